@@ -1,0 +1,89 @@
+VERSION ?= 0.1.0
+IMAGE ?= heliostat.local/operator
+CHART := charts/heliostat-operator
+LAB := hack/lab/lab.sh
+LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
+GENERATED := api/v1/zz_generated.deepcopy.go config/crd $(CHART)/crds
+# E2E is a pattern of real-Ray tests to run.
+E2E ?= .
+
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.NOTPARALLEL:
+export CGO_ENABLED ?= 0
+
+.PHONY: help build image generate verify lint test test-race lab-up lab-deploy demo demo-down e2e bench bench-scale bench-startup
+
+help: ## List the targets
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' Makefile
+
+build: ## Build bin/operator
+	go build -ldflags '$(LDFLAGS)' -o bin/operator ./cmd/operator
+
+image: ## Build the operator's image as bin/operator-image.tar, without Docker
+	@echo "==> Building the operator's image"
+	@GOOS=linux CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/image/manager ./cmd/operator
+	@chmod 755 bin/image bin/image/manager
+	@hack/pack-image.sh bin/image bin/operator-image.tar '{"User":"65532:65532","Entrypoint":["/manager"]}' $(IMAGE):$(VERSION)
+
+bin/controller-gen: hack/tools/go.mod
+	go build -C hack/tools -o ../../$@ sigs.k8s.io/controller-tools/cmd/controller-gen
+
+generate: bin/controller-gen ## Regenerate the deep-copy code and the CRDs
+	bin/controller-gen object crd:allowDangerousTypes=true,generateEmbeddedObjectMeta=true paths=./api/... output:crd:dir=bin/crd
+	go run ./hack/crdgen bin/crd config/crd $(CHART)/crds
+
+verify: ## Fail if a generated file or go.mod is out of date
+	@sums() { find $(GENERATED) -type f | sort | xargs sha256sum; }; before=$$(sums); \
+	$(MAKE) --no-print-directory generate; \
+	diff <(echo "$$before") <(sums) || { echo "Generated files were out of date: commit what 'make generate' wrote"; exit 1; }
+	go mod tidy -diff
+
+lint: ## Run the linters and type checkers
+	@tools=$$(hack/toolset.sh lint); PATH=$$tools:$$PATH; set -x; \
+	go vet ./...; \
+	golangci-lint run; \
+	ruff check; ruff format --check; \
+	mypy --strict internal/build; \
+	shellcheck -x .ci/run hack/*.sh hack/lab/*.sh; \
+	helm lint --quiet $(CHART)
+
+test: ## Run the unit and integration tests; needs no root and no lab
+	go test ./...
+
+test-race: ## The same with the race detector; needs a C compiler
+	CGO_ENABLED=1 go test -race ./...
+
+lab-up: ## Install and start the lab (root)
+	@$(LAB) install
+	@$(LAB) up
+
+lab-deploy: lab-up image ## Install the operator in the lab from its chart (root)
+	@echo "==> Installing the operator from its chart"
+	@$(LAB) load bin/operator-image.tar
+	@$(LAB) run kubectl apply -f config/crd >/dev/null
+	@$(LAB) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --skip-crds --wait \
+		--set image.repository=$(IMAGE),image.tag=$(VERSION) \
+		--set-string annotations.checksum=$$(sha256sum <bin/image/manager | cut -c1-16) >/dev/null
+
+demo: lab-deploy ## Run a Ray task on a real cluster in the lab (root)
+	@$(LAB) run hack/demo.sh
+
+demo-down: ## Stop the lab and everything in it (root)
+	@$(LAB) down
+
+e2e: lab-deploy ## Run the real-Ray tests in the lab (root)
+	go test -c -tags e2e -o bin/e2e.test ./test/e2e
+	cd test/e2e && ../../$(LAB) run ../../bin/e2e.test -test.v -test.timeout 80m -test.run '$(E2E)'
+
+bench: bench-scale bench-startup ## Run every benchmark; restarts the lab (root)
+
+bench-scale: build ## Measure cost and fairness with simulated pods
+	@$(LAB) install
+	@for scenario in fleet burst; do \
+		$(LAB) down; $(LAB) up api; $(LAB) run python3 test/bench/scale.py bin/operator config/crd $$scenario; \
+	done; $(LAB) down
+
+bench-startup: build ## Measure how fast real Ray starts
+	@$(LAB) install; $(LAB) down; $(LAB) up
+	@$(LAB) run python3 test/bench/startup.py bin/operator config/crd; $(LAB) down

@@ -1,0 +1,68 @@
+package v1
+
+// Labels on the objects that the operator makes. Users cannot override LabelCluster, LabelNodeType
+// and LabelGroup, so lookups and selectors use only those.
+const (
+	LabelCluster  = "ray.io/cluster"
+	LabelNodeType = "ray.io/node-type"
+	LabelGroup    = "ray.io/group"
+
+	LabelIsRayNode       = "ray.io/is-ray-node"
+	LabelIdentifier      = "ray.io/identifier"
+	LabelServe           = "ray.io/serve"
+	LabelHeadlessService = "ray.io/headless-worker-svc"
+	LabelOriginName      = "ray.io/originated-from-cr-name"
+	LabelOriginKind      = "ray.io/originated-from-crd"
+	LabelReplicaIndex    = "ray.io/worker-group-replica-index"
+	LabelReplicaName     = "ray.io/worker-group-replica-name"
+	LabelHostIndex       = "ray.io/replica-host-index"
+	LabelAppName         = "app.kubernetes.io/name"
+	LabelCreatedBy       = "app.kubernetes.io/created-by"
+)
+
+// Label values. AppName and CreatedBy are KubeRay's, because users' Services and policies select on them.
+const (
+	NodeTypeHead   = "head"
+	NodeTypeWorker = "worker"
+	HeadGroupName  = "headgroup"
+	AppName        = "kuberay"
+	CreatedBy      = "kuberay-operator"
+)
+
+// Annotations that users set on a RayCluster.
+const (
+	// AnnotationOverwriteCommand keeps the Ray container's own command. It also works on one template.
+	AnnotationOverwriteCommand = "ray.io/overwrite-container-cmd"
+	// AnnotationEnableServeService asks for the Service <cluster>-serve-svc.
+	AnnotationEnableServeService = "ray.io/enable-serve-service"
+	// AnnotationFaultTolerance is the older switch for GCS fault tolerance on Redis.
+	AnnotationFaultTolerance = "ray.io/ft-enabled"
+	// AnnotationStorageNamespace is the Redis key namespace that goes with AnnotationFaultTolerance.
+	AnnotationStorageNamespace = "ray.io/external-storage-namespace"
+	// AnnotationDisableHeadRestart stops a provisioned cluster's lost head from being replaced.
+	AnnotationDisableHeadRestart = "ray.io/disable-provisioned-head-restart"
+)
+
+// Annotations that the operator writes.
+const (
+	// AnnotationSpecHash on a pod identifies the part of the spec that the pod was made from.
+	AnnotationSpecHash = "ray.io/upgrade-strategy-recreate-hash"
+	// AnnotationHashVersion says whose algorithm made AnnotationSpecHash.
+	AnnotationHashVersion = "ray.io/kuberay-version"
+	// AnnotationApplied on a Service, Role or the like records the fields that the operator set.
+	AnnotationApplied = "heliostat.ray.io/applied"
+)
+
+// FinalizerRedisCleanup holds a fault-tolerant cluster until its Redis keys are removed.
+const FinalizerRedisCleanup = "ray.io/gcs-ft-redis-cleanup-finalizer"
+
+// The values of spec.managedBy.
+const (
+	ManagedByOperator   = "ray.io/kuberay-operator"
+	ManagedByMultiKueue = "kueue.x-k8s.io/multikueue"
+)
+
+// ManagedElsewhere reports whether spec.managedBy hands the object to another controller.
+func ManagedElsewhere(managedBy *string) bool {
+	return managedBy != nil && *managedBy != ManagedByOperator
+}

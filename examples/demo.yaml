@@ -1,0 +1,26 @@
+# The cluster of `make demo`: a head that runs no tasks, and one worker.
+apiVersion: ray.io/v1
+kind: RayCluster
+metadata:
+  name: demo
+spec:
+  rayVersion: 2.54.0
+  headGroupSpec:
+    resources: {CPU: "0"}
+    template:
+      spec:
+        containers:
+          - name: ray-head
+            image: rayproject/ray:2.54.0
+            resources:
+              limits: {cpu: "2", memory: 4Gi}
+  workerGroupSpecs:
+    - groupName: small
+      replicas: 1
+      template:
+        spec:
+          containers:
+            - name: ray-worker
+              image: rayproject/ray:2.54.0
+              resources:
+                limits: {cpu: "1", memory: 2Gi}

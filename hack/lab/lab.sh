@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# A real one-node Kubernetes cluster that runs real Ray pods, made from Debian and
+# conda-forge packages alone: no container registry, no Docker engine. Needs root.
+# It lives in a network namespace with no way out, so no pod can reach anything else.
+#
+#   lab.sh check        say which prerequisite is missing, if any
+#   lab.sh install      packages and images (once per machine)
+#   lab.sh up [api]     start, unless it runs; "api" leaves out the node
+#   lab.sh load TAR     import an image into the running node
+#   lab.sh run CMD...   run CMD inside the cluster's network, with its DNS and KUBECONFIG
+#   lab.sh down         stop and forget the cluster's state
+# shellcheck disable=SC2034 source-path=SCRIPTDIR
+set -euo pipefail
+
+HERE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+LAB=${LAB:-/var/tmp/heliostat-lab}
+NS=${LAB_NETNS:-heliostat}
+DOMAIN=${LAB_DOMAIN:-cluster.local}
+RAY_VERSION=${RAY_VERSION:-2.54.0}
+# Tags that public manifests name; all are aliases of the one image built here.
+RAY_ALIASES=${RAY_ALIASES:-"2.9.0 2.51.0 2.52.0 2.55.0"}
+# false lifts CPU throttling: under a limit of 500m, Ray's head can run past its own start-up timeout.
+CPU_LIMITS=${LAB_CPU_LIMITS:-true}
+STATE=$LAB/state-$NS
+NODE_IP=10.200.0.1 API_IP=10.96.0.1 POD_CIDR=10.244.0.0/16 SERVICE_CIDR=10.96.0.0/16
+# Nothing of the user's own kubectl or Helm set-up is read or written.
+unset "${!HELM_@}"
+export PATH=$LAB/k8s/bin:$PATH:/usr/sbin:/sbin KUBECONFIG=$STATE/kubeconfig KUBECACHEDIR=$STATE/kubectl-cache
+export HELM_CACHE_HOME=$STATE/helm HELM_CONFIG_HOME=$STATE/helm HELM_DATA_HOME=$STATE/helm
+
+say() { echo "lab: $*" >&2; }
+fail() { say "$@"; exit 1; }
+inside() { nsenter --net="/run/netns/$NS" "$@"; }
+ctr_() { ctr -a "$STATE/containerd.sock" -n k8s.io "$@"; }
+
+spawn() { # NAME CMD...
+  local name=$1; shift
+  setsid nsenter --net="/run/netns/$NS" "$@" </dev/null >"$STATE/log/$name.log" 2>&1 &
+}
+
+await() { # WHAT CMD...
+  local what=$1; shift
+  for _ in $(seq 480); do "$@" >/dev/null 2>&1 && return; sleep 0.25; done
+  fail "$what did not come up; see $STATE/log"
+}
+
+source "$HERE/install.sh"
+source "$HERE/control-plane.sh"
+source "$HERE/node.sh"
+
+need_root() { [ "$(id -u)" = 0 ] || fail "root is needed, to run a kubelet: try again with sudo"; }
+
+check() {
+  command -v apt-get >/dev/null || fail "Debian or Ubuntu is needed: apt-get was not found"
+  need_root
+  command -v go >/dev/null || fail "Go is needed and is not on PATH: see https://go.dev/doc/install"
+  command -v micromamba >/dev/null || fail "micromamba is needed and is not on PATH: see https://mamba.readthedocs.io"
+}
+
+up() {
+  local shape=${1:-node}
+  if [ "$(cat "$STATE/shape" 2>/dev/null)" = "$shape $DOMAIN" ] && inside kubectl get --raw /readyz >/dev/null 2>&1; then
+    return
+  fi
+  down
+  mkdir -p "$STATE/log"
+  chmod 700 "$STATE"
+  echo "nameserver $NODE_IP" >"$STATE/resolv.conf"
+  say "starting the control plane"
+  network; control_plane
+  if [ "$shape" != api ]; then say "starting the node"; node; fi
+  echo "$shape $DOMAIN" >"$STATE/shape"
+}
+
+run() { # CMD...: in a mount namespace of its own, so that it resolves names as a pod does
+  [ -e "/run/netns/$NS" ] || fail "not running: start it with 'make lab-up'"
+  # shellcheck disable=SC2016
+  exec nsenter --net="/run/netns/$NS" unshare --mount \
+    sh -c 'mount --bind "$0" /etc/resolv.conf && exec "$@"' "$STATE/resolv.conf" "$@"
+}
+
+# The lab's processes are those in its network namespace: a stale pid file could name a stranger.
+kill_inside() {
+  local pids
+  while pids=$(ip netns pids "$NS" 2>/dev/null) && [ -n "$pids" ]; do
+    xargs kill -KILL <<<"$pids" 2>/dev/null || true
+    sleep 0.1
+  done
+}
+
+down() {
+  if [ -e "/run/netns/$NS" ]; then
+    pkill -KILL -f -- "--root-dir=$STATE/kubelet " || true
+    # Pod network namespaces are the ones that the lab's bridge has a link into.
+    local pods=() id
+    for id in $(inside ip -j link show master cni0 2>/dev/null | jq -r '.[].link_netnsid // empty'); do
+      mapfile -t -O "${#pods[@]}" pods < <(inside ip netns list 2>/dev/null | awk -v id="$id)" '$3 == id {print $1}')
+    done
+    if ctr_ --connect-timeout 2s version >/dev/null 2>&1; then
+      for id in $(ctr_ tasks ls -q); do ctr_ tasks rm -f "$id" >/dev/null 2>&1 || true; done
+      for id in $(ctr_ containers ls -q); do ctr_ containers rm "$id" >/dev/null 2>&1 || true; done
+    fi
+    for id in "${pods[@]}" "$NS"; do NS=$id kill_inside; ip netns del "$id" 2>/dev/null || true; done
+  fi
+  awk -v dir="$STATE/" 'index($2, dir) == 1 {print $2}' /proc/mounts | sort -r | xargs -r umount -l
+  rm -rf "$STATE"
+}
+
+case ${1:-} in
+  check) check ;;
+  install) check; install ;;
+  up) need_root; up "${2:-}" ;;
+  down) need_root; down ;;
+  load) need_root; ctr_ images import "$2" >/dev/null ;;
+  run) need_root; shift; run "$@" ;;
+  *) sed -n '2,11s/^# \?//p' "$0"; exit 2 ;;
+esac

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Installs a set of programs from conda-forge into the user's cache, once, and prints its bin directory.
+#
+#   toolset.sh apiserver|lint
+set -euo pipefail
+
+case ${1:-} in
+  apiserver) packages=(kubernetes-server=1.34 kubernetes-client=1.34 etcd) ;;
+  lint) packages=(golangci-lint=2.12 shellcheck=0.11 ruff=0.16 mypy=2.3 kubernetes-helm) ;;
+  *) sed -n '2,4s/^# \?//p' "$0" >&2; exit 2 ;;
+esac
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/heliostat/$1
+if [ "$(cat "$prefix/.packages" 2>/dev/null)" != "${packages[*]}" ]; then
+  command -v micromamba >/dev/null || { echo "micromamba is needed to install ${packages[*]}: see https://mamba.readthedocs.io" >&2; exit 1; }
+  echo "Installing ${packages[*]} into $prefix" >&2
+  rm -rf "$prefix"
+  micromamba create -y -q -p "$prefix" -c conda-forge "${packages[@]}" >&2
+  echo "${packages[*]}" >"$prefix/.packages"
+fi
+echo "$prefix/bin"

@@ -1,0 +1,43 @@
+// Package build turns a RayCluster into the pods and other objects that it stands for. It is pure:
+// no client, no clock and no randomness.
+package build
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+)
+
+// Builder builds the objects of one cluster, whose spec must have passed validation.
+type Builder struct {
+	Cluster *rayv1.RayCluster
+	Config  *config.Config
+}
+
+// owned is the metadata of a child object. The created-by label puts it in the operator's cache.
+func (b Builder) owned(name string, labels map[string]string) metav1.ObjectMeta {
+	labels[rayv1.LabelCluster] = b.Cluster.Name
+	labels[rayv1.LabelCreatedBy] = rayv1.CreatedBy
+	return metav1.ObjectMeta{Name: name, Namespace: b.Cluster.Namespace, Labels: labels, OwnerReferences: b.owner()}
+}
+
+// base is the metadata of a child object that has no labels of its own.
+func (b Builder) base(name string) metav1.ObjectMeta {
+	return b.owned(name, map[string]string{rayv1.LabelAppName: rayv1.AppName})
+}
+
+func (b Builder) owner() []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(b.Cluster, rayv1.GroupVersion.WithKind(rayv1.KindRayCluster))}
+}
+
+// overlay merges maps into a new one. Later ones win.
+func overlay(layers ...map[string]string) map[string]string {
+	merged := map[string]string{}
+	for _, layer := range layers {
+		for key, value := range layer {
+			merged[key] = value
+		}
+	}
+	return merged
+}

@@ -1,0 +1,118 @@
+package build
+
+import (
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// Slot is what tells one pod of a group from the others.
+type Slot struct {
+	// Suffix ends the pod's name. The operator chooses it, so that it knows the name before the pod exists.
+	Suffix       string
+	ReplicaIndex int
+	// ReplicaName and HostIndex are for multi-host groups only.
+	ReplicaName string
+	HostIndex   int
+}
+
+// Pod builds the head, or one worker of a group.
+func (b Builder) Pod(group rayspec.Group, slot Slot) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: b.podMeta(group, slot), Spec: *group.Template.Spec.DeepCopy()}
+	ray := &pod.Spec.Containers[0]
+	if !group.IsHead() && b.Config.InjectInitContainer && !hasContainer(pod.Spec.InitContainers, WaitContainerName) {
+		pod.Spec.InitContainers = append(pod.Spec.InitContainers, b.waitContainer(group))
+	}
+	for i := range pod.Spec.InitContainers {
+		forceEnv(&pod.Spec.InitContainers[i], b.headNameEnv()...)
+	}
+
+	rayStart := b.rayStart(group)
+	b.setCommand(ray, group, rayStart)
+	b.addRayEnv(ray, group, rayStart)
+	addMetricsPort(ray, group)
+	addSharedMemory(pod, group)
+	if b.Config.InjectProbes {
+		b.addProbes(ray, group)
+	}
+	if rayspec.Autoscaling(&b.Cluster.Spec) {
+		b.addAutoscaler(pod, group)
+	}
+
+	sidecars := b.Config.WorkerSidecarContainers
+	if group.IsHead() {
+		sidecars = b.Config.HeadSidecarContainers
+	}
+	for i := range sidecars {
+		pod.Spec.Containers = append(pod.Spec.Containers, *sidecars[i].DeepCopy())
+	}
+	return pod
+}
+
+func (b Builder) podMeta(group rayspec.Group, slot Slot) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{
+		Namespace:       b.Cluster.Namespace,
+		Labels:          b.podLabels(group, slot),
+		Annotations:     overlay(b.Config.DefaultPodAnnotations, group.Template.Annotations, b.Stamp(group)),
+		Finalizers:      slices.Clone(group.Template.Finalizers),
+		OwnerReferences: b.owner(),
+	}
+	if rayspec.OverwritesCommand(b.Cluster.Annotations) {
+		meta.Annotations[rayv1.AnnotationOverwriteCommand] = "true"
+	}
+	if group.IsHead() {
+		meta.Name, meta.GenerateName = b.headPodName(slot.Suffix)
+		meta.Annotations[rayv1.AnnotationFaultTolerance] = strconv.FormatBool(rayspec.FaultTolerant(b.Cluster))
+	} else {
+		meta.GenerateName = b.workerPodPrefix(group)
+		meta.Name = meta.GenerateName + slot.Suffix
+	}
+	return meta
+}
+
+func (b Builder) podLabels(group rayspec.Group, slot Slot) map[string]string {
+	overridable := map[string]string{
+		rayv1.LabelAppName:    rayv1.AppName,
+		rayv1.LabelCreatedBy:  rayv1.CreatedBy,
+		rayv1.LabelIsRayNode:  "yes",
+		rayv1.LabelIdentifier: b.Cluster.Name + "-" + group.NodeType(),
+	}
+	labels := overlay(b.Config.DefaultPodLabels, overridable, group.Template.Labels, group.Labels, b.selector(group.NodeType()))
+	labels[rayv1.LabelGroup] = group.Name
+	if b.servesRayService() {
+		labels[rayv1.LabelServe] = strconv.FormatBool(!group.IsHead())
+	}
+	if !group.IsHead() && b.Config.Gates.Enabled(config.GateMultiHostIndexing) {
+		labels[rayv1.LabelReplicaIndex] = strconv.Itoa(slot.ReplicaIndex)
+		if slot.ReplicaName != "" {
+			labels[rayv1.LabelReplicaName] = slot.ReplicaName
+			labels[rayv1.LabelHostIndex] = strconv.Itoa(slot.HostIndex)
+		}
+	}
+	return labels
+}
+
+// selector matches the cluster's pods of one node type, by labels that no template can override.
+func (b Builder) selector(nodeType string) map[string]string {
+	return map[string]string{rayv1.LabelCluster: b.Cluster.Name, rayv1.LabelNodeType: nodeType}
+}
+
+func (b Builder) servesRayService() bool {
+	return b.Cluster.Labels[rayv1.LabelOriginKind] == rayv1.KindRayService
+}
+
+func hasContainer(containers []corev1.Container, name string) bool {
+	return slices.ContainsFunc(containers, func(c corev1.Container) bool { return c.Name == name })
+}
+
+func addMetricsPort(ray *corev1.Container, group rayspec.Group) {
+	if !slices.ContainsFunc(ray.Ports, func(p corev1.ContainerPort) bool { return p.Name == metricsPortName }) {
+		ray.Ports = append(ray.Ports, corev1.ContainerPort{Name: metricsPortName, ContainerPort: group.Port(rayspec.MetricsPort)})
+	}
+}

@@ -1,0 +1,86 @@
+package build
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// HashVersion names the algorithm of SpecHash, not the release, so that an upgrade of the operator
+// touches no pod. Pods stamped with another value are taken as current and stamped anew.
+const HashVersion = "heliostat-1"
+
+// podInputs is the part of the spec that shapes a group's pods. Empty values do not count, so a new
+// field here or in Kubernetes' types changes no hash until it is used.
+type podInputs struct {
+	Template    any                             `json:"template"`
+	Params      map[string]string               `json:"params"`
+	Resources   map[string]string               `json:"resources"`
+	Labels      map[string]string               `json:"labels"`
+	RayVersion  string                          `json:"rayVersion"`
+	GCSPort     string                          `json:"gcsPort"`
+	HeadService string                          `json:"headService"`
+	Autoscaler  *rayv1.AutoscalerOptions        `json:"autoscaler"`
+	Storage     *rayv1.GcsFaultToleranceOptions `json:"storage"`
+	History     *rayv1.HistoryServerOptions     `json:"history"`
+}
+
+// Stamp is the annotations that record what a pod of the group is made from.
+func (b Builder) Stamp(group rayspec.Group) map[string]string {
+	return map[string]string{rayv1.AnnotationSpecHash: b.SpecHash(group), rayv1.AnnotationHashVersion: HashVersion}
+}
+
+// SpecHash changes when the group's pods would be built differently. It leaves out what Kueue edits
+// (tolerations, scheduling gates), the cluster's metadata and the operator's own settings.
+func (b Builder) SpecHash(group rayspec.Group) string {
+	spec := &b.Cluster.Spec
+	template := *group.Template
+	template.Spec.Tolerations, template.Spec.SchedulingGates = nil, nil
+	inputs := podInputs{
+		Template: &template, Params: group.Params, Resources: group.Resources, Labels: group.Labels,
+		RayVersion: spec.RayVersion, GCSPort: b.gcsPort(), HeadService: b.HeadServiceName(),
+		Storage: spec.GcsFaultToleranceOptions, History: spec.HistoryServerOptions,
+	}
+	if rayspec.Autoscaling(spec) {
+		options := rayv1.AutoscalerOptions{}
+		if group.IsHead() {
+			options = rayspec.AutoscalerOptions(spec)
+			options.IdleTimeoutSeconds, options.UpscalingMode = nil, nil // Ray reads these from the live object
+		}
+		options.Version = new(rayspec.AutoscalerVersion(spec))
+		inputs.Autoscaler = &options
+	}
+	// Neither call can fail: the values were decoded from JSON.
+	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&inputs)
+	text, _ := json.Marshal(withoutEmpties(tree))
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:10])
+}
+
+// withoutEmpties drops null values and empty objects and lists, at every depth.
+func withoutEmpties(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			if value[key] = withoutEmpties(item); value[key] == nil {
+				delete(value, key)
+			}
+		}
+		if len(value) == 0 {
+			return nil
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = withoutEmpties(item)
+		}
+		if len(value) == 0 {
+			return nil
+		}
+	}
+	return value
+}

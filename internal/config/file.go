@@ -1,0 +1,82 @@
+package config
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kyaml "k8s.io/apimachinery/pkg/util/yaml"
+	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	fileAPIVersion = "config.ray.io/v1alpha1"
+	fileKind       = "Configuration"
+)
+
+func readFile(path string) (File, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return File{}, fmt.Errorf("reading the config file: %w", err)
+	}
+	file, err := parseFile(text)
+	if err != nil {
+		return File{}, fmt.Errorf("config file %s: %w", path, err)
+	}
+	return file, nil
+}
+
+// parseFile is strict: a misspelt watchNamespace would otherwise mean all namespaces.
+func parseFile(text []byte) (File, error) {
+	data, err := onlyDocument(text)
+	if err != nil {
+		return File{}, err
+	}
+	document := struct {
+		metav1.TypeMeta
+		File
+	}{File: Default().File}
+	unknown, err := kjson.UnmarshalStrict(data, &document)
+	if err != nil {
+		return File{}, err
+	}
+	if document.APIVersion != fileAPIVersion || document.Kind != fileKind {
+		return File{}, fmt.Errorf("it must start with apiVersion: %s and kind: %s", fileAPIVersion, fileKind)
+	}
+	if len(unknown) > 0 {
+		return File{}, fmt.Errorf("%w: correct or remove it", errors.Join(unknown...))
+	}
+	return document.File, nil
+}
+
+// onlyDocument converts YAML to JSON, passing over documents that hold only comments.
+func onlyDocument(text []byte) ([]byte, error) {
+	if bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) {
+		return yaml.YAMLToJSONStrict(text) // UTF-16, which the parser reads but the splitter cannot
+	}
+	found := []byte("null")
+	documents := kyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	for {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return found, nil
+		}
+		if err == nil {
+			document, err = yaml.YAMLToJSONStrict(document)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case string(document) == "null":
+		case string(found) != "null":
+			return nil, errors.New("it holds several YAML documents: keep one")
+		default:
+			found = document
+		}
+	}
+}

@@ -1,0 +1,27 @@
+package kube
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/events"
+)
+
+// maxEventNote is the API server's limit. A longer event is dropped whole.
+const maxEventNote = 1024
+
+// Events records events on Ray objects.
+type Events struct{ Recorder events.EventRecorder }
+
+// Normal records something that went as planned.
+func (e Events) Normal(object runtime.Object, reason, message string) {
+	e.record(object, corev1.EventTypeNormal, reason, message)
+}
+
+// Warning records something that the user should look at.
+func (e Events) Warning(object runtime.Object, reason, message string) {
+	e.record(object, corev1.EventTypeWarning, reason, message)
+}
+
+func (e Events) record(object runtime.Object, eventType, reason, message string) {
+	e.Recorder.Eventf(object, nil, eventType, reason, "Reconcile", "%s", Truncate(message, maxEventNote))
+}

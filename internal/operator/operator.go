@@ -1,0 +1,106 @@
+// Package operator assembles the controllers into a running process.
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	runtimeconfig "sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/metrics"
+	"github.com/heliostat/heliostat/internal/raycluster"
+	"github.com/heliostat/heliostat/internal/unimplemented"
+	"github.com/heliostat/heliostat/internal/version"
+)
+
+// LeaseName is KubeRay's, so that the two operators never act at once during a swap.
+const LeaseName = "ray-operator-leader"
+
+// reconcileTimeout frees a worker from a request that the API server never answers.
+const reconcileTimeout = 2 * time.Minute
+
+// Run runs the operator until ctx ends.
+func Run(ctx context.Context, connection *rest.Config, cfg *config.Config) error {
+	mgr, err := newManager(ctx, connection, cfg)
+	if meta.IsNoMatchError(err) {
+		return fmt.Errorf("a CRD is not installed; apply config/crd first: %w", err)
+	} else if err != nil {
+		return err
+	}
+	if cfg.EnableWebhooks {
+		mgr.GetLogger().Info("ENABLE_WEBHOOKS is set, but the webhook is not implemented in this release: remove its ValidatingWebhookConfiguration")
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config) (manager.Manager, error) {
+	connection = rest.CopyConfig(connection)
+	connection.QPS, connection.Burst = float32(cfg.QPS), cfg.Burst
+	connection.UserAgent = "kuberay-operator/heliostat-" + version.Version
+	connection.DisableCompression = true
+
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(rayv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, networkingv1.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	mgr, err := manager.New(connection, manager.Options{
+		Scheme:                        scheme,
+		Cache:                         kube.CacheOptions(cfg.Namespaces()),
+		Metrics:                       metricsserver.Options{BindAddress: cfg.MetricsAddr},
+		HealthProbeBindAddress:        cfg.ProbeAddr,
+		LeaderElection:                cfg.EnableLeaderElection,
+		LeaderElectionID:              LeaseName,
+		LeaderElectionNamespace:       cfg.LeaderElectionNamespace,
+		LeaderElectionReleaseOnCancel: true,
+		Controller: runtimeconfig.Controller{
+			MaxConcurrentReconciles: cfg.ReconcileConcurrency,
+			ReconciliationTimeout:   reconcileTimeout,
+			SkipNameValidation:      new(true), // tests run several operators in one process
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := raycluster.Setup(ctx, mgr, cfg); err != nil {
+		return nil, err
+	}
+	if cfg.EnableMetrics {
+		if err := runtimemetrics.Registry.Register(metrics.Clusters{Cache: mgr.GetCache()}); err != nil {
+			return nil, err
+		}
+	}
+	return mgr, errors.Join(
+		unimplemented.Setup(ctx, mgr),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("caches", cachesFilled(mgr.GetCache())),
+	)
+}
+
+func cachesFilled(caches cache.Cache) healthz.Checker {
+	return func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 200*time.Millisecond)
+		defer cancel()
+		if !caches.WaitForCacheSync(ctx) {
+			return errors.New("the caches have not filled yet")
+		}
+		return nil
+	}
+}

@@ -1,0 +1,77 @@
+// Package raycluster is the RayCluster controller. A reconcile observes a snapshot, plans from it with
+// pure functions, acts, and reports in one status patch.
+package raycluster
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/kube"
+)
+
+// Reconciler runs RayClusters.
+type Reconciler struct {
+	kube.Applier
+	config   *config.Config
+	events   kube.Events
+	clock    func() time.Time
+	memories memories
+}
+
+// pass is one reconcile of one cluster.
+type pass struct {
+	*Reconciler
+	*snapshot
+	memory *memory
+	alarm  alarm
+}
+
+// Reconcile moves one cluster towards its spec.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	cluster := &rayv1.RayCluster{}
+	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil {
+		if apierrors.IsNotFound(err) {
+			r.memories.forget(request.NamespacedName)
+		}
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if rayv1.ManagedElsewhere(cluster.Spec.ManagedBy) {
+		return reconcile.Result{}, nil
+	}
+	if cluster.DeletionTimestamp != nil {
+		return reconcile.Result{}, r.finalize(ctx, cluster)
+	}
+
+	p, err := r.observe(ctx, cluster)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	p.syncChildren(ctx)
+	plan := planPods(p.snapshot)
+	p.act(ctx, plan)
+	if err := p.report(ctx, plan); err != nil {
+		return reconcile.Result{}, err
+	}
+
+	p.alarm.at(plan.alarm.next)
+	if p.memory.ledger.Awaiting() {
+		p.alarm.at(p.now.Add(kube.LedgerPatience))
+	}
+	p.alarm.at(p.now.Add(r.config.ClusterRecheck))
+	return reconcile.Result{RequeueAfter: max(p.alarm.next.Sub(r.clock()), time.Millisecond)}, nil
+}
+
+// alarm keeps the earliest time at which a cluster needs another look.
+type alarm struct{ next time.Time }
+
+func (a *alarm) at(when time.Time) {
+	if !when.IsZero() && (a.next.IsZero() || when.Before(a.next)) {
+		a.next = when
+	}
+}

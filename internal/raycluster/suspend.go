@@ -1,0 +1,45 @@
+package raycluster
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+)
+
+// suspension is how far a cluster is on its way to being suspended.
+type suspension int
+
+const (
+	active suspension = iota
+	suspending
+	suspended
+)
+
+// suspension lasts from the spec's request until no pod is left, even if the request is withdrawn.
+func (s *snapshot) suspension() suspension {
+	switch {
+	case !ptr.Deref(s.cluster.Spec.Suspend, false) && !s.conditionTrue(rayv1.ConditionSuspending):
+		return active
+	case len(s.pods) > 0:
+		return suspending
+	}
+	return suspended
+}
+
+func (s *snapshot) conditionTrue(kind string) bool {
+	return meta.IsStatusConditionTrue(s.cluster.Status.Conditions, kind)
+}
+
+// planSuspension reports whether a suspension governs the cluster. Pods go only once the condition is
+// stored, since that is what makes the suspension complete after a crash or a change of mind.
+func (p *planner) planSuspension() bool {
+	if p.suspension() == active {
+		return false
+	}
+	clear(p.failures)
+	if p.conditionTrue(rayv1.ConditionSuspending) {
+		p.delete(deleteAllTask, "the cluster is suspended", p.pods...)
+	}
+	return true
+}

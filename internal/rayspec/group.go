@@ -1,0 +1,136 @@
+// Package rayspec answers what a RayCluster's spec means once its defaults are applied, so that the
+// validator, the builders and the planner agree.
+package rayspec
+
+import (
+	"math"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+)
+
+// Group is what the head and a worker group have in common.
+type Group struct {
+	Name      string
+	Path      *field.Path
+	Template  *corev1.PodTemplateSpec
+	Params    map[string]string
+	Resources map[string]string
+	Labels    map[string]string
+	// Worker is nil for the head.
+	Worker *rayv1.WorkerGroupSpec
+}
+
+// Head is the head's group.
+func Head(spec *rayv1.RayClusterSpec) Group {
+	head := &spec.HeadGroupSpec
+	return Group{
+		Name: rayv1.HeadGroupName, Path: field.NewPath("spec", "headGroupSpec"),
+		Template: &head.Template, Params: head.RayStartParams, Resources: head.Resources, Labels: head.Labels,
+	}
+}
+
+// Workers lists the worker groups in the spec's order.
+func Workers(spec *rayv1.RayClusterSpec) []Group {
+	groups := make([]Group, len(spec.WorkerGroupSpecs))
+	for i := range spec.WorkerGroupSpecs {
+		worker := &spec.WorkerGroupSpecs[i]
+		groups[i] = Group{
+			Name: worker.GroupName, Path: field.NewPath("spec", "workerGroupSpecs").Index(i), Worker: worker,
+			Template: &worker.Template, Params: worker.RayStartParams, Resources: worker.Resources, Labels: worker.Labels,
+		}
+	}
+	return groups
+}
+
+// Groups lists the head and then the worker groups.
+func Groups(spec *rayv1.RayClusterSpec) []Group {
+	return append([]Group{Head(spec)}, Workers(spec)...)
+}
+
+// IsHead tells the head from a worker group.
+func (g Group) IsHead() bool { return g.Worker == nil }
+
+// NodeType is the value of the pods' node-type label.
+func (g Group) NodeType() string {
+	if g.IsHead() {
+		return rayv1.NodeTypeHead
+	}
+	return rayv1.NodeTypeWorker
+}
+
+// RayContainer is the template's first container, or an empty one if an invalid template has none.
+func (g Group) RayContainer() *corev1.Container {
+	if len(g.Template.Spec.Containers) == 0 {
+		return &corev1.Container{}
+	}
+	return &g.Template.Spec.Containers[0]
+}
+
+// Env finds the entry of the Ray container's env that takes effect for a name.
+func (g Group) Env(name string) (found corev1.EnvVar, ok bool) {
+	for _, variable := range g.RayContainer().Env {
+		if variable.Name == name {
+			found, ok = variable, true
+		}
+	}
+	return found, ok
+}
+
+// Suspended reports whether the group itself is suspended.
+func (g Group) Suspended() bool { return !g.IsHead() && ptr.Deref(g.Worker.Suspend, false) }
+
+// Hosts is the number of pods in one replica.
+func (g Group) Hosts() int {
+	if g.IsHead() {
+		return 1
+	}
+	return max(int(g.Worker.NumOfHosts), 0)
+}
+
+// Bounds gives a worker group's least and greatest number of replicas.
+func (g Group) Bounds() (least, most int) {
+	return int(ptr.Deref(g.Worker.MinReplicas, 0)), int(ptr.Deref(g.Worker.MaxReplicas, math.MaxInt32))
+}
+
+// WantedReplicas is replicas held between its bounds, or 0 for a suspended group.
+func (g Group) WantedReplicas() int {
+	switch {
+	case g.IsHead():
+		return 1
+	case g.Suspended():
+		return 0
+	}
+	least, most := g.Bounds()
+	return max(min(max(int(ptr.Deref(g.Worker.Replicas, 0)), least), most), 0)
+}
+
+// WantedPods is the number of pods that the group should have.
+func (g Group) WantedPods() int { return g.WantedReplicas() * g.Hosts() }
+
+// Port is a port of Ray's that a `ray start` flag can move.
+type Port struct {
+	Param   string
+	Default int32
+}
+
+// Ray's ports.
+var (
+	GCSPort       = Port{"port", 6379}
+	ClientPort    = Port{"ray-client-server-port", 10001}
+	DashboardPort = Port{"dashboard-port", 8265}
+	MetricsPort   = Port{"metrics-export-port", 8080}
+	AgentPort     = Port{"dashboard-agent-listen-port", 52365}
+)
+
+// Port is the number that the group gives a port. A value left for the shell to expand counts as the default.
+func (g Group) Port(port Port) int32 {
+	if number, err := strconv.ParseUint(g.Params[port.Param], 10, 16); err == nil && number > 0 {
+		return int32(number)
+	}
+	return port.Default
+}

@@ -1,0 +1,130 @@
+// Package validate judges specs. The controllers use it, and it needs no API server.
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+const maxClusterName = 53
+
+// Finding is one thing to say about one field. It never quotes a value that could be a secret.
+type Finding struct {
+	Field   string
+	Message string
+}
+
+// Findings is a list of findings in the order of discovery.
+type Findings []Finding
+
+func (f *Findings) add(path *field.Path, format string, args ...any) {
+	*f = append(*f, Finding{Field: path.String(), Message: fmt.Sprintf(format, args...)})
+}
+
+func (f Findings) String() string {
+	lines := make([]string, len(f))
+	for i, finding := range f {
+		lines[i] = finding.Field + ": " + finding.Message
+	}
+	return strings.Join(lines, "; ")
+}
+
+// Under reports whether any finding is at or below a path.
+func (f Findings) Under(path *field.Path) bool {
+	prefix := path.String()
+	return slices.ContainsFunc(f, func(finding Finding) bool { return strings.HasPrefix(finding.Field, prefix) })
+}
+
+// OnlyUnder reports whether every finding is at or below a path.
+func (f Findings) OnlyUnder(path *field.Path) bool {
+	prefix := path.String()
+	return !slices.ContainsFunc(f, func(finding Finding) bool { return !strings.HasPrefix(finding.Field, prefix) })
+}
+
+// Verdict is everything that there is to say about a spec.
+type Verdict struct {
+	// Faults make the spec invalid.
+	Faults Findings
+	// Warnings are about things that are allowed, and unlikely to do what was meant.
+	Warnings Findings
+	// Lacking are features that this release does not have, and that the cluster can run without.
+	Lacking Findings
+	// Unsafe are features that this release does not have, and that no pod may start without.
+	Unsafe Findings
+}
+
+type checker struct {
+	Verdict
+	cluster *rayv1.RayCluster
+	spec    *rayv1.RayClusterSpec
+	config  *config.Config
+}
+
+var specPath = field.NewPath("spec")
+
+// Cluster judges a RayCluster. It repeats the schema's rules, which v1alpha1 bypasses.
+func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Verdict {
+	c := &checker{cluster: cluster, spec: &cluster.Spec, config: cfg}
+	if cluster.DecodeError != "" {
+		c.Faults.add(specPath, "cannot be read (%s): apply the manifest as ray.io/v1 to have it checked", cluster.DecodeError)
+		return c.Verdict
+	}
+	if len(cluster.Name) > maxClusterName || len(validation.IsDNS1035Label(cluster.Name)) > 0 {
+		c.Faults.add(field.NewPath("metadata", "name"),
+			"must be at most %d characters of a-z, 0-9 and '-', and start with a letter: create the cluster under another name", maxClusterName)
+	}
+	c.groups()
+	c.services()
+	c.upgradeStrategy()
+	c.autoscaler()
+	c.faultTolerance()
+	c.unimplemented()
+	return c.Verdict
+}
+
+func (c *checker) upgradeStrategy() {
+	path, strategy := specPath.Child("upgradeStrategy", "type"), rayspec.UpgradeType(c.spec)
+	oneOf(c, path, strategy, rayv1.RayClusterUpgradeRecreate, rayv1.RayClusterUpgradeNone)
+	origin := c.cluster.Labels[rayv1.LabelOriginKind]
+	if strategy != "" && (origin == rayv1.KindRayJob || origin == rayv1.KindRayService) {
+		c.Faults.add(path, "cannot be set on the cluster of a %s, which manages upgrades itself: remove it", origin)
+	}
+}
+
+func (c *checker) services() {
+	head, path := &c.spec.HeadGroupSpec, rayspec.Head(c.spec).Path
+	types := []corev1.ServiceType{corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer}
+	if head.HeadService == nil || head.HeadService.Spec.Type == "" {
+		oneOf(c, path.Child("serviceType"), head.ServiceType, types...)
+	}
+	if head.HeadService == nil {
+		return
+	}
+	oneOf(c, path.Child("headService", "spec", "type"), head.HeadService.Spec.Type, types...)
+	if name := head.HeadService.Name; name != "" && len(validation.IsDNS1123Label(name)) > 0 {
+		c.Faults.add(path.Child("headService", "metadata", "name"), "%q is no Service name: use at most 63 characters of a-z, 0-9 and '-'", name)
+	}
+}
+
+// oneOf checks an optional enum.
+func oneOf[T ~string](c *checker, path *field.Path, value T, allowed ...T) {
+	if value != "" && !slices.Contains(allowed, value) {
+		c.Faults.add(path, "%q is unknown: use one of %v", value, allowed)
+	}
+}
+
+// gate reports a field that its feature gate forbids.
+func (c *checker) gate(path *field.Path, used bool, gate config.Gate) {
+	if used && !c.config.Gates.Enabled(gate) {
+		c.Faults.add(path, "is forbidden by the operator's feature gate %s=false: remove it, or turn the gate on", gate)
+	}
+}
