@@ -19,8 +19,11 @@ kubectl get raycluster demo
 echo "==> Running a task"
 kubectl exec -i "$(kubectl get raycluster demo -o jsonpath='{.status.head.podName}')" -c ray-head -- python - <<'END'
 import socket
+import warnings
+
 import ray
 
+warnings.simplefilter("ignore", FutureWarning)
 ray.init(logging_level="error")
 square = ray.remote(lambda n: (n * n, socket.gethostname()))
 print("7 squared is %d, says %s" % ray.get(square.remote(7)))

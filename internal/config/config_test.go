@@ -1,0 +1,93 @@
+package config
+
+import (
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const header = "apiVersion: config.ray.io/v1alpha1\nkind: Configuration\n"
+
+func load(env map[string]string, args ...string) (*Config, error) {
+	flags := flag.NewFlagSet("operator", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	return Load(flags, args, func(name string) string { return env[name] })
+}
+
+func configFlag(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return "--config=" + path
+}
+
+func TestFlagsAndGates(t *testing.T) {
+	c, err := load(nil, "--watch-namespace=a, b,", "--qps=5", "--forced-cluster-upgrade", "--feature-gates=MTLS=false, RayCronJob=false")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b"}, c.Namespaces())
+	assert.InDelta(t, 5, c.QPS, 0)
+	assert.False(t, c.Gates.Enabled(GateMTLS))
+	assert.True(t, c.Gates.Enabled(GateNetworkPolicy))
+	assert.False(t, c.Gates.Enabled(GateWorkloadAPI))
+}
+
+func TestFileReplacesFlagsExceptEncoders(t *testing.T) {
+	file := configFlag(t, header+"watchNamespace: x\nlogFileEncoder: console\nreconcileConcurrency: 0\ndefaultPodLabels: {a: b}\n")
+	c, err := load(nil, file, "--watch-namespace=y", "--burst=1", "--log-stdout-encoder=console")
+	require.NoError(t, err)
+	want := Default().File
+	want.WatchNamespace, want.LogFileEncoder, want.LogStdoutEncoder, want.DefaultPodLabels = "x", "console", "console", map[string]string{"a": "b"}
+	assert.Equal(t, want, c.File)
+}
+
+func TestFileAsPeopleSaveIt(t *testing.T) {
+	text := header + "watchNamespace: x\n"
+	for name, variant := range map[string]string{
+		"CRLF":            strings.ReplaceAll(text, "\n", "\r\n"),
+		"byte-order mark": "\ufeff" + text,
+		"document marks":  "# mine\n---\n" + text + "---\n",
+		"UTF-16":          "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
+		"JSON":            `{"apiVersion": "config.ray.io/v1alpha1", "kind": "Configuration", "watchNamespace": "x"}`,
+	} {
+		c, err := load(nil, configFlag(t, variant))
+		require.NoError(t, err, name)
+		assert.Equal(t, "x", c.WatchNamespace, name)
+	}
+}
+
+func TestEnvironment(t *testing.T) {
+	c, err := load(map[string]string{
+		"ENABLE_LOGIN_SHELL": "TRUE", "ENABLE_PROBES_INJECTION": "0", "ENABLE_INIT_CONTAINER_INJECTION": "False", "ENABLE_WEBHOOKS": "True",
+		"CLUSTER_DOMAIN": "example.org", "RAYCLUSTER_DEFAULT_REQUEUE_SECONDS_ENV": "7", "RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS": "-1",
+	})
+	require.NoError(t, err)
+	want := Default().Environment
+	want.LoginShell, want.InjectInitContainer, want.ClusterDomain, want.ClusterRecheck = true, false, "example.org", 7*time.Second
+	assert.Equal(t, want, c.Environment)
+}
+
+func TestRefusals(t *testing.T) {
+	for refusal, args := range map[string][]string{
+		"not defined":                 {"--nonsense"},
+		"unexpected argument":         {"--enable-metrics", "false"},
+		`unknown feature gate "Nope"`: {"--feature-gates=Nope=true"},
+		"RayCronJob=true or":          {"--feature-gates=RayCronJob"},
+		`"fifo" is unknown`:           {"--batch-scheduler=fifo"},
+		"keep batch-scheduler":        {"--batch-scheduler=volcano", "--enable-batch-scheduler"},
+		"keep one":                    {"--enable-batch-scheduler", "--feature-gates=KubernetesWAS=true"},
+		"json or console":             {"--log-file-encoder=xml"},
+		"reading the config file":     {"--config=" + t.TempDir() + "/absent"},
+		"must start with":             {configFlag(t, "qps: 1")},
+		`"watchNamespaces"`:           {configFlag(t, header+"watchNamespaces: a")},
+		"several YAML documents":      {configFlag(t, header+"---\n"+header)},
+	} {
+		_, err := load(nil, args...)
+		assert.ErrorContains(t, err, refusal)
+	}
+}

@@ -1,0 +1,180 @@
+package integration
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/internal/validate"
+)
+
+func parse(t *testing.T, manifest string) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	require.NoError(t, yaml.Unmarshal([]byte(manifest), object))
+	return object
+}
+
+func TestSchemaRefusesAtApplyTime(t *testing.T) {
+	t.Parallel()
+	named := func(name string) fixture.Edit { return func(c *rayv1.RayCluster) { c.Name = name } }
+	groups := func(names ...string) fixture.Edit {
+		return func(c *rayv1.RayCluster) {
+			for _, name := range names {
+				c.Spec.WorkerGroupSpecs = append(c.Spec.WorkerGroupSpecs, fixture.Group(name, 0))
+			}
+		}
+	}
+	var many []string
+	for i := range 255 {
+		many = append(many, strings.Repeat("g", 60)+string(rune('a'+i/26))+string(rune('a'+i%26)))
+	}
+	for name, test := range map[string]struct {
+		edit    fixture.Edit
+		refusal string
+	}{
+		"longest name":     {named(strings.Repeat("a", 53)), ""},
+		"long name":        {named(strings.Repeat("a", 54)), "at most 53 characters"},
+		"digit first":      {named("1a"), "start with a letter"},
+		"dotted name":      {named("a.b"), "metadata.name"},
+		"odd group names":  {groups("GPU", "a_b.c"), ""},
+		"most groups":      {groups(many...), ""},
+		"duplicate groups": {groups("small"), "same groupName"},
+		"head's name":      {groups("headgroup"), "is the head's"},
+		"no label":         {groups("a b"), "label value"},
+		"unknown manager":  {func(c *rayv1.RayCluster) { c.Spec.ManagedBy = new("me") }, "managedBy must be"},
+	} {
+		cluster := fixture.Cluster(test.edit)
+		cluster.Namespace = "default"
+		if err := admin.Create(t.Context(), cluster, client.DryRunAll); test.refusal == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, test.refusal, name)
+		}
+	}
+}
+
+func TestSchemaStoresTheDefaultsThatRayIndexes(t *testing.T) {
+	t.Parallel()
+	cluster := parse(t, `{apiVersion: ray.io/v1, kind: RayCluster, metadata: {name: c, namespace: default},
+spec: {headGroupSpec: {template: {}}, workerGroupSpecs: [{groupName: g, template: {}}]}}`)
+	require.NoError(t, admin.Create(t.Context(), cluster, client.DryRunAll))
+	groups, _, _ := unstructured.NestedSlice(cluster.Object, "spec", "workerGroupSpecs")
+	assert.Subset(t, groups[0], map[string]any{"replicas": int64(0), "minReplicas": int64(0), "maxReplicas": int64(2147483647), "numOfHosts": int64(1)})
+}
+
+func TestCRDsFitClientSideApply(t *testing.T) {
+	paths, _ := filepath.Glob("../../config/crd/*")
+	require.Len(t, paths, 4)
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		compact, err := yaml.YAMLToJSON(text)
+		require.NoError(t, err)
+		assert.Less(t, len(compact), 255<<10, path)
+	}
+}
+
+func TestExamplesAreValid(t *testing.T) {
+	t.Parallel()
+	paths, _ := filepath.Glob("../../examples/*.yaml")
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		object := parse(t, string(text))
+		object.SetNamespace("default")
+		require.NoError(t, admin.Create(t.Context(), object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)), path)
+		stored, err := object.MarshalJSON()
+		require.NoError(t, err)
+		cluster := &rayv1.RayCluster{}
+		require.NoError(t, cluster.UnmarshalJSON(stored))
+		assert.Zero(t, validate.Cluster(cluster, config.Default()), path)
+	}
+}
+
+func TestBadEditCostsNoPodAndOtherGroupsStillHeal(t *testing.T) {
+	h := startReady(t, func(c *rayv1.RayCluster) {
+		c.Finalizers = []string{rayv1.FinalizerRedisCleanup}
+		c.Spec.WorkerGroupSpecs = append(c.Spec.WorkerGroupSpecs, fixture.Group("sound", 1))
+	}, fixture.Recreate)
+	pods := h.Pods(all)
+	h.Edit(func(c *rayv1.RayCluster) {
+		group := fixture.Workers(c)
+		group.GroupName, group.MinReplicas, group.Resources = "renamed", new(int32(11)), map[string]string{"CPU": "lots"}
+	})
+	h.AwaitCondition(rayv1.ConditionSpecInvalid, metav1.ConditionTrue, "spec.workerGroupSpecs[0].minReplicas", "spec.workerGroupSpecs[0].resources[CPU]")
+	h.AwaitEvent("InvalidRayClusterSpec")
+	h.assertUntouched(pods)
+
+	sound := h.Pods(worker)[1]
+	require.Equal(t, "sound", sound.Labels[rayv1.LabelGroup])
+	h.kill(sound, "Error", 1)
+	h.AwaitPods(worker, 2, sound)
+
+	h.Delete(h.Cluster())
+	h.awaitExists("c", &rayv1.RayCluster{}, false)
+}
+
+func TestUndecodableObjectsStopNoOther(t *testing.T) {
+	h := newHarness(t)
+	damaged := func(kind, name, spec string) {
+		h.Create(parse(t, `{apiVersion: ray.io/v1alpha1, kind: `+kind+`, metadata: {name: `+name+`}, spec: `+spec+`}`))
+	}
+	damaged("RayCluster", "listed", `{headGroupSpec: {template: {}}, workerGroupSpecs: [{groupName: g, replicas: three}]}`)
+	damaged("RayJob", "job", `{entrypoint: [1]}`)
+	damaged("RayService", "service", `{suspend: maybe}`)
+	h.startOperator()
+	h.CreateCluster()
+	h.settle()
+	damaged("RayCluster", "watched", `{headGroupSpec: {template: {spec: {overhead: {cpu: lots}}}}}`)
+	h.Edit(fixture.Replicas(2))
+	h.settle()
+
+	for name, fault := range map[string]string{"listed": "replicas", "watched": "quantities"} {
+		h.Name = name
+		h.AwaitCondition(rayv1.ConditionSpecInvalid, metav1.ConditionTrue, "cannot be read", fault)
+	}
+}
+
+func TestV1alpha1ClusterRuns(t *testing.T) {
+	h := start(t)
+	template := `{spec: {containers: [{name: ray, image: ray}]}}`
+	h.Create(parse(t, `{apiVersion: ray.io/v1alpha1, kind: RayCluster, metadata: {name: c},
+spec: {headGroupSpec: {template: `+template+`}, workerGroupSpecs: [{groupName: g, replicas: 1, template: `+template+`}]}}`))
+	h.settle()
+	assert.Len(t, h.Pods(worker), 1)
+}
+
+func TestWhatIsNotImplementedSaysSo(t *testing.T) {
+	h := start(t)
+	h.CreateCluster(func(c *rayv1.RayCluster) {
+		c.Spec.GcsFaultToleranceOptions = &rayv1.GcsFaultToleranceOptions{RedisAddress: "redis:6379"}
+	})
+	h.AwaitCondition(rayv1.ConditionNotImplemented, metav1.ConditionTrue, "spec.gcsFaultToleranceOptions")
+	assert.Empty(t, h.Pods(all))
+
+	job := &rayv1.RayJob{ObjectMeta: h.Meta("x")}
+	service := &rayv1.RayService{ObjectMeta: h.Meta("x"), Spec: rayv1.RayServiceSpec{RayClusterConfig: fixture.Cluster().Spec}}
+	cron := &rayv1.RayCronJob{ObjectMeta: h.Meta("x")}
+	for object, conditions := range map[client.Object]*[]metav1.Condition{
+		job: &job.Status.Conditions, service: &service.Status.Conditions, cron: &cron.Status.Conditions,
+	} {
+		h.Create(object)
+		h.Eventually(func(t *assert.CollectT) {
+			assert.NoError(t, h.Get("x", object))
+			assert.True(t, meta.IsStatusConditionTrue(*conditions, rayv1.ConditionNotImplemented))
+		})
+	}
+}

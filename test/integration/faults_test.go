@@ -1,0 +1,139 @@
+package integration
+
+import (
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
+
+	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/operator"
+)
+
+func onPods(request *http.Request, method string) bool {
+	return request.Method == method && strings.HasSuffix(request.URL.Path, "/pods")
+}
+
+func podCreations(writes []string) (n int) {
+	for _, write := range writes {
+		if strings.HasPrefix(write, http.MethodPost) && strings.HasSuffix(write, "/pods") {
+			n++
+		}
+	}
+	return n
+}
+
+// gatedBody holds a watch's events back while the gate is locked.
+type gatedBody struct {
+	io.ReadCloser
+	gate *sync.RWMutex
+}
+
+func (b gatedBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	b.gate.RLock()
+	defer b.gate.RUnlock()
+	return n, err
+}
+
+func TestLaggingCacheMakesNoSurplusPod(t *testing.T) {
+	h := newHarness(t)
+	h.config.ClusterRecheck = 100 * time.Millisecond
+	var gate sync.RWMutex
+	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err == nil && onPods(request, http.MethodGet) && request.URL.Query().Has("watch") {
+			response.Body = gatedBody{response.Body, &gate}
+		}
+		return response, err
+	})
+	h.startOperator()
+	h.CreateCluster(fixture.Suspend(true), fixture.Replicas(2), fixture.Hosts(2))
+	h.awaitExists("c-head-svc", h.service("c-head-svc"), true)
+
+	gate.Lock()
+	h.Edit(fixture.Suspend(false))
+	time.Sleep(kube.LedgerPatience + 2*time.Second)
+	gate.Unlock()
+	h.settle()
+	assert.Equal(t, 5, podCreations(h.takeWrites()))
+}
+
+func TestCreationThatFailsYetTakesEffectIsNotRepeated(t *testing.T) {
+	h := newHarness(t)
+	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err == nil && onPods(request, http.MethodPost) {
+			_ = response.Body.Close()
+			return nil, errors.New("the answer was lost")
+		}
+		return response, err
+	})
+	h.startOperator()
+	h.CreateCluster(fixture.Replicas(2))
+	h.settle()
+	assert.Equal(t, 3, podCreations(h.takeWrites()))
+}
+
+func TestCreationThatIsLostIsRepeated(t *testing.T) {
+	h := newHarness(t)
+	var lost atomic.Bool
+	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if onPods(request, http.MethodPost) && !lost.Swap(true) {
+			return nil, errors.New("the request was lost")
+		}
+		return next.RoundTrip(request)
+	})
+	h.startOperator()
+	h.CreateCluster(fixture.Replicas(0))
+	h.settle()
+	assert.Equal(t, 2, podCreations(h.takeWrites()))
+}
+
+func TestReadinessWaitsForTheCachesAndTheLeaseIsReleased(t *testing.T) {
+	h := newHarness(t)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, listener.Close())
+	h.config.ProbeAddr, h.config.EnableLeaderElection, h.config.LeaderElectionNamespace = listener.Addr().String(), true, h.Namespace
+	h.grant("lease-rules")
+	listing := make(chan struct{})
+	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if onPods(request, http.MethodGet) {
+			<-listing
+		}
+		return next.RoundTrip(request)
+	})
+	h.startOperator()
+	awaitProbe := func(path string, code int) {
+		h.Eventually(func(t *assert.CollectT) {
+			response, err := http.Get("http://" + h.config.ProbeAddr + path)
+			require.NoError(t, err)
+			assert.NoError(t, response.Body.Close())
+			assert.Equal(t, code, response.StatusCode)
+		})
+	}
+	awaitProbe("/healthz", http.StatusOK)
+	awaitProbe("/readyz", http.StatusInternalServerError)
+	close(listing)
+	awaitProbe("/readyz", http.StatusOK)
+
+	lease := &coordinationv1.Lease{}
+	h.awaitExists(operator.LeaseName, lease, true)
+	assert.NotEmpty(t, *lease.Spec.HolderIdentity)
+	h.CreateCluster()
+	h.settle()
+	h.stop()
+	require.NoError(t, h.Get(operator.LeaseName, lease))
+	assert.Empty(t, *lease.Spec.HolderIdentity)
+}
