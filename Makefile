@@ -61,7 +61,7 @@ lab-up: ## Install and start the lab (root)
 lab-deploy: lab-up image ## Install the operator in the lab from its chart (root)
 	@echo "==> Installing the operator from its chart"
 	@$(LAB) load bin/operator-image.tar
-	@$(LAB) run kubectl apply -f config/crd >/dev/null
+	@$(LAB) run kubectl apply --server-side --force-conflicts -f config/crd >/dev/null
 	@$(LAB) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --skip-crds --wait \
 		--set image.repository=$(IMAGE),image.tag=$(VERSION) \
 		--set-string annotations.checksum=$$(sha256sum <bin/image/manager | cut -c1-16) >/dev/null

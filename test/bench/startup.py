@@ -1,0 +1,90 @@
+"""Seconds until real Ray is usable, beside the floor: the same Ray in hand-made pods with no operator.
+
+usage: lab.sh run python3 startup.py OPERATOR_BINARY CRD_DIR [RUNS]      (needs `lab.sh up`)
+
+cluster: create -> head and one worker Ready.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+
+import rig
+
+kube = rig.Kube()
+
+
+def all_ready(ns, count):
+    pods = kube.items(f"/api/v1/namespaces/{ns}/pods")
+    return sum(rig.condition(p, "Ready").get("status") == "True" for p in pods) >= count
+
+
+def floor(ns):
+    """The head's address reaches the worker by DNS; the worker waits on the TCP port; probes run every second."""
+
+    def pod(name, cpu, memory, command):
+        body = rig.template("ray", cpu, memory) | {"metadata": {"name": name, "labels": {"role": name}}}
+        body["spec"]["volumes"] = [{"name": "shm", "emptyDir": {"medium": "Memory"}}]
+        body["spec"]["containers"][0] |= {
+            "command": ["bash", "-c", command],
+            "volumeMounts": [{"name": "shm", "mountPath": "/dev/shm"}],
+            "readinessProbe": {"httpGet": {"path": "/api/healthz", "port": 52365}, "periodSeconds": 1},
+        }
+        kube.create(f"/api/v1/namespaces/{ns}/pods", body)
+
+    start = time.monotonic()
+    kube.create(
+        f"/api/v1/namespaces/{ns}/services",
+        {
+            "metadata": {"name": "head"},
+            "spec": {
+                "selector": {"role": "head"},
+                "publishNotReadyAddresses": True,
+                "ports": [{"name": "gcs", "port": 6379}, {"name": "dashboard", "port": 8265}],
+            },
+        },
+    )
+    pod("head", "2", "4Gi", "ray start --head --block --num-cpus=2 --dashboard-host=0.0.0.0")
+    pod(
+        "worker",
+        "1",
+        "2Gi",
+        "until (: </dev/tcp/head/6379) 2>/dev/null; do sleep 0.1; done;ray start --address=head:6379 --block --num-cpus=1",
+    )
+    rig.until(lambda: all_ready(ns, 2), 180)
+    return {"floor": time.monotonic() - start}
+
+
+def cluster(ns):
+    start = time.monotonic()
+    kube.create(f"{rig.RAY}/namespaces/{ns}/rayclusters", rig.resource("RayCluster", "c", rig.cluster_spec()))
+    rig.until(
+        lambda: (
+            all_ready(ns, 2) and kube.get(f"{rig.RAY}/namespaces/{ns}/rayclusters/c").get("status", {}).get("state") == "ready"
+        ),
+        180,
+    )
+    return {"cluster": time.monotonic() - start}
+
+
+def main(binary, crds, runs="9"):
+    seen = {}
+    with rig.operator(binary, crds):
+        for _ in range(int(runs)):
+            for measure in (floor, cluster):
+                ns = kube.namespace("startup")
+                try:
+                    for name, seconds in measure(ns).items():
+                        seen.setdefault(name, []).append(round(seconds, 1))
+                finally:
+                    subprocess.run(f"kubectl -n {ns} delete rayclusters,pods --all --grace-period=1".split(), capture_output=True)
+                    rig.until(lambda ns=ns: not kube.items(f"/api/v1/namespaces/{ns}/pods"), 90)
+    median = {name: statistics.median(values) for name, values in seen.items()}
+    print(json.dumps(seen))
+    print(json.dumps({"median": median, "cluster_over_floor": round(median["cluster"] / median["floor"], 2)}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
