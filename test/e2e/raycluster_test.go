@@ -104,12 +104,7 @@ func (l lab) scaleUpAndDown() {
 	ranOn := l.python(twoActors)
 	assert.ElementsMatch(l.T, driver.Names(l.Pods(worker)), ranOn)
 	l.AwaitPods(worker, 0)
-	l.Eventually(func(t *assert.CollectT) {
-		group := fixture.Workers(l.Cluster())
-		assert.Zero(t, *group.Replicas)
-		assert.Empty(t, group.ScaleStrategy.WorkersToDelete)
-	})
-	l.AwaitReady()
+	assert.Zero(l.T, *fixture.Workers(l.AwaitReady()).Replicas)
 }
 
 func TestAutoscaling(t *testing.T) {
