@@ -6,13 +6,14 @@ LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=
 GENERATED := api/v1/zz_generated.deepcopy.go config/crd $(CHART)/crds
 # E2E is a pattern of real-Ray tests to run.
 E2E ?= .
+RUN_E2E := cd test/e2e && ../../$(LAB) run ../../bin/e2e.test -test.v -test.timeout 80m -test.run
 
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image generate verify lint test test-race lab-up lab-deploy demo demo-down e2e bench bench-scale bench-startup
+.PHONY: help build image generate verify lint test test-race lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons bench bench-scale bench-startup
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' Makefile
@@ -64,6 +65,7 @@ lab-deploy: lab-up image ## Install the operator in the lab from its chart (root
 	@$(LAB) run kubectl apply --server-side --force-conflicts -f config/crd >/dev/null
 	@$(LAB) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --skip-crds --wait \
 		--set image.repository=$(IMAGE),image.tag=$(VERSION) \
+		--set env[0].name=CLUSTER_DOMAIN,env[0].value=$${LAB_DOMAIN:-cluster.local} \
 		--set-string annotations.checksum=$$(sha256sum <bin/image/manager | cut -c1-16) >/dev/null
 
 demo: lab-deploy ## Run a Ray task on a real cluster in the lab (root)
@@ -72,9 +74,22 @@ demo: lab-deploy ## Run a Ray task on a real cluster in the lab (root)
 demo-down: ## Stop the lab and everything in it (root)
 	@$(LAB) down
 
-e2e: lab-deploy ## Run the real-Ray tests in the lab (root)
-	go test -c -tags e2e -o bin/e2e.test ./test/e2e
-	cd test/e2e && ../../$(LAB) run ../../bin/e2e.test -test.v -test.timeout 80m -test.run '$(E2E)'
+e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
+	$(RUN_E2E) '$(E2E)'
+
+e2e-smoke: lab-deploy bin/e2e.test ## Run one short real-Ray test (root)
+	$(RUN_E2E) '^TestSmoke$$'
+
+bin/e2e.test:
+	go test -c -tags e2e -o $@ ./test/e2e
+
+# cert-manager, a NetworkPolicy enforcer, Traefik and their CRDs.
+addons:
+	go build -C test/addons -o ../../bin/addons/ ./...
+	@ln -sf $$(hack/toolset.sh traefik)/traefik bin/addons/
+	@link() { go mod download -C test/addons $$1; ln -sfn $$(go list -C test/addons -m -f '{{.Dir}}' $$1)/$$2 bin/addons/$$3; }; \
+	link github.com/cert-manager/cert-manager deploy/crds cert-manager-crds; \
+	link sigs.k8s.io/gateway-api config/crd/standard gateway-crds
 
 bench: bench-scale bench-startup ## Run every benchmark; restarts the lab (root)
 

@@ -1,10 +1,12 @@
-# The cluster of `make demo`: a head that runs no tasks, and one worker.
+# The cluster of `make demo`: a head that runs no tasks and one worker, with mutual TLS and a token.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:
   name: demo
 spec:
   rayVersion: 2.54.0
+  tlsOptions: {enabled: true}
+  authOptions: {mode: token}
   headGroupSpec:
     resources: {CPU: "0"}
     template:

@@ -41,6 +41,8 @@ const (
 	AnnotationStorageNamespace = "ray.io/external-storage-namespace"
 	// AnnotationDisableHeadRestart stops a provisioned cluster's lost head from being replaced.
 	AnnotationDisableHeadRestart = "ray.io/disable-provisioned-head-restart"
+	// AnnotationRotateCA replaces the built-in CA each time that it is given a new value.
+	AnnotationRotateCA = "heliostat.ray.io/rotate-ca"
 )
 
 // Annotations that the operator writes.
@@ -51,6 +53,10 @@ const (
 	AnnotationHashVersion = "ray.io/kuberay-version"
 	// AnnotationApplied on a Service, Role or the like records the fields that the operator set.
 	AnnotationApplied = "heliostat.ray.io/applied"
+	// AnnotationPosture on a pod records the TLS, auth and address mode that it was made with.
+	AnnotationPosture = "heliostat.ray.io/posture"
+	// AnnotationCertificate on a pod records the certificate that it started with.
+	AnnotationCertificate = "heliostat.ray.io/certificate"
 )
 
 // FinalizerRedisCleanup holds a fault-tolerant cluster until its Redis keys are removed.

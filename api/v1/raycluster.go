@@ -75,6 +75,8 @@ type RayClusterSpec struct {
 	NetworkPolicy *NetworkPolicyConfig `json:"networkPolicy,omitempty"`
 	// TLSOptions encrypts and authenticates the traffic between Ray's processes.
 	TLSOptions *TLSOptions `json:"tlsOptions,omitempty"`
+	// PodFQDN gives the pods DNS names. TLS implies it, in the mode RegisterAsNodeAddress.
+	PodFQDN *PodFQDN `json:"podFQDN,omitempty"`
 	// HistoryServerOptions adds a sidecar that exports Ray's events and logs.
 	HistoryServerOptions *HistoryServerOptions `json:"historyServerOptions,omitempty"`
 	// HeadGroupSpec describes the head pod and its Service.
@@ -104,6 +106,7 @@ type RayClusterUpgradeStrategy struct {
 }
 
 // HeadGroupSpec describes the head pod and its Service.
+// +kubebuilder:validation:XValidation:rule="!(has(self.ingressOptions) && has(self.ingressConfig))",message="ingressOptions and ingressConfig are the same field: keep one"
 type HeadGroupSpec struct {
 	// Template is the head pod. Its first container runs Ray.
 	Template corev1.PodTemplateSpec `json:"template"`
@@ -123,6 +126,8 @@ type HeadGroupSpec struct {
 	EnableIngress *bool `json:"enableIngress,omitempty"`
 	// IngressOptions shapes what enableIngress creates.
 	IngressOptions *IngressOptions `json:"ingressOptions,omitempty"`
+	// IngressConfig is another spelling of ingressOptions. Set only one of the two.
+	IngressConfig *IngressOptions `json:"ingressConfig,omitempty"`
 }
 
 // WorkerGroupSpec describes a group of identical workers.

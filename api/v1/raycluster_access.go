@@ -76,6 +76,19 @@ type IngressOptions struct {
 	PathType networkingv1.PathType `json:"pathType,omitempty"`
 	// TLS makes the ingress controller serve HTTPS.
 	TLS []IngressTLS `json:"tls,omitempty"`
+	// Gateway asks for a Gateway API HTTPRoute on that Gateway, in place of an Ingress.
+	Gateway *GatewayReference `json:"gateway,omitempty"`
+}
+
+// GatewayReference names a Gateway.
+type GatewayReference struct {
+	// Name of the Gateway.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// Namespace of the Gateway. The default is the cluster's.
+	Namespace string `json:"namespace,omitempty"`
+	// SectionName is one listener of the Gateway. The default is all that allow the route.
+	SectionName string `json:"sectionName,omitempty"`
 }
 
 // IngressTLS is a certificate for an ingress controller to serve.

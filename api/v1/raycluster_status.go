@@ -36,6 +36,14 @@ const (
 	ConditionNotImplemented = "NotImplemented"
 	// ConditionPodsOutdated is present while pods run that were made from an earlier spec.
 	ConditionPodsOutdated = "PodsOutdated"
+	// ConditionRestartRequired is present while a change to TLS, auth or pod names waits for all pods to restart.
+	ConditionRestartRequired = "RestartRequired"
+	// ConditionCertificateExpiring is present while a pod runs with a certificate that is near its end, or past it.
+	ConditionCertificateExpiring = "CertificateExpiring"
+	// ConditionDashboardUnprotected is present while a cluster with TLS or an ingress demands no token.
+	ConditionDashboardUnprotected = "DashboardUnprotected"
+	// ConditionTrafficBlocked is present while the network policies may deny traffic that the cluster needs.
+	ConditionTrafficBlocked = "TrafficBlocked"
 )
 
 // RayClusterStatus is what the operator last observed of a cluster.
@@ -77,6 +85,10 @@ type RayClusterStatus struct {
 	Head HeadInfo `json:"head,omitzero"`
 	// Endpoints maps each port name of the head Service to its node port, or else its target port.
 	Endpoints map[string]string `json:"endpoints,omitempty"`
+	// DashboardURL is the dashboard's address: through the ingress if that has one, or else inside the Kubernetes cluster.
+	DashboardURL string `json:"dashboardURL,omitempty"`
+	// TLS describes the certificates, if the cluster runs with TLS.
+	TLS *TLSStatus `json:"tls,omitempty"`
 	// ObservedGeneration is the metadata.generation that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// LastUpdateTime is when this status last changed.

@@ -49,6 +49,9 @@ singleNamespaceInstall: false
 # The namespaces to manage. Empty means all.
 watchNamespace: []
 
+# Starts every cluster with mutual TLS. Running ones are reported, not restarted.
+requireTLS: false
+
 leaderElectionEnabled: true
 # A list of {name, enabled}.
 featureGates: []

@@ -31,6 +31,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	cfg.Nameservers = config.ReadNameservers("/etc/resolv.conf")
 	logger := newLogger(cfg, logging)
 	log.SetLogger(logger)
 	klog.SetLogger(logger)

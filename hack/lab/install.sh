@@ -9,7 +9,7 @@ install_system_packages() {
   local pair missing=()
   # By program, not by package: Docker's containerd.io serves as well as Debian's, and conflicts with it.
   for pair in containerd:containerd runc:runc /usr/lib/cni/bridge:containernetworking-plugins iptables:iptables \
-    conntrack:conntrack debootstrap:debootstrap jq:jq ip:iproute2 openssl:openssl pkill:procps; do
+    conntrack:conntrack debootstrap:debootstrap ipset:ipset jq:jq ip:iproute2 openssl:openssl pkill:procps; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ ${#missing[@]} -gt 0 ] || return 0

@@ -116,3 +116,11 @@ func (b Builder) AutoscalerRoleBinding(accounts []string) *rbacv1.RoleBinding {
 	}
 	return binding
 }
+
+// autoscalerOf finds the container that addAutoscaler added, or is nil.
+func (b Builder) autoscalerOf(pod *corev1.Pod, group rayspec.Group) *corev1.Container {
+	if !group.IsHead() || !rayspec.Autoscaling(&b.Cluster.Spec) {
+		return nil
+	}
+	return &pod.Spec.Containers[len(group.Template.Spec.Containers)]
+}

@@ -7,12 +7,15 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // Builder builds the objects of one cluster, whose spec must have passed validation.
 type Builder struct {
 	Cluster *rayv1.RayCluster
 	Config  *config.Config
+	// Posture is that of the running pods, which may lag behind the spec.
+	Posture rayspec.Posture
 }
 
 // owned is the metadata of a child object. The created-by label puts it in the operator's cache.

@@ -45,7 +45,8 @@ func (b Builder) addRayEnv(ray *corev1.Container, group rayspec.Group, rayStart 
 
 // rayAddress is where ray.init() in a pod of the group finds the GCS.
 func (b Builder) rayAddress(group rayspec.Group) string {
-	if group.IsHead() {
+	// Ray rewrites 127.0.0.1 to the pod's IP, which a head that goes by name has in no certificate.
+	if group.IsHead() && !b.RegistersByName(group) {
 		return "127.0.0.1:" + b.gcsPort()
 	}
 	return b.gcsAddress()

@@ -9,8 +9,9 @@ import (
 
 // Names of the containers that the operator adds.
 const (
-	WaitContainerName       = "wait-gcs-ready"
-	AutoscalerContainerName = "autoscaler"
+	WaitContainerName        = "wait-gcs-ready"
+	CertificateContainerName = "wait-for-tls-ip-san"
+	AutoscalerContainerName  = "autoscaler"
 )
 
 // SuffixLength is the number of random characters that end a pod's or a replica's name.
@@ -24,7 +25,8 @@ func (b Builder) HeadServiceName() string {
 	return b.Cluster.Name + "-head-svc"
 }
 
-func (b Builder) workerServiceName() string { return b.Cluster.Name + "-headless" }
+// WorkerServiceName is the name of the headless Service of the workers, and their usual subdomain.
+func (b Builder) WorkerServiceName() string { return b.Cluster.Name + "-headless" }
 
 // serviceFQDN is the full DNS name of a Service in the cluster's namespace.
 func (b Builder) serviceFQDN(service string) string {
@@ -50,6 +52,9 @@ var notInPodName = regexp.MustCompile(`_|[-_.]*\.[-_.]+|[-_.]+\.`)
 
 func (b Builder) workerPodPrefix(group rayspec.Group) string {
 	prefix := strings.ToLower(first(b.Cluster.Name+"-"+group.Name, 50)) + "-worker-"
+	if b.Posture.Address != "" {
+		prefix = strings.ReplaceAll(prefix, ".", "-") // the name is also a host name
+	}
 	return notInPodName.ReplaceAllString(prefix, "-")
 }
 

@@ -33,8 +33,10 @@ func (b Builder) Pod(group rayspec.Group, slot Slot) *corev1.Pod {
 		forceEnv(&pod.Spec.InitContainers[i], b.headNameEnv()...)
 	}
 
-	rayStart := b.rayStart(group)
-	b.setCommand(ray, group, rayStart)
+	b.setHostname(pod, group)
+	node := b.nodeAddress(pod, group)
+	rayStart := b.rayStart(group, node)
+	b.setCommand(ray, group, node, rayStart)
 	b.addRayEnv(ray, group, rayStart)
 	addMetricsPort(ray, group)
 	addSharedMemory(pod, group)
@@ -44,6 +46,8 @@ func (b Builder) Pod(group rayspec.Group, slot Slot) *corev1.Pod {
 	if rayspec.Autoscaling(&b.Cluster.Spec) {
 		b.addAutoscaler(pod, group)
 	}
+	b.addAuth(pod, group)
+	b.addTLS(pod, group)
 
 	sidecars := b.Config.WorkerSidecarContainers
 	if group.IsHead() {
@@ -63,6 +67,8 @@ func (b Builder) podMeta(group rayspec.Group, slot Slot) metav1.ObjectMeta {
 		Finalizers:      slices.Clone(group.Template.Finalizers),
 		OwnerReferences: b.owner(),
 	}
+	meta.Annotations[rayv1.AnnotationPosture] = b.Posture.String()
+	delete(meta.Annotations, rayv1.AnnotationCertificate) // a template copied from a pod may have it
 	if rayspec.OverwritesCommand(b.Cluster.Annotations) {
 		meta.Annotations[rayv1.AnnotationOverwriteCommand] = "true"
 	}
@@ -115,4 +121,18 @@ func addMetricsPort(ray *corev1.Container, group rayspec.Group) {
 	if !slices.ContainsFunc(ray.Ports, func(p corev1.ContainerPort) bool { return p.Name == metricsPortName }) {
 		ray.Ports = append(ray.Ports, corev1.ContainerPort{Name: metricsPortName, ContainerPort: group.Port(rayspec.MetricsPort)})
 	}
+}
+
+// rayClients are the containers of a pod that speak to the GCS, and so need its credentials.
+func (b Builder) rayClients(pod *corev1.Pod, group rayspec.Group) []*corev1.Container {
+	clients := []*corev1.Container{&pod.Spec.Containers[0]}
+	for i := range pod.Spec.InitContainers {
+		if pod.Spec.InitContainers[i].Name == WaitContainerName {
+			clients = append(clients, &pod.Spec.InitContainers[i])
+		}
+	}
+	if autoscaler := b.autoscalerOf(pod, group); autoscaler != nil {
+		clients = append(clients, autoscaler)
+	}
+	return clients
 }

@@ -22,10 +22,10 @@ func (b Builder) gcsPort() string {
 	return cmp.Or(b.Cluster.Spec.HeadGroupSpec.RayStartParams[rayspec.GCSPort.Param], strconv.Itoa(int(rayspec.GCSPort.Default)))
 }
 
-func (b Builder) gcsAddress() string { return b.headFQDN() + ":" + b.gcsPort() }
+func (b Builder) gcsAddress() string { return b.headNodeName() + ":" + b.gcsPort() }
 
 // startParams is the group's rayStartParams with the operator's own added.
-func (b Builder) startParams(group rayspec.Group) map[string]string {
+func (b Builder) startParams(group rayspec.Group, node nodeAddress) map[string]string {
 	params := overlay(group.Params, map[string]string{"block": "true"})
 	if group.IsHead() {
 		setDefault(params, "dashboard-host", "0.0.0.0")
@@ -37,6 +37,9 @@ func (b Builder) startParams(group rayspec.Group) map[string]string {
 	}
 	for _, port := range []rayspec.Port{rayspec.MetricsPort, rayspec.AgentPort} {
 		setDefault(params, port.Param, strconv.Itoa(int(port.Default)))
+	}
+	if node.flag != "" {
+		params[rayspec.ParamNodeAddress] = node.flag
 	}
 	addResourceParams(params, group)
 	if len(group.Labels) > 0 {
@@ -57,12 +60,12 @@ func setDefault(params map[string]string, key, value string) {
 
 // rayStart renders the `ray start` command. Values are not quoted, because manifests bring their own
 // quotes and rely on $VAR; the exception is bare JSON, which the shell could only mangle.
-func (b Builder) rayStart(group rayspec.Group) string {
+func (b Builder) rayStart(group rayspec.Group, node nodeAddress) string {
 	words := []string{"ray", "start"}
 	if group.IsHead() {
 		words = append(words, "--head")
 	}
-	params := b.startParams(group)
+	params := b.startParams(group, node)
 	for _, key := range slices.Sorted(maps.Keys(params)) {
 		switch value := params[key]; {
 		case slices.Contains(valuedBooleans, key):
@@ -87,15 +90,18 @@ func (b Builder) shell() []string {
 }
 
 // setCommand makes the container run the user's own command, if any, and then rayStart.
-func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, rayStart string) {
+func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, node nodeAddress, rayStart string) {
 	if group.KeepsCommand(b.Cluster) {
 		return
 	}
-	script := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + rayStart
+	script := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + node.await + rayStart
 	if own := joinCommand(group.UserCommand()); own != "" {
 		script = own + " && " + script
 	}
 	container.Command, container.Args = b.shell(), []string{script}
+	if node.await != "" {
+		container.Args = withWaitScript(script)
+	}
 }
 
 var shellScriptOption = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)

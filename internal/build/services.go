@@ -113,11 +113,11 @@ func (b Builder) ServeService() *corev1.Service {
 
 // WorkerService builds the headless Service of the workers, or is nil if nothing needs it.
 func (b Builder) WorkerService() *corev1.Service {
-	if !slices.ContainsFunc(rayspec.Workers(&b.Cluster.Spec), func(g rayspec.Group) bool { return g.Hosts() > 1 }) {
+	if b.Posture.Address == "" && !slices.ContainsFunc(rayspec.Workers(&b.Cluster.Spec), func(g rayspec.Group) bool { return g.Hosts() > 1 }) {
 		return nil
 	}
 	return &corev1.Service{
-		ObjectMeta: b.owned(b.workerServiceName(), map[string]string{rayv1.LabelHeadlessService: b.Cluster.Name}),
+		ObjectMeta: b.owned(b.WorkerServiceName(), map[string]string{rayv1.LabelHeadlessService: b.Cluster.Name}),
 		Spec:       headless(b.selector(rayv1.NodeTypeWorker)),
 	}
 }

@@ -28,6 +28,9 @@ type podInputs struct {
 	Autoscaler  *rayv1.AutoscalerOptions        `json:"autoscaler"`
 	Storage     *rayv1.GcsFaultToleranceOptions `json:"storage"`
 	History     *rayv1.HistoryServerOptions     `json:"history"`
+	PodFQDN     *rayv1.PodFQDN                  `json:"podFQDN"`
+	Auth        *rayv1.AuthOptions              `json:"auth"`
+	TLS         *rayv1.TLSOptions               `json:"tls"`
 }
 
 // Stamp is the annotations that record what a pod of the group is made from.
@@ -45,6 +48,17 @@ func (b Builder) SpecHash(group rayspec.Group) string {
 		Template: &template, Params: group.Params, Resources: group.Resources, Labels: group.Labels,
 		RayVersion: spec.RayVersion, GCSPort: b.gcsPort(), HeadService: b.HeadServiceName(),
 		Storage: spec.GcsFaultToleranceOptions, History: spec.HistoryServerOptions,
+	}
+	inputs.PodFQDN = spec.PodFQDN
+	if rayspec.TokenAuth(spec) {
+		inputs.Auth = spec.AuthOptions.DeepCopy()
+		inputs.Auth.Mode = rayv1.AuthModeToken
+	}
+	if tls := rayspec.TLSOptions(spec); rayspec.TLSEnabled(spec) {
+		inputs.TLS = &rayv1.TLSOptions{Enabled: tls.Enabled, IssuerRef: tls.IssuerRef}
+		if tls.Provider != rayv1.TLSProviderBuiltIn {
+			inputs.TLS.Provider = tls.Provider
+		}
 	}
 	if rayspec.Autoscaling(spec) {
 		options := rayv1.AutoscalerOptions{}

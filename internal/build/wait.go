@@ -16,15 +16,18 @@ var waitSource string
 // waitScript is wait.py without its comments, since every worker pod carries a copy.
 var waitScript = regexp.MustCompile(`(?m)^\s*(#.*)?\n`).ReplaceAllString(waitSource, "")
 
-// runPython runs the script in $0. -I -S skips site-packages, whose start-up hooks can take seconds.
-const runPython = `exec "$(command -v python3 || echo python)" -I -S -u -c "$0"`
+// runWaitScript is the shell command that runs wait.py. -I -S skips site-packages, whose start-up hooks can take seconds.
+const runWaitScript = `"$(command -v python3 || echo python)" -I -S -u -c "$1"`
+
+// withWaitScript gives the shell's arguments for a command that uses runWaitScript.
+func withWaitScript(command string) []string { return []string{command, "bash", waitScript} }
 
 // waitContainer holds a worker back until the GCS answers. It has the user's env and mounts, which
 // hand-made TLS set-ups need.
 func (b Builder) waitContainer(group rayspec.Group) corev1.Container {
 	ray := group.RayContainer().DeepCopy()
 	// The addresses are shell text, as they are for `ray start`. The user's own goes last and wins.
-	command := []string{runPython, "gcs=" + b.gcsAddress()}
+	command := []string{"exec", runWaitScript, "gcs=" + b.gcsAddress()}
 	if own := group.Params["address"]; own != "" {
 		command = append(command, "gcs="+own)
 	}
@@ -33,7 +36,7 @@ func (b Builder) waitContainer(group rayspec.Group) corev1.Container {
 		Image:           ray.Image,
 		ImagePullPolicy: ray.ImagePullPolicy,
 		Command:         b.shell(),
-		Args:            []string{strings.Join(command, " "), waitScript},
+		Args:            withWaitScript(strings.Join(command, " ")),
 		Env:             ray.Env,
 		EnvFrom:         ray.EnvFrom,
 		VolumeMounts:    ray.VolumeMounts,

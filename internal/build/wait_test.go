@@ -25,7 +25,7 @@ func TestWaitEndsOnlyWhenAGRPCServerAnswers(t *testing.T) {
 	wait := workerPod(builder(func(c *rayv1.RayCluster) { fixture.Workers(c).RayStartParams = texts{"address": "$OWN_ADDRESS"} })).Spec.InitContainers[0]
 	command := exec.CommandContext(t.Context(), wait.Command[0], append(wait.Command[1:], wait.Args...)...)
 	command.Env = append(command.Environ(), "OWN_ADDRESS="+listener.Addr().String())
-	out, err := command.StdoutPipe()
+	out, err := command.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, command.Start())
 

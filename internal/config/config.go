@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ type Config struct {
 	File
 	Environment
 	Gates Gates
+	// Nameservers are the DNS servers of the operator's own pod, and so of Ray's.
+	Nameservers []netip.Addr
 }
 
 // File holds the settings that the config file can give. Most have a flag too.
@@ -32,6 +35,7 @@ type File struct {
 	EnableBatchScheduler    bool    `json:"enableBatchScheduler"`
 	UseKubernetesProxy      bool    `json:"useKubernetesProxy"`
 	EnableMetrics           bool    `json:"enableMetrics"`
+	RequireTLS              bool    `json:"requireTLS"`
 	LogFile                 string  `json:"logFile"`
 	LogStdoutEncoder        string  `json:"logStdoutEncoder"`
 	LogFileEncoder          string  `json:"logFileEncoder"`
@@ -108,6 +112,7 @@ func (c *Config) bind(flags *flag.FlagSet) {
 	flags.BoolVar(&c.EnableBatchScheduler, "enable-batch-scheduler", false, "Deprecated: means --batch-scheduler=volcano.")
 	flags.BoolVar(&c.UseKubernetesProxy, "use-kubernetes-proxy", false, "Reach Ray through the API server's proxy.")
 	flags.BoolVar(&c.EnableMetrics, "enable-metrics", false, "Add the series that describe Ray objects to /metrics.")
+	flags.BoolVar(&c.RequireTLS, "require-tls", false, "Start every cluster with mutual TLS. Running ones are reported, not restarted.")
 	flags.StringVar(&c.LogFile, "log-file-path", "", "Also log to this file, with rotation.")
 	flags.StringVar(&c.LogStdoutEncoder, "log-stdout-encoder", c.LogStdoutEncoder, "Format of the log on standard output: json or console.")
 	flags.StringVar(&c.LogFileEncoder, "log-file-encoder", c.LogFileEncoder, "Format of the log file: json or console.")
@@ -146,6 +151,9 @@ func (c *Config) check() error {
 	}
 	if c.Gates.Enabled(GateWorkloadAPI) && (c.BatchScheduler != "" || c.EnableBatchScheduler) {
 		faults = append(faults, fmt.Errorf("the gate %s and a batch scheduler are both set: keep one", GateWorkloadAPI))
+	}
+	if c.RequireTLS && !c.Gates.Enabled(GateMTLS) {
+		faults = append(faults, fmt.Errorf("require-tls is set but the gate %s is off: keep one", GateMTLS))
 	}
 	if c.ReconcileConcurrency < 0 || c.Burst < 0 {
 		faults = append(faults, errors.New("reconcile-concurrency and burst must be positive"))

@@ -5,13 +5,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 var (
 	podLabelsRead = []string{
 		rayv1.LabelCluster, rayv1.LabelNodeType, rayv1.LabelGroup, rayv1.LabelReplicaIndex, rayv1.LabelReplicaName, rayv1.LabelHostIndex,
 	}
-	podAnnotationsRead = []string{rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion}
+	podAnnotationsRead = []string{rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate}
 )
 
 func trimCachedPod(item any) (any, error) {
@@ -33,16 +35,28 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 		Spec: corev1.PodSpec{
 			RestartPolicy: pod.Spec.RestartPolicy, NodeName: pod.Spec.NodeName,
 			ServiceAccountName: pod.Spec.ServiceAccountName, SchedulingGates: pod.Spec.SchedulingGates,
+			Hostname: pod.Spec.Hostname, Subdomain: pod.Spec.Subdomain,
 			Containers: make([]corev1.Container, len(pod.Spec.Containers)),
 		},
 		Status: corev1.PodStatus{
-			Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message, PodIP: pod.Status.PodIP,
+			Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message, PodIP: pod.Status.PodIP, PodIPs: pod.Status.PodIPs,
 			InitContainerStatuses: trimStatuses(pod.Status.InitContainerStatuses),
 			ContainerStatuses:     trimStatuses(pod.Status.ContainerStatuses),
 		},
 	}
 	for i := range pod.Spec.Containers {
 		trimmed.Spec.Containers[i].Name = pod.Spec.Containers[i].Name
+		// A pod that KubeRay made has no record of its posture.
+		for _, variable := range pod.Spec.Containers[i].Env {
+			if variable.Name == rayspec.EnvAuthMode && pod.Annotations[rayv1.AnnotationPosture] == "" {
+				trimmed.Spec.Containers[0].Env = []corev1.EnvVar{variable}
+			}
+		}
+	}
+	for i := range pod.Spec.Volumes {
+		if pod.Spec.Volumes[i].Name == build.TLSVolume {
+			trimmed.Spec.Volumes = []corev1.Volume{pod.Spec.Volumes[i]}
+		}
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodReady || condition.Type == corev1.PodScheduled && condition.Status != corev1.ConditionTrue {

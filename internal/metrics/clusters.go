@@ -27,6 +27,7 @@ var (
 	clusterInfo         = describe("kuberay_cluster_info", "A RayCluster exists.", "owner_kind")
 	clusterProvisioned  = describe("kuberay_cluster_condition_provisioned", "Whether all of a RayCluster's pods have been ready.", "condition")
 	provisionedDuration = describe("kuberay_cluster_provisioned_duration_seconds", "Time from a RayCluster's creation until it was provisioned.")
+	certificateExpiry   = describe("heliostat_cluster_certificate_expiry_timestamp_seconds", "When the first certificate that a RayCluster's pods have loaded expires.")
 )
 
 // Clusters is a collector of the series about RayClusters.
@@ -34,7 +35,7 @@ type Clusters struct{ Cache client.Reader }
 
 // Describe implements prometheus.Collector.
 func (Clusters) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{clusterInfo, clusterProvisioned, provisionedDuration} {
+	for _, desc := range []*prometheus.Desc{clusterInfo, clusterProvisioned, provisionedDuration, certificateExpiry} {
 		out <- desc
 	}
 }
@@ -59,6 +60,9 @@ func (c Clusters) Collect(out chan<- prometheus.Metric) {
 		gauge(clusterProvisioned, 1, strconv.FormatBool(provisioned))
 		if provisioned {
 			gauge(provisionedDuration, condition.LastTransitionTime.Sub(cluster.CreationTimestamp.Time).Seconds())
+		}
+		if tls := cluster.Status.TLS; tls != nil && tls.CertificateExpiry != nil {
+			gauge(certificateExpiry, float64(tls.CertificateExpiry.Unix()))
 		}
 	}
 }

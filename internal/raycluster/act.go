@@ -3,6 +3,7 @@ package raycluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -67,6 +68,7 @@ func (p *pass) deletePods(ctx context.Context, d deletion) bool {
 func (p *pass) restamp(ctx context.Context, pod *corev1.Pod) error {
 	return p.annotate(ctx, pod, map[string]string{
 		rayv1.AnnotationSpecHash: p.hashes[groupOf(pod)], rayv1.AnnotationHashVersion: build.HashVersion,
+		rayv1.AnnotationPosture: p.postureOf(pod).String(),
 	})
 }
 
@@ -119,7 +121,15 @@ func describePods(pods []*corev1.Pod) string {
 func (t task) onPods() bool { return strings.Contains(t.kind, "Pod") }
 
 // eventReason is KubeRay's reason for a refused task, which alerts match.
-func (t task) eventReason() string { return "FailedTo" + string(t.verb) + t.kind }
+func (t task) eventReason(err error) string {
+	switch {
+	case t == tlsTask:
+		return "MTLSFailedToReconcile"
+	case t.kind == kindNetworkPolicy && errors.Is(err, kube.ErrForeign):
+		return "NetworkPolicyNameCollision"
+	}
+	return "FailedTo" + string(t.verb) + t.kind
+}
 
 // replicaFailure is the reason of the ReplicaFailure condition for a refused task, or empty.
 func (t task) replicaFailure() string {

@@ -36,7 +36,7 @@ func (s *snapshot) autoscalerAccess() []child {
 	}
 	var children []child
 	for _, object := range objects {
-		children = append(children, child{Object: object, essential: true, userMayProvide: anyNamesake})
+		children = append(children, child{Object: object, essential: true, standsIn: ownerless})
 	}
 	return children
 }
@@ -50,7 +50,7 @@ func (p *pass) checkAutoscalerAccount(ctx context.Context) {
 	if name == p.build.ServiceAccount().Name {
 		return
 	}
-	if err := p.Live.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &corev1.ServiceAccount{}); apierrors.IsNotFound(err) {
+	if err := p.Live.Get(ctx, p.key(name), &corev1.ServiceAccount{}); apierrors.IsNotFound(err) {
 		p.block(cause{rank: rankRefused, reason: reasonAccountNotFound, message: fmt.Sprintf(
 			"spec.headGroupSpec.template.spec.serviceAccountName: the account %q does not exist: create it, or remove the field", name)})
 		p.alarm.at(p.now.Add(pollMissing))

@@ -67,6 +67,16 @@ func (m *summary) setSpecConditions() {
 	m.flag(rayv1.ConditionNotImplemented, fromFindings(rayv1.ConditionNotImplemented, slices.Concat(m.verdict.Unsafe, m.verdict.Lacking)))
 }
 
+func (m *summary) setSecurity() {
+	m.status.TLS = m.tlsStatus()
+	m.flag(rayv1.ConditionCertificateExpiring, m.certificateExpiring())
+	if m.manageable() {
+		m.flag(rayv1.ConditionRestartRequired, m.restartRequired())
+		m.flag(rayv1.ConditionDashboardUnprotected, m.dashboardUnprotected())
+		m.flag(rayv1.ConditionTrafficBlocked, m.blockedTraffic)
+	}
+}
+
 // setLifecycle sets the state and the conditions that follow it. Kueue takes the state ready to mean
 // that quota is held, so only a finished suspension ends it.
 func (m *summary) setLifecycle(allReady bool) {
@@ -158,11 +168,16 @@ func (m *summary) setReadiness(shortfall *cause) {
 	if refusal, refused := m.refusals[trialTask]; refused {
 		trial = &cause{"RecreateBlocked", refusal.message, rankRefused}
 	}
-	switch flaw := leading(m.specFault(), m.obstacle, m.trouble, trial); {
+	switch flaw := leading(m.specFault(), m.obstacle, m.trouble, trial, m.brokenCredentials); {
 	case m.suspension() == suspending:
 		m.setReady(metav1.ConditionFalse, cause{reason: "Suspending", message: "waiting for the pods to terminate"})
 	case m.suspension() == suspended:
 		m.setReady(metav1.ConditionFalse, cause{reason: "Suspended", message: "spec.suspend is true"})
+	case m.expiredCertificate() != nil:
+		m.setReady(metav1.ConditionFalse, *m.expiredCertificate())
+	case shortfall != nil && shortfall.rank <= rankStarting:
+		// Pods that only seem slow may be waiting for what is amiss.
+		m.setReady(metav1.ConditionFalse, *leading(m.specFault(), m.obstacle, m.trouble, shortfall))
 	case shortfall != nil:
 		m.setReady(metav1.ConditionFalse, *leading(m.specFault(), m.obstacle, shortfall))
 	case flaw != nil:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -18,10 +19,12 @@ import (
 // Reconciler runs RayClusters.
 type Reconciler struct {
 	kube.Applier
-	config   *config.Config
-	events   kube.Events
-	clock    func() time.Time
-	memories memories
+	config     *config.Config
+	events     kube.Events
+	clock      func() time.Time
+	memories   memories
+	optional   kube.OptionalKinds
+	apiServers kube.APIServers
 }
 
 // pass is one reconcile of one cluster.
@@ -30,6 +33,11 @@ type pass struct {
 	*snapshot
 	memory *memory
 	alarm  alarm
+	// wanted are the children to keep, and failed the tasks on children that this pass could not do.
+	wanted sets.Set[childID]
+	failed sets.Set[task]
+	// postureInDoubt means that the TLS provider could not be told, so that none must act.
+	postureInDoubt bool
 }
 
 // Reconcile moves one cluster towards its spec.

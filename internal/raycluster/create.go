@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,7 +47,7 @@ func (p *pass) headUnknownToCache(ctx context.Context) (bool, error) {
 	var heads corev1.PodList
 	err := p.Live.List(ctx, &heads, client.InNamespace(p.cluster.Namespace),
 		client.MatchingLabels{rayv1.LabelCluster: p.cluster.Name, rayv1.LabelNodeType: rayv1.NodeTypeHead})
-	return slices.ContainsFunc(heads.Items, func(head corev1.Pod) bool { return metav1.IsControlledBy(&head, p.cluster) && !ended(&head) }), err
+	return slices.ContainsFunc(heads.Items, func(head corev1.Pod) bool { return p.owns(&head) && !ended(&head) }), err
 }
 
 func (p *pass) createWorkers(ctx context.Context, c creation) {
@@ -101,6 +100,7 @@ func (p *pass) noteUnfinished(replicaOf map[*corev1.Pod]string) {
 
 func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) error {
 	name, prefix := pod.Name, pod.GenerateName
+	p.recordCertificate(pod)
 	p.memory.ledger.Creating(pod, p.clock())
 	err := p.Client.Create(ctx, pod)
 	switch {
@@ -128,11 +128,13 @@ func withoutSuffix(err error, name, prefix string) error {
 
 // tryNewPods has the API server check a pod of each group, without creating it.
 func (p *pass) tryNewPods(ctx context.Context) error {
+	next := p.build
+	next.Posture = p.wantedPosture
 	for _, group := range rayspec.Groups(&p.cluster.Spec) {
 		if group.WantedPods() == 0 {
 			continue
 		}
-		pod := p.build.Pod(group, build.Slot{Suffix: "trial"})
+		pod := next.Pod(group, build.Slot{Suffix: "trial"})
 		// The old pods hold the quota and a fixed name, and will release both.
 		if err := p.Client.Create(ctx, pod, client.DryRunAll); client.IgnoreAlreadyExists(err) != nil && !overQuota(err) {
 			return fmt.Errorf("%s.template: the running pods are kept, because new ones would be refused: %w", group.Path, err)

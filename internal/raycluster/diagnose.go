@@ -136,6 +136,8 @@ func starting(pod *corev1.Pod) *cause {
 		case status.State.Running == nil || running(pod):
 		case status.Name == build.WaitContainerName:
 			return &cause{"WaitingForHead", "waiting to reach the head: the log of its container " + status.Name + " says why", rankWaitingForHead}
+		case status.Name == build.CertificateContainerName:
+			return &cause{"WaitingForCertificate", "waiting for a certificate with its IP", rankStarting}
 		default:
 			return &cause{reason, "init container " + status.Name + " is running", rankStarting}
 		}

@@ -17,6 +17,9 @@ func (p *planner) planHead() (mayCreateWorkers, manageWorkers bool) {
 	switch {
 	case len(staying(p.heads)) > 1:
 		return false, false // only a person can know which of them holds the work
+	case head != nil && p.rotated.Has(head.Name):
+		p.delete(task{kube.Delete, kindHeadPod, group.Name}, whyRotated, head)
+		return false, true
 	case head != nil && !dead(head, group):
 		return true, true
 	case p.headRestartDisabled():

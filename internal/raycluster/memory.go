@@ -24,6 +24,7 @@ type memory struct {
 
 	generation int64
 	hashes     map[string]string
+	leaves     leafCache
 	refusals   map[task]refusal
 	// unfinished names the multi-host replicas of which the API server refused some pods.
 	unfinished sets.Set[string]

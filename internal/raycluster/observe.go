@@ -11,6 +11,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/pki"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -31,7 +32,16 @@ type snapshot struct {
 	// strayHead is another owner's head that the head Service would select.
 	strayHead *corev1.Pod
 
-	headService *corev1.Service
+	headService  *corev1.Service
+	dashboardURL string
+	// wantedPosture is what the spec asks for. build has the one that new pods take.
+	wantedPosture rayspec.Posture
+	// roleLeaves are the sound shared certificates, by node type, and anchors the CAs behind any issued now.
+	roleLeaves map[string]*pki.Leaf
+	anchors    []string
+	// brokenCredentials says that the token or the CA is no longer the one that running pods know.
+	brokenCredentials *cause
+	blockedTraffic    *cause
 	// obstacle is why no pod may be created now: something that pods need is missing.
 	obstacle *cause
 	// trouble is a fault in a child object that pods can start without.
@@ -60,7 +70,10 @@ func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster) (*p
 	if err := memory.ledger.Verify(ctx, r.Live, p.now); err != nil {
 		return nil, err
 	}
-	return p, p.observePods(ctx)
+	err := p.observePods(ctx)
+	p.build.Posture, _ = p.runningPosture()
+	p.wantedPosture = p.build.Posture
+	return p, err
 }
 
 func specHashes(b build.Builder) map[string]string {
@@ -87,7 +100,7 @@ func (p *pass) observePods(ctx context.Context) error {
 func (s *snapshot) setPods(labelled []*corev1.Pod) {
 	s.pods, s.heads, s.workers, s.strayHead = nil, nil, map[string][]*corev1.Pod{}, nil
 	for _, pod := range labelled {
-		switch nodeType, own := pod.Labels[rayv1.LabelNodeType], metav1.IsControlledBy(pod, s.cluster); {
+		switch nodeType, own := nodeTypeOf(pod), s.owns(pod); {
 		case own && nodeType == rayv1.NodeTypeHead:
 			s.pods, s.heads = append(s.pods, pod), append(s.heads, pod)
 		case own && nodeType == rayv1.NodeTypeWorker:

@@ -19,13 +19,13 @@ func (p *pass) outcome(ctx context.Context, t task, err error) bool {
 	if ctx.Err() != nil {
 		return false // the operator is stopping
 	}
-	why := cause{reason: t.eventReason(), message: kube.Truncate(err.Error(), maxCauseLength), rank: rankRefused}
+	why := cause{reason: t.eventReason(err), message: kube.Truncate(err.Error(), maxCauseLength), rank: rankRefused}
 	if overQuota(err) {
 		why.reason = "QuotaExceeded"
 	}
 	last := p.refusals[t]
 	if last.cause != why {
-		p.warn(ctx, t.eventReason(), why.message)
+		p.warn(ctx, t.eventReason(err), why.message)
 	}
 	retryAt := p.clock().Add(doubling(firstRetryDelay, longestRetryDelay, last.count+1))
 	p.refusals[t] = refusal{cause: why, count: last.count + 1, retryAt: retryAt}

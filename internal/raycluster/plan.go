@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -74,12 +75,15 @@ type planner struct {
 	*snapshot
 	*plan
 	budget int
+	// rotated names the head, and the first pod of each replica, that go for their certificate's sake.
+	rotated sets.Set[string]
 }
 
 // planPods decides which pods to create and delete. It is pure.
 func planPods(s *snapshot) *plan {
 	p := &planner{snapshot: s, plan: &plan{}, budget: podsPerPass}
 	p.carryFailures()
+	p.planRotation()
 	if p.planSuspension() || !s.manageable() || p.planUpgrade() {
 		return p.plan
 	}

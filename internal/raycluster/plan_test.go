@@ -57,7 +57,7 @@ func TestPlan(t *testing.T) {
 		"two heads":                     {edits{two}, pods{h, pod("h2"), w0}, ""},
 		"namesake's leftovers":          {nil, pods{pod("h", namesakes), pod("w0", namesakes)}, "+h +w0"},
 		"namesake's head shutting down": {nil, pods{pod("h", namesakes, deleted)}, ""},
-		"stranger's head":               {nil, pods{pod("h", ownerless)}, ""},
+		"stranger's head":               {nil, pods{pod("h", strangers)}, ""},
 		"head restart off, at first":    {edits{noHeadRestart}, nil, "+h +w0"},
 		"head restart off, provisioned": {edits{noHeadRestart, withCondition(rayv1.ConditionProvisioned)}, pods{pod("w0", failed)}, ""},
 

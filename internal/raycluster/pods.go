@@ -11,7 +11,9 @@ import (
 
 func groupOf(pod *corev1.Pod) string { return pod.Labels[rayv1.LabelGroup] }
 
-func isHead(pod *corev1.Pod) bool { return pod.Labels[rayv1.LabelNodeType] == rayv1.NodeTypeHead }
+func nodeTypeOf(pod *corev1.Pod) string { return pod.Labels[rayv1.LabelNodeType] }
+
+func isHead(pod *corev1.Pod) bool { return nodeTypeOf(pod) == rayv1.NodeTypeHead }
 
 func terminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 

@@ -20,7 +20,10 @@ import (
 const gatherProgress = time.Second
 
 // announcedConditions get a Warning event when they appear or their message changes.
-var announcedConditions = []string{rayv1.ConditionSpecInvalid, rayv1.ConditionSpecWarning, rayv1.ConditionNotImplemented}
+var announcedConditions = []string{
+	rayv1.ConditionSpecInvalid, rayv1.ConditionSpecWarning, rayv1.ConditionNotImplemented, rayv1.ConditionRestartRequired,
+	rayv1.ConditionCertificateExpiring, rayv1.ConditionDashboardUnprotected, rayv1.ConditionTrafficBlocked,
+}
 
 // report writes the status if it has changed, and then announces what is new in it.
 func (p *pass) report(ctx context.Context, plan *plan) error {
@@ -74,6 +77,8 @@ func (p *pass) announceChanges(ctx context.Context, before, after *rayv1.RayClus
 		}
 		if slices.Contains(announcedConditions, now.Type) || now.Reason == reasonAccountNotFound {
 			p.warn(ctx, now.Reason, now.Message)
+		} else if now.Reason == reasonCertsPending && (was == nil || was.Reason != now.Reason) {
+			p.announce(ctx, now.Reason, now.Message)
 		} else if now.Type == rayv1.ConditionReady && (was == nil || was.Status != now.Status) {
 			log.FromContext(ctx).Info("Readiness changed", "ready", now.Status, "reason", now.Reason)
 		}

@@ -58,6 +58,9 @@ func (p *planner) mustGo(group rayspec.Group, r replica, named sets.Set[string])
 			return p.replacement(group, pod)
 		}
 	}
+	if p.rotated.Has(r.pods[0].Name) {
+		return whyRotated, true
+	}
 	if len(r.pods) != r.size && p.valid() && !p.unfinished.Has(r.name) {
 		return "a multi-host replica works only whole, and this one is not", true
 	}

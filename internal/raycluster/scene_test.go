@@ -84,7 +84,7 @@ func unstamped(pod *corev1.Pod) { pod.Annotations[rayv1.AnnotationHashVersion] =
 
 func namesakes(pod *corev1.Pod) { pod.OwnerReferences[0].UID = "earlier" }
 
-func ownerless(pod *corev1.Pod) { pod.OwnerReferences = nil }
+func strangers(pod *corev1.Pod) { pod.OwnerReferences = nil }
 
 func ofRemovedGroup(pod *corev1.Pod) { pod.Labels[rayv1.LabelGroup] = "removed" }
 

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
@@ -27,10 +28,12 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	r := &Reconciler{
-		Applier: kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
-		config:  cfg,
-		events:  kube.Events{Recorder: mgr.GetEventRecorder("raycluster-controller")},
-		clock:   time.Now,
+		Applier:    kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		config:     cfg,
+		events:     kube.Events{Recorder: mgr.GetEventRecorder("raycluster-controller")},
+		clock:      time.Now,
+		optional:   kube.OptionalKinds{Live: mgr.GetAPIReader()},
+		apiServers: kube.APIServers{Live: mgr.GetAPIReader()},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCluster{}); err != nil {
 		return err
@@ -39,14 +42,21 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	for _, kind := range childKinds {
 		watched = append(watched, kind.object)
 	}
-	controller := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{})
+	blueprint := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{})
 	for _, kind := range watched {
 		if err := kube.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err
 		}
-		controller = controller.Watches(kind, r.childEvents())
+		blueprint = blueprint.Watches(kind, r.childEvents())
 	}
-	return controller.Complete(r)
+	controller, err := blueprint.Build(r)
+	r.optional.Watch = func(ctx context.Context, kind client.Object) error {
+		if err := kube.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
+			return err
+		}
+		return controller.Watch(source.Kind(mgr.GetCache(), kind, r.childEvents()))
+	}
+	return err
 }
 
 // childEvents wakes the cluster that an object is labelled with. The label serves better than the

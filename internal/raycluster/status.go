@@ -32,6 +32,7 @@ func summarize(s *snapshot, failures map[string]*rayv1.PodFailure) *rayv1.RayClu
 		return m.status
 	}
 	m.locateHead()
+	m.setSecurity()
 	m.totalResources()
 	shortfall := leading(m.headShortfall(), m.countWorkers())
 	m.setLifecycle(shortfall == nil)
@@ -48,7 +49,7 @@ func (m *summary) locateHead() {
 	m.status.Endpoints = nil
 	if service := m.headService; service != nil {
 		head.ServiceName, head.ServiceIP = service.Name, service.Spec.ClusterIP
-		if isHeadless(service) {
+		if service.Spec.ClusterIP == corev1.ClusterIPNone {
 			head.ServiceIP = head.PodIP
 		}
 		m.status.Endpoints = map[string]string{}
@@ -57,7 +58,7 @@ func (m *summary) locateHead() {
 			m.status.Endpoints[cmp.Or(port.Name, strconv.Itoa(int(port.Port)))] = target.String()
 		}
 	}
-	m.status.Head = head
+	m.status.Head, m.status.DashboardURL = head, cmp.Or(m.dashboardURL, m.status.DashboardURL)
 }
 
 func (m *summary) totalResources() {

@@ -46,7 +46,7 @@ func TestReadyNamesTheLeadingCause(t *testing.T) {
 		{pods{h, pod("w0", failed, evicted)}, "Evicted", "low on disk"},
 		{pods{h, pod("w0", waiting("not a reason!", "", nil))}, "ContainerCannotStart", "not a reason!"},
 		{pods{h, pod("h2")}, "MultipleHeadPods", "pods h, h2"},
-		{pods{pod("h", ownerless)}, "ForeignHeadPod", "pod h"},
+		{pods{pod("h", strangers)}, "ForeignHeadPod", "pod h"},
 	} {
 		condition := meta.FindStatusCondition(summarize(scene(nil, test.pods), nil).Conditions, rayv1.ConditionReady)
 		assert.Equal(t, test.reason, condition.Reason)

@@ -86,6 +86,10 @@ func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Verdict {
 	c.services()
 	c.upgradeStrategy()
 	c.autoscaler()
+	c.tls()
+	c.auth()
+	c.networkPolicy()
+	c.ingress()
 	c.faultTolerance()
 	c.unimplemented()
 	return c.Verdict

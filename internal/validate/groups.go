@@ -83,6 +83,7 @@ func (c *checker) template(group rayspec.Group) {
 		sidecars = c.config.HeadSidecarContainers
 		added[build.AutoscalerContainerName] = rayspec.Autoscaling(c.spec)
 	}
+	added[build.CertificateContainerName] = rayspec.WantsTLS(c.spec, c.config.RequireTLS)
 	for i := range sidecars {
 		added[sidecars[i].Name] = true
 	}

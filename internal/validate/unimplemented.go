@@ -2,7 +2,6 @@ package validate
 
 import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -20,10 +19,6 @@ func (c *checker) unimplemented() {
 			c.Lacking.add(path, "is not implemented in this release, and has no effect")
 		}
 	}
-	unsafe(specPath.Child("tlsOptions"), c.spec.TLSOptions != nil && ptr.Deref(c.spec.TLSOptions.Enabled, false))
-	unsafe(specPath.Child("authOptions"), c.spec.AuthOptions != nil && c.spec.AuthOptions.Mode != rayv1.AuthModeDisabled)
-	unsafe(specPath.Child("networkPolicy"), c.spec.NetworkPolicy != nil)
-	lacking(specPath.Child("headGroupSpec", "enableIngress"), ptr.Deref(c.spec.HeadGroupSpec.EnableIngress, false))
 	if c.spec.GcsFaultToleranceOptions != nil {
 		unsafe(specPath.Child("gcsFaultToleranceOptions"), true)
 	} else {

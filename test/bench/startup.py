@@ -2,7 +2,7 @@
 
 usage: lab.sh run python3 startup.py OPERATOR_BINARY CRD_DIR [RUNS]      (needs `lab.sh up`)
 
-cluster: create -> head and one worker Ready.
+cluster: create -> head and one worker Ready.   tls: the same with mutual TLS.   worker: one more worker Ready.
 """
 
 import json
@@ -57,9 +57,9 @@ def floor(ns):
     return {"floor": time.monotonic() - start}
 
 
-def cluster(ns):
+def cluster(ns, **more):
     start = time.monotonic()
-    kube.create(f"{rig.RAY}/namespaces/{ns}/rayclusters", rig.resource("RayCluster", "c", rig.cluster_spec()))
+    kube.create(f"{rig.RAY}/namespaces/{ns}/rayclusters", rig.resource("RayCluster", "c", rig.cluster_spec() | more))
     rig.until(
         lambda: (
             all_ready(ns, 2) and kube.get(f"{rig.RAY}/namespaces/{ns}/rayclusters/c").get("status", {}).get("state") == "ready"
@@ -69,11 +69,24 @@ def cluster(ns):
     return {"cluster": time.monotonic() - start}
 
 
+def scaled(name, **more):
+    """Like cluster, and then the time to add a second worker."""
+
+    def measure(ns):
+        seconds, path = cluster(ns, **more)["cluster"], f"{rig.RAY}/namespaces/{ns}/rayclusters/c"
+        start = time.monotonic()
+        kube.patch(path, {"spec": {"workerGroupSpecs": [rig.group(replicas=2)]}})
+        rig.until(lambda: all_ready(ns, 3), 180)
+        return {name: seconds, f"{name} worker": time.monotonic() - start}
+
+    return measure
+
+
 def main(binary, crds, runs="9"):
     seen = {}
     with rig.operator(binary, crds):
         for _ in range(int(runs)):
-            for measure in (floor, cluster):
+            for measure in (floor, scaled("cluster"), scaled("tls", tlsOptions={"enabled": True})):
                 ns = kube.namespace("startup")
                 try:
                     for name, seconds in measure(ns).items():
@@ -83,7 +96,8 @@ def main(binary, crds, runs="9"):
                     rig.until(lambda ns=ns: not kube.items(f"/api/v1/namespaces/{ns}/pods"), 90)
     median = {name: statistics.median(values) for name, values in seen.items()}
     print(json.dumps(seen))
-    print(json.dumps({"median": median, "cluster_over_floor": round(median["cluster"] / median["floor"], 2)}))
+    pairs = (("cluster", "floor"), ("tls", "cluster"), ("tls worker", "cluster worker"))
+    print(json.dumps(median | {f"{a} over {b}": round(median[a] / median[b], 2) for a, b in pairs}))
 
 
 if __name__ == "__main__":

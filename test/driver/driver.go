@@ -183,3 +183,22 @@ func (d *Driver) AwaitEvent(reason string) {
 		assert.NotEmpty(t, events.Items, "no event %s", reason)
 	})
 }
+
+// Secret waits for a Secret, and reads it.
+func (d *Driver) Secret(name string) *corev1.Secret {
+	d.T.Helper()
+	secret := &corev1.Secret{}
+	d.Eventually(func(t *assert.CollectT) { assert.NoError(t, d.Get(name, secret)) })
+	return secret
+}
+
+// SecretVersions gives the resource version of each Secret in the namespace.
+func (d *Driver) SecretVersions() map[string]string {
+	var secrets corev1.SecretList
+	assert.NoError(d.T, d.Client.List(context.Background(), &secrets, client.InNamespace(d.Namespace)))
+	versions := map[string]string{}
+	for _, secret := range secrets.Items {
+		versions[secret.Name] = secret.ResourceVersion
+	}
+	return versions
+}

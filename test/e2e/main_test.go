@@ -80,11 +80,17 @@ func (l lab) exec(pod corev1.Pod, stdin string, command ...string) (string, erro
 // python runs a Ray driver in the head, and returns the words that it passed to result().
 func (l lab) python(script string) []string {
 	l.T.Helper()
+	return l.pythonWith(l.T, script)
+}
+
+func (l lab) pythonWith(t require.TestingT, script string) []string {
 	const prelude = "import os, socket, time, ray\nray.init()\ndef result(*words): print('\\nRESULT', *words, flush=True)\n"
-	out, err := l.exec(l.Pods(head)[0], prelude+script, "python", "-")
-	require.NoError(l.T, err, out)
+	heads := l.Pods(head)
+	require.Len(t, heads, 1)
+	out, err := l.exec(heads[0], prelude+script, "python", "-")
+	require.NoError(t, err, out)
 	_, after, found := strings.Cut(out, "\nRESULT ")
-	require.True(l.T, found, out)
+	require.True(t, found, out)
 	line, _, _ := strings.Cut(after, "\n")
 	return strings.Fields(line)
 }

@@ -41,7 +41,7 @@ func autoscaled(version rayv1.AutoscalerVersion) fixture.Edit {
 // TestSmoke is the short test that CI runs.
 func TestSmoke(t *testing.T) {
 	l := newLab(t, restrictedNamespace)
-	l.CreateCluster(headRunsNoTasks, restricted, func(c *rayv1.RayCluster) {
+	l.CreateCluster(headRunsNoTasks, restricted, fixture.TLS, fixture.Token, func(c *rayv1.RayCluster) {
 		c.Spec.HeadGroupSpec.Template.Labels = map[string]string{rayv1.LabelAppName: "mine"}
 		fixture.Workers(c).RayStartParams = map[string]string{"resources": `{"it's": 2}`}
 	})

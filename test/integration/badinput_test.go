@@ -28,7 +28,7 @@ func parse(t *testing.T, manifest string) *unstructured.Unstructured {
 
 func TestSchemaRefusesAtApplyTime(t *testing.T) {
 	t.Parallel()
-	named := func(name string) fixture.Edit { return func(c *rayv1.RayCluster) { c.Name = name } }
+	named := fixture.Named
 	groups := func(names ...string) fixture.Edit {
 		return func(c *rayv1.RayCluster) {
 			for _, name := range names {
@@ -53,7 +53,10 @@ func TestSchemaRefusesAtApplyTime(t *testing.T) {
 		"duplicate groups": {groups("small"), "same groupName"},
 		"head's name":      {groups("headgroup"), "is the head's"},
 		"no label":         {groups("a b"), "label value"},
-		"unknown manager":  {func(c *rayv1.RayCluster) { c.Spec.ManagedBy = new("me") }, "managedBy must be"},
+		"both ingress spellings": {func(c *rayv1.RayCluster) {
+			c.Spec.HeadGroupSpec.IngressOptions, c.Spec.HeadGroupSpec.IngressConfig = &rayv1.IngressOptions{}, &rayv1.IngressOptions{}
+		}, "keep one"},
+		"unknown manager": {func(c *rayv1.RayCluster) { c.Spec.ManagedBy = new("me") }, "managedBy must be"},
 	} {
 		cluster := fixture.Cluster(test.edit)
 		cluster.Namespace = "default"

@@ -867,10 +867,86 @@ spec:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                             type: object
+                          ingressConfig:
+                            description: IngressConfig is another spelling of ingressOptions.
+                              Set only one of the two.
+                            properties:
+                              gateway:
+                                description: Gateway asks for a Gateway API HTTPRoute
+                                  on that Gateway, in place of an Ingress.
+                                properties:
+                                  name:
+                                    description: Name of the Gateway.
+                                    minLength: 1
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Gateway. The default
+                                      is the cluster's.
+                                    type: string
+                                  sectionName:
+                                    description: SectionName is one listener of the
+                                      Gateway. The default is all that allow the route.
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              host:
+                                description: Host is the name to answer for. The default
+                                  is any.
+                                type: string
+                              path:
+                                description: Path is the path to answer for. The default
+                                  is /.
+                                type: string
+                              pathType:
+                                description: PathType is how path is matched. The
+                                  default is Prefix.
+                                enum:
+                                - Exact
+                                - Prefix
+                                - ImplementationSpecific
+                                type: string
+                              tls:
+                                description: TLS makes the ingress controller serve
+                                  HTTPS.
+                                items:
+                                  properties:
+                                    hosts:
+                                      description: Hosts are the names that the certificate
+                                        is for.
+                                      items:
+                                        type: string
+                                      type: array
+                                    secretName:
+                                      description: SecretName is the Secret with the
+                                        certificate and its key.
+                                      type: string
+                                  type: object
+                                type: array
+                            type: object
                           ingressOptions:
                             description: IngressOptions shapes what enableIngress
                               creates.
                             properties:
+                              gateway:
+                                description: Gateway asks for a Gateway API HTTPRoute
+                                  on that Gateway, in place of an Ingress.
+                                properties:
+                                  name:
+                                    description: Name of the Gateway.
+                                    minLength: 1
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Gateway. The default
+                                      is the cluster's.
+                                    type: string
+                                  sectionName:
+                                    description: SectionName is one listener of the
+                                      Gateway. The default is all that allow the route.
+                                    type: string
+                                required:
+                                - name
+                                type: object
                               host:
                                 description: Host is the name to answer for. The default
                                   is any.
@@ -4127,6 +4203,10 @@ spec:
                         required:
                         - template
                         type: object
+                        x-kubernetes-validations:
+                        - message: 'ingressOptions and ingressConfig are the same
+                            field: keep one'
+                          rule: '!(has(self.ingressOptions) && has(self.ingressConfig))'
                       headServiceAnnotations:
                         additionalProperties:
                           type: string
@@ -4877,6 +4957,21 @@ spec:
                             - groupName
                             x-kubernetes-list-type: map
                         type: object
+                      podFQDN:
+                        description: PodFQDN gives the pods DNS names. TLS implies
+                          it, in the mode RegisterAsNodeAddress.
+                        properties:
+                          mode:
+                            default: DNSOnly
+                            description: Mode DNSOnly makes the names resolve. RegisterAsNodeAddress
+                              also has Ray's nodes reach each other by name, the head
+                              by its Service's; it cannot be used with autoscaler
+                              v1.
+                            enum:
+                            - DNSOnly
+                            - RegisterAsNodeAddress
+                            type: string
+                        type: object
                       rayVersion:
                         description: RayVersion is the version of Ray in the images.
                           It chooses the probes and the default autoscaler version,
@@ -4890,8 +4985,49 @@ spec:
                         description: TLSOptions encrypts and authenticates the traffic
                           between Ray's processes.
                         properties:
+                          duration:
+                            description: Duration is how long a certificate lasts,
+                              such as 2160h. The default is a year. Certificates are
+                              renewed half-way through.
+                            type: string
                           enabled:
-                            description: Enabled turns mutual TLS on.
+                            description: Enabled turns mutual TLS on. A running cluster
+                              changes over at its next full restart.
+                            type: boolean
+                          issuerRef:
+                            description: IssuerRef is a cert-manager issuer of yours,
+                              in place of a CA for this cluster alone. Everything
+                              that it signs is trusted by the cluster.
+                            properties:
+                              group:
+                                description: Group is cert-manager.io (the default),
+                                  or the group of an external issuer.
+                                type: string
+                              kind:
+                                description: Kind is Issuer (the default), ClusterIssuer,
+                                  or the kind of an external issuer.
+                                type: string
+                              name:
+                                description: Name of the issuer.
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          provider:
+                            description: Provider is BuiltIn, a CA that the operator
+                              keeps for this cluster alone, or CertManager. The default
+                              is BuiltIn, unless issuerRef is set or the cluster already
+                              has cert-manager objects.
+                            enum:
+                            - BuiltIn
+                            - CertManager
+                            type: string
+                          restartBeforeExpiry:
+                            description: RestartBeforeExpiry replaces pods whose certificate
+                              is near its end, workers a few at a time and the head
+                              last. Ray does not reload certificates, so without this
+                              you must restart them yourself.
                             type: boolean
                         type: object
                       upgradeStrategy:

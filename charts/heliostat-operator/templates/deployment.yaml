@@ -37,6 +37,7 @@ spec:
           args:
             - --enable-leader-election={{ .Values.leaderElectionEnabled }}
             - --enable-metrics={{ .Values.metrics.enabled }}
+            - --require-tls={{ .Values.requireTLS }}
             {{- with include "heliostat.namespaces" . }}
             - --watch-namespace={{ . }}
             {{- end }}

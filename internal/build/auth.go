@@ -1,0 +1,40 @@
+package build
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// TokenKey is the key of the token in its Secret.
+const TokenKey = "auth_token"
+
+// TokenSecretName is the name of the Secret with the generated token.
+func (b Builder) TokenSecretName() string { return tail50(b.Cluster.Name) }
+
+// Secret builds a Secret that goes with the cluster.
+func (b Builder) Secret(name string, kind corev1.SecretType, data map[string][]byte) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: b.base(name), Type: kind, Data: data}
+}
+
+// addAuth gives Ray's containers the token. A variable that the user has set is kept.
+func (b Builder) addAuth(pod *corev1.Pod, group rayspec.Group) {
+	if !b.Posture.Authenticates() {
+		return
+	}
+	for _, container := range b.rayClients(pod, group) {
+		defaultEnv(container, env(rayspec.EnvAuthMode, "token"))
+		if b.Posture.KubernetesTokens {
+			defaultEnv(container, env("RAY_ENABLE_K8S_TOKEN_AUTH", "true"))
+			mount(pod, container,
+				corev1.VolumeMount{Name: "ray-token", MountPath: "/var/run/secrets/ray.io/serviceaccount", ReadOnly: true},
+				corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
+					Sources: []corev1.VolumeProjection{{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token"}}},
+				}})
+			continue
+		}
+		defaultEnv(container, corev1.EnvVar{Name: rayspec.EnvAuthToken, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
+			LocalObjectReference: corev1.LocalObjectReference{Name: b.Posture.TokenSecret}, Key: TokenKey,
+		}}})
+	}
+}

@@ -1,0 +1,65 @@
+package raycluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// syncIngress exposes the dashboard in one of three ways, and works out its address.
+func (p *pass) syncIngress(ctx context.Context) {
+	host, options := "", rayspec.IngressOptions(&p.cluster.Spec)
+	switch {
+	case !rayspec.IngressEnabled(&p.cluster.Spec):
+	case options.Gateway != nil:
+		if route := p.applyRoute(ctx, p.build.HTTPRoute(), "parents", "Accepted"); route != nil {
+			host = options.Host
+		}
+	case p.usesOpenShiftRoutes(ctx):
+		if route := p.applyRoute(ctx, p.build.Route(), "ingress", "Admitted"); route != nil {
+			host, _, _ = unstructured.NestedString(route.Object, "spec", "host")
+		}
+	default:
+		if ingress, ok := p.applyChild(ctx, child{Object: p.build.Ingress()}).(*networkingv1.Ingress); ok {
+			host = options.Host
+			for _, entry := range ingress.Status.LoadBalancer.Ingress {
+				host = cmp.Or(host, entry.Hostname, entry.IP)
+			}
+		}
+	}
+	p.dashboardURL = p.build.DashboardURL(host)
+}
+
+func (p *pass) usesOpenShiftRoutes(ctx context.Context) bool {
+	return !p.config.IngressOnOpenShift && !errors.Is(p.optional.Require(ctx, build.RouteKind, p.cluster.Namespace), kube.ErrNotInstalled)
+}
+
+// applyRoute applies either kind of route, and reports a router that turns it down. Both kinds list
+// their routers in status, each with a condition that gives its verdict.
+func (p *pass) applyRoute(ctx context.Context, wanted *unstructured.Unstructured, routers, verdict string) *unstructured.Unstructured {
+	p.keep(wanted)
+	if err := p.optional.Require(ctx, wanted.GroupVersionKind(), p.cluster.Namespace); err != nil {
+		p.childFailed(ctx, task{kube.Create, wanted.GetKind(), wanted.GetName()}, fmt.Errorf("spec.headGroupSpec.enableIngress: %w", err), false)
+		return nil
+	}
+	route, ok := p.applyChild(ctx, child{Object: wanted}).(*unstructured.Unstructured)
+	if !ok {
+		return nil
+	}
+	entries, _, _ := unstructured.NestedSlice(route.Object, "status", routers)
+	for _, entry := range entries {
+		router, _ := entry.(map[string]any)
+		if status, message := kube.ConditionOf(router, verdict, "conditions"); status == "False" {
+			p.note(cause{"RouteNotAccepted", fmt.Sprintf("%s %s is not accepted: %s", route.GetKind(), route.GetName(), message), rankRefused})
+		}
+	}
+	return route
+}
