@@ -17,7 +17,9 @@ import (
 )
 
 func builder(edits ...fixture.Edit) Builder {
-	return Builder{Cluster: fixture.Cluster(edits...), Config: config.Default()}
+	b := Builder{Cluster: fixture.Cluster(edits...), Config: config.Default()}
+	b.Posture = b.WantedPosture(b.HeadService(), false)
+	return b
 }
 
 func headPod(b Builder) *corev1.Pod {

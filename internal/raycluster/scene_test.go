@@ -44,6 +44,8 @@ func scene(spec edits, sketches pods) *snapshot {
 		now: now, cluster: cluster, build: build.Builder{Cluster: cluster, Config: config.Default()},
 		refusals: map[task]refusal{}, unfinished: sets.New[string](),
 	}
+	s.wantedPosture = s.build.WantedPosture(s.build.HeadService(), false)
+	s.build.Posture = s.wantedPosture
 	s.verdict, s.hashes = validate.Cluster(cluster, s.build.Config), specHashes(s.build)
 	var made []*corev1.Pod
 	for _, sketch := range sketches {

@@ -48,6 +48,7 @@ func newHarness(t *testing.T) *harness {
 	h := &harness{Driver: driver.New(t, admin, time.Minute, nil), config: config.Default()}
 	h.config.WatchNamespace, h.config.EnableLeaderElection = h.Namespace, false
 	h.config.MetricsAddr, h.config.ProbeAddr = "0", "0"
+	h.config.IngressOnOpenShift = true // one test installs the Route API, which all would see
 	h.grant("rules")
 	return h
 }
@@ -139,9 +140,12 @@ func (h *harness) setStatus(pod corev1.Pod, status corev1.PodStatus) {
 	assert.NoError(h.T, client.IgnoreNotFound(admin.Status().Patch(context.Background(), &pod, client.MergeFrom(before))))
 }
 
-func nextAddress() string {
+func readyStatus() corev1.PodStatus {
 	n := addresses.Add(1)
-	return fmt.Sprintf("127.1.%d.%d", n/250, n%250+1)
+	return corev1.PodStatus{
+		Phase: corev1.PodRunning, PodIP: fmt.Sprintf("127.1.%d.%d", n/250, n%250+1),
+		Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
+	}
 }
 
 // settle plays the kubelet until the cluster is Ready.
@@ -151,10 +155,7 @@ func (h *harness) settle() {
 		pods := h.Pods(all)
 		for _, pod := range pods {
 			if pod.Status.Phase == corev1.PodPending {
-				h.setStatus(pod, corev1.PodStatus{
-					Phase: corev1.PodRunning, PodIP: nextAddress(),
-					Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
-				})
+				h.setStatus(pod, readyStatus())
 				t.Errorf("pod %s has only just started", pod.Name)
 			}
 		}
