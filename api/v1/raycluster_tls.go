@@ -43,6 +43,9 @@ type TLSOptions struct {
 	IssuerRef *IssuerReference `json:"issuerRef,omitempty"`
 	// Duration is how long a certificate lasts, such as 2160h. The default is a year. Certificates are
 	// renewed half-way through.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?[hms]){1,2}([0-9]{1,6}s)?$')",message="write duration in hours, minutes and seconds, such as 2160h: there is no unit for days"
 	Duration *metav1.Duration `json:"duration,omitempty"`
 	// RestartBeforeExpiry replaces pods whose certificate is near its end, workers a few at a time and
 	// the head last. Ray does not reload certificates, so without this you must restart them yourself.

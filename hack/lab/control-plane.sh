@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2086
 # The lab's network, API server, controllers and DNS. Sourced by lab.sh.
 
 network() {

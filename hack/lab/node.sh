@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2086
 # The lab's one node: containerd, kubelet, scheduler and kube-proxy. Sourced by lab.sh.
 
 # Public manifests request more CPU than a small machine has. Limits stay as written.

@@ -61,6 +61,14 @@ func (b Builder) headPorts(internal bool) []corev1.ServicePort {
 			servicePort(servePortName, defaultServePort, ""),
 		)
 	}
+	// Gateways refuse to send HTTP to a port that is marked as plain TCP.
+	if rayspec.IngressOptions(&b.Cluster.Spec).Gateway != nil {
+		for i := range ports {
+			if ports[i].Name == dashboardPortName || ports[i].Port == head.Port(rayspec.DashboardPort) {
+				ports[i].AppProtocol = new("http")
+			}
+		}
+	}
 	ports = addPorts(ports, servicePort(metricsPortName, head.Port(rayspec.MetricsPort), ""))
 	slices.SortFunc(ports, func(a, b corev1.ServicePort) int { return strings.Compare(a.Name, b.Name) })
 	return ports

@@ -128,6 +128,11 @@ func withoutSuffix(err error, name, prefix string) error {
 
 // tryNewPods has the API server check a pod of each group, without creating it.
 func (p *pass) tryNewPods(ctx context.Context) error {
+	if p.wantedPosture.TLS == rayv1.TLSProviderCertManager {
+		if err := p.optional.Require(ctx, build.CertificateKind, p.cluster.Namespace); err != nil {
+			return fmt.Errorf("spec.tlsOptions: the running pods are kept, because new ones would get no certificate: %w", err)
+		}
+	}
 	next := p.build
 	next.Posture = p.wantedPosture
 	for _, group := range rayspec.Groups(&p.cluster.Spec) {

@@ -20,12 +20,14 @@ func (p *pass) syncIngress(ctx context.Context) {
 	switch {
 	case !rayspec.IngressEnabled(&p.cluster.Spec):
 	case options.Gateway != nil:
-		if route := p.applyRoute(ctx, p.build.HTTPRoute(), "parents", "Accepted"); route != nil {
+		if route := p.applyRoute(ctx, p.build.HTTPRoute(), "parents", "Accepted", "ResolvedRefs"); route != nil {
 			host = options.Host
 		}
 	case p.usesOpenShiftRoutes(ctx):
 		if route := p.applyRoute(ctx, p.build.Route(), "ingress", "Admitted"); route != nil {
 			host, _, _ = unstructured.NestedString(route.Object, "spec", "host")
+		} else {
+			p.keep(p.build.Ingress()) // a failed look-up of the Route API must not cost a working Ingress
 		}
 	default:
 		if ingress, ok := p.applyChild(ctx, child{Object: p.build.Ingress()}).(*networkingv1.Ingress); ok {
@@ -43,8 +45,8 @@ func (p *pass) usesOpenShiftRoutes(ctx context.Context) bool {
 }
 
 // applyRoute applies either kind of route, and reports a router that turns it down. Both kinds list
-// their routers in status, each with a condition that gives its verdict.
-func (p *pass) applyRoute(ctx context.Context, wanted *unstructured.Unstructured, routers, verdict string) *unstructured.Unstructured {
+// their routers in status, each with conditions that give its verdict.
+func (p *pass) applyRoute(ctx context.Context, wanted *unstructured.Unstructured, routers string, verdicts ...string) *unstructured.Unstructured {
 	p.keep(wanted)
 	if err := p.optional.Require(ctx, wanted.GroupVersionKind(), p.cluster.Namespace); err != nil {
 		p.childFailed(ctx, task{kube.Create, wanted.GetKind(), wanted.GetName()}, fmt.Errorf("spec.headGroupSpec.enableIngress: %w", err), false)
@@ -57,8 +59,10 @@ func (p *pass) applyRoute(ctx context.Context, wanted *unstructured.Unstructured
 	entries, _, _ := unstructured.NestedSlice(route.Object, "status", routers)
 	for _, entry := range entries {
 		router, _ := entry.(map[string]any)
-		if status, message := kube.ConditionOf(router, verdict, "conditions"); status == "False" {
-			p.note(cause{"RouteNotAccepted", fmt.Sprintf("%s %s is not accepted: %s", route.GetKind(), route.GetName(), message), rankRefused})
+		for _, verdict := range verdicts {
+			if status, message := kube.ConditionOf(router, verdict, "conditions"); status == "False" {
+				p.note(cause{"RouteNotAccepted", fmt.Sprintf("%s %s is not accepted: %s", route.GetKind(), route.GetName(), message), rankRefused})
+			}
 		}
 	}
 	return route

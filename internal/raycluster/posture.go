@@ -2,10 +2,12 @@ package raycluster
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -64,8 +66,13 @@ func (p *pass) choosePosture(ctx context.Context) {
 }
 
 func (p *pass) hasCertManagerCA(ctx context.Context) (bool, error) {
-	if rayspec.TLSOptions(&p.cluster.Spec).Provider != "" || p.optional.Require(ctx, build.CertificateKind, p.cluster.Namespace) != nil {
+	if rayspec.TLSOptions(&p.cluster.Spec).Provider != "" {
 		return false, nil
+	}
+	if err := p.optional.Require(ctx, build.CertificateKind, p.cluster.Namespace); errors.Is(err, kube.ErrNotInstalled) || apierrors.IsForbidden(err) {
+		return false, nil
+	} else if err != nil {
+		return false, err
 	}
 	certificate := kube.ObjectOf(build.CertificateKind)
 	err := p.Client.Get(ctx, p.key(p.build.CACertificateName()), certificate)

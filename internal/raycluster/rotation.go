@@ -55,23 +55,26 @@ func (s *snapshot) firstExpiry() (first time.Time) {
 }
 
 // planRotation chooses the pods to replace for their certificate's sake: a tenth of the workers at a
-// time, and the head last. In the last quarter of the warning, whatever is left goes at once.
+// time, and the head last. The first quarter of the warning is notice only, and in the last quarter
+// whatever is left goes at once.
 func (p *planner) planRotation() {
 	first := p.firstExpiry()
 	if p.build.Posture.TLS == "" || first.IsZero() {
 		return
 	}
 	warning := p.warning()
-	for _, moment := range []time.Time{first.Add(-warning), first.Add(-warning / 4), first} {
+	begin, hurry := first.Add(-warning/4*3), first.Add(-warning/4)
+	for _, moment := range []time.Time{first.Add(-warning), begin, hurry, first} {
 		if moment.After(p.now) {
 			p.alarm.at(moment)
 		}
 	}
-	if !rayspec.TLSOptions(&p.cluster.Spec).RestartBeforeExpiry || !p.valid() || !p.mayCreate() || p.now.Before(first.Add(-warning)) {
+	announced := p.conditionTrue(rayv1.ConditionCertificateExpiring) && !p.now.Before(begin)
+	if !rayspec.TLSOptions(&p.cluster.Spec).RestartBeforeExpiry || !announced || !p.valid() || !p.mayCreate() {
 		return
 	}
 	p.rotated = sets.New[string]()
-	lastChance := !p.now.Before(first.Add(-warning / 4))
+	lastChance := !p.now.Before(hurry)
 	busy := p.replacementsUnderWay(min(warning/8, longestPatience))
 	room, workersLeft := max(1, len(p.pods)/10)-busy, false
 	for _, group := range rayspec.Workers(&p.cluster.Spec) {

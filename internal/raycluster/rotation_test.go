@@ -24,6 +24,7 @@ func expiresIn(left time.Duration) podEdit {
 // tlsScene has shared certificates of a year's lifetime, with the given time left.
 func tlsScene(restart bool, left time.Duration, sketches pods) *snapshot {
 	s := scene(edits{fixture.TLS, fixture.Replicas(2), func(c *rayv1.RayCluster) { c.Spec.TLSOptions.RestartBeforeExpiry = restart }}, sketches)
+	withCondition(rayv1.ConditionCertificateExpiring)(s.cluster)
 	leaf := &pki.Leaf{NotBefore: now.Add(left - 365*day), NotAfter: now.Add(left)}
 	s.roleLeaves = map[string]*pki.Leaf{rayv1.NodeTypeHead: leaf, rayv1.NodeTypeWorker: leaf}
 	return s
@@ -37,6 +38,7 @@ func TestRotation(t *testing.T) {
 		want string
 	}{
 		"far from the end":            {pods{pod("h", expiresIn(31*day)), pod("w0", fresh), pod("w1", fresh)}, ""},
+		"notice only":                 {pods{pod("h", expiresIn(25*day)), pod("w0", fresh), pod("w1", fresh)}, ""},
 		"one worker at a time":        {pods{h, w0, w1}, "-w0 +w0"},
 		"waits for the replacement":   {pods{h, pod("w0", fresh, unready, aged(time.Minute)), w1}, ""},
 		"waits for its creation":      {pods{h, w1}, "+w0"},
@@ -49,6 +51,9 @@ func TestRotation(t *testing.T) {
 	}
 	assert.Empty(t, actions(planPods(tlsScene(false, 300*day, pods{h, w0, w1}))), "restarts are opt-in")
 	assert.Empty(t, actions(planPods(tlsScene(true, 20*day, pods{h, w0, w1}))), "the issuer has not renewed")
+	unannounced := tlsScene(true, 300*day, pods{h, w0, w1})
+	unannounced.cluster.Status.Conditions = nil
+	assert.Empty(t, actions(planPods(unannounced)), "the announcement comes first")
 	assert.Equal(t, now.Add(day), planPods(tlsScene(false, 300*day, pods{pod("h", expiresIn(31*day))})).alarm.next)
 }
 

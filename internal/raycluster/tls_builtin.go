@@ -136,7 +136,7 @@ func (b *builtIn) deliver(ctx context.Context, wanted build.Leaf) (*pki.Leaf, er
 	if fault != nil {
 		b.reportRepair(ctx, secret, fault, "issued a new certificate")
 	} else if !isPodCertificate(secret.Name) {
-		b.announce(ctx, reasonUpdated, "Updated Secret "+secret.Name+". Running pods keep the certificate that they started with")
+		b.announce(ctx, reasonUpdated, "Updated the shared certificates. Running pods keep those that they started with")
 	}
 	return b.memory.leaves.parse(written, b.now)
 }

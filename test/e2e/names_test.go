@@ -5,8 +5,10 @@ package e2e
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -75,6 +77,33 @@ func TestNamesWithoutTLS(t *testing.T) {
 	assert.Contains(t, listed, `"node_ip": "`+l.fqdn(l.Pods(worker)[0].Name+".c-headless"))
 }
 
+// TestLateDNSRecords pauses the lab's controller manager, which publishes the records.
+func TestLateDNSRecords(t *testing.T) {
+	l := newLab(t, nil)
+	l.Eventually(func(t *assert.CollectT) { assert.NoError(t, l.Get("kube-root-ca.crt", &corev1.ConfigMap{})) })
+	signal := func(name string) {
+		assert.NoError(t, exec.Command("pkill", name, "-f", "^kube-controller-manager --kubeconfig="+os.Getenv("KUBECONFIG")).Run())
+	}
+	defer signal("-CONT")
+	startLate := func(nodeType string, start func()) {
+		signal("-STOP")
+		start()
+		pod := l.AwaitPods(nodeType, 1)[0]
+		log := func() string {
+			out, _ := l.kubectl("", "logs", pod.Name, "-c", pod.Spec.Containers[0].Name)
+			return out
+		}
+		l.Eventually(func(t *assert.CollectT) { assert.Contains(t, log(), "not published yet") })
+		time.Sleep(8 * time.Second)
+		signal("-CONT")
+		l.AwaitReady()
+		assert.NotContains(t, log(), "Errno", "a look-up failed, and DNS will remember that")
+	}
+	startLate(head, func() { l.CreateCluster(headRunsNoTasks, fixture.TLS, fixture.Replicas(0)) })
+	startLate(worker, func() { l.Edit(fixture.Replicas(1)) })
+	assert.Len(t, l.nodeAddresses(), len(l.podsByGroup()))
+}
+
 func TestNamesUnderTLS(t *testing.T) {
 	l := newLab(t, nil)
 	policy := strings.ReplaceAll(`{apiVersion: admissionregistration.k8s.io/v1beta1, kind: MutatingAdmissionPolicy, metadata: {name: NS}, spec: {
@@ -128,7 +157,7 @@ func TestNodesThatGoByIPBesideNamedOnes(t *testing.T) {
 		}),
 		addGroup("host-network", func(g *rayv1.WorkerGroupSpec) {
 			g.Template.Spec.HostNetwork, g.Template.Spec.DNSPolicy = true, corev1.DNSClusterFirstWithHostNet
-			// The lab's node has no default route, from which Ray would learn its address.
+			// The lab's node has several addresses, and the certificate has the one that Kubernetes reports.
 			g.RayStartParams = map[string]string{"node-ip-address": "10.200.0.1"}
 		}),
 	)

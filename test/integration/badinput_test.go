@@ -77,6 +77,17 @@ spec: {headGroupSpec: {template: {}}, workerGroupSpecs: [{groupName: g, template
 	assert.Subset(t, groups[0], map[string]any{"replicas": int64(0), "minReplicas": int64(0), "maxReplicas": int64(2147483647), "numOfHosts": int64(1)})
 }
 
+func TestSchemaRefusesADurationThatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	create := func(duration string) error {
+		return admin.Create(t.Context(), parse(t, `{apiVersion: ray.io/v1, kind: RayCluster, metadata: {name: c, namespace: default},
+spec: {headGroupSpec: {template: {}}, tlsOptions: {duration: `+duration+`}}}`), client.DryRunAll)
+	}
+	assert.NoError(t, create("2160h0m0s"))
+	assert.NoError(t, create("1.5h"))
+	assert.ErrorContains(t, create("90d"), "no unit for days")
+}
+
 func TestCRDsFitClientSideApply(t *testing.T) {
 	paths, _ := filepath.Glob("../../config/crd/*")
 	require.Len(t, paths, 4)

@@ -4975,7 +4975,12 @@ spec:
                         description: Duration is how long a certificate lasts, such
                           as 2160h. The default is a year. Certificates are renewed
                           half-way through.
+                        maxLength: 32
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'write duration in hours, minutes and seconds,
+                            such as 2160h: there is no unit for days'
+                          rule: self.matches('^([0-9]{1,6}([.][0-9]+)?[hms]){1,2}([0-9]{1,6}s)?$')
                       enabled:
                         description: Enabled turns mutual TLS on. A running cluster
                           changes over at its next full restart.
