@@ -11,6 +11,13 @@ import (
 // v1alpha1 has no schema, so a stored object can hold anything. A decoding error would fail the whole
 // list or watch that carries it; these methods confine it to the object's DecodeError.
 
+func unmarshalWhole(data []byte, into any) error {
+	if err := checkQuantities(data); err != nil {
+		return err
+	}
+	return kjson.Unmarshal(data, into)
+}
+
 // salvage decodes the parts of a damaged object that are still worth having.
 func salvage[Status any](data []byte, kind *metav1.TypeMeta, meta *metav1.ObjectMeta, status *Status) error {
 	var parts struct {
@@ -23,7 +30,7 @@ func salvage[Status any](data []byte, kind *metav1.TypeMeta, meta *metav1.Object
 	}
 	*kind, *meta = parts.TypeMeta, parts.Metadata
 	var whole Status
-	if kjson.Unmarshal(parts.Status, &whole) == nil {
+	if unmarshalWhole(parts.Status, &whole) == nil {
 		*status = whole
 	}
 	return nil
@@ -41,7 +48,7 @@ func marshalWhole(object any, decodeError string) ([]byte, error) {
 func (in *RayCluster) UnmarshalJSON(data []byte) error {
 	type plain RayCluster
 	in.DecodeError = ""
-	if err := kjson.Unmarshal(data, (*plain)(in)); err != nil {
+	if err := unmarshalWhole(data, (*plain)(in)); err != nil {
 		*in = RayCluster{DecodeError: err.Error()}
 		return salvage(data, &in.TypeMeta, &in.ObjectMeta, &in.Status)
 	}
@@ -58,7 +65,7 @@ func (in *RayCluster) MarshalJSON() ([]byte, error) {
 func (in *RayJob) UnmarshalJSON(data []byte) error {
 	type plain RayJob
 	in.DecodeError = ""
-	if err := kjson.Unmarshal(data, (*plain)(in)); err != nil {
+	if err := unmarshalWhole(data, (*plain)(in)); err != nil {
 		*in = RayJob{DecodeError: err.Error()}
 		return salvage(data, &in.TypeMeta, &in.ObjectMeta, &in.Status)
 	}
@@ -75,7 +82,7 @@ func (in *RayJob) MarshalJSON() ([]byte, error) {
 func (in *RayService) UnmarshalJSON(data []byte) error {
 	type plain RayService
 	in.DecodeError = ""
-	if err := kjson.Unmarshal(data, (*plain)(in)); err != nil {
+	if err := unmarshalWhole(data, (*plain)(in)); err != nil {
 		*in = RayService{DecodeError: err.Error()}
 		return salvage(data, &in.TypeMeta, &in.ObjectMeta, &in.Status)
 	}
@@ -92,7 +99,7 @@ func (in *RayService) MarshalJSON() ([]byte, error) {
 func (in *RayCronJob) UnmarshalJSON(data []byte) error {
 	type plain RayCronJob
 	in.DecodeError = ""
-	if err := kjson.Unmarshal(data, (*plain)(in)); err != nil {
+	if err := unmarshalWhole(data, (*plain)(in)); err != nil {
 		*in = RayCronJob{DecodeError: err.Error()}
 		return salvage(data, &in.TypeMeta, &in.ObjectMeta, &in.Status)
 	}

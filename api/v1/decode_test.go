@@ -26,3 +26,13 @@ func TestDamagedItemSpoilsNoOtherAndIsNeverWrittenBack(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(text), `"suspend":true`)
 }
+
+func TestQuantityThatWouldNeverParseIsADecodeError(t *testing.T) {
+	decode := func(container string) string {
+		var cluster RayCluster
+		require.NoError(t, json.Unmarshal([]byte(`{"spec": {"headGroupSpec": {"template": {"spec": {"containers": [`+container+`]}}}}}`), &cluster))
+		return cluster.DecodeError
+	}
+	assert.Contains(t, decode(`{"resources": {"limits": {"cpu": "1e-999999999"}}}`), "containers[0].resources.limits.cpu")
+	assert.Empty(t, decode(`{"resources": {"limits": {"memory": "1e9"}}, "env": [{"name": "COMMIT", "value": "1e234567"}]}`))
+}

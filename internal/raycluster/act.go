@@ -118,7 +118,9 @@ func describePods(pods []*corev1.Pod) string {
 	}
 }
 
-func (t task) onPods() bool { return strings.Contains(t.kind, "Pod") }
+func (t task) onPods() bool {
+	return slices.Contains([]string{kindAnyPod, kindHeadPod, kindWorkerPod, kindWholeGroup, kindAllPods}, t.kind)
+}
 
 // eventReason is KubeRay's reason for a refused task, which alerts match.
 func (t task) eventReason(err error) string {

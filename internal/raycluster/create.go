@@ -92,8 +92,6 @@ func (p *pass) noteUnfinished(replicaOf map[*corev1.Pod]string) {
 	for name := range begun {
 		if name != "" && cutShort.Has(name) {
 			p.unfinished.Insert(name)
-		} else {
-			p.unfinished.Delete(name)
 		}
 	}
 }

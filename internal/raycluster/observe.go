@@ -71,6 +71,7 @@ func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster) (*p
 		return nil, err
 	}
 	err := p.observePods(ctx)
+	p.forgetFinishedReplicas()
 	p.build.Posture, _ = p.runningPosture()
 	p.wantedPosture = p.build.Posture
 	return p, err

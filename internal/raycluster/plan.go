@@ -57,6 +57,7 @@ type newReplica struct {
 
 // The kinds of pod task. Each is a word in an event's reason.
 const (
+	kindAnyPod     = "Pod"
 	kindHeadPod    = "HeadPod"
 	kindWorkerPod  = "WorkerPod"
 	kindWholeGroup = "WorkerPodCollection"

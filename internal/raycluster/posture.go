@@ -113,11 +113,12 @@ func (s *snapshot) restartRequired() *cause {
 // dashboardUnprotected warns where a user could take the dashboard for protected, or has exposed it.
 func (s *snapshot) dashboardUnprotected() *cause {
 	spec := &s.cluster.Spec
-	if own, _ := rayspec.Head(spec).Env(rayspec.EnvAuthMode); s.build.Posture.Authenticates() || isTokenMode(own) {
-		return nil
-	}
 	const risk = "Anyone who reaches the dashboard can run code, "
-	switch {
+	switch own, _ := rayspec.Head(spec).Env(rayspec.EnvAuthMode); {
+	case rayspec.TokenAuth(spec) && own.Value != "" && !isTokenMode(own):
+		return &cause{reason: "TokenOverridden", message: risk + "because the head's own " + own.Name + " overrides spec.authOptions: remove it"}
+	case s.build.Posture.Authenticates() || isTokenMode(own):
+		return nil
 	case rayspec.TokenAuth(spec):
 		return &cause{reason: "RunningWithoutToken", message: risk + "because the pods started without the token of spec.authOptions: " + restartCure}
 	case rayspec.IngressEnabled(spec):

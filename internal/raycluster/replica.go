@@ -108,3 +108,23 @@ func (r replica) progress(group rayspec.Group) progress {
 	}
 	return least
 }
+
+// forgetFinishedReplicas ends the exception for a replica that has become whole, or is gone. A host
+// that it loses from then on takes the others with it.
+func (s *snapshot) forgetFinishedReplicas() {
+	if len(s.unfinished) == 0 {
+		return
+	}
+	partial := sets.New[string]()
+	for _, group := range rayspec.Workers(&s.cluster.Spec) {
+		if s.verdict.Faults.Under(group.Path) {
+			continue
+		}
+		for _, replica := range s.replicas(group) {
+			if len(replica.pods) < replica.size {
+				partial.Insert(replica.name)
+			}
+		}
+	}
+	maps.DeleteFunc(s.unfinished, func(name string, _ sets.Empty) bool { return !partial.Has(name) })
+}

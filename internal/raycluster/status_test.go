@@ -93,3 +93,21 @@ func TestTotals(t *testing.T) {
 	assert.Equal(t, []int32{20, 3, 1, 2}, []int32{group.DesiredReplicas, group.Replicas, group.ReadyReplicas, group.UpdatedReplicas})
 	assert.True(t, meta.IsStatusConditionTrue(status.Conditions, rayv1.ConditionPodsOutdated))
 }
+
+func TestDashboardUnprotected(t *testing.T) {
+	ownMode := func(mode string) fixture.Edit {
+		return func(c *rayv1.RayCluster) {
+			fixture.HeadContainer(c).Env = []corev1.EnvVar{{Name: "RAY_AUTH_MODE", Value: mode}}
+		}
+	}
+	for _, spec := range []edits{nil, {fixture.TLS, fixture.Token}, {fixture.TLS, ownMode("token")}} {
+		assert.Nil(t, scene(spec, nil).dashboardUnprotected())
+	}
+	for reason, spec := range map[string]edits{
+		"TLSWithoutAuth":     {fixture.TLS},
+		"IngressWithoutAuth": {fixture.Ingress(rayv1.IngressOptions{})},
+		"TokenOverridden":    {fixture.Token, ownMode("disabled")},
+	} {
+		assert.Equal(t, reason, scene(spec, nil).dashboardUnprotected().reason)
+	}
+}

@@ -12,9 +12,9 @@ import (
 )
 
 var (
-	restampTask = task{verb: kube.Update, kind: "Pod"}
+	restampTask = task{verb: kube.Update, kind: kindAnyPod}
 	// trialTask is the dry run of the new pods that comes before Recreate deletes the old ones.
-	trialTask = task{kube.Create, "Pod", "trial"}
+	trialTask = task{kube.Create, kindAnyPod, "trial"}
 )
 
 func stamped(pod *corev1.Pod) bool {

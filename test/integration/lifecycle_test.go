@@ -236,6 +236,10 @@ func TestQuotaCutsAReplicaShortWithoutChurn(t *testing.T) {
 	assert.Equal(t, hosts[0].Labels[rayv1.LabelReplicaName], hosts[1].Labels[rayv1.LabelReplicaName])
 	h.settle()
 	assert.Nil(t, meta.FindStatusCondition(h.Cluster().Status.Conditions, rayv1.ConditionReplicaFailure))
+
+	allow("9")
+	h.Delete(&hosts[0])
+	h.AwaitPods(worker, 2, hosts...)
 }
 
 func TestClusterManagedElsewhereIsLeftAlone(t *testing.T) {
