@@ -1,12 +1,12 @@
 VERSION ?= 0.1.0
 IMAGE ?= heliostat.local/operator
 CHART := charts/heliostat-operator
-LAB := hack/lab/lab.sh
+LAB_SH := hack/lab/lab.sh
 LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
 GENERATED := api/v1/zz_generated.deepcopy.go config/crd $(CHART)/crds
 # E2E is a pattern of real-Ray tests to run.
 E2E ?= .
-RUN_E2E := cd test/e2e && ../../$(LAB) run ../../bin/e2e.test -test.v -test.timeout 80m -test.run
+RUN_E2E := cd test/e2e && ../../$(LAB_SH) run ../../bin/e2e.test -test.v -test.timeout 80m -test.run
 
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
@@ -56,23 +56,23 @@ test-race: ## The same with the race detector; needs a C compiler
 	CGO_ENABLED=1 go test -race ./...
 
 lab-up: ## Install and start the lab (root)
-	@$(LAB) install
-	@$(LAB) up
+	@$(LAB_SH) install
+	@$(LAB_SH) up
 
 lab-deploy: lab-up image ## Install the operator in the lab from its chart (root)
 	@echo "==> Installing the operator from its chart"
-	@$(LAB) load bin/operator-image.tar
-	@$(LAB) run kubectl apply --server-side --force-conflicts -f config/crd >/dev/null
-	@$(LAB) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --skip-crds --wait \
+	@$(LAB_SH) load bin/operator-image.tar
+	@$(LAB_SH) run kubectl apply --server-side --force-conflicts -f config/crd >/dev/null
+	@$(LAB_SH) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --skip-crds --wait \
 		--set image.repository=$(IMAGE),image.tag=$(VERSION) \
 		--set env[0].name=CLUSTER_DOMAIN,env[0].value=$${LAB_DOMAIN:-cluster.local} \
 		--set-string annotations.checksum=$$(sha256sum <bin/image/manager | cut -c1-16) >/dev/null
 
 demo: lab-deploy ## Run a Ray task on a real cluster in the lab (root)
-	@$(LAB) run hack/demo.sh
+	@$(LAB_SH) run hack/demo.sh
 
 demo-down: ## Stop the lab and everything in it (root)
-	@$(LAB) down
+	@$(LAB_SH) down
 
 e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
 	$(RUN_E2E) '$(E2E)'
@@ -94,11 +94,11 @@ addons:
 bench: bench-scale bench-startup ## Run every benchmark; restarts the lab (root)
 
 bench-scale: build ## Measure cost and fairness with simulated pods
-	@$(LAB) install
+	@$(LAB_SH) install
 	@for scenario in fleet burst; do \
-		$(LAB) down; $(LAB) up api; $(LAB) run python3 test/bench/scale.py bin/operator config/crd $$scenario; \
-	done; $(LAB) down
+		$(LAB_SH) down; $(LAB_SH) up api; $(LAB_SH) run python3 test/bench/scale.py bin/operator config/crd $$scenario; \
+	done; $(LAB_SH) down
 
 bench-startup: build ## Measure how fast real Ray starts
-	@$(LAB) install; $(LAB) down; $(LAB) up
-	@$(LAB) run python3 test/bench/startup.py bin/operator config/crd; $(LAB) down
+	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up
+	@$(LAB_SH) run python3 test/bench/startup.py bin/operator config/crd; $(LAB_SH) down
