@@ -83,20 +83,22 @@ e2e-smoke: lab-deploy bin/e2e.test ## Run one short real-Ray test (root)
 bin/e2e.test:
 	go test -c -tags e2e -o $@ ./test/e2e
 
-# cert-manager, a NetworkPolicy enforcer, Traefik and their CRDs.
+# cert-manager, a NetworkPolicy enforcer, Kueue, Traefik and their CRDs.
 addons:
 	go build -C test/addons -o ../../bin/addons/ ./...
+	go build -C test/kueue -o ../../bin/addons/ sigs.k8s.io/kueue/cmd/kueue
 	@ln -sf $$(hack/toolset.sh traefik)/traefik bin/addons/
-	@link() { go mod download -C test/addons $$1; ln -sfn $$(go list -C test/addons -m -f '{{.Dir}}' $$1)/$$2 bin/addons/$$3; }; \
-	link github.com/cert-manager/cert-manager deploy/crds cert-manager-crds; \
-	link sigs.k8s.io/gateway-api config/crd/standard gateway-crds
+	@link() { go mod download -C test/$$1 $$2; ln -sfn $$(go list -C test/$$1 -m -f '{{.Dir}}' $$2)/$$3 bin/addons/$$4; }; \
+	link kueue sigs.k8s.io/kueue config/components/crd/bases kueue-crds; \
+	link addons github.com/cert-manager/cert-manager deploy/crds cert-manager-crds; \
+	link addons sigs.k8s.io/gateway-api config/crd/standard gateway-crds
 
 bench: bench-scale bench-startup ## Run every benchmark; restarts the lab (root)
 
 bench-scale: build ## Measure cost and fairness with simulated pods
 	@$(LAB_SH) install
-	@for scenario in fleet burst; do \
-		$(LAB_SH) down; $(LAB_SH) up api; $(LAB_SH) run python3 test/bench/scale.py bin/operator config/crd $$scenario; \
+	@for run in scale:fleet scale:burst jobs:deadheads jobs:following jobs:biglog; do \
+		$(LAB_SH) down; $(LAB_SH) up api; $(LAB_SH) run python3 test/bench/$${run%:*}.py bin/operator config/crd $${run#*:}; \
 	done; $(LAB_SH) down
 
 bench-startup: build ## Measure how fast real Ray starts

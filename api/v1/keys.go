@@ -16,8 +16,12 @@ const (
 	LabelReplicaIndex    = "ray.io/worker-group-replica-index"
 	LabelReplicaName     = "ray.io/worker-group-replica-name"
 	LabelHostIndex       = "ray.io/replica-host-index"
-	LabelAppName         = "app.kubernetes.io/name"
-	LabelCreatedBy       = "app.kubernetes.io/created-by"
+	LabelSubmissionMode  = "ray.io/job-submission-mode"
+	LabelCronJob         = "ray.io/cronjob-name"
+	// LabelOperator marks the operator's own pods, for network policies to admit.
+	LabelOperator  = "heliostat.ray.io/operator"
+	LabelAppName   = "app.kubernetes.io/name"
+	LabelCreatedBy = "app.kubernetes.io/created-by"
 )
 
 // Label values. AppName and CreatedBy are KubeRay's, because users' Services and policies select on them.
@@ -53,6 +57,8 @@ const (
 	AnnotationHashVersion = "ray.io/kuberay-version"
 	// AnnotationApplied on a Service, Role or the like records the fields that the operator set.
 	AnnotationApplied = "heliostat.ray.io/applied"
+	// AnnotationScheduledTime on a RayJob is the tick that a RayCronJob made it for.
+	AnnotationScheduledTime = "ray.io/cronjob-scheduled-timestamp"
 	// AnnotationPosture on a pod records the TLS, auth and address mode that it was made with.
 	AnnotationPosture = "heliostat.ray.io/posture"
 	// AnnotationCertificate on a pod records the certificate that it started with.
@@ -61,6 +67,9 @@ const (
 
 // FinalizerRedisCleanup holds a fault-tolerant cluster until its Redis keys are removed.
 const FinalizerRedisCleanup = "ray.io/gcs-ft-redis-cleanup-finalizer"
+
+// FinalizerRayJob holds a RayJob until its job is stopped.
+const FinalizerRayJob = "ray.io/rayjob-finalizer"
 
 // The values of spec.managedBy.
 const (

@@ -106,6 +106,10 @@ type HeadInfo struct {
 	ServiceName string `json:"serviceName,omitempty"`
 	// ServiceIP is the head Service's address, or the pod's if the Service is headless.
 	ServiceIP string `json:"serviceIP,omitempty"`
+	// Created tells, for the cluster of a SidecarMode job, that its one head has been made.
+	Created bool `json:"created,omitempty"`
+	// Lost tells that the head is gone or dead, and will not be replaced.
+	Lost bool `json:"lost,omitempty"`
 	// LastFailure is the latest head pod that failed and was replaced, for ten minutes after.
 	LastFailure *PodFailure `json:"lastFailure,omitempty"`
 }

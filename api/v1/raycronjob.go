@@ -1,6 +1,9 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // RayCronJob creates RayJobs on a schedule.
 //
@@ -46,12 +49,50 @@ type RayCronJobSpec struct {
 	JobTemplate RayJobSpec `json:"jobTemplate"`
 	// Suspend stops new RayJobs. Running ones go on.
 	Suspend bool `json:"suspend,omitempty"`
+	// JobMetadata is put on each RayJob, as to name a Kueue queue.
+	JobMetadata JobMetadata `json:"jobMetadata,omitzero"`
+	// ConcurrencyPolicy says what a tick does while an earlier job is active: run beside it (Allow,
+	// the default), wait for it (Forbid) or delete it (Replace).
+	ConcurrencyPolicy ConcurrencyPolicy `json:"concurrencyPolicy,omitempty"`
+	// StartingDeadlineSeconds skips a tick that cannot start within that time.
+	// +kubebuilder:validation:Minimum=0
+	StartingDeadlineSeconds *int64 `json:"startingDeadlineSeconds,omitempty"`
+	// SuccessfulJobsHistoryLimit is how many complete RayJobs to keep. The default is all.
+	// +kubebuilder:validation:Minimum=0
+	SuccessfulJobsHistoryLimit *int32 `json:"successfulJobsHistoryLimit,omitempty"`
+	// FailedJobsHistoryLimit is how many failed RayJobs to keep. The default is all.
+	// +kubebuilder:validation:Minimum=0
+	FailedJobsHistoryLimit *int32 `json:"failedJobsHistoryLimit,omitempty"`
 }
+
+// JobMetadata is put on each RayJob of a RayCronJob.
+type JobMetadata struct {
+	// Labels of each RayJob.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations of each RayJob.
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// ConcurrencyPolicy says what a tick does while an earlier job is active.
+// +kubebuilder:validation:Enum=Allow;Forbid;Replace
+type ConcurrencyPolicy string
+
+// The values of concurrencyPolicy.
+const (
+	AllowConcurrent   ConcurrencyPolicy = "Allow"
+	ForbidConcurrent  ConcurrencyPolicy = "Forbid"
+	ReplaceConcurrent ConcurrencyPolicy = "Replace"
+)
 
 // RayCronJobStatus is what the operator last observed of a schedule.
 type RayCronJobStatus struct {
 	// LastScheduleTime is the scheduled time of the latest tick that was handled.
 	LastScheduleTime *metav1.Time `json:"lastScheduleTime,omitempty"`
+	// LastSuccessfulTime is when a job last completed.
+	LastSuccessfulTime *metav1.Time `json:"lastSuccessfulTime,omitempty"`
+	// Active are the RayJobs that have not ended.
+	// +listType=atomic
+	Active []corev1.ObjectReference `json:"active,omitempty"`
 	// Conditions describe the schedule as it is now.
 	// +listType=map
 	// +listMapKey=type

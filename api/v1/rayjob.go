@@ -17,6 +17,7 @@ import (
 // +kubebuilder:printcolumn:name="start time",type=string,JSONPath=".status.startTime"
 // +kubebuilder:printcolumn:name="end time",type=string,JSONPath=".status.endTime"
 // +kubebuilder:printcolumn:name="age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="reason",type=string,JSONPath=".status.conditions[?(@.type=='Complete')].reason"
 type RayJob struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -105,13 +106,21 @@ type RayJobSpec struct {
 
 // SubmitterConfig tunes the submitter Job.
 type SubmitterConfig struct {
-	// BackoffLimit is the submitter Job's own. The default is 2.
+	// BackoffLimit is the submitter Job's own. The default is 2, or 0 with a command of your own.
 	BackoffLimit *int32 `json:"backoffLimit,omitempty"`
 }
 
 // DeletionPolicyType is what to delete when a job has ended.
 // +kubebuilder:validation:Enum=DeleteCluster;DeleteWorkers;DeleteSelf;DeleteNone
 type DeletionPolicyType string
+
+// The deletion policies.
+const (
+	DeleteCluster DeletionPolicyType = "DeleteCluster"
+	DeleteWorkers DeletionPolicyType = "DeleteWorkers"
+	DeleteSelf    DeletionPolicyType = "DeleteSelf"
+	DeleteNone    DeletionPolicyType = "DeleteNone"
+)
 
 // DeletionStrategy says what is deleted after each outcome, and when.
 // +kubebuilder:validation:XValidation:rule="has(self.deletionRules) ? !has(self.onSuccess) && !has(self.onFailure) : has(self.onSuccess) && has(self.onFailure)",message="set either deletionRules, or both onSuccess and onFailure"
@@ -158,8 +167,47 @@ type DeletionCondition struct {
 // JobStatus is Ray's own status of a job.
 type JobStatus string
 
+// Ray's two verdicts.
+const (
+	RayJobSucceeded JobStatus = "SUCCEEDED"
+	RayJobFailed    JobStatus = "FAILED"
+)
+
 // JobDeploymentStatus is the stage that a RayJob is in.
 type JobDeploymentStatus string
+
+// The stages of a RayJob.
+const (
+	JobInitializing     JobDeploymentStatus = "Initializing"
+	JobWaiting          JobDeploymentStatus = "Waiting"
+	JobRunning          JobDeploymentStatus = "Running"
+	JobComplete         JobDeploymentStatus = "Complete"
+	JobFailed           JobDeploymentStatus = "Failed"
+	JobRetrying         JobDeploymentStatus = "Retrying"
+	JobSuspending       JobDeploymentStatus = "Suspending"
+	JobSuspended        JobDeploymentStatus = "Suspended"
+	JobValidationFailed JobDeploymentStatus = "ValidationFailed"
+)
+
+// The values of a RayJob's status.reason.
+const (
+	ReasonAppFailed                  = "AppFailed"
+	ReasonSubmissionFailed           = "SubmissionFailed"
+	ReasonDeadlineExceeded           = "DeadlineExceeded"
+	ReasonPreRunningDeadlineExceeded = "PreRunningDeadlineExceeded"
+	ReasonGracePeriodExceeded        = "JobDeploymentStatusTransitionGracePeriodExceeded"
+	ReasonStatusCheckTimeout         = "JobStatusCheckTimeoutExceeded"
+)
+
+// The types of a RayJob's conditions.
+const (
+	// ConditionComplete is false, with what the job is waiting for, until the job has ended without failing.
+	ConditionComplete = "Complete"
+	// ConditionFailed is present once the job has failed for good, and while its spec is invalid.
+	ConditionFailed = "Failed"
+	// ConditionJobSuspended is present from the start of a suspension.
+	ConditionJobSuspended = "Suspended"
+)
 
 // RayJobStatus is what the operator last observed of a job.
 type RayJobStatus struct {
@@ -181,6 +229,11 @@ type RayJobStatus struct {
 	RayClusterName string `json:"rayClusterName,omitempty"`
 	// DashboardURL is the host and port of that cluster's dashboard.
 	DashboardURL string `json:"dashboardURL,omitempty"`
+	// RaySession is the session of Ray that this attempt is for. The job is submitted to no other.
+	RaySession string `json:"raySession,omitempty"`
+	// FailedAttempts are the last ten attempts that failed.
+	// +listType=atomic
+	FailedAttempts []FailedAttempt `json:"failedAttempts,omitempty"`
 	// StartTime is when this attempt began.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// EndTime is when the RayJob became Complete or Failed.
@@ -207,4 +260,20 @@ type RayJobInfo struct {
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// EndTime is when Ray saw the job end.
 	EndTime *metav1.Time `json:"endTime,omitempty"`
+	// ExitCode is the driver's.
+	ExitCode *int32 `json:"exitCode,omitempty"`
+}
+
+// FailedAttempt records why an attempt failed.
+type FailedAttempt struct {
+	// RayClusterName is the cluster that it ran on.
+	RayClusterName string `json:"rayClusterName,omitempty"`
+	// Reason is why it failed, in one word.
+	Reason string `json:"reason"`
+	// Message explains reason.
+	Message string `json:"message,omitempty"`
+	// ExitCode is the driver's, if it ran.
+	ExitCode *int32 `json:"exitCode,omitempty"`
+	// Time is when it failed.
+	Time metav1.Time `json:"time"`
 }

@@ -52,6 +52,9 @@ watchNamespace: []
 # Starts every cluster with mutual TLS. Running ones are reported, not restarted.
 requireTLS: false
 
+# Reaches Ray through the API server, where the operator cannot reach pods.
+useKubernetesProxy: false
+
 leaderElectionEnabled: true
 # A list of {name, enabled}.
 featureGates: []

@@ -8301,6 +8301,10 @@ spec:
               head:
                 description: Head says where the head is.
                 properties:
+                  created:
+                    description: Created tells, for the cluster of a SidecarMode job,
+                      that its one head has been made.
+                    type: boolean
                   lastFailure:
                     description: LastFailure is the latest head pod that failed and
                       was replaced, for ten minutes after.
@@ -8325,6 +8329,10 @@ spec:
                     - reason
                     - time
                     type: object
+                  lost:
+                    description: Lost tells that the head is gone or dead, and will
+                      not be replaced.
+                    type: boolean
                   podIP:
                     description: PodIP is the head pod's address.
                     type: string

@@ -43,6 +43,36 @@ spec:
           spec:
             description: Spec is what the user asks for.
             properties:
+              concurrencyPolicy:
+                description: 'ConcurrencyPolicy says what a tick does while an earlier
+                  job is active: run beside it (Allow, the default), wait for it (Forbid)
+                  or delete it (Replace).'
+                enum:
+                - Allow
+                - Forbid
+                - Replace
+                type: string
+              failedJobsHistoryLimit:
+                description: FailedJobsHistoryLimit is how many failed RayJobs to
+                  keep. The default is all.
+                format: int32
+                minimum: 0
+                type: integer
+              jobMetadata:
+                description: JobMetadata is put on each RayJob, as to name a Kueue
+                  queue.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of each RayJob.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels of each RayJob.
+                    type: object
+                type: object
               jobTemplate:
                 description: JobTemplate is the spec of each RayJob.
                 properties:
@@ -8365,7 +8395,7 @@ spec:
                     properties:
                       backoffLimit:
                         description: BackoffLimit is the submitter Job's own. The
-                          default is 2.
+                          default is 2, or 0 with a command of your own.
                         format: int32
                         type: integer
                     type: object
@@ -11577,6 +11607,18 @@ spec:
                 description: Schedule is a five-field cron expression, or a form such
                   as @hourly or @every 10m.
                 type: string
+              startingDeadlineSeconds:
+                description: StartingDeadlineSeconds skips a tick that cannot start
+                  within that time.
+                format: int64
+                minimum: 0
+                type: integer
+              successfulJobsHistoryLimit:
+                description: SuccessfulJobsHistoryLimit is how many complete RayJobs
+                  to keep. The default is all.
+                format: int32
+                minimum: 0
+                type: integer
               suspend:
                 description: Suspend stops new RayJobs. Running ones go on.
                 type: boolean
@@ -11592,6 +11634,28 @@ spec:
           status:
             description: Status is what the operator last observed.
             properties:
+              active:
+                description: Active are the RayJobs that have not ended.
+                items:
+                  properties:
+                    apiVersion:
+                      type: string
+                    fieldPath:
+                      type: string
+                    kind:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    resourceVersion:
+                      type: string
+                    uid:
+                      type: string
+                  type: object
+                  x-kubernetes-map-type: atomic
+                type: array
+                x-kubernetes-list-type: atomic
               conditions:
                 description: Conditions describe the schedule as it is now.
                 items:
@@ -11635,6 +11699,10 @@ spec:
               lastScheduleTime:
                 description: LastScheduleTime is the scheduled time of the latest
                   tick that was handled.
+                format: date-time
+                type: string
+              lastSuccessfulTime:
+                description: LastSuccessfulTime is when a job last completed.
                 format: date-time
                 type: string
             type: object

@@ -17,24 +17,28 @@ func (b Builder) Secret(name string, kind corev1.SecretType, data map[string][]b
 	return &corev1.Secret{ObjectMeta: b.base(name), Type: kind, Data: data}
 }
 
-// addAuth gives Ray's containers the token. A variable that the user has set is kept.
 func (b Builder) addAuth(pod *corev1.Pod, group rayspec.Group) {
+	for _, container := range b.rayClients(pod, group) {
+		b.authenticate(pod, container)
+	}
+}
+
+// authenticate gives a container the token, if the cluster has one. A variable that the user has set is kept.
+func (b Builder) authenticate(pod *corev1.Pod, container *corev1.Container) {
 	if !b.Posture.Authenticates() {
 		return
 	}
-	for _, container := range b.rayClients(pod, group) {
-		defaultEnv(container, env(rayspec.EnvAuthMode, "token"))
-		if b.Posture.KubernetesTokens {
-			defaultEnv(container, env("RAY_ENABLE_K8S_TOKEN_AUTH", "true"))
-			mount(pod, container,
-				corev1.VolumeMount{Name: "ray-token", MountPath: "/var/run/secrets/ray.io/serviceaccount", ReadOnly: true},
-				corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
-					Sources: []corev1.VolumeProjection{{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token"}}},
-				}})
-			continue
-		}
-		defaultEnv(container, corev1.EnvVar{Name: rayspec.EnvAuthToken, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
-			LocalObjectReference: corev1.LocalObjectReference{Name: b.Posture.TokenSecret}, Key: TokenKey,
-		}}})
+	defaultEnv(container, env(rayspec.EnvAuthMode, "token"))
+	if b.Posture.KubernetesTokens {
+		defaultEnv(container, env("RAY_ENABLE_K8S_TOKEN_AUTH", "true"))
+		mount(pod, container,
+			corev1.VolumeMount{Name: "ray-token", MountPath: "/var/run/secrets/ray.io/serviceaccount", ReadOnly: true},
+			corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
+				Sources: []corev1.VolumeProjection{{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token"}}},
+			}})
+		return
 	}
+	defaultEnv(container, corev1.EnvVar{Name: rayspec.EnvAuthToken, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
+		LocalObjectReference: corev1.LocalObjectReference{Name: b.Posture.TokenSecret}, Key: TokenKey,
+	}}})
 }

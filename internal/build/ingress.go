@@ -40,6 +40,16 @@ func (b Builder) dashboardPort() corev1.ServicePort {
 	return addPorts(nil, servicePort(dashboardPortName, number, ""))[0]
 }
 
+// DashboardAddress is the dashboard's host and port inside the Kubernetes cluster.
+func (b Builder) DashboardAddress() string {
+	return fmt.Sprintf("%s:%d", b.headFQDN(), b.dashboardPort().Port)
+}
+
+// DashboardPodPort is the dashboard's port on the head pod.
+func (b Builder) DashboardPodPort() int32 {
+	return cmp.Or(b.dashboardPort().TargetPort.IntVal, rayspec.Head(&b.Cluster.Spec).Port(rayspec.DashboardPort))
+}
+
 // Ingress builds the Ingress of the dashboard.
 func (b Builder) Ingress() *networkingv1.Ingress {
 	options := rayspec.IngressOptions(&b.Cluster.Spec)
@@ -66,7 +76,7 @@ func (b Builder) Route() *unstructured.Unstructured {
 	options := rayspec.IngressOptions(&b.Cluster.Spec)
 	spec := object{
 		"to":             object{"kind": "Service", "name": b.HeadServiceName(), "weight": int64(100)},
-		"port":           object{"targetPort": int64(cmp.Or(b.dashboardPort().TargetPort.IntVal, b.dashboardPort().Port))},
+		"port":           object{"targetPort": int64(b.DashboardPodPort())},
 		"wildcardPolicy": "None",
 	}
 	setIfGiven(spec, "host", options.Host)
@@ -118,7 +128,7 @@ func setIfGiven(fields object, key, value string) {
 // DashboardURL is the dashboard's address at a host that leads to it, or with "" inside the Kubernetes cluster.
 func (b Builder) DashboardURL(host string) string {
 	if host == "" || strings.HasPrefix(host, "*") {
-		return fmt.Sprintf("http://%s:%d", b.headFQDN(), b.dashboardPort().Port)
+		return "http://" + b.DashboardAddress()
 	}
 	options, scheme := rayspec.IngressOptions(&b.Cluster.Spec), "http"
 	if len(options.TLS) > 0 {

@@ -41,7 +41,7 @@ func (b Builder) NetworkPolicy(group rayspec.Group, apiServers []netip.AddrPort)
 	ingress, egress := rayspec.Restricts(&b.Cluster.Spec)
 	if ingress {
 		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeIngress)
-		spec.Ingress = slices.Concat([]networkingv1.NetworkPolicyIngressRule{{From: cluster}}, b.submitterRule(group), own.IngressRules)
+		spec.Ingress = slices.Concat([]networkingv1.NetworkPolicyIngressRule{{From: cluster}}, b.submitterRule(group), own.IngressRules, b.operatorRule(group))
 	}
 	if egress {
 		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeEgress)
@@ -81,7 +81,7 @@ func (b Builder) MayReachAPIServer(group rayspec.Group) bool {
 // submitterRule lets the submitter of the RayJob that owns the cluster reach the dashboard.
 func (b Builder) submitterRule(group rayspec.Group) []networkingv1.NetworkPolicyIngressRule {
 	job := metav1.GetControllerOfNoCopy(b.Cluster)
-	if !group.IsHead() || job == nil || job.Kind != rayv1.KindRayJob || b.Cluster.Labels["ray.io/job-submission-mode"] != string(rayv1.K8sJobMode) {
+	if !group.IsHead() || job == nil || job.Kind != rayv1.KindRayJob || b.Cluster.Labels[rayv1.LabelSubmissionMode] != string(rayv1.K8sJobMode) {
 		return nil
 	}
 	return []networkingv1.NetworkPolicyIngressRule{{
@@ -90,11 +90,22 @@ func (b Builder) submitterRule(group rayspec.Group) []networkingv1.NetworkPolicy
 	}}
 }
 
+// operatorRule lets the operator ask the dashboard about jobs.
+func (b Builder) operatorRule(group rayspec.Group) []networkingv1.NetworkPolicyIngressRule {
+	if !group.IsHead() || b.Config.OwnNamespace == "" {
+		return nil
+	}
+	operator := podsLabelled(map[string]string{rayv1.LabelOperator: "true"})
+	operator.NamespaceSelector = inNamespace(b.Config.OwnNamespace)
+	return []networkingv1.NetworkPolicyIngressRule{{From: []peer{operator}, Ports: []port{portOf(corev1.ProtocolTCP, b.DashboardPodPort())}}}
+}
+
+func inNamespace(name string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: name}}
+}
+
 // dnsRule allows the cluster's DNS wherever it runs, but not port 53 at large, which would be a way out.
 func (b Builder) dnsRule() networkingv1.NetworkPolicyEgressRule {
-	inNamespace := func(name string) *metav1.LabelSelector {
-		return &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: name}}
-	}
 	rule := networkingv1.NetworkPolicyEgressRule{To: []peer{
 		{NamespaceSelector: inNamespace(metav1.NamespaceSystem)}, {NamespaceSelector: inNamespace("openshift-dns")},
 	}}

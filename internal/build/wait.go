@@ -13,8 +13,13 @@ import (
 //go:embed wait.py
 var waitSource string
 
-// waitScript is wait.py without its comments, since every worker pod carries a copy.
-var waitScript = regexp.MustCompile(`(?m)^\s*(#.*)?\n`).ReplaceAllString(waitSource, "")
+var (
+	commentLine = regexp.MustCompile(`(?m)^\s*(#.*)?\n`)
+	waitScript  = withoutComments(waitSource)
+)
+
+// withoutComments shortens a script, since every pod carries a copy.
+func withoutComments(script string) string { return commentLine.ReplaceAllString(script, "") }
 
 // runWaitScript is the shell command that runs wait.py. -I -S skips site-packages, whose start-up hooks can take seconds.
 const runWaitScript = `"$(command -v python3 || echo python)" -I -S -u -c "$1"`

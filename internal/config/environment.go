@@ -9,6 +9,8 @@ import (
 
 // Environment holds the settings that environment variables give.
 type Environment struct {
+	// OwnNamespace is that of the operator's pod, if it is told.
+	OwnNamespace          string
 	ClusterDomain         string
 	EnableWebhooks        bool
 	InjectInitContainer   bool
@@ -43,6 +45,7 @@ func readEnvironment(getenv func(string) string) Environment {
 		return time.Duration(value) * time.Second
 	}
 	return Environment{
+		OwnNamespace:          getenv("POD_NAMESPACE"),
 		ClusterDomain:         cmp.Or(getenv("CLUSTER_DOMAIN"), "cluster.local"),
 		EnableWebhooks:        getenv("ENABLE_WEBHOOKS") == "true",
 		InjectInitContainer:   boolean("ENABLE_INIT_CONTAINER_INJECTION", true),

@@ -125,7 +125,8 @@ func (a Applier) replace(ctx context.Context, live, wanted client.Object) (clien
 
 // Delete deletes that very object, and no later one of its name. It succeeds if the object is already gone.
 func (a Applier) Delete(ctx context.Context, object client.Object) error {
-	var options []client.DeleteOption
+	// A Job would otherwise leave its pods behind.
+	options := []client.DeleteOption{client.PropagationPolicy(metav1.DeletePropagationBackground)}
 	if uid := object.GetUID(); uid != "" {
 		options = append(options, client.Preconditions{UID: &uid})
 	}

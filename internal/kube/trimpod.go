@@ -71,7 +71,7 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 	for i := range statuses {
 		status := &statuses[i]
 		trimmed[i] = corev1.ContainerStatus{
-			Name: status.Name, Ready: status.Ready, State: status.State, LastTerminationState: status.LastTerminationState,
+			Name: status.Name, Ready: status.Ready, RestartCount: status.RestartCount, State: status.State, LastTerminationState: status.LastTerminationState,
 		}
 	}
 	return trimmed

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -28,6 +29,8 @@ import (
 	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/raycluster"
+	"github.com/heliostat/heliostat/internal/raycronjob"
+	"github.com/heliostat/heliostat/internal/rayjob"
 	"github.com/heliostat/heliostat/internal/unimplemented"
 	"github.com/heliostat/heliostat/internal/version"
 )
@@ -59,7 +62,7 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 	connection.DisableCompression = true
 
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(rayv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, networkingv1.AddToScheme, discoveryv1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(rayv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, networkingv1.AddToScheme, discoveryv1.AddToScheme, batchv1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
@@ -91,6 +94,8 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 		}
 	}
 	return mgr, errors.Join(
+		rayjob.Setup(ctx, mgr, cfg),
+		raycronjob.Setup(ctx, mgr, cfg),
 		unimplemented.Setup(ctx, mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("caches", cachesFilled(mgr.GetCache())),

@@ -37,5 +37,11 @@ func (p *planner) planHead() (mayCreateWorkers, manageWorkers bool) {
 }
 
 func (s *snapshot) headRestartDisabled() bool {
-	return s.cluster.Annotations[rayv1.AnnotationDisableHeadRestart] == "true" && s.conditionTrue(rayv1.ConditionProvisioned)
+	return s.cluster.Annotations[rayv1.AnnotationDisableHeadRestart] == "true" && (s.conditionTrue(rayv1.ConditionProvisioned) || s.submittingHeadCreated())
+}
+
+// submittingHeadCreated reports whether a head that carries a job's submitter has existed. It does not
+// wait for the workers, so a second one could run the job again even before the cluster is provisioned.
+func (s *snapshot) submittingHeadCreated() bool {
+	return s.cluster.Labels[rayv1.LabelSubmissionMode] == string(rayv1.SidecarMode) && (s.cluster.Status.Head.Created || len(s.heads) > 0)
 }

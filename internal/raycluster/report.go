@@ -60,6 +60,7 @@ func (p *pass) report(ctx context.Context, plan *plan) error {
 // onlyProgress reports whether a change of status can wait: nobody acts on it, and nothing is lost if it is dropped.
 func onlyProgress(before, after *rayv1.RayClusterStatus) bool {
 	return before.ObservedGeneration == after.ObservedGeneration && before.State == after.State &&
+		before.Head.Created == after.Head.Created && before.Head.Lost == after.Head.Lost &&
 		equality.Semantic.DeepEqual(before.Head.LastFailure, after.Head.LastFailure) &&
 		slices.EqualFunc(before.WorkerGroups, after.WorkerGroups, func(a, b rayv1.WorkerGroupStatus) bool {
 			return equality.Semantic.DeepEqual(a.LastFailure, b.LastFailure)

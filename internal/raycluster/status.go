@@ -43,6 +43,10 @@ func summarize(s *snapshot, failures map[string]*rayv1.PodFailure) *rayv1.RayClu
 
 func (m *summary) locateHead() {
 	head := rayv1.HeadInfo{LastFailure: m.failures[rayv1.HeadGroupName]}
+	if m.suspension() == active {
+		head.Created = m.submittingHeadCreated()
+		head.Lost = m.headRestartDisabled() && (m.head() == nil || dead(m.head(), rayspec.Head(&m.cluster.Spec)))
+	}
 	if pod := m.head(); pod != nil {
 		head.PodName, head.PodIP = pod.Name, pod.Status.PodIP
 	}

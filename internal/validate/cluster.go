@@ -74,14 +74,10 @@ var specPath = field.NewPath("spec")
 // Cluster judges a RayCluster. It repeats the schema's rules, which v1alpha1 bypasses.
 func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Verdict {
 	c := &checker{cluster: cluster, spec: &cluster.Spec, config: cfg}
-	if cluster.DecodeError != "" {
-		c.Faults.add(specPath, "cannot be read (%s): apply the manifest as ray.io/v1 to have it checked", cluster.DecodeError)
+	if !c.readable(cluster.DecodeError) {
 		return c.Verdict
 	}
-	if len(cluster.Name) > maxClusterName || len(validation.IsDNS1035Label(cluster.Name)) > 0 {
-		c.Faults.add(field.NewPath("metadata", "name"),
-			"must be at most %d characters of a-z, 0-9 and '-', and start with a letter: create the cluster under another name", maxClusterName)
-	}
+	c.name(cluster.Name, maxClusterName)
 	c.groups()
 	c.services()
 	c.upgradeStrategy()

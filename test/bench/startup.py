@@ -3,6 +3,7 @@
 usage: lab.sh run python3 startup.py OPERATOR_BINARY CRD_DIR [RUNS]      (needs `lab.sh up`)
 
 cluster: create -> head and one worker Ready.   tls: the same with mutual TLS.   worker: one more worker Ready.
+job: create -> a one-task RayJob is Complete, in the default mode.
 """
 
 import json
@@ -10,9 +11,11 @@ import statistics
 import subprocess
 import sys
 import time
+import urllib.request
 
 import rig
 
+SCRIPT = "python -c 'import ray; ray.init(); print(ray.get(ray.remote(lambda: 1).remote()))'"
 kube = rig.Kube()
 
 
@@ -54,7 +57,18 @@ def floor(ns):
         "until (: </dev/tcp/head/6379) 2>/dev/null; do sleep 0.1; done;ray start --address=head:6379 --block --num-cpus=1",
     )
     rig.until(lambda: all_ready(ns, 2), 180)
-    return {"floor": time.monotonic() - start}
+    ready = time.monotonic() - start
+    jobs = f"http://{kube.get(f'/api/v1/namespaces/{ns}/services/head')['spec']['clusterIP']}:8265/api/jobs/"
+    urllib.request.urlopen(urllib.request.Request(jobs, json.dumps({"entrypoint": SCRIPT, "submission_id": "j"}).encode()))
+    rig.until(lambda: json.load(urllib.request.urlopen(jobs + "j"))["status"] == "SUCCEEDED", 120)
+    return {"floor": ready, "floor job": time.monotonic() - start}
+
+
+def job(ns):
+    start, path = time.monotonic(), f"{rig.RAY}/namespaces/{ns}/rayjobs"
+    kube.create(path, rig.resource("RayJob", "j", {"entrypoint": SCRIPT, "rayClusterSpec": rig.cluster_spec()}))
+    rig.until(lambda: kube.get(path + "/j").get("status", {}).get("jobDeploymentStatus") == "Complete", 240)
+    return {"job": time.monotonic() - start}
 
 
 def cluster(ns, **more):
@@ -86,17 +100,20 @@ def main(binary, crds, runs="9"):
     seen = {}
     with rig.operator(binary, crds):
         for _ in range(int(runs)):
-            for measure in (floor, scaled("cluster"), scaled("tls", tlsOptions={"enabled": True})):
+            for measure in (floor, job, scaled("cluster"), scaled("tls", tlsOptions={"enabled": True})):
                 ns = kube.namespace("startup")
                 try:
                     for name, seconds in measure(ns).items():
                         seen.setdefault(name, []).append(round(seconds, 1))
                 finally:
-                    subprocess.run(f"kubectl -n {ns} delete rayclusters,pods --all --grace-period=1".split(), capture_output=True)
+                    subprocess.run(
+                        f"kubectl -n {ns} delete rayjobs,rayclusters,jobs,pods --all --grace-period=1".split(),
+                        capture_output=True,
+                    )
                     rig.until(lambda ns=ns: not kube.items(f"/api/v1/namespaces/{ns}/pods"), 90)
     median = {name: statistics.median(values) for name, values in seen.items()}
     print(json.dumps(seen))
-    pairs = (("cluster", "floor"), ("tls", "cluster"), ("tls worker", "cluster worker"))
+    pairs = (("cluster", "floor"), ("job", "floor job"), ("tls", "cluster"), ("tls worker", "cluster worker"))
     print(json.dumps(median | {f"{a} over {b}": round(median[a] / median[b], 2) for a, b in pairs}))
 
 

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,9 +17,12 @@ const addons = "../../bin/addons"
 
 // startAddon runs a program in the lab's network until the test ends.
 func (l lab) startAddon(name string, args ...string) {
+	l.startCommand(name, exec.Command(filepath.Join(addons, name), args...))
+}
+
+func (l lab) startCommand(name string, command *exec.Cmd) {
 	log, err := os.Create(filepath.Join(addons, name+".log"))
 	require.NoError(l.T, err)
-	command := exec.Command(filepath.Join(addons, name), args...)
 	command.Stdout, command.Stderr = log, log
 	require.NoError(l.T, command.Start())
 	l.T.Cleanup(func() {
@@ -41,4 +45,15 @@ func (l lab) must(stdin string, args ...string) string {
 	out, err := l.kubectl(stdin, args...)
 	require.NoError(l.T, err, out)
 	return out
+}
+
+// setChartValue flips one of the operator's switches until the test ends.
+func (l lab) setChartValue(name string, on bool) {
+	set := func(on bool) {
+		out, err := exec.Command("helm", "upgrade", "heliostat", "../../charts/heliostat-operator", "--namespace=heliostat",
+			"--reuse-values", "--wait", fmt.Sprintf("--set=%s=%t", name, on)).CombinedOutput()
+		require.NoError(l.T, err, string(out))
+	}
+	set(on)
+	l.T.Cleanup(func() { set(!on) })
 }

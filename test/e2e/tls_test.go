@@ -5,10 +5,8 @@ package e2e
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
 	"io"
 	"net"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -108,16 +106,10 @@ func TestMutualTLS(t *testing.T) {
 }
 
 func TestRequireTLS(t *testing.T) {
-	requireTLS := func(on bool) {
-		out, err := exec.Command("helm", "upgrade", "heliostat", "../../charts/heliostat-operator", "--namespace=heliostat",
-			"--reuse-values", "--wait", fmt.Sprintf("--set=requireTLS=%t", on)).CombinedOutput()
-		assert.NoError(t, err, string(out))
-	}
 	l := newLab(t, nil)
 	l.CreateCluster(fixture.Named("earlier"), fixture.Replicas(0), fixture.Recreate)
 	earlier := l.AwaitReady().Status.Head.PodName
-	requireTLS(true)
-	defer requireTLS(false)
+	l.setChartValue("requireTLS", true)
 	assert.Equal(t, earlier, l.AwaitCondition(rayv1.ConditionRestartRequired, metav1.ConditionTrue, "--require-tls").Status.Head.PodName)
 
 	l.CreateCluster(headRunsNoTasks)

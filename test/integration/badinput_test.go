@@ -112,9 +112,17 @@ func TestExamplesAreValid(t *testing.T) {
 		require.NoError(t, admin.Create(t.Context(), object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)), path)
 		stored, err := object.MarshalJSON()
 		require.NoError(t, err)
-		cluster := &rayv1.RayCluster{}
-		require.NoError(t, cluster.UnmarshalJSON(stored))
-		assert.Zero(t, validate.Cluster(cluster, config.Default()), path)
+		switch cluster, job, cron := new(rayv1.RayCluster), new(rayv1.RayJob), new(rayv1.RayCronJob); object.GetKind() {
+		case rayv1.KindRayJob:
+			require.NoError(t, job.UnmarshalJSON(stored))
+			assert.Empty(t, validate.Job(job, config.Default()), path)
+		case rayv1.KindRayCronJob:
+			require.NoError(t, cron.UnmarshalJSON(stored))
+			assert.Empty(t, validate.CronJob(cron, config.Default()), path)
+		default:
+			require.NoError(t, cluster.UnmarshalJSON(stored))
+			assert.Zero(t, validate.Cluster(cluster, config.Default()), path)
+		}
 	}
 }
 
@@ -179,16 +187,10 @@ func TestWhatIsNotImplementedSaysSo(t *testing.T) {
 	h.AwaitCondition(rayv1.ConditionNotImplemented, metav1.ConditionTrue, "spec.gcsFaultToleranceOptions")
 	assert.Empty(t, h.Pods(all))
 
-	job := &rayv1.RayJob{ObjectMeta: h.Meta("x")}
 	service := &rayv1.RayService{ObjectMeta: h.Meta("x"), Spec: rayv1.RayServiceSpec{RayClusterConfig: fixture.Cluster().Spec}}
-	cron := &rayv1.RayCronJob{ObjectMeta: h.Meta("x")}
-	for object, conditions := range map[client.Object]*[]metav1.Condition{
-		job: &job.Status.Conditions, service: &service.Status.Conditions, cron: &cron.Status.Conditions,
-	} {
-		h.Create(object)
-		h.Eventually(func(t *assert.CollectT) {
-			assert.NoError(t, h.Get("x", object))
-			assert.True(t, meta.IsStatusConditionTrue(*conditions, rayv1.ConditionNotImplemented))
-		})
-	}
+	h.Create(service)
+	h.Eventually(func(t *assert.CollectT) {
+		assert.NoError(t, h.Get("x", service))
+		assert.True(t, meta.IsStatusConditionTrue(service.Status.Conditions, rayv1.ConditionNotImplemented))
+	})
 }

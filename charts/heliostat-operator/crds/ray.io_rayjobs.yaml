@@ -32,6 +32,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: age
       type: date
+    - jsonPath: .status.conditions[?(@.type=='Complete')].reason
+      name: reason
+      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -8350,7 +8353,7 @@ spec:
                 properties:
                   backoffLimit:
                     description: BackoffLimit is the submitter Job's own. The default
-                      is 2.
+                      is 2, or 0 with a command of your own.
                     format: int32
                     type: integer
                 type: object
@@ -11613,6 +11616,33 @@ spec:
                 description: Failed is the number of attempts that failed.
                 format: int32
                 type: integer
+              failedAttempts:
+                description: FailedAttempts are the last ten attempts that failed.
+                items:
+                  properties:
+                    exitCode:
+                      description: ExitCode is the driver's, if it ran.
+                      format: int32
+                      type: integer
+                    message:
+                      description: Message explains reason.
+                      type: string
+                    rayClusterName:
+                      description: RayClusterName is the cluster that it ran on.
+                      type: string
+                    reason:
+                      description: Reason is why it failed, in one word.
+                      type: string
+                    time:
+                      description: Time is when it failed.
+                      format: date-time
+                      type: string
+                  required:
+                  - reason
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               jobDeploymentStatus:
                 description: JobDeploymentStatus is the stage that the RayJob is in.
                   Complete and Failed are final.
@@ -11737,6 +11767,10 @@ spec:
                   head:
                     description: Head says where the head is.
                     properties:
+                      created:
+                        description: Created tells, for the cluster of a SidecarMode
+                          job, that its one head has been made.
+                        type: boolean
                       lastFailure:
                         description: LastFailure is the latest head pod that failed
                           and was replaced, for ten minutes after.
@@ -11761,6 +11795,10 @@ spec:
                         - reason
                         - time
                         type: object
+                      lost:
+                        description: Lost tells that the head is gone or dead, and
+                          will not be replaced.
+                        type: boolean
                       podIP:
                         description: PodIP is the head pod's address.
                         type: string
@@ -11913,11 +11951,19 @@ spec:
                     description: EndTime is when Ray saw the job end.
                     format: date-time
                     type: string
+                  exitCode:
+                    description: ExitCode is the driver's.
+                    format: int32
+                    type: integer
                   startTime:
                     description: StartTime is when Ray accepted the job.
                     format: date-time
                     type: string
                 type: object
+              raySession:
+                description: RaySession is the session of Ray that this attempt is
+                  for. The job is submitted to no other.
+                type: string
               reason:
                 description: Reason is why the job failed, in one word.
                 type: string

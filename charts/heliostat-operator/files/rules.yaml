@@ -2,16 +2,23 @@
 - apiGroups: [ray.io]
   resources: [rayclusters, rayjobs, rayservices, raycronjobs]
   verbs: [get, list, watch]
-# To remove a finalizer, and because Kubernetes lets it grant the autoscaler only what it holds itself.
+# RayCronJobs make RayJobs, and those make RayClusters.
 - apiGroups: [ray.io]
-  resources: [rayclusters]
-  verbs: [patch]
+  resources: [rayclusters, rayjobs]
+  verbs: [create, patch, delete]
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, list, watch, create, delete]
+# The saved end of a job's log.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, create, update]
 - apiGroups: [ray.io]
   resources: [rayclusters/status, rayjobs/status, rayservices/status, raycronjobs/status]
   verbs: [patch]
 # To set blockOwnerDeletion where owner references are checked, as on OpenShift.
 - apiGroups: [ray.io]
-  resources: [rayclusters/finalizers]
+  resources: [rayclusters/finalizers, rayjobs/finalizers, raycronjobs/finalizers]
   verbs: [update]
 - apiGroups: [""]
   resources: [pods, services, serviceaccounts]

@@ -16,7 +16,7 @@ spec:
     matchLabels: {{- include "heliostat.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- merge (include "heliostat.selector" . | fromYaml) (.Values.labels | default dict) | toYaml | nindent 8 }}
+      labels: {{- merge (include "heliostat.selector" . | fromYaml) (dict "heliostat.ray.io/operator" "true") (.Values.labels | default dict) | toYaml | nindent 8 }}
       {{- with .Values.annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -37,6 +37,7 @@ spec:
           args:
             - --enable-leader-election={{ .Values.leaderElectionEnabled }}
             - --enable-metrics={{ .Values.metrics.enabled }}
+            - --use-kubernetes-proxy={{ .Values.useKubernetesProxy }}
             - --require-tls={{ .Values.requireTLS }}
             {{- with include "heliostat.namespaces" . }}
             - --watch-namespace={{ . }}
@@ -53,9 +54,9 @@ spec:
             {{- with .Values.kubeClient.burst }}
             - --burst={{ . }}
             {{- end }}
-          {{- with .Values.env }}
-          env: {{- toYaml . | nindent 12 }}
-          {{- end }}
+          env:
+            - {name: POD_NAMESPACE, value: {{ quote .Release.Namespace }}}
+            {{- with .Values.env }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: http, containerPort: 8080}
             - {name: health, containerPort: 8082}

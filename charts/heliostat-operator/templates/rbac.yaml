@@ -25,6 +25,9 @@ rules: {{- $.root.Files.Get $.rules | nindent 2 }}
 {{- $name := include "heliostat.fullname" . }}
 {{- range include "heliostat.namespaces" . | splitList "," | uniq }}
 {{- include "heliostat.grant" (dict "root" $ "name" $name "namespace" . "rules" "files/rules.yaml") }}
+{{- if $.Values.useKubernetesProxy }}
+{{- include "heliostat.grant" (dict "root" $ "name" (print $name "-proxy") "namespace" . "rules" "files/proxy-rules.yaml") }}
+{{- end }}
 {{- end }}
 {{- if .Values.leaderElectionEnabled }}
 {{- include "heliostat.grant" (dict "root" . "name" (print $name "-leader-election") "namespace" .Release.Namespace "rules" "files/lease-rules.yaml") }}

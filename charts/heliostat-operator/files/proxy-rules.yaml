@@ -1,0 +1,4 @@
+# What useKubernetesProxy needs.
+- apiGroups: [""]
+  resources: [pods/proxy]
+  verbs: [get, create]

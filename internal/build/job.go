@@ -1,0 +1,82 @@
+package build
+
+import (
+	"encoding/json"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// JobBuilder builds the objects of a RayJob's present attempt, whose names are in its status.
+type JobBuilder struct {
+	Job    *rayv1.RayJob
+	Config *config.Config
+}
+
+func (j JobBuilder) origin() map[string]string {
+	return map[string]string{rayv1.LabelOriginName: j.Job.Name, rayv1.LabelOriginKind: rayv1.KindRayJob}
+}
+
+func (j JobBuilder) owned(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name: name, Namespace: j.Job.Namespace,
+		Labels:          overlay(j.origin(), map[string]string{rayv1.LabelCreatedBy: rayv1.CreatedBy}),
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(j.Job, rayv1.GroupVersion.WithKind(rayv1.KindRayJob))},
+	}
+}
+
+// Cluster builds the attempt's RayCluster from rayClusterSpec.
+func (j JobBuilder) Cluster() *rayv1.RayCluster {
+	mode := rayspec.SubmissionMode(&j.Job.Spec)
+	cluster := &rayv1.RayCluster{ObjectMeta: j.owned(j.Job.Status.RayClusterName), Spec: *j.Job.Spec.RayClusterSpec.DeepCopy()}
+	cluster.Labels = overlay(j.Job.Labels, j.origin(), map[string]string{rayv1.LabelSubmissionMode: string(mode)})
+	cluster.Annotations = overlay(j.Job.Annotations)
+	if head := &cluster.Spec.HeadGroupSpec.Template.Spec; mode == rayv1.SidecarMode && len(head.Containers) > 0 {
+		cluster.Annotations[rayv1.AnnotationDisableHeadRestart] = "true"
+		head.RestartPolicy = corev1.RestartPolicyNever
+		j.addSidecar(cluster)
+	}
+	return cluster
+}
+
+// Service builds the job's stable name for the head of whichever cluster is its present one.
+func (j JobBuilder) Service(cluster *rayv1.RayCluster) *corev1.Service {
+	service := Builder{Cluster: cluster, Config: j.Config}.HeadService()
+	service.ObjectMeta = j.owned(j.Job.Name + "-head-svc")
+	service.Labels[rayv1.LabelNodeType], service.Labels[rayv1.LabelIdentifier] = rayv1.NodeTypeHead, j.Job.Name+"-head"
+	// Fixed addresses and node ports are taken by the cluster's own Service.
+	if service.Spec.ClusterIPs = nil; service.Spec.ClusterIP != corev1.ClusterIPNone {
+		service.Spec.ClusterIP = ""
+	}
+	for i := range service.Spec.Ports {
+		service.Spec.Ports[i].NodePort = 0
+	}
+	return service
+}
+
+// Result builds the ConfigMap that outlives the cluster with the end of the driver's log.
+func (j JobBuilder) Result(data map[string]string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: j.owned(j.Job.Name + "-result"), Data: data}
+}
+
+// Request is the body of the call that submits the job.
+func (j JobBuilder) Request() string {
+	spec := &j.Job.Spec
+	runtimeEnv, _ := rayspec.RuntimeEnv(spec) // the validator has read both
+	resources, _ := rayspec.EntrypointResources(spec)
+	text, _ := json.Marshal(struct {
+		Entrypoint string             `json:"entrypoint"`
+		ID         string             `json:"submission_id"`
+		RuntimeEnv map[string]any     `json:"runtime_env,omitempty"`
+		Metadata   map[string]string  `json:"metadata,omitempty"`
+		CPUs       float64            `json:"entrypoint_num_cpus,omitempty"`
+		GPUs       float64            `json:"entrypoint_num_gpus,omitempty"`
+		Resources  map[string]float64 `json:"entrypoint_resources,omitempty"`
+	}{strings.TrimSpace(spec.Entrypoint), j.Job.Status.JobID, runtimeEnv, spec.Metadata, spec.EntrypointNumCpus, spec.EntrypointNumGpus, resources})
+	return string(text)
+}

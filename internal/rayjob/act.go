@@ -1,0 +1,90 @@
+package rayjob
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/kube"
+)
+
+// act carries a plan out, up to the first action that the API server refuses.
+func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *cause) {
+	job := *s.job
+	job.Status = *p.status
+	b := build.JobBuilder{Job: &job, Config: r.config}
+	const submitter = "RayJobSubmitter"
+	subjects := map[string]string{
+		rayv1.KindRayCluster: "RayCluster " + s.job.Status.RayClusterName, submitter: "Job " + job.Name + ", the submitter", rayv1.KindRayJob: "this RayJob",
+	}
+	do := func(wanted bool, verb kube.Change, kind string, action func() error) {
+		if !wanted || refusal != nil {
+			return
+		}
+		if err := action(); err != nil {
+			refusal = &cause{"FailedTo" + string(verb) + kind, kube.Truncate(err.Error(), maxMessage)}
+		} else {
+			r.events.Normal(s.job, string(verb)+"d"+kind, fmt.Sprintf("%sd %s", verb, subjects[kind]))
+		}
+	}
+	// Neither of these may hold up the job's verdict.
+	if p.saveResult {
+		if err := r.saveResult(ctx, b, s.report.Log); err != nil {
+			r.events.Warning(s.job, "FailedToSaveResult", err.Error())
+		}
+	}
+	if p.applyService {
+		if _, change, err := r.Apply(ctx, b.Service(s.cluster)); err != nil && !apierrors.IsConflict(err) {
+			r.events.Warning(s.job, "FailedTo"+string(change)+"Service", err.Error())
+		}
+	}
+	do(p.createCluster, kube.Create, rayv1.KindRayCluster, func() error { return r.Client.Create(ctx, b.Cluster()) })
+	do(p.createSubmitter, kube.Create, submitter, func() error { return r.Client.Create(ctx, b.Submitter(s.cluster, s.posture())) })
+	do(p.deleteSubmitter && s.submitter.DeletionTimestamp == nil, kube.Delete, submitter, func() error { return r.Delete(ctx, s.submitter) })
+	do(p.delete == rayv1.DeleteWorkers, kube.Update, rayv1.KindRayCluster, func() error { return r.suspendWorkers(ctx, s.cluster) })
+	do(p.delete == rayv1.DeleteCluster && s.cluster.DeletionTimestamp == nil, kube.Delete, rayv1.KindRayCluster, func() error { return r.Delete(ctx, s.cluster) })
+	do(p.delete == rayv1.DeleteSelf, kube.Delete, rayv1.KindRayJob, func() error { return r.Delete(ctx, s.job) })
+	return refusal
+}
+
+func (r *reconciler) suspendWorkers(ctx context.Context, cluster *rayv1.RayCluster) error {
+	var edits []map[string]any
+	for i := range cluster.Spec.WorkerGroupSpecs {
+		edits = append(edits, map[string]any{"op": "add", "path": fmt.Sprintf("/spec/workerGroupSpecs/%d/suspend", i), "value": true})
+	}
+	patch, err := json.Marshal(edits)
+	if err != nil {
+		return err
+	}
+	return client.IgnoreNotFound(r.Client.Patch(ctx, cluster, client.RawPatch(types.JSONPatchType, patch)))
+}
+
+// saveResult keeps the latest attempt's exit code and log where they outlive its cluster.
+func (r *reconciler) saveResult(ctx context.Context, b build.JobBuilder, log string) error {
+	status := &b.Job.Status
+	result := b.Result(map[string]string{"jobId": status.JobID, "jobStatus": string(status.JobStatus), "log": log})
+	if code := status.RayJobInfo.ExitCode; code != nil {
+		result.Data["exitCode"] = strconv.Itoa(int(*code))
+	}
+	if err := r.Client.Create(ctx, result.DeepCopy()); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	earlier := &corev1.ConfigMap{}
+	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(result), earlier); err != nil {
+		return err
+	}
+	if !metav1.IsControlledBy(earlier, b.Job) {
+		return fmt.Errorf("ConfigMap %s exists and does not belong to this job", result.Name)
+	}
+	earlier.Data = result.Data
+	return r.Client.Update(ctx, earlier)
+}

@@ -1,0 +1,107 @@
+package rayjob
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// submitterLife is the least time between two submitters, in case each fails at once.
+const submitterLife = 15 * time.Second
+
+// submitterEnd is the condition with which the submitter's Job ended, or nil.
+func (s *snapshot) submitterEnd() *batchv1.JobCondition {
+	if s.submitter == nil {
+		return nil
+	}
+	for i, condition := range s.submitter.Status.Conditions {
+		if (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed) && condition.Status == corev1.ConditionTrue {
+			return &s.submitter.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+func (s *snapshot) sidecar() *corev1.ContainerStatus {
+	if s.head == nil || !s.ownsCluster() {
+		return nil
+	}
+	for i := range s.head.Status.ContainerStatuses {
+		if status := &s.head.Status.ContainerStatuses[i]; status.Name == build.SubmitterContainerName {
+			return status
+		}
+	}
+	return nil
+}
+
+// sidecarEnd is how the sidecar ended for good, or nil. One that restarts is given up on after two tries.
+func (s *snapshot) sidecarEnd() *corev1.ContainerStateTerminated {
+	sidecar := s.sidecar()
+	if sidecar == nil {
+		return nil
+	}
+	if sidecar.RestartCount >= 2 {
+		return cmp.Or(sidecar.State.Terminated, sidecar.LastTerminationState.Terminated)
+	}
+	return sidecar.State.Terminated
+}
+
+func (s *snapshot) submitterBusy() bool {
+	return s.submitter != nil && s.submitterEnd() == nil || s.sidecar() != nil && s.sidecarEnd() == nil
+}
+
+// sidecarsHeadLost reports whether the head that carried the submitter is gone or dead. It is never replaced.
+func (s *snapshot) sidecarsHeadLost() bool {
+	if s.cluster == nil {
+		return s.job.Status.RayClusterStatus.Head.Created
+	}
+	return s.cluster.Status.Head.Lost
+}
+
+// keepSubmitterFollowing replaces a submitter that has gone while Ray has the job, so that its log stays readable.
+func (p *planner) keepSubmitterFollowing() {
+	if p.mode != rayv1.K8sJobMode || rayspec.HasOwnSubmitter(p.spec) {
+		return
+	}
+	p.createSubmitter = p.submitter == nil
+	// One that completed has seen the job end, which the next answer will show.
+	if end := p.submitterEnd(); end != nil && end.Type == batchv1.JobFailed {
+		p.deleteSubmitter = p.passed(p.submitter.CreationTimestamp.Add(submitterLife))
+	}
+}
+
+// awaitSubmission handles a job that Ray has never had.
+func (p *planner) awaitSubmission() {
+	p.delay = cause{"Submitting", "Ray does not have the job yet"}
+	var ended time.Time
+	var how string
+	switch sidecar, end := p.sidecarEnd(), p.submitterEnd(); {
+	case sidecar != nil:
+		ended, how = sidecar.FinishedAt.Time, cmp.Or(sidecar.Message, fmt.Sprintf("exit code %d", sidecar.ExitCode))
+	case p.mode != rayv1.K8sJobMode:
+		return
+	case end != nil:
+		ended, how = end.LastTransitionTime.Time, cmp.Or(p.submitterSaid, end.Message, string(end.Type))
+	case p.submitter != nil:
+		p.delay.message += ": if that lasts, see `kubectl describe job " + p.job.Name + "`, its pod and its log"
+		return
+	case rayspec.HasOwnSubmitter(p.spec):
+		how = "its Job was deleted, and a command of your own is not run twice"
+	default:
+		p.createSubmitter = true
+		return
+	}
+	// Only an answer from after the submitter's end shows that it submitted nothing.
+	if p.report.Asked.After(ended.Add(time.Second)) {
+		p.fail(rayv1.ReasonSubmissionFailed, "The submitter ended, and Ray does not have the job: "+shorten(how))
+	} else {
+		p.wakeBy(p.now.Add(time.Second))
+	}
+}
