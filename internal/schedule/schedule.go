@@ -56,8 +56,8 @@ func (s Schedule) Next(after time.Time) time.Time {
 // Latest is the last tick after one time and up to another, or zero. It takes no longer for a long gap.
 func (s Schedule) Latest(after, upTo time.Time) (latest time.Time) {
 	if every, ok := s.cron.(cron.ConstantDelaySchedule); ok {
-		if ticks := upTo.Sub(after) / every.Delay; ticks > 0 {
-			return after.Add(ticks * every.Delay)
+		if elapsed := upTo.Sub(after).Truncate(every.Delay); elapsed > 0 {
+			return after.Add(elapsed)
 		}
 		return latest
 	}
