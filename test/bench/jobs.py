@@ -52,6 +52,10 @@ class Dashboard(http.server.BaseHTTPRequestHandler):
         else:
             self.answer(404, f"Job {job} does not exist")
 
+    def handle(self):
+        with contextlib.suppress(ConnectionError):
+            super().handle()
+
     def log_message(self, *_):
         pass
 
