@@ -49,6 +49,27 @@ const (
 	AnnotationRotateCA = "heliostat.ray.io/rotate-ca"
 )
 
+// AnnotationInitializingTimeout on a RayService limits its first start, as a duration or in seconds.
+const AnnotationInitializingTimeout = "ray.io/initializing-timeout"
+
+// Annotations that the operator writes on a RayService's clusters.
+const (
+	// AnnotationShapeHash changes with the part of rayClusterConfig that takes a new cluster to change.
+	AnnotationShapeHash = "ray.io/hash-without-replicas-and-workers-to-delete"
+	// AnnotationWorkerGroups is the number of worker groups in that part.
+	AnnotationWorkerGroups = "ray.io/num-worker-groups"
+	// AnnotationBlueprint is what the service last asked of the cluster, as gzipped JSON in base64.
+	AnnotationBlueprint = "heliostat.ray.io/serve-blueprint"
+	// AnnotationServeConfig is the last Serve config that the cluster accepted, packed in the same way.
+	AnnotationServeConfig = "heliostat.ray.io/serve-config"
+	// AnnotationServeReceipt has digests of what was last sent to Serve, and of what Serve then showed.
+	AnnotationServeReceipt = "heliostat.ray.io/serve-receipt"
+	// AnnotationProxyLocation is Serve's proxy_location, which decides whether workers take requests.
+	AnnotationProxyLocation = "heliostat.ray.io/serve-proxy-location"
+	// AnnotationRetiredAt is when the cluster was replaced. The deletion delay counts from then.
+	AnnotationRetiredAt = "heliostat.ray.io/serve-retired-at"
+)
+
 // Annotations that the operator writes.
 const (
 	// AnnotationSpecHash on a pod identifies the part of the spec that the pod was made from.
@@ -70,6 +91,9 @@ const FinalizerRedisCleanup = "ray.io/gcs-ft-redis-cleanup-finalizer"
 
 // FinalizerRayJob holds a RayJob until its job is stopped.
 const FinalizerRayJob = "ray.io/rayjob-finalizer"
+
+// FinalizerRayService holds a RayService until its clusters are gone.
+const FinalizerRayService = "ray.io/rayservice-finalizer"
 
 // The values of spec.managedBy.
 const (

@@ -13,6 +13,9 @@ import (
 // +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || (size(self.metadata.name) <= 47 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$'))",optionalOldSelf=true,message="metadata.name must be at most 47 characters of a-z, 0-9 and '-', start with a letter and end with a letter or digit, because other objects are named after it"
 // +kubebuilder:printcolumn:name="service status",type=string,JSONPath=".status.serviceStatus"
 // +kubebuilder:printcolumn:name="num serve endpoints",type=string,JSONPath=".status.numServeEndpoints"
+// +kubebuilder:printcolumn:name="reason",type=string,JSONPath=".status.reason"
+// +kubebuilder:printcolumn:name="age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="message",type=string,JSONPath=".status.message",priority=1
 type RayService struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -50,7 +53,7 @@ type RayServiceSpec struct {
 	// RayClusterDeletionDelaySeconds is how long a replaced cluster may finish its requests. The default is 60.
 	// +kubebuilder:validation:Minimum=0
 	RayClusterDeletionDelaySeconds *int32 `json:"rayClusterDeletionDelaySeconds,omitempty"`
-	// Suspend deletes the clusters and Services until it is unset.
+	// Suspend deletes the clusters until it is unset. The Services and the Gateway keep their addresses.
 	Suspend bool `json:"suspend,omitempty"`
 	// ManagedBy names the controller in charge: ray.io/kuberay-operator (this operator, the default)
 	// or kueue.x-k8s.io/multikueue, with which this operator leaves the object alone. Immutable.
@@ -67,15 +70,27 @@ type RayServiceSpec struct {
 // RayServiceUpgradeType is a way of rolling out a new cluster.
 type RayServiceUpgradeType string
 
+// The values of a RayService's upgradeStrategy.type.
+const (
+	ServiceUpgradeNewCluster  RayServiceUpgradeType = "NewCluster"
+	ServiceUpgradeIncremental RayServiceUpgradeType = "NewClusterWithIncrementalUpgrade"
+	ServiceUpgradeNone        RayServiceUpgradeType = "None"
+)
+
 // RayServiceUpgradeStrategy says how a change to the cluster is rolled out.
 type RayServiceUpgradeStrategy struct {
 	// Type is NewCluster (the default), NewClusterWithIncrementalUpgrade or None.
 	Type *RayServiceUpgradeType `json:"type,omitempty"`
 	// ClusterUpgradeOptions sets the pace of an incremental upgrade.
 	ClusterUpgradeOptions *ClusterUpgradeOptions `json:"clusterUpgradeOptions,omitempty"`
+	// ProgressDeadlineSeconds is how long an upgrade may wait for its new cluster, or for its next step,
+	// before it is abandoned or rolled back. The next edit of the spec tries again. The default is no limit.
+	// +kubebuilder:validation:Minimum=1
+	ProgressDeadlineSeconds *int32 `json:"progressDeadlineSeconds,omitempty"`
 }
 
 // ClusterUpgradeOptions sets the pace of an incremental upgrade.
+// +kubebuilder:validation:XValidation:rule="has(self.gatewayClassName) || has(self.gateway)",message="gatewayClassName is required, unless gateway names an existing Gateway"
 type ClusterUpgradeOptions struct {
 	// MaxSurgePercent is how much capacity the two clusters may have together beyond 100 percent.
 	// +kubebuilder:default=100
@@ -84,9 +99,30 @@ type ClusterUpgradeOptions struct {
 	StepSizePercent *int32 `json:"stepSizePercent"`
 	// IntervalSeconds is the time between steps.
 	IntervalSeconds *int32 `json:"intervalSeconds"`
-	// GatewayClassName is the class of the Gateway that splits the traffic.
-	GatewayClassName string `json:"gatewayClassName"`
+	// GatewayClassName is the class of the Gateway that is made to split the traffic.
+	GatewayClassName string `json:"gatewayClassName,omitempty"`
+	// Gateway is an existing Gateway to use in place of a new one.
+	Gateway *GatewayReference `json:"gateway,omitempty"`
+	// Hostnames limits the route to requests for these hosts.
+	// +kubebuilder:validation:MaxItems=16
+	Hostnames []string `json:"hostnames,omitempty"`
 }
+
+// The types of a RayService's conditions, besides Ready and SpecInvalid.
+const (
+	// ConditionUpgradeInProgress is true while there is a pending cluster beside the active one. It says what the upgrade waits for.
+	ConditionUpgradeInProgress = "UpgradeInProgress"
+	// ConditionRollbackInProgress is true while an incremental upgrade is being undone.
+	ConditionRollbackInProgress = "RollbackInProgress"
+	// ConditionUpgradeFailed is present from a missed progress deadline until the next edit of the spec.
+	ConditionUpgradeFailed = "UpgradeFailed"
+	// ConditionDegraded is present while the active cluster, or a way to it, is not as the spec asks.
+	ConditionDegraded = "Degraded"
+	// ConditionServiceSuspending is true while a suspension deletes the clusters.
+	ConditionServiceSuspending = "Suspending"
+	// ConditionServiceSuspended is true once it has.
+	ConditionServiceSuspended = "Suspended"
+)
 
 // RayServiceStatus is what the operator last observed of a service.
 type RayServiceStatus struct {
@@ -96,6 +132,12 @@ type RayServiceStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// ServiceStatus is Running while the Ready condition is true. Prefer the condition.
 	ServiceStatus string `json:"serviceStatus,omitempty"`
+	// Reason is what most needs attention, in one word, or Serving.
+	Reason string `json:"reason,omitempty"`
+	// Message explains reason.
+	Message string `json:"message,omitempty"`
+	// Upgrade describes the upgrade in progress.
+	Upgrade *ServiceUpgradeStatus `json:"upgrade,omitempty"`
 	// NumServeEndpoints is the number of ready pods that take requests.
 	NumServeEndpoints int32 `json:"numServeEndpoints,omitempty"`
 	// ActiveServiceStatus describes the cluster that serves.
@@ -106,6 +148,16 @@ type RayServiceStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// LastUpdateTime is when this status last changed.
 	LastUpdateTime *metav1.Time `json:"lastUpdateTime,omitempty"`
+}
+
+// ServiceUpgradeStatus describes an upgrade in progress.
+type ServiceUpgradeStatus struct {
+	// Cause names the fields whose change started it, or says that a certificate is near its end.
+	Cause string `json:"cause,omitempty"`
+	// StartTime is when it started.
+	StartTime metav1.Time `json:"startTime"`
+	// LastProgressTime is when it last took a step, or the spec was edited. The progress deadline counts from then.
+	LastProgressTime metav1.Time `json:"lastProgressTime"`
 }
 
 // ServeClusterStatus describes one cluster of a RayService.

@@ -3,6 +3,10 @@
 package build
 
 import (
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -32,6 +36,15 @@ func (b Builder) base(name string) metav1.ObjectMeta {
 
 func (b Builder) owner() []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(b.Cluster, rayv1.GroupVersion.WithKind(rayv1.KindRayCluster))}
+}
+
+// inheritable copies annotations without those that record the state of the object that has them.
+func inheritable(annotations map[string]string) map[string]string {
+	copied := overlay(annotations)
+	maps.DeleteFunc(copied, func(key, _ string) bool {
+		return key == corev1.LastAppliedConfigAnnotation || key == rayv1.AnnotationApplied || strings.HasPrefix(key, "heliostat.ray.io/serve-")
+	})
+	return copied
 }
 
 // overlay merges maps into a new one. Later ones win.

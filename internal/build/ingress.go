@@ -21,10 +21,8 @@ const ingressClassAnnotation = "kubernetes.io/ingress.class"
 func (b Builder) ingressMeta(name string) metav1.ObjectMeta {
 	meta := b.base(name)
 	meta.Labels[rayv1.LabelIdentifier] = b.Cluster.Name + "-head"
-	meta.Annotations = overlay(b.Cluster.Annotations)
-	for _, key := range []string{ingressClassAnnotation, corev1.LastAppliedConfigAnnotation, rayv1.AnnotationApplied} {
-		delete(meta.Annotations, key)
-	}
+	meta.Annotations = inheritable(b.Cluster.Annotations)
+	delete(meta.Annotations, ingressClassAnnotation)
 	return meta
 }
 
@@ -100,17 +98,12 @@ func (b Builder) Route() *unstructured.Unstructured {
 // defaults, so that the stored route does not look changed.
 func (b Builder) HTTPRoute() *unstructured.Unstructured {
 	options := rayspec.IngressOptions(&b.Cluster.Spec)
-	parent := object{"group": HTTPRouteKind.Group, "kind": "Gateway", "name": options.Gateway.Name}
-	setIfGiven(parent, "namespace", options.Gateway.Namespace)
-	setIfGiven(parent, "sectionName", options.Gateway.SectionName)
 	match := map[networkingv1.PathType]string{networkingv1.PathTypeExact: "Exact", networkingv1.PathTypeImplementationSpecific: "RegularExpression"}
 	spec := object{
-		"parentRefs": list{parent},
+		"parentRefs": list{parentRef(*options.Gateway)},
 		"rules": list{object{
-			"matches": list{object{"path": object{"type": cmp.Or(match[options.PathType], "PathPrefix"), "value": cmp.Or(options.Path, "/")}}},
-			"backendRefs": list{object{
-				"group": "", "kind": "Service", "name": b.HeadServiceName(), "port": int64(b.dashboardPort().Port), "weight": int64(1),
-			}},
+			"matches":     list{object{"path": object{"type": cmp.Or(match[options.PathType], "PathPrefix"), "value": cmp.Or(options.Path, "/")}}},
+			"backendRefs": list{backendRef(b.HeadServiceName(), b.dashboardPort().Port, 1)},
 		}},
 	}
 	if options.Host != "" {

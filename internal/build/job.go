@@ -46,17 +46,7 @@ func (j JobBuilder) Cluster() *rayv1.RayCluster {
 
 // Service builds the job's stable name for the head of whichever cluster is its present one.
 func (j JobBuilder) Service(cluster *rayv1.RayCluster) *corev1.Service {
-	service := Builder{Cluster: cluster, Config: j.Config}.HeadService()
-	service.ObjectMeta = j.owned(j.Job.Name + "-head-svc")
-	service.Labels[rayv1.LabelNodeType], service.Labels[rayv1.LabelIdentifier] = rayv1.NodeTypeHead, j.Job.Name+"-head"
-	// Fixed addresses and node ports are taken by the cluster's own Service.
-	if service.Spec.ClusterIPs = nil; service.Spec.ClusterIP != corev1.ClusterIPNone {
-		service.Spec.ClusterIP = ""
-	}
-	for i := range service.Spec.Ports {
-		service.Spec.Ports[i].NodePort = 0
-	}
-	return service
+	return Builder{Cluster: cluster, Config: j.Config}.stableHeadService(j.owned(j.Job.Name + "-head-svc"))
 }
 
 // Result builds the ConfigMap that outlives the cluster with the end of the driver's log.

@@ -90,14 +90,18 @@ func (b Builder) submitterRule(group rayspec.Group) []networkingv1.NetworkPolicy
 	}}
 }
 
-// operatorRule lets the operator ask the dashboard about jobs.
+// operatorRule lets the operator ask the dashboard about jobs, and probe a RayService's head.
 func (b Builder) operatorRule(group rayspec.Group) []networkingv1.NetworkPolicyIngressRule {
 	if !group.IsHead() || b.Config.OwnNamespace == "" {
 		return nil
 	}
 	operator := podsLabelled(map[string]string{rayv1.LabelOperator: "true"})
 	operator.NamespaceSelector = inNamespace(b.Config.OwnNamespace)
-	return []networkingv1.NetworkPolicyIngressRule{{From: []peer{operator}, Ports: []port{portOf(corev1.ProtocolTCP, b.DashboardPodPort())}}}
+	ports := []port{portOf(corev1.ProtocolTCP, b.DashboardPodPort())}
+	if b.servesRayService() {
+		ports = append(ports, portOf(corev1.ProtocolTCP, ServePort(group)))
+	}
+	return []networkingv1.NetworkPolicyIngressRule{{From: []peer{operator}, Ports: ports}}
 }
 
 func inNamespace(name string) *metav1.LabelSelector {

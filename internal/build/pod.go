@@ -92,7 +92,7 @@ func (b Builder) podLabels(group rayspec.Group, slot Slot) map[string]string {
 	labels := overlay(b.Config.DefaultPodLabels, overridable, group.Template.Labels, group.Labels, b.selector(group.NodeType()))
 	labels[rayv1.LabelGroup] = group.Name
 	if b.servesRayService() {
-		labels[rayv1.LabelServe] = strconv.FormatBool(!group.IsHead())
+		labels[rayv1.LabelServe] = strconv.FormatBool(b.takesRequests(group))
 	}
 	if !group.IsHead() && b.Config.Gates.Enabled(config.GateMultiHostIndexing) {
 		labels[rayv1.LabelReplicaIndex] = strconv.Itoa(slot.ReplicaIndex)
@@ -111,6 +111,11 @@ func (b Builder) selector(nodeType string) map[string]string {
 
 func (b Builder) servesRayService() bool {
 	return b.Cluster.Labels[rayv1.LabelOriginKind] == rayv1.KindRayService
+}
+
+// takesRequests reports whether a group's pods start out in a RayService's serve Service.
+func (b Builder) takesRequests(group rayspec.Group) bool {
+	return b.servesRayService() && !group.IsHead() && rayspec.ProxiesOnWorkers(b.Cluster.Annotations[rayv1.AnnotationProxyLocation])
 }
 
 func hasContainer(containers []corev1.Container, name string) bool {

@@ -45,8 +45,8 @@ func (b Builder) addProbes(ray *corev1.Container, group rayspec.Group) {
 		probe.PeriodSeconds = 2 // an exec costs the node far more than a request
 	}
 	probe.FailureThreshold = readinessTolerance / probe.PeriodSeconds
-	if b.servesRayService() && !group.IsHead() {
-		probe.ProbeHandler = execCheck(rayletCheck(group), check(servePort(ray), "/-/healthz"))
+	if b.takesRequests(group) {
+		probe.ProbeHandler = execCheck(rayletCheck(group), check(ServePort(group), "/-/healthz"))
 		probe.PeriodSeconds, probe.FailureThreshold = 2, 1
 	}
 	ray.ReadinessProbe = probe
@@ -76,8 +76,9 @@ func execCheck(checks ...string) corev1.ProbeHandler {
 	return corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"bash", "-c", httpOK + "; " + strings.Join(checks, "; ")}}}
 }
 
-func servePort(ray *corev1.Container) int32 {
-	for _, port := range ray.Ports {
+// ServePort is where Serve's proxy listens in a group's pods.
+func ServePort(group rayspec.Group) int32 {
+	for _, port := range group.RayContainer().Ports {
 		if port.Name == servePortName {
 			return port.ContainerPort
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -40,6 +41,21 @@ func (b Builder) HeadService() *corev1.Service {
 	spec.Ports = addPorts(addPorts(nil, spec.Ports...), b.headPorts(internal)...)
 	if head.HeadService == nil && internal && !b.Config.HeadClusterIPService {
 		spec.ClusterIP, spec.PublishNotReadyAddresses = corev1.ClusterIPNone, true
+	}
+	return service
+}
+
+// stableHeadService is the head Service again, under the name of the job or service that owns the cluster.
+func (b Builder) stableHeadService(meta metav1.ObjectMeta) *corev1.Service {
+	service := b.HeadService()
+	service.ObjectMeta = meta
+	service.Labels[rayv1.LabelNodeType], service.Labels[rayv1.LabelIdentifier] = rayv1.NodeTypeHead, strings.TrimSuffix(meta.Name, "-svc")
+	// Fixed addresses and node ports are taken by the cluster's own Service.
+	if service.Spec.ClusterIPs = nil; service.Spec.ClusterIP != corev1.ClusterIPNone {
+		service.Spec.ClusterIP = ""
+	}
+	for i := range service.Spec.Ports {
+		service.Spec.Ports[i].NodePort = 0
 	}
 	return service
 }
@@ -99,12 +115,6 @@ func (b Builder) ServeService() *corev1.Service {
 	if b.Cluster.Annotations[rayv1.AnnotationEnableServeService] != "true" {
 		return nil
 	}
-	ports := slices.DeleteFunc(b.headPorts(false), func(p corev1.ServicePort) bool {
-		return p.Name != servePortName && !strings.HasPrefix(p.Name, servePortName+"-")
-	})
-	if len(ports) == 0 {
-		ports = addPorts(nil, servicePort(servePortName, defaultServePort, ""))
-	}
 	return &corev1.Service{
 		ObjectMeta: b.owned(b.Cluster.Name+"-serve-svc", map[string]string{
 			rayv1.LabelOriginName: b.Cluster.Name,
@@ -114,9 +124,33 @@ func (b Builder) ServeService() *corev1.Service {
 		Spec: corev1.ServiceSpec{
 			Type:     cmp.Or(b.Cluster.Spec.HeadGroupSpec.ServiceType, corev1.ServiceTypeClusterIP),
 			Selector: map[string]string{rayv1.LabelCluster: b.Cluster.Name},
-			Ports:    ports,
+			Ports:    b.servePorts(nil),
 		},
 	}
+}
+
+// servePorts are the head's ports named serve or serve-*, each replaced by the user's of that name.
+func (b Builder) servePorts(own []corev1.ServicePort) []corev1.ServicePort {
+	var ports []corev1.ServicePort
+	for _, port := range b.headPorts(false) {
+		if port.Name != servePortName && !strings.HasPrefix(port.Name, servePortName+"-") {
+			continue
+		}
+		port.AppProtocol = nil // Gateways send no HTTP to a port that is marked as plain TCP
+		if i := slices.IndexFunc(own, func(p corev1.ServicePort) bool { return p.Name == port.Name }); i >= 0 {
+			target := port.TargetPort
+			port = own[i]
+			port.TargetPort = cmp.Or(port.TargetPort, target)
+		}
+		ports = addPorts(ports, port)
+	}
+	switch {
+	case len(ports) > 0:
+		return ports
+	case len(own) > 0:
+		return addPorts(nil, own...)
+	}
+	return addPorts(nil, corev1.ServicePort{Name: servePortName, Port: defaultServePort})
 }
 
 // WorkerService builds the headless Service of the workers, or is nil if nothing needs it.

@@ -69,9 +69,18 @@ func (b Builder) SpecHash(group rayspec.Group) string {
 		options.Version = new(rayspec.AutoscalerVersion(spec))
 		inputs.Autoscaler = &options
 	}
-	// Neither call can fail: the values were decoded from JSON.
-	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&inputs)
-	text, _ := json.Marshal(withoutEmpties(tree))
+	return Digest(Meaning(&inputs))
+}
+
+// Meaning is a value as JSON without its empty parts, so that new fields in its type change nothing until they are used.
+func Meaning(pointer any) any {
+	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(pointer) // it cannot fail: the values were decoded from JSON
+	return withoutEmpties(tree)
+}
+
+// Digest is a short hash of a value's JSON.
+func Digest(value any) string {
+	text, _ := json.Marshal(value)
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:10])
 }

@@ -1,11 +1,13 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"maps"
 	"reflect"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,7 +33,7 @@ const (
 )
 
 // ErrForeign means that an object of the wanted name exists and is not ours to change.
-var ErrForeign = errors.New("an object of that name exists and does not belong to this cluster: delete it, or rename the cluster")
+var ErrForeign = errors.New("an object of that name exists and does not belong to this one: delete it, or use another name")
 
 // Applier keeps long-lived children as their owner wants them.
 type Applier struct {
@@ -48,6 +50,26 @@ func (a Applier) Get(ctx context.Context, key client.ObjectKey, object client.Ob
 		return a.Live.Get(ctx, key, object)
 	}
 	return err
+}
+
+// Find reads an object by a name that a user may have written. It is nil if there is none.
+func Find[T any, Object interface {
+	*T
+	client.Object
+}](ctx context.Context, get func(context.Context, client.ObjectKey, client.Object) error, namespace, name string) (*T, error) {
+	if name == "" || strings.ContainsAny(name, "/%") {
+		return nil, nil
+	}
+	object := new(T)
+	if err := get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, Object(object)); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return object, nil
+}
+
+// GetCached is Get without the question to the API server.
+func (a Applier) GetCached(ctx context.Context, key client.ObjectKey, object client.Object) error {
+	return a.Client.Get(ctx, key, object)
 }
 
 // Apply creates wanted, or brings the existing object in line with it, and returns the object as it then
@@ -160,6 +182,11 @@ func withRecord(object client.Object, record string) client.Object {
 	annotations[rayv1.AnnotationApplied] = record
 	object.SetAnnotations(annotations)
 	return object
+}
+
+// KindOf names an object's kind, which a typed object does not carry.
+func KindOf(object client.Object) string {
+	return cmp.Or(object.GetObjectKind().GroupVersionKind().Kind, reflect.TypeOf(object).Elem().Name())
 }
 
 func emptyLike(object client.Object) client.Object {

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -30,6 +31,8 @@ func CacheOptions(namespaces []string) cache.Options {
 			&rayv1.RayCronJob{}: all,
 			// A template can override created-by, but not the cluster label.
 			&corev1.Pod{}: {Label: hasLabel(rayv1.LabelCluster), Transform: trimCachedPod},
+			// A slice has its Service's labels, and every serve Service has this one, adopted ones too.
+			&discoveryv1.EndpointSlice{}: {Label: hasLabel(rayv1.LabelServe)},
 		},
 	}
 	if len(namespaces) > 0 {

@@ -13,7 +13,7 @@ var wholeMaps = []string{"spec.selector", "spec.podSelector"}
 
 // merge returns live with the wanted fields set, and without those that were applied before and are no
 // longer wanted. Everything else, which others have added, stays. Lists are replaced whole, except a
-// Service's ports.
+// Service's ports and a Gateway's listeners.
 //
 // Server-side apply would key those ports by number, and so refuse to move a named port that another
 // manager also owns, as it does on every adopted Service.
@@ -35,7 +35,7 @@ func merge(path string, applied, wanted, live fields) fields {
 		at := join(path, key)
 		if value, isMap := value.(fields); isMap && !slices.Contains(wholeMaps, at) {
 			merged[key] = merge(at, child(applied, key), value, child(live, key))
-		} else if at == "spec.ports" {
+		} else if at == "spec.ports" || at == "spec.listeners" {
 			merged[key] = mergePorts(items(applied[key]), items(wanted[key]), items(live[key]))
 		} else {
 			merged[key] = wanted[key]
@@ -54,7 +54,9 @@ func mergePorts(applied, wanted, live []fields) []any {
 	}
 	var merged []any
 	for _, port := range live {
-		clashes := slices.ContainsFunc(wanted, func(p fields) bool { return p["port"] == port["port"] && p["protocol"] == port["protocol"] })
+		clashes := slices.ContainsFunc(wanted, func(p fields) bool {
+			return p["port"] == port["port"] && p["protocol"] == port["protocol"] && p["hostname"] == port["hostname"]
+		})
 		if want := named(wanted, port); want != nil {
 			merged = append(merged, merge("port", named(applied, port), want, port))
 		} else if named(applied, port) == nil && !clashes {

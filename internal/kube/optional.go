@@ -69,11 +69,15 @@ func ListOf(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
 	return list
 }
 
-// ConditionOf reads a condition from a list at a path in such an object. Its status is empty if there is none.
-func ConditionOf(object map[string]any, kind string, path ...string) (status, message string) {
+// ConditionOf reads a condition from a list at a path in such an object. Its status is empty if there is none,
+// or if it is about an earlier generation than the given one.
+func ConditionOf(object map[string]any, kind string, generation int64, path ...string) (status, message string) {
 	conditions, _, _ := unstructured.NestedFieldNoCopy(object, path...)
 	for _, condition := range items(conditions) {
 		if condition["type"] == kind {
+			if seen, ok := condition["observedGeneration"].(int64); ok && seen < generation {
+				continue
+			}
 			status, _ = condition["status"].(string)
 			message, _ = condition["message"].(string)
 		}

@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -43,6 +46,37 @@ func patchLocked(c client.Client, object client.Object, path string, value any, 
 	target.SetGroupVersionKind(kind)
 	err = send(target, client.RawPatch(types.JSONPatchType, patch))
 	return target.ResourceVersion, err
+}
+
+// IgnoreStale passes over the errors after which a newer object is on its way.
+func IgnoreStale(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// Written has the resource version of each object's last status write, until the cache shows it.
+type Written struct{ versions sync.Map }
+
+// Note records a write.
+func (w *Written) Note(object client.Object, version string) {
+	w.versions.Store(client.ObjectKeyFromObject(object), version)
+}
+
+// Forget drops the record of an object that is gone.
+func (w *Written) Forget(key client.ObjectKey) { w.versions.Delete(key) }
+
+// Stale reports whether a cached object is from before the last write. The newer one will wake it.
+func (w *Written) Stale(object client.Object) bool {
+	key := client.ObjectKeyFromObject(object)
+	if version, ok := w.versions.Load(key); ok {
+		if order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), version.(string)); err == nil && order < 0 {
+			return true
+		}
+		w.Forget(key)
+	}
+	return false
 }
 
 // Truncate cuts text to at most limit bytes, on a character boundary.

@@ -12,6 +12,7 @@ import (
 var (
 	podLabelsRead = []string{
 		rayv1.LabelCluster, rayv1.LabelNodeType, rayv1.LabelGroup, rayv1.LabelReplicaIndex, rayv1.LabelReplicaName, rayv1.LabelHostIndex,
+		rayv1.LabelServe,
 	}
 	podAnnotationsRead = []string{rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate}
 )

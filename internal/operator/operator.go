@@ -31,7 +31,7 @@ import (
 	"github.com/heliostat/heliostat/internal/raycluster"
 	"github.com/heliostat/heliostat/internal/raycronjob"
 	"github.com/heliostat/heliostat/internal/rayjob"
-	"github.com/heliostat/heliostat/internal/unimplemented"
+	"github.com/heliostat/heliostat/internal/rayservice"
 	"github.com/heliostat/heliostat/internal/version"
 )
 
@@ -96,7 +96,7 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 	return mgr, errors.Join(
 		rayjob.Setup(ctx, mgr, cfg),
 		raycronjob.Setup(ctx, mgr, cfg),
-		unimplemented.Setup(ctx, mgr),
+		rayservice.Setup(ctx, mgr, cfg),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("caches", cachesFilled(mgr.GetCache())),
 	)

@@ -46,8 +46,8 @@ type Dashboard struct {
 	Token string
 }
 
-// DirectClient reaches pods by their addresses, past any HTTP proxy in the environment.
-func DirectClient() *http.Client {
+// directClient reaches pods by their addresses, past any HTTP proxy in the environment.
+func directClient() *http.Client {
 	return &http.Client{Transport: &http.Transport{
 		DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext, IdleConnTimeout: 30 * time.Second, MaxIdleConnsPerHost: 32,
 	}}
@@ -80,7 +80,11 @@ type client struct {
 }
 
 func (c client) call(ctx context.Context, method, path, body string, read func(io.Reader) error) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	return c.callWithin(ctx, callTimeout, method, path, body, read)
+}
+
+func (c client) callWithin(ctx context.Context, limit time.Duration, method, path, body string, read func(io.Reader) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, strings.NewReader(body))
 	if err != nil {

@@ -52,11 +52,8 @@ func (r Report) Answered() bool { return !r.Asked.IsZero() && r.Failure == "" }
 
 // Poller follows jobs, each on its own, so that a head that hangs delays no other.
 type Poller struct {
-	// Context ends all polling.
-	Context context.Context
-	HTTP    *http.Client
-	// Wake is called when the report for a key has changed.
-	Wake func(types.NamespacedName)
+	Waker
+	HTTP *http.Client
 
 	mutex     sync.Mutex
 	followers map[types.NamespacedName]*follower

@@ -27,7 +27,7 @@ const requestsInFlight = 8
 func (p *pass) act(ctx context.Context, plan *plan) {
 	maps.DeleteFunc(p.refusals, func(t task, _ refusal) bool { return t.onPods() && !slices.Contains(plan.refused, t) })
 	if plan.recreate && !p.outcome(ctx, trialTask, p.tryNewPods(ctx)) {
-		p.alarm.at(p.now) // to manage the old pods meanwhile
+		p.alarm.At(p.now) // to manage the old pods meanwhile
 		return
 	}
 	if len(plan.restamps) > 0 {

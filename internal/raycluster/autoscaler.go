@@ -53,7 +53,7 @@ func (p *pass) checkAutoscalerAccount(ctx context.Context) {
 	if err := p.Live.Get(ctx, p.key(name), &corev1.ServiceAccount{}); apierrors.IsNotFound(err) {
 		p.block(cause{rank: rankRefused, reason: reasonAccountNotFound, message: fmt.Sprintf(
 			"spec.headGroupSpec.template.spec.serviceAccountName: the account %q does not exist: create it, or remove the field", name)})
-		p.alarm.at(p.now.Add(pollMissing))
+		p.alarm.At(p.now.Add(pollMissing))
 	}
 }
 

@@ -31,7 +31,7 @@ func (p *planner) carryFailures() {
 	carry := func(group string, failure *rayv1.PodFailure) {
 		if failure != nil && p.now.Before(failure.Time.Add(failureMemory)) {
 			p.failures[group] = failure
-			p.alarm.at(failure.Time.Add(failureMemory))
+			p.alarm.At(failure.Time.Add(failureMemory))
 		}
 	}
 	carry(rayv1.HeadGroupName, p.cluster.Status.Head.LastFailure)
@@ -51,7 +51,7 @@ func (p *planner) replacement(group rayspec.Group, pod *corev1.Pod) (why string,
 	count := int32(1)
 	if last != nil {
 		if dueAt := pod.CreationTimestamp.Add(doubling(firstReplacementDelay, longestReplacementDelay, last.Count)); p.now.Before(dueAt) {
-			p.alarm.at(dueAt)
+			p.alarm.At(dueAt)
 			return failure.message, false
 		}
 		if pod.CreationTimestamp.Before(&last.Time) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -35,13 +34,7 @@ func ownerless(object client.Object) bool { return metav1.GetControllerOfNoCopy(
 // childID names a child within its cluster.
 type childID struct{ kind, name string }
 
-func idOf(object client.Object) childID {
-	kind := object.GetObjectKind().GroupVersionKind().Kind
-	if kind == "" {
-		kind = reflect.TypeOf(object).Elem().Name()
-	}
-	return childID{kind, object.GetName()}
-}
+func idOf(object client.Object) childID { return childID{kube.KindOf(object), object.GetName()} }
 
 // syncChildren makes the long-lived children follow the spec, and notes in the snapshot what is amiss.
 func (p *pass) syncChildren(ctx context.Context) {
@@ -82,7 +75,7 @@ func (p *pass) applyChild(ctx context.Context, c child) client.Object {
 	switch {
 	case errors.Is(err, kube.ErrForeign) && c.standsIn != nil && c.standsIn(live):
 	case apierrors.IsConflict(err) && change == kube.Update:
-		p.alarm.at(p.now.Add(firstRetryDelay)) // the cache was behind
+		p.alarm.At(p.now.Add(firstRetryDelay)) // the cache was behind
 	case err != nil:
 		// A policy that could not be tightened isolates no better than one that is missing.
 		blocks := c.essential && (change == kube.Create || id.kind == kindNetworkPolicy)

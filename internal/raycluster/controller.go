@@ -32,7 +32,7 @@ type pass struct {
 	*Reconciler
 	*snapshot
 	memory *memory
-	alarm  alarm
+	alarm  kube.Alarm
 	// wanted are the children to keep, and failed the tasks on children that this pass could not do.
 	wanted sets.Set[childID]
 	failed sets.Set[task]
@@ -67,19 +67,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 
-	p.alarm.at(plan.alarm.next)
+	p.alarm.At(plan.alarm.Next)
 	if p.memory.ledger.Awaiting() {
-		p.alarm.at(p.now.Add(kube.LedgerPatience))
+		p.alarm.At(p.now.Add(kube.LedgerPatience))
 	}
-	p.alarm.at(p.now.Add(r.config.ClusterRecheck))
-	return reconcile.Result{RequeueAfter: max(p.alarm.next.Sub(r.clock()), time.Millisecond)}, nil
-}
-
-// alarm keeps the earliest time at which a cluster needs another look.
-type alarm struct{ next time.Time }
-
-func (a *alarm) at(when time.Time) {
-	if !when.IsZero() && (a.next.IsZero() || when.Before(a.next)) {
-		a.next = when
-	}
+	p.alarm.At(p.now.Add(r.config.ClusterRecheck))
+	return p.alarm.Result(r.clock()), nil
 }

@@ -26,7 +26,7 @@ func newSuffix() string { return rand.String(build.SuffixLength) }
 func (p *pass) createHead(ctx context.Context) bool {
 	unseen, err := p.headUnknownToCache(ctx)
 	if unseen {
-		p.alarm.at(p.now.Add(firstRetryDelay))
+		p.alarm.At(p.now.Add(firstRetryDelay))
 		return false
 	}
 	if err == nil {

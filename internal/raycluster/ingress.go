@@ -60,7 +60,7 @@ func (p *pass) applyRoute(ctx context.Context, wanted *unstructured.Unstructured
 	for _, entry := range entries {
 		router, _ := entry.(map[string]any)
 		for _, verdict := range verdicts {
-			if status, message := kube.ConditionOf(router, verdict, "conditions"); status == "False" {
+			if status, message := kube.ConditionOf(router, verdict, 0, "conditions"); status == "False" {
 				p.note(cause{"RouteNotAccepted", fmt.Sprintf("%s %s is not accepted: %s", route.GetKind(), route.GetName(), message), rankRefused})
 			}
 		}

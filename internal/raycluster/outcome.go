@@ -29,7 +29,7 @@ func (p *pass) outcome(ctx context.Context, t task, err error) bool {
 	}
 	retryAt := p.clock().Add(doubling(firstRetryDelay, longestRetryDelay, last.count+1))
 	p.refusals[t] = refusal{cause: why, count: last.count + 1, retryAt: retryAt}
-	p.alarm.at(retryAt)
+	p.alarm.At(retryAt)
 	return false
 }
 

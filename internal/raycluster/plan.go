@@ -32,7 +32,7 @@ type plan struct {
 	failures map[string]*rayv1.PodFailure
 	// refused are the refusals that still stand in the way.
 	refused []task
-	alarm   alarm
+	alarm   kube.Alarm
 }
 
 // deletion is pods that go for one reason.
@@ -127,7 +127,7 @@ func (p *planner) due(t task) bool {
 	}
 	p.refused = append(p.refused, t)
 	if p.now.Before(refusal.retryAt) {
-		p.alarm.at(refusal.retryAt)
+		p.alarm.At(refusal.retryAt)
 		return false
 	}
 	return true

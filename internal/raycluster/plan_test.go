@@ -102,7 +102,7 @@ func TestPlanFollowsTheOperatorsSettings(t *testing.T) {
 func TestPlanIsBounded(t *testing.T) {
 	plan := planPods(scene(edits{func(c *rayv1.RayCluster) { c.Spec.WorkerGroupSpecs[0] = fixture.Group("huge", math.MaxInt32) }}, nil))
 	assert.Len(t, plan.creations[0].replicas, podsPerPass)
-	assert.Equal(t, now, plan.alarm.next)
+	assert.Equal(t, now, plan.alarm.Next)
 }
 
 func TestRefusedCreationWaitsAndThenCompletesTheReplica(t *testing.T) {
@@ -110,7 +110,7 @@ func TestRefusedCreationWaitsAndThenCompletesTheReplica(t *testing.T) {
 	s.unfinished.Insert("r0")
 	s.refusals[createWorkersTask("small")] = refusal{retryAt: now.Add(time.Second)}
 	assert.Empty(t, actions(planPods(s)))
-	s.now = planPods(s).alarm.next
+	s.now = planPods(s).alarm.Next
 	assert.Equal(t, "+w0.1", actions(planPods(s)))
 }
 
@@ -141,7 +141,7 @@ func TestBackOff(t *testing.T) {
 			assert.Equal(t, "-w0 +w0", actions(plan), name)
 		} else {
 			assert.Empty(t, actions(plan), name)
-			assert.Equal(t, now.Add(test.wantWait), plan.alarm.next, name)
+			assert.Equal(t, now.Add(test.wantWait), plan.alarm.Next, name)
 		}
 	}
 }

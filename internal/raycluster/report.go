@@ -41,7 +41,7 @@ func (p *pass) report(ctx context.Context, plan *plan) error {
 		p.memory.heldSince = p.now
 	}
 	if due := p.memory.heldSince.Add(gatherProgress); p.now.Before(due) && onlyProgress(before, after) {
-		p.alarm.at(due)
+		p.alarm.At(due)
 		return nil
 	}
 

@@ -66,7 +66,7 @@ func (p *planner) planRotation() {
 	begin, hurry := first.Add(-warning/4*3), first.Add(-warning/4)
 	for _, moment := range []time.Time{first.Add(-warning), begin, hurry, first} {
 		if moment.After(p.now) {
-			p.alarm.at(moment)
+			p.alarm.At(moment)
 		}
 	}
 	announced := p.conditionTrue(rayv1.ConditionCertificateExpiring) && !p.now.Before(begin)
@@ -107,7 +107,7 @@ func (p *planner) replacementsUnderWay(patience time.Duration) (busy int) {
 		busy += max(group.WantedPods()-len(pods), 0)
 		for _, pod := range pods {
 			if until := pod.CreationTimestamp.Add(patience); !ready(pod) && p.now.Before(until) {
-				p.alarm.at(until)
+				p.alarm.At(until)
 				busy++
 			}
 		}
@@ -124,6 +124,8 @@ func (s *snapshot) certificateExpiring() *cause {
 	cure := "Ray does not reload certificates: restart the pods, or set spec.tlsOptions.restartBeforeExpiry"
 	if rayspec.TLSOptions(&s.cluster.Spec).RestartBeforeExpiry {
 		cure = "Such pods are replaced, the head last, provided that the certificate has been renewed"
+	} else if s.cluster.Labels[rayv1.LabelOriginKind] == rayv1.KindRayService {
+		cure = "Its RayService moves to a new cluster, unless its upgradeStrategy is None"
 	}
 	reason, verb := "MTLSCertificateExpiringSoon", "expires"
 	if !s.now.Before(first) {

@@ -54,7 +54,7 @@ func TestRotation(t *testing.T) {
 	unannounced := tlsScene(true, 300*day, pods{h, w0, w1})
 	unannounced.cluster.Status.Conditions = nil
 	assert.Empty(t, actions(planPods(unannounced)), "the announcement comes first")
-	assert.Equal(t, now.Add(day), planPods(tlsScene(false, 300*day, pods{pod("h", expiresIn(31*day))})).alarm.next)
+	assert.Equal(t, now.Add(day), planPods(tlsScene(false, 300*day, pods{pod("h", expiresIn(31*day))})).alarm.Next)
 }
 
 func TestExpiryInStatus(t *testing.T) {

@@ -90,7 +90,7 @@ func (p *planner) planCreation(group rayspec.Group, kept []replica) {
 		}
 	}
 	if short > 0 {
-		p.alarm.at(p.now)
+		p.alarm.At(p.now)
 	}
 	if len(lacking) > 0 {
 		p.creations = append(p.creations, creation{group, lacking})

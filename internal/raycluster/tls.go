@@ -88,7 +88,7 @@ func (p *pass) certificateFailed(ctx context.Context, err error, blocks bool) {
 	pending := cause{reasonCertsPending, kube.Truncate(err.Error(), maxCauseLength), rankPending}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		pending.message = "waiting for the certificates" // the cache was behind
-		p.alarm.at(p.now.Add(firstRetryDelay))
+		p.alarm.At(p.now.Add(firstRetryDelay))
 	} else if !errors.Is(err, errPending) {
 		p.childFailed(ctx, tlsTask, err, blocks)
 		return

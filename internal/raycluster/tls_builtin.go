@@ -115,13 +115,13 @@ func (b *builtIn) deliver(ctx context.Context, wanted build.Leaf) (*pki.Leaf, er
 	switch {
 	case usable && leaf.Signer != b.authority.ID() && slices.ContainsFunc(staying(b.pods), b.stranded):
 		// Running pods would refuse a new certificate, so this one serves for as long as it can.
-		if b.alarm.at(leaf.NotAfter.Add(time.Second)); trustsRightly {
+		if b.alarm.At(leaf.NotAfter.Add(time.Second)); trustsRightly {
 			return leaf, nil
 		}
 		files = maps.Clone(secret.Data)
 		files[pki.TrustFile] = b.authority.Bundle()
 	case trustsRightly && leaf.Signer == b.authority.ID() && b.now.Before(leaf.RenewAt()) && !b.outlasts(leaf):
-		b.alarm.at(leaf.RenewAt())
+		b.alarm.At(leaf.RenewAt())
 		return leaf, nil
 	default:
 		if files, err = b.authority.Issue(wanted.Names, b.lifetime(), b.now); err != nil {

@@ -132,8 +132,8 @@ func (c *certManager) request(ctx context.Context, wanted *unstructured.Unstruct
 
 func progressOf(certificate *unstructured.Unstructured) string {
 	conditions := []string{"status", "conditions"}
-	ready, message := kube.ConditionOf(certificate.Object, "Ready", conditions...)
-	if issuing, failure := kube.ConditionOf(certificate.Object, "Issuing", conditions...); issuing == "False" {
+	ready, message := kube.ConditionOf(certificate.Object, "Ready", 0, conditions...)
+	if issuing, failure := kube.ConditionOf(certificate.Object, "Issuing", 0, conditions...); issuing == "False" {
 		return failure
 	}
 	switch ready {

@@ -48,7 +48,7 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *ca
 		}
 	}
 	do(p.createCluster, kube.Create, rayv1.KindRayCluster, func() error { return r.Client.Create(ctx, b.Cluster()) })
-	do(p.createSubmitter, kube.Create, submitter, func() error { return r.Client.Create(ctx, b.Submitter(s.cluster, s.posture())) })
+	do(p.createSubmitter, kube.Create, submitter, func() error { return r.Client.Create(ctx, b.Submitter(s.cluster, r.heads.Posture(s.cluster, s.head))) })
 	do(p.deleteSubmitter && s.submitter.DeletionTimestamp == nil, kube.Delete, submitter, func() error { return r.Delete(ctx, s.submitter) })
 	do(p.delete == rayv1.DeleteWorkers, kube.Update, rayv1.KindRayCluster, func() error { return r.suspendWorkers(ctx, s.cluster) })
 	do(p.delete == rayv1.DeleteCluster && s.cluster.DeletionTimestamp == nil, kube.Delete, rayv1.KindRayCluster, func() error { return r.Delete(ctx, s.cluster) })

@@ -6,13 +6,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -32,30 +29,26 @@ const (
 
 type reconciler struct {
 	kube.Applier
-	config    *config.Config
-	events    kube.Events
-	poller    *ray.Poller
-	apiServer string
-	// written has the resource version of each job's last status write, until the cache shows it.
-	written sync.Map
+	config  *config.Config
+	events  kube.Events
+	poller  *ray.Poller
+	heads   ray.Heads
+	written kube.Written
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	job := &rayv1.RayJob{}
 	if err := r.Client.Get(ctx, request.NamespacedName, job); err != nil || rayv1.ManagedElsewhere(job.Spec.ManagedBy) {
 		r.poller.Forget(request.NamespacedName)
-		r.written.Delete(request.NamespacedName)
+		r.written.Forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	// Acting on a stage that the job has left could make again what has just been deleted.
-	if version, ok := r.written.Load(request.NamespacedName); ok {
-		if order, err := resourceversion.CompareResourceVersion(job.ResourceVersion, version.(string)); err == nil && order < 0 {
-			return reconcile.Result{}, nil
-		}
-		r.written.Delete(request.NamespacedName)
+	if r.written.Stale(job) {
+		return reconcile.Result{}, nil
 	}
 	if job.DeletionTimestamp == nil && job.Status.JobDeploymentStatus == rayv1.JobInitializing && !slices.Contains(job.Finalizers, rayv1.FinalizerRayJob) {
-		return reconcile.Result{}, ignoreStale(kube.PatchFinalizers(ctx, r.Client, job, append(job.Finalizers, rayv1.FinalizerRayJob)))
+		return reconcile.Result{}, kube.IgnoreStale(kube.PatchFinalizers(ctx, r.Client, job, append(job.Finalizers, rayv1.FinalizerRayJob)))
 	}
 	s, err := r.observe(ctx, job)
 	if err != nil {
@@ -70,26 +63,15 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		p = planRefused(s, p, *refusal)
 	}
 	if err := r.report(ctx, job, p.status); err != nil {
-		return reconcile.Result{}, ignoreStale(err)
+		return reconcile.Result{}, kube.IgnoreStale(err)
 	}
 	// These two have no event to wake the job.
 	if s.report.Failure != "" && s.report.Asked.Equal(s.now) && !finished(p.status) {
-		p.wakeBy(s.now.Add(retryDelay))
+		p.alarm.At(s.now.Add(retryDelay))
 	} else if end := job.Status.EndTime; end != nil && s.mayBeRunning() && s.now.Before(end.Add(lateSubmission)) {
-		p.wakeBy(end.Add(lateSubmission + time.Second))
+		p.alarm.At(end.Add(lateSubmission + time.Second))
 	}
-	if p.wake.IsZero() {
-		return reconcile.Result{}, nil
-	}
-	return reconcile.Result{RequeueAfter: max(time.Until(p.wake), time.Millisecond)}, nil
-}
-
-// ignoreStale passes over the errors after which a newer object is on its way.
-func ignoreStale(err error) error {
-	if apierrors.IsConflict(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
+	return p.alarm.Result(time.Now()), nil
 }
 
 // finalize stops the job before it goes. Nothing holds a deletion up for longer than a minute.
@@ -113,7 +95,7 @@ func (r *reconciler) finalize(ctx context.Context, s *snapshot) (reconcile.Resul
 		}
 		r.events.Warning(s.job, "FailedToStopJob", fmt.Sprintf("Job %s was not seen to stop. %s", s.job.Status.JobID, s.report.Failure))
 	}
-	return reconcile.Result{}, ignoreStale(kube.PatchFinalizers(ctx, r.Client, s.job, slices.Delete(s.job.Finalizers, at, at+1)))
+	return reconcile.Result{}, kube.IgnoreStale(kube.PatchFinalizers(ctx, r.Client, s.job, slices.Delete(s.job.Finalizers, at, at+1)))
 }
 
 func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv1.RayJobStatus) error {
@@ -124,7 +106,7 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 	if err != nil {
 		return err
 	}
-	r.written.Store(client.ObjectKeyFromObject(job), version)
+	r.written.Note(job, version)
 
 	was, now := meta.FindStatusCondition(job.Status.Conditions, rayv1.ConditionComplete), meta.FindStatusCondition(status.Conditions, rayv1.ConditionComplete)
 	if (was == nil || was.Reason != now.Reason) && warnedDelay(now.Reason) {

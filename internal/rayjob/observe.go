@@ -3,20 +3,17 @@ package rayjob
 import (
 	"context"
 	"fmt"
-	"net"
-	"strconv"
-	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -29,47 +26,27 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (s *snapsho
 	// While the job runs, something that is missing decides its fate, so the cache's word is not enough.
 	get := r.Get
 	if finished(&job.Status) {
-		get = func(ctx context.Context, key client.ObjectKey, object client.Object) error {
-			return r.Client.Get(ctx, key, object)
-		}
+		get = r.GetCached
 	}
-	if s.cluster, err = find[rayv1.RayCluster](ctx, get, job.Namespace, job.Status.RayClusterName); err != nil {
+	if s.cluster, err = kube.Find[rayv1.RayCluster](ctx, get, job.Namespace, job.Status.RayClusterName); err != nil {
 		return nil, err
 	}
 	if job.Status.DashboardURL != "" && rayspec.SubmissionMode(&job.Spec) == rayv1.K8sJobMode {
-		if s.submitter, err = find[batchv1.Job](ctx, get, job.Namespace, job.Name); err != nil {
+		if s.submitter, err = kube.Find[batchv1.Job](ctx, get, job.Namespace, job.Name); err != nil {
 			return nil, err
 		}
 		if s.submitter != nil && !metav1.IsControlledBy(s.submitter, job) {
 			s.submitter = nil // creating ours then fails, and says so
 		}
 	}
-	if s.cluster != nil && s.cluster.Status.Head.PodName != "" {
-		if head := (&corev1.Pod{}); r.Client.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: s.cluster.Status.Head.PodName}, head) == nil {
-			s.head = head
-		}
+	if s.cluster != nil {
+		s.head = r.heads.Of(ctx, s.cluster)
 	}
 	if end := s.submitterEnd(); end != nil && end.Type == batchv1.JobFailed && job.Status.JobStatus == "" && !finished(&job.Status) {
 		s.submitterSaid = r.lastWord(ctx, s.submitter)
 	}
 	s.report = r.askRay(ctx, s)
 	return s, nil
-}
-
-func find[T any, Object interface {
-	*T
-	client.Object
-}](ctx context.Context, get func(context.Context, client.ObjectKey, client.Object) error, namespace, name string) (*T, error) {
-	if name == "" || strings.ContainsAny(name, "/%") {
-		return nil, nil
-	}
-	object := new(T)
-	if err := get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, Object(object)); apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return object, nil
 }
 
 // lastWord is the termination message, or the exit code, of one of a failed Job's pods.
@@ -120,7 +97,7 @@ func (r *reconciler) askRay(ctx context.Context, s *snapshot) ray.Report {
 		return ray.Report{}
 	}
 	var err error
-	if order.Dashboard, err = r.dashboardOf(ctx, s); err != nil {
+	if order.Dashboard, err = r.heads.Dashboard(ctx, s.cluster, s.head); err != nil {
 		r.poller.Forget(key)
 		return ray.Report{Asked: s.now, Failure: err.Error()}
 	}
@@ -129,34 +106,4 @@ func (r *reconciler) askRay(ctx context.Context, s *snapshot) ray.Report {
 		r.poller.Forget(key)
 	}
 	return report
-}
-
-// posture is that of the running head.
-func (s *snapshot) posture() rayspec.Posture {
-	if s.head != nil {
-		if posture, recorded := rayspec.ParsePosture(s.head.Annotations[rayv1.AnnotationPosture]); recorded {
-			return posture
-		}
-	}
-	return build.Builder{Cluster: s.cluster, Config: s.config}.WantedPosture(nil, false)
-}
-
-// dashboardOf goes to the head pod itself: its Service's name could be stale in DNS, or drop an unready head.
-func (r *reconciler) dashboardOf(ctx context.Context, s *snapshot) (dashboard ray.Dashboard, err error) {
-	if s.head == nil || s.head.Status.PodIP == "" || !metav1.IsControlledBy(s.head, s.cluster) {
-		return dashboard, fmt.Errorf("RayCluster %s has no running head", s.cluster.Name)
-	}
-	port := strconv.Itoa(int(build.Builder{Cluster: s.cluster, Config: s.config}.DashboardPodPort()))
-	dashboard.URL = "http://" + net.JoinHostPort(s.head.Status.PodIP, port)
-	if r.config.UseKubernetesProxy {
-		dashboard.URL = fmt.Sprintf("%s/api/v1/namespaces/%s/pods/%s:%s/proxy", r.apiServer, s.head.Namespace, s.head.Name, port)
-	}
-	if name := s.posture().TokenSecret; name != "" {
-		secret := &corev1.Secret{}
-		if err := r.Get(ctx, client.ObjectKey{Namespace: s.job.Namespace, Name: name}, secret); err != nil {
-			return dashboard, fmt.Errorf("the cluster's token cannot be read: %w", err)
-		}
-		dashboard.Token = strings.TrimSpace(string(secret.Data[build.TokenKey]))
-	}
-	return dashboard, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
@@ -45,7 +46,7 @@ type plan struct {
 	status *rayv1.RayJobStatus
 	// delay says what an unfinished job is waiting for.
 	delay cause
-	wake  time.Time
+	alarm kube.Alarm
 
 	createCluster, createSubmitter, applyService, saveResult bool
 	deleteSubmitter                                          bool
@@ -92,9 +93,9 @@ func planJob(s *snapshot) *plan {
 
 // planRefused keeps a job in its stage after an action has failed, and says why.
 func planRefused(s *snapshot, failed *plan, refusal cause) *plan {
-	p := &planner{snapshot: s, plan: &plan{status: failed.status, delay: refusal, wake: failed.wake}}
+	p := &planner{snapshot: s, plan: &plan{status: failed.status, delay: refusal, alarm: failed.alarm}}
 	p.status.JobDeploymentStatus, p.status.Conditions = s.job.Status.JobDeploymentStatus, s.job.Status.DeepCopy().Conditions
-	p.wakeBy(s.now.Add(retryDelay))
+	p.alarm.At(s.now.Add(retryDelay))
 	p.setConditions()
 	return p.plan
 }
@@ -103,19 +104,7 @@ func finished(status *rayv1.RayJobStatus) bool {
 	return status.JobDeploymentStatus == rayv1.JobComplete || status.JobDeploymentStatus == rayv1.JobFailed
 }
 
-// passed reports whether a moment has come, and otherwise asks to be woken for it.
-func (p *planner) passed(moment time.Time) bool {
-	if p.now.Before(moment) {
-		p.wakeBy(moment)
-	}
-	return !p.now.Before(moment)
-}
-
-func (p *plan) wakeBy(moment time.Time) {
-	if p.wake.IsZero() || moment.Before(p.wake) {
-		p.wake = moment
-	}
-}
+func (p *planner) passed(moment time.Time) bool { return p.alarm.Passed(moment, p.now) }
 
 func (p *planner) timestamp() *metav1.Time { return new(metav1.NewTime(p.now).Rfc3339Copy()) }
 

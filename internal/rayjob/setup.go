@@ -2,19 +2,14 @@ package rayjob
 
 import (
 	"context"
-	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
@@ -26,18 +21,16 @@ const clusterIndex = "cluster"
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
+	heads, err := ray.NewHeads(mgr, cfg)
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
 		Applier: kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:  cfg,
 		events:  kube.Events{Recorder: mgr.GetEventRecorder("rayjob-controller")},
-		poller:  &ray.Poller{HTTP: ray.DirectClient()},
-	}
-	if cfg.UseKubernetesProxy {
-		address, _, err := rest.DefaultServerUrlFor(mgr.GetConfig())
-		if err != nil {
-			return err
-		}
-		r.apiServer, r.poller.HTTP = strings.TrimSuffix(address.String(), "/"), mgr.GetHTTPClient()
+		heads:   heads,
+		poller:  &ray.Poller{HTTP: heads.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &batchv1.Job{}); err != nil {
 		return err
@@ -47,15 +40,10 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	}); err != nil {
 		return err
 	}
-	// The poller lives as long as the controller, which is as long as this process leads.
-	answers := source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		r.poller.Context, r.poller.Wake = ctx, func(key types.NamespacedName) { queue.Add(reconcile.Request{NamespacedName: key}) }
-		return nil
-	})
 	return builder.ControllerManagedBy(mgr).For(&rayv1.RayJob{}).Owns(&batchv1.Job{}).
 		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOn)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOn)).
-		WatchesRawSource(answers).Complete(r)
+		WatchesRawSource(r.poller.Source()).Complete(r)
 }
 
 // jobsOn finds the jobs that run on a cluster, given the cluster or its head.

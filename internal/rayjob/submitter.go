@@ -102,6 +102,6 @@ func (p *planner) awaitSubmission() {
 	if p.report.Asked.After(ended.Add(time.Second)) {
 		p.fail(rayv1.ReasonSubmissionFailed, "The submitter ended, and Ray does not have the job: "+shorten(how))
 	} else {
-		p.wakeBy(p.now.Add(time.Second))
+		p.alarm.At(p.now.Add(time.Second))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
@@ -89,6 +90,21 @@ func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Verdict {
 	c.faultTolerance()
 	c.unimplemented()
 	return c.Verdict
+}
+
+// embedded judges the cluster spec within a job or a service.
+func (c *checker) embedded(at *field.Path, kind string, spec *rayv1.RayClusterSpec, annotations map[string]string) {
+	cluster := &rayv1.RayCluster{Spec: *spec}
+	cluster.Name, cluster.Annotations, cluster.Labels = "embedded", annotations, map[string]string{rayv1.LabelOriginKind: kind}
+	for _, fault := range Cluster(cluster, c.config).Faults {
+		if rest, inSpec := strings.CutPrefix(fault.Field, "spec"); inSpec {
+			fault.Field = at.String() + rest
+		}
+		c.Faults = append(c.Faults, fault)
+	}
+	if auth := spec.AuthOptions; auth != nil && ptr.Deref(auth.EnableK8sTokenAuth, false) {
+		c.Faults.add(at.Child("authOptions", "enableK8sTokenAuth"), "cannot be used by a %s: remove it", kind)
+	}
 }
 
 func (c *checker) upgradeStrategy() {

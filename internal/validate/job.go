@@ -2,7 +2,6 @@ package validate
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -107,14 +106,8 @@ func (c *jobChecker) jobSpec(annotations map[string]string) {
 }
 
 func (c *jobChecker) clusterSpec(annotations map[string]string) {
-	cluster := &rayv1.RayCluster{Spec: *c.job.RayClusterSpec}
-	cluster.Name, cluster.Annotations, cluster.Labels = "job", annotations, map[string]string{rayv1.LabelOriginKind: rayv1.KindRayJob}
-	for _, fault := range Cluster(cluster, c.config).Faults {
-		fault.Field = c.at.Child("rayClusterSpec").String() + strings.TrimPrefix(fault.Field, "spec")
-		c.Faults = append(c.Faults, fault)
-	}
-	auth, head := cluster.Spec.AuthOptions, &cluster.Spec.HeadGroupSpec.Template.Spec
-	c.refuse(auth != nil && ptr.Deref(auth.EnableK8sTokenAuth, false), "rayClusterSpec.authOptions.enableK8sTokenAuth", "cannot be used by a job: remove it")
+	c.embedded(c.at.Child("rayClusterSpec"), rayv1.KindRayJob, c.job.RayClusterSpec, annotations)
+	head := &c.job.RayClusterSpec.HeadGroupSpec.Template.Spec
 	if rayspec.SubmissionMode(c.job) == rayv1.SidecarMode {
 		const pod = "rayClusterSpec.headGroupSpec.template.spec."
 		c.refuse(head.RestartPolicy != "" && head.RestartPolicy != corev1.RestartPolicyNever, pod+"restartPolicy", "must be Never in SidecarMode: remove it")

@@ -51,12 +51,12 @@ func newLab(t *testing.T, labels map[string]string) lab {
 	l := lab{driver.New(t, admin, 4*time.Minute, labels)}
 	t.Cleanup(func() {
 		if t.Failed() {
-			for _, args := range []string{"get rayjobs,rayclusters,pods -o wide", "events", "logs -l ray.io/cluster --all-containers --prefix --tail=25 --ignore-errors"} {
+			for _, args := range []string{"get rayservices,rayjobs,rayclusters,pods -o wide", "events", "logs -l ray.io/cluster --all-containers --prefix --tail=25 --ignore-errors"} {
 				out, _ := l.kubectl("", strings.Fields(args)...)
 				t.Log(out)
 			}
 		}
-		_, _ = l.kubectl("", "delete", "raycronjobs,rayjobs,rayclusters", "--all")
+		_, _ = l.kubectl("", "delete", "rayservices,raycronjobs,rayjobs,rayclusters", "--all")
 		_, _ = l.kubectl("", "delete", "pods", "--all", "--grace-period=1")
 		_, _ = l.kubectl("", "delete", "namespace", l.Namespace, "--wait=false")
 	})

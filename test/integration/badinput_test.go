@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -107,21 +106,26 @@ func TestExamplesAreValid(t *testing.T) {
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
-		object := parse(t, string(text))
-		object.SetNamespace("default")
-		require.NoError(t, admin.Create(t.Context(), object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)), path)
-		stored, err := object.MarshalJSON()
-		require.NoError(t, err)
-		switch cluster, job, cron := new(rayv1.RayCluster), new(rayv1.RayJob), new(rayv1.RayCronJob); object.GetKind() {
-		case rayv1.KindRayJob:
-			require.NoError(t, job.UnmarshalJSON(stored))
-			assert.Empty(t, validate.Job(job, config.Default()), path)
-		case rayv1.KindRayCronJob:
-			require.NoError(t, cron.UnmarshalJSON(stored))
-			assert.Empty(t, validate.CronJob(cron, config.Default()), path)
-		default:
-			require.NoError(t, cluster.UnmarshalJSON(stored))
-			assert.Zero(t, validate.Cluster(cluster, config.Default()), path)
+		for document := range strings.SplitSeq(string(text), "\n---\n") {
+			object := parse(t, document)
+			object.SetNamespace("default")
+			require.NoError(t, admin.Create(t.Context(), object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)), path)
+			stored, err := object.MarshalJSON()
+			require.NoError(t, err)
+			switch cluster, job, cron, service := new(rayv1.RayCluster), new(rayv1.RayJob), new(rayv1.RayCronJob), new(rayv1.RayService); object.GetKind() {
+			case rayv1.KindRayJob:
+				require.NoError(t, job.UnmarshalJSON(stored))
+				assert.Empty(t, validate.Job(job, config.Default()), path)
+			case rayv1.KindRayCronJob:
+				require.NoError(t, cron.UnmarshalJSON(stored))
+				assert.Empty(t, validate.CronJob(cron, config.Default()), path)
+			case rayv1.KindRayService:
+				require.NoError(t, service.UnmarshalJSON(stored))
+				assert.Empty(t, validate.Service(service, config.Default()), path)
+			case rayv1.KindRayCluster:
+				require.NoError(t, cluster.UnmarshalJSON(stored))
+				assert.Zero(t, validate.Cluster(cluster, config.Default()), path)
+			}
 		}
 	}
 }
@@ -186,11 +190,4 @@ func TestWhatIsNotImplementedSaysSo(t *testing.T) {
 	})
 	h.AwaitCondition(rayv1.ConditionNotImplemented, metav1.ConditionTrue, "spec.gcsFaultToleranceOptions")
 	assert.Empty(t, h.Pods(all))
-
-	service := &rayv1.RayService{ObjectMeta: h.Meta("x"), Spec: rayv1.RayServiceSpec{RayClusterConfig: fixture.Cluster().Spec}}
-	h.Create(service)
-	h.Eventually(func(t *assert.CollectT) {
-		assert.NoError(t, h.Get("x", service))
-		assert.True(t, meta.IsStatusConditionTrue(service.Status.Conditions, rayv1.ConditionNotImplemented))
-	})
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/build"
@@ -26,10 +27,10 @@ import (
 // serve installs a schemaless stand-in for another project's CRD.
 func (h *harness) serve(kind schema.GroupVersionKind) {
 	crd := parse(h.T, strings.NewReplacer("PLURAL", strings.ToLower(kind.Kind)+"s", "GROUP", kind.Group, "KIND", kind.Kind).Replace(`
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: PLURAL.GROUP}, spec: {
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: PLURAL.GROUP, annotations: {api-approved.kubernetes.io: unapproved}}, spec: {
   group: GROUP, names: {kind: KIND, plural: PLURAL}, scope: Namespaced,
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`))
-	require.NoError(h.T, admin.Create(h.T.Context(), crd))
+	require.NoError(h.T, client.IgnoreAlreadyExists(admin.Create(h.T.Context(), crd)))
 	h.Eventually(func(t *assert.CollectT) { assert.NoError(t, admin.List(h.T.Context(), kube.ListOf(kind))) })
 }
 

@@ -20,6 +20,16 @@ spec:
     - jsonPath: .status.numServeEndpoints
       name: num serve endpoints
       type: string
+    - jsonPath: .status.reason
+      name: reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: age
+      type: date
+    - jsonPath: .status.message
+      name: message
+      priority: 1
+      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -8339,8 +8349,8 @@ spec:
                 format: int32
                 type: integer
               suspend:
-                description: Suspend deletes the clusters and Services until it is
-                  unset.
+                description: Suspend deletes the clusters until it is unset. The Services
+                  and the Gateway keep their addresses.
                 type: boolean
               upgradeStrategy:
                 description: UpgradeStrategy says how a change to rayClusterConfig
@@ -8350,10 +8360,36 @@ spec:
                     description: ClusterUpgradeOptions sets the pace of an incremental
                       upgrade.
                     properties:
+                      gateway:
+                        description: Gateway is an existing Gateway to use in place
+                          of a new one.
+                        properties:
+                          name:
+                            description: Name of the Gateway.
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: Namespace of the Gateway. The default is
+                              the cluster's.
+                            type: string
+                          sectionName:
+                            description: SectionName is one listener of the Gateway.
+                              The default is all that allow the route.
+                            type: string
+                        required:
+                        - name
+                        type: object
                       gatewayClassName:
                         description: GatewayClassName is the class of the Gateway
-                          that splits the traffic.
+                          that is made to split the traffic.
                         type: string
+                      hostnames:
+                        description: Hostnames limits the route to requests for these
+                          hosts.
+                        items:
+                          type: string
+                        maxItems: 16
+                        type: array
                       intervalSeconds:
                         description: IntervalSeconds is the time between steps.
                         format: int32
@@ -8370,10 +8406,21 @@ spec:
                         format: int32
                         type: integer
                     required:
-                    - gatewayClassName
                     - intervalSeconds
                     - stepSizePercent
                     type: object
+                    x-kubernetes-validations:
+                    - message: gatewayClassName is required, unless gateway names
+                        an existing Gateway
+                      rule: has(self.gatewayClassName) || has(self.gateway)
+                  progressDeadlineSeconds:
+                    description: ProgressDeadlineSeconds is how long an upgrade may
+                      wait for its new cluster, or for its next step, before it is
+                      abandoned or rolled back. The next edit of the spec tries again.
+                      The default is no limit.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   type:
                     description: Type is NewCluster (the default), NewClusterWithIncrementalUpgrade
                       or None.
@@ -8755,6 +8802,9 @@ spec:
                 description: LastUpdateTime is when this status last changed.
                 format: date-time
                 type: string
+              message:
+                description: Message explains reason.
+                type: string
               numServeEndpoints:
                 description: NumServeEndpoints is the number of ready pods that take
                   requests.
@@ -9092,10 +9142,34 @@ spec:
                     format: int32
                     type: integer
                 type: object
+              reason:
+                description: Reason is what most needs attention, in one word, or
+                  Serving.
+                type: string
               serviceStatus:
                 description: ServiceStatus is Running while the Ready condition is
                   true. Prefer the condition.
                 type: string
+              upgrade:
+                description: Upgrade describes the upgrade in progress.
+                properties:
+                  cause:
+                    description: Cause names the fields whose change started it, or
+                      says that a certificate is near its end.
+                    type: string
+                  lastProgressTime:
+                    description: LastProgressTime is when it last took a step, or
+                      the spec was edited. The progress deadline counts from then.
+                    format: date-time
+                    type: string
+                  startTime:
+                    description: StartTime is when it started.
+                    format: date-time
+                    type: string
+                required:
+                - lastProgressTime
+                - startTime
+                type: object
             type: object
         type: object
         x-kubernetes-validations:

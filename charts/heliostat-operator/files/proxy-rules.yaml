@@ -1,4 +1,4 @@
 # What useKubernetesProxy needs.
 - apiGroups: [""]
   resources: [pods/proxy]
-  verbs: [get, create]
+  verbs: [get, create, update]

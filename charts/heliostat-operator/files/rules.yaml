@@ -6,6 +6,10 @@
 - apiGroups: [ray.io]
   resources: [rayclusters, rayjobs]
   verbs: [create, patch, delete]
+# For its finalizer.
+- apiGroups: [ray.io]
+  resources: [rayservices]
+  verbs: [patch]
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [get, list, watch, create, delete]
@@ -18,7 +22,7 @@
   verbs: [patch]
 # To set blockOwnerDeletion where owner references are checked, as on OpenShift.
 - apiGroups: [ray.io]
-  resources: [rayclusters/finalizers, rayjobs/finalizers, raycronjobs/finalizers]
+  resources: [rayclusters/finalizers, rayjobs/finalizers, rayservices/finalizers, raycronjobs/finalizers]
   verbs: [update]
 - apiGroups: [""]
   resources: [pods, services, serviceaccounts]
@@ -37,7 +41,7 @@
   resources: [certificates, issuers]
   verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [gateway.networking.k8s.io]
-  resources: [httproutes]
+  resources: [gateways, httproutes]
   verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [route.openshift.io]
   resources: [routes]
@@ -46,11 +50,10 @@
 - apiGroups: [route.openshift.io]
   resources: [routes/custom-host]
   verbs: [create, update]
-# The API server's addresses, for the network policy of an autoscaling head. A Role outside `default` grants nothing here.
+# A RayService's endpoints; and in `default` the API server's addresses, for the network policy of an autoscaling head.
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices]
-  resourceNames: [kubernetes]
-  verbs: [get]
+  verbs: [get, list, watch]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]

@@ -1,0 +1,97 @@
+package rayspec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+)
+
+// ServiceUpgrade is the strategy that a service runs under, given the operator's settings.
+func ServiceUpgrade(spec *rayv1.RayServiceSpec, cfg *config.Config) rayv1.RayServiceUpgradeType {
+	if spec.UpgradeStrategy == nil || spec.UpgradeStrategy.Type == nil {
+		if cfg.ZeroDowntime {
+			return rayv1.ServiceUpgradeNewCluster
+		}
+		return rayv1.ServiceUpgradeNone
+	}
+	if *spec.UpgradeStrategy.Type == rayv1.ServiceUpgradeIncremental && !cfg.Gates.Enabled(config.GateIncrementalUpgrade) {
+		return rayv1.ServiceUpgradeNone
+	}
+	return *spec.UpgradeStrategy.Type
+}
+
+var yamlLine = regexp.MustCompile(`^yaml: (line \d+)`)
+
+// ServeConfig is serveConfigV2 as JSON, or empty if it is blank. Its error never quotes the text, which may hold secrets.
+func ServeConfig(spec *rayv1.RayServiceSpec) (string, error) {
+	if strings.TrimSpace(spec.ServeConfigV2) == "" {
+		return "", nil
+	}
+	text, err := yaml.YAMLToJSON([]byte(spec.ServeConfigV2))
+	if err != nil {
+		if line := yamlLine.FindStringSubmatch(err.Error()); line != nil {
+			return "", fmt.Errorf("is no valid YAML, at or near its %s", line[1])
+		}
+		return "", errors.New("is no valid YAML")
+	}
+	if text[0] != '{' {
+		return "", errors.New("is no YAML mapping")
+	}
+	return string(text), nil
+}
+
+// WithCapacity sets target_capacity in a Serve config, if there are both.
+func WithCapacity(serveConfig string, percent *int32) string {
+	var fields map[string]json.RawMessage
+	if percent == nil || json.Unmarshal([]byte(serveConfig), &fields) != nil || fields == nil {
+		return serveConfig
+	}
+	fields["target_capacity"] = json.RawMessage(strconv.Itoa(int(*percent)))
+	text, _ := json.Marshal(fields) // every part was JSON
+	return string(text)
+}
+
+// Serve's values of proxy_location.
+const (
+	ProxyEveryNode = "EveryNode"
+	ProxyHeadOnly  = "HeadOnly"
+	ProxyDisabled  = "Disabled"
+)
+
+// ProxyLocation is where a Serve config puts the proxies.
+func ProxyLocation(serveConfig string) string {
+	var fields struct {
+		Location string `json:"proxy_location"`
+	}
+	if json.Unmarshal([]byte(serveConfig), &fields) != nil || ProxiesOnWorkers(fields.Location) {
+		return ProxyEveryNode
+	}
+	return fields.Location
+}
+
+// ProxiesOnWorkers reports whether workers take requests under a proxy_location.
+func ProxiesOnWorkers(location string) bool {
+	return location != ProxyHeadOnly && location != ProxyDisabled
+}
+
+// InitializingTimeout reads the annotation of that name. It is zero without one.
+func InitializingTimeout(service *rayv1.RayService) (timeout time.Duration, valid bool) {
+	text := service.Annotations[rayv1.AnnotationInitializingTimeout]
+	if text == "" {
+		return 0, true
+	}
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	timeout, err := time.ParseDuration(text)
+	return timeout, err == nil && timeout > 0
+}
