@@ -21,7 +21,7 @@ const (
 
 	rayletHealthPath = "/api/local_raylet_healthz"
 	// httpOK asks with bash alone: slim images have no wget, and Python is slow to start.
-	httpOK = `ok() { exec 3<>/dev/tcp/localhost/$1 && printf 'GET %s HTTP/1.0\r\n\r\n' $2 >&3 && read -r _ code _ <&3 && [ "$code" = 200 ] || { echo "$2 on port $1: ${code:-no answer}"; exit 1; }; }`
+	httpOK = `ok() { code=; exec 3<>/dev/tcp/localhost/$1 && printf 'GET %s HTTP/1.0\r\n\r\n' $2 >&3 && read -r _ code _ <&3 && [ "$code" = 200 ] || { echo "$2 on port $1: ${code:-no answer}"; exit 1; }; }`
 )
 
 var stockImageVersion = regexp.MustCompile(`(?:^|/)rayproject/ray(?:-ml|-llm)?:(\d+\.\d+\.\d+)`)

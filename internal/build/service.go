@@ -2,6 +2,8 @@ package build
 
 import (
 	"cmp"
+	_ "embed"
+	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +17,15 @@ import (
 type ServiceBuilder struct {
 	Service *rayv1.RayService
 	Config  *config.Config
+}
+
+//go:embed disconnect.py
+var disconnectSource string
+
+// DisconnectRequest submits the job that sends a replaced cluster's keep-alive clients away. Its fixed id makes it run once.
+func DisconnectRequest() string {
+	text, _ := json.Marshal(map[string]string{"submission_id": "heliostat-close-connections", "entrypoint": "python -c " + shellQuote(withoutComments(disconnectSource))})
+	return string(text)
 }
 
 func serviceOrigin(name string) map[string]string {

@@ -1,6 +1,9 @@
 package kube
 
 import (
+	"fmt"
+	"hash/crc32"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
@@ -23,5 +26,7 @@ func (e Events) Warning(object runtime.Object, reason, message string) {
 }
 
 func (e Events) record(object runtime.Object, eventType, reason, message string) {
-	e.Recorder.Eventf(object, nil, eventType, reason, "Reconcile", "%s", Truncate(message, maxEventNote))
+	// The recorder takes events that differ only in their message for repeats, and keeps the first.
+	action := fmt.Sprintf("Reconcile-%08x", crc32.ChecksumIEEE([]byte(message)))
+	e.Recorder.Eventf(object, nil, eventType, reason, action, "%s", Truncate(message, maxEventNote))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/heliostat/heliostat/internal/build"
 )
@@ -30,6 +31,8 @@ type ServeOrder struct {
 	Config, Fallback string
 	// Receipt is the last one that was stored, for a new follower to start from.
 	Receipt string
+	// Farewell is a job to submit to a cluster that has been replaced. Nothing else is then done.
+	Farewell string
 }
 
 // ServeReport is the latest that is known of one cluster's Serve.
@@ -81,7 +84,7 @@ func (p *ServePoller) Follow(service types.NamespacedName, orders map[string]Ser
 	defer p.mutex.Unlock()
 	kept, reports := map[string]*serveFollower{}, map[string]ServeReport{}
 	for cluster, f := range p.followers[service] {
-		if order, wanted := orders[cluster]; wanted && order.Dashboard == f.order.Dashboard {
+		if order, wanted := orders[cluster]; wanted && order.Dashboard == f.order.Dashboard && order.Farewell == f.order.Farewell {
 			kept[cluster] = f
 		} else {
 			f.cancel()
@@ -93,8 +96,12 @@ func (p *ServePoller) Follow(service types.NamespacedName, orders map[string]Ser
 			ctx, cancel := context.WithCancel(p.Context)
 			f = &serveFollower{changed: make(chan struct{}, 1), cancel: cancel, order: order}
 			kept[cluster] = f
-			go p.keepDeployed(ctx, service, f)
-			go p.probe(ctx, service, f)
+			if order.Farewell != "" {
+				go p.submitFarewell(ctx, order)
+			} else {
+				go p.keepDeployed(ctx, service, f)
+				go p.probe(ctx, service, f)
+			}
 		}
 		// One goroutine sends all configs, so that an earlier one cannot overtake a later.
 		if order.Config != f.order.Config && len(f.changed) == 0 {
@@ -109,6 +116,12 @@ func (p *ServePoller) Follow(service types.NamespacedName, orders map[string]Ser
 		delete(p.followers, service)
 	}
 	return reports
+}
+
+func (p *ServePoller) submitFarewell(ctx context.Context, order ServeOrder) {
+	_ = wait.PollUntilContextCancel(ctx, settledInterval, true, func(ctx context.Context) (bool, error) {
+		return client{p.HTTP, order.Dashboard}.submit(ctx, order.Farewell) == nil, nil
+	})
 }
 
 func (p *ServePoller) orderOf(f *serveFollower) ServeOrder {

@@ -154,6 +154,13 @@ func (r *reconciler) askRay(ctx context.Context, s *snapshot) {
 		}
 		orders[m.Name] = order
 	}
+	for _, cluster := range s.clusters {
+		if s.hasOpenConnections(cluster) {
+			if dashboard, err := r.heads.Dashboard(ctx, cluster, r.heads.Of(ctx, cluster)); err == nil {
+				orders[cluster.Name] = ray.ServeOrder{Dashboard: dashboard, Farewell: build.DisconnectRequest()}
+			}
+		}
+	}
 	reports := r.poller.Follow(client.ObjectKeyFromObject(s.service), orders)
 	for _, m := range s.members() {
 		if report, asked := reports[m.Name]; asked {

@@ -71,10 +71,16 @@ func TestWhatTakesANewCluster(t *testing.T) {
 	}
 	for name, edit := range map[string]fixture.Edit{
 		"replicas": fixture.Replicas(5), "suspend": fixture.Suspend(true), "upgradeStrategy": fixture.Recreate,
-		"a default spelt out": func(c *rayv1.RayCluster) { c.Spec.EnableInTreeAutoscaling, fixture.Workers(c).Priority = new(false), new(int32(0)) },
-		"another unit":        func(c *rayv1.RayCluster) { fixture.HeadContainer(c).Resources.Limits["cpu"] = resource.MustParse("2000m") },
-		"an empty object":     func(c *rayv1.RayCluster) { fixture.HeadContainer(c).SecurityContext = &corev1.SecurityContext{} },
-		"tolerations":         func(c *rayv1.RayCluster) { fixture.Workers(c).Template.Spec.Tolerations = []corev1.Toleration{{Key: "a"}} },
+		"a default spelt out": func(c *rayv1.RayCluster) {
+			c.Spec.EnableInTreeAutoscaling, fixture.Workers(c).Priority = new(false), new(int32(0))
+		},
+		"another unit": func(c *rayv1.RayCluster) {
+			fixture.HeadContainer(c).Resources.Limits["cpu"] = resource.MustParse("2000m")
+		},
+		"an empty object": func(c *rayv1.RayCluster) { fixture.HeadContainer(c).SecurityContext = &corev1.SecurityContext{} },
+		"tolerations": func(c *rayv1.RayCluster) {
+			fixture.Workers(c).Template.Spec.Tolerations = []corev1.Toleration{{Key: "a"}}
+		},
 	} {
 		assert.Nil(t, planService(snapshotOf(2, fixture.OnCluster(edit)).with(madeFrom("old"), nil), nil).status.Upgrade, name)
 	}

@@ -97,12 +97,21 @@ func (p *planner) planHeadLabel(m *member) {
 	}
 }
 
+func (s *snapshot) retired(cluster *rayv1.RayCluster) bool {
+	stored := &s.service.Status
+	return cluster.Name != stored.ActiveServiceStatus.RayClusterName && cluster.Name != stored.PendingServiceStatus.RayClusterName && cluster.DeletionTimestamp == nil
+}
+
+// hasOpenConnections reports whether clients may still be connected to a replaced cluster. A Gateway moves them by itself.
+func (s *snapshot) hasOpenConnections(cluster *rayv1.RayCluster) bool {
+	return s.retired(cluster) && !s.incremental() && cluster.Annotations[rayv1.AnnotationRetiredAt] != "" && cluster.Annotations[rayv1.AnnotationServeConfig] != ""
+}
+
 // planRetirement deletes the clusters that the stored status no longer names, once their requests have had time to finish.
 func (p *planner) planRetirement() {
-	stored := &p.service.Status
 	delay := time.Duration(max(ptr.Deref(p.service.Spec.RayClusterDeletionDelaySeconds, defaultDeletionDelay), 0)) * time.Second
 	for _, cluster := range p.clusters {
-		if cluster.Name == stored.ActiveServiceStatus.RayClusterName || cluster.Name == stored.PendingServiceStatus.RayClusterName || cluster.DeletionTimestamp != nil {
+		if !p.retired(cluster) {
 			continue
 		}
 		retired, err := time.Parse(time.RFC3339Nano, cluster.Annotations[rayv1.AnnotationRetiredAt])

@@ -17,7 +17,9 @@ func TestService(t *testing.T) {
 		return func(s *rayv1.RayService) { s.Spec.ServeConfigV2 = text }
 	}
 	timeout := func(value string) fixture.ServiceEdit {
-		return func(s *rayv1.RayService) { s.Annotations = map[string]string{rayv1.AnnotationInitializingTimeout: value} }
+		return func(s *rayv1.RayService) {
+			s.Annotations = map[string]string{rayv1.AnnotationInitializingTimeout: value}
+		}
 	}
 	for i, edit := range []fixture.ServiceEdit{
 		text(""), text("\ufeffapplications:\r\n- import_path: a:b\r\n"), text(`{"applications": []}`), timeout("30"), timeout("30m"),
@@ -26,12 +28,12 @@ func TestService(t *testing.T) {
 		assert.Empty(t, Service(fixture.Service(edit), config.Default()), i)
 	}
 	for words, edit := range map[string]fixture.ServiceEdit{
-		"spec.serveConfigV2: is no YAML mapping":                     text("hunter2"),
+		"spec.serveConfigV2: is no YAML mapping":                      text("hunter2"),
 		"spec.serveConfigV2: is no valid YAML, at or near its line 2": text("a: 1\nb: hunter2: c"),
-		"ray.io/initializing-timeout":                                timeout("-1"),
-		"spec.upgradeStrategy.type":                                  fixture.Strategy("Rolling"),
-		"clusterUpgradeOptions: is missing":                          fixture.Strategy(rayv1.ServiceUpgradeIncremental),
-		"stepSizePercent":                                            fixture.Incremental(10, 20),
+		"ray.io/initializing-timeout":                                 timeout("-1"),
+		"spec.upgradeStrategy.type":                                   fixture.Strategy("Rolling"),
+		"clusterUpgradeOptions: is missing":                           fixture.Strategy(rayv1.ServiceUpgradeIncremental),
+		"stepSizePercent":                                             fixture.Incremental(10, 20),
 		"spec.rayClusterConfig.headGroupSpec.headService.metadata.name": fixture.OnCluster(func(c *rayv1.RayCluster) {
 			c.Spec.HeadGroupSpec.HeadService = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "mine"}}
 		}),

@@ -59,7 +59,7 @@ func (l lab) createService(edits ...fixture.ServiceEdit) {
 			ray.VolumeMounts, ray.Command = []corev1.VolumeMount{{Name: "app", MountPath: "/app"}}, []string{"export PYTHONPATH=/app"}
 		}
 	})
-	l.Create(fixture.Service(append([]fixture.ServiceEdit{mounted, says("a"), fixture.Version("1"), fixture.DeletionDelay(10)}, edits...)...))
+	l.Create(fixture.Service(append([]fixture.ServiceEdit{mounted, says("a"), fixture.Version("1"), fixture.DeletionDelay(15)}, edits...)...))
 }
 
 func (l lab) serveURL() string {
@@ -98,7 +98,7 @@ func TestServiceChangesDropNoRequest(t *testing.T) {
 	assert.Equal(t, first, l.AwaitServing())
 
 	fresh, kept := l.startLoad(url, false), l.startLoad(url, true)
-	l.EditService(says("c"), fixture.Version("2"), fixture.DeletionDelay(30))
+	l.EditService(says("c"), fixture.Version("2"), fixture.DeletionDelay(45))
 	l.AwaitService(func(status *rayv1.RayServiceStatus) bool {
 		return len(status.PendingServiceStatus.ApplicationStatuses) > 0
 	})
@@ -107,7 +107,7 @@ func TestServiceChangesDropNoRequest(t *testing.T) {
 	assert.Equal(t, "b1", slow, "a request in flight ends on the old cluster")
 	second := l.awaitOnlyCluster()
 	fresh.requireNoFailure("new cluster", "c2")
-	t.Log(kept.finish("new cluster, keep-alive", "c2"))
+	kept.requireNoFailure("new cluster, keep-alive", "c2")
 	_, answers := fresh.counts()
 	assert.NotContains(t, answers, "c1")
 
@@ -152,13 +152,14 @@ func TestSecuredServiceUpgradesAndRenews(t *testing.T) {
 	l.AwaitReady()
 	assert.Equal(t, "false", l.Pods(worker)[0].Labels[rayv1.LabelServe])
 
-	fresh := l.startLoad(l.serveURL(), false)
-	l.EditService(says("b"), fixture.Version("2"), fixture.OnCluster(func(c *rayv1.RayCluster) {
+	fresh, kept := l.startLoad(l.serveURL(), false), l.startLoad(l.serveURL(), true)
+	l.EditService(says("b"), fixture.Version("2"), fixture.DeletionDelay(45), fixture.OnCluster(func(c *rayv1.RayCluster) {
 		c.Spec.TLSOptions.Duration, c.Spec.TLSOptions.RestartBeforeExpiry = &metav1.Duration{Duration: 5 * time.Minute}, true
 		c.Spec.NetworkPolicy = &rayv1.NetworkPolicyConfig{Mode: rayv1.NetworkPolicyDenyAll} // it admits the node, where the clients are
 	}))
 	second := l.awaitOnlyCluster()
 	fresh.requireNoFailure("new cluster with TLS and a token", "b2")
+	kept.requireNoFailure("the same, keep-alive", "b2")
 	assert.NotEqual(t, first, second)
 
 	fresh = l.startLoad(l.serveURL(), false)
