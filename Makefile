@@ -4,6 +4,7 @@ CHART := charts/heliostat-operator
 LAB_SH := hack/lab/lab.sh
 LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
 GENERATED := api/v1/zz_generated.deepcopy.go config/crd $(CHART)/crds
+SCHEDULER_PLUGINS := v0.35.4-devel
 # E2E is a pattern of real-Ray tests to run.
 E2E ?= .
 RUN_E2E := cd test/e2e && ../../$(LAB_SH) run ../../bin/e2e.test -test.v -test.timeout 80m -test.run
@@ -13,7 +14,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image generate verify lint test test-race lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons bench bench-scale bench-startup
+.PHONY: help build image generate verify lint test test-race lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' Makefile
@@ -92,6 +93,12 @@ addons:
 	link kueue sigs.k8s.io/kueue config/components/crd/bases kueue-crds; \
 	link addons github.com/cert-manager/cert-manager deploy/crds cert-manager-crds; \
 	link addons sigs.k8s.io/gateway-api config/crd/standard gateway-crds
+
+scheduler-crds: bin/controller-gen ## Regenerate the gang schedulers' CRDs that the tests use
+	cd test/schedulers && ../../bin/controller-gen crd:maxDescLen=0 output:crd:dir=crds \
+		paths=volcano.sh/apis/pkg/apis/scheduling/v1beta1 paths=k8s.io/api/scheduling/v1alpha2 && rm -f crds/*_queues.yaml
+	go mod download sigs.k8s.io/scheduler-plugins@$(SCHEDULER_PLUGINS)
+	install -m 644 $$(go env GOMODCACHE)/sigs.k8s.io/scheduler-plugins@$(SCHEDULER_PLUGINS)/config/crd/bases/scheduling.x-k8s.io_podgroups.yaml test/schedulers/crds
 
 bench: bench-scale bench-startup ## Run every benchmark; restarts the lab (root)
 

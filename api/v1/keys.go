@@ -24,6 +24,14 @@ const (
 	LabelCreatedBy = "app.kubernetes.io/created-by"
 )
 
+// Labels that users set on a RayCluster, RayJob or RayService.
+const (
+	// LabelGangScheduling asks for a gang from the schedulers that make none by default.
+	LabelGangScheduling = "ray.io/gang-scheduling-enabled"
+	// LabelBatchScheduler with the value none keeps the pods from the operator's batch scheduler.
+	LabelBatchScheduler = "heliostat.ray.io/batch-scheduler"
+)
+
 // Label values. AppName and CreatedBy are KubeRay's, because users' Services and policies select on them.
 const (
 	NodeTypeHead   = "head"
@@ -43,6 +51,8 @@ const (
 	AnnotationFaultTolerance = "ray.io/ft-enabled"
 	// AnnotationStorageNamespace is the Redis key namespace that goes with AnnotationFaultTolerance.
 	AnnotationStorageNamespace = "ray.io/external-storage-namespace"
+	// AnnotationCleanupTimeout is the seconds for which Redis clean-up may hold up a deletion. The default is 300.
+	AnnotationCleanupTimeout = "ray.io/gcs-ft-deletion-timeout"
 	// AnnotationDisableHeadRestart stops a provisioned cluster's lost head from being replaced.
 	AnnotationDisableHeadRestart = "ray.io/disable-provisioned-head-restart"
 	// AnnotationRotateCA replaces the built-in CA each time that it is given a new value.
@@ -82,6 +92,8 @@ const (
 	AnnotationScheduledTime = "ray.io/cronjob-scheduled-timestamp"
 	// AnnotationPosture on a pod records the TLS, auth and address mode that it was made with.
 	AnnotationPosture = "heliostat.ray.io/posture"
+	// AnnotationGCSStore on a head identifies where its GCS keeps its data.
+	AnnotationGCSStore = "heliostat.ray.io/gcs-store"
 	// AnnotationCertificate on a pod records the certificate that it started with.
 	AnnotationCertificate = "heliostat.ray.io/certificate"
 )

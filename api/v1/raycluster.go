@@ -79,6 +79,11 @@ type RayClusterSpec struct {
 	PodFQDN *PodFQDN `json:"podFQDN,omitempty"`
 	// HistoryServerOptions adds a sidecar that exports Ray's events and logs.
 	HistoryServerOptions *HistoryServerOptions `json:"historyServerOptions,omitempty"`
+	// DisruptionBudget protects the pods from evictions, such as a node's drain. Left empty, it refuses the
+	// head's eviction and allows one pod of each worker group at a time.
+	DisruptionBudget *DisruptionBudget `json:"disruptionBudget,omitempty"`
+	// IdlePolicy shuts the cluster down when nothing has used it for a while.
+	IdlePolicy *IdlePolicy `json:"idlePolicy,omitempty"`
 	// HeadGroupSpec describes the head pod and its Service.
 	HeadGroupSpec HeadGroupSpec `json:"headGroupSpec"`
 	// WorkerGroupSpecs are the groups of identical workers. The autoscaler addresses groups by
@@ -86,23 +91,6 @@ type RayClusterSpec struct {
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:XValidation:rule="self.all(g, self.exists_one(h, h.groupName == g.groupName))",message="two worker groups have the same groupName: give each its own"
 	WorkerGroupSpecs []WorkerGroupSpec `json:"workerGroupSpecs,omitempty"`
-}
-
-// RayClusterUpgradeType is a way of bringing running pods up to date.
-// +kubebuilder:validation:Enum=Recreate;None
-type RayClusterUpgradeType string
-
-// The values of a RayCluster's upgradeStrategy.type.
-const (
-	RayClusterUpgradeRecreate RayClusterUpgradeType = "Recreate"
-	RayClusterUpgradeNone     RayClusterUpgradeType = "None"
-)
-
-// RayClusterUpgradeStrategy says what happens to running pods when the spec changes.
-type RayClusterUpgradeStrategy struct {
-	// Type None (the default) leaves running pods alone. Recreate deletes and rebuilds all pods once
-	// any of them is out of date.
-	Type *RayClusterUpgradeType `json:"type,omitempty"`
 }
 
 // HeadGroupSpec describes the head pod and its Service.
@@ -167,6 +155,10 @@ type WorkerGroupSpec struct {
 	// autoscaler v2 and Ray 2.56.
 	// +kubebuilder:default=0
 	Priority *int32 `json:"priority,omitempty"`
+	// DrainTimeoutSeconds is how long a worker that is to go may finish its tasks, while Ray gives it no new
+	// ones. It is added to the pod's grace period, and applies to pods made after it is set.
+	// +kubebuilder:validation:Minimum=0
+	DrainTimeoutSeconds *int32 `json:"drainTimeoutSeconds,omitempty"`
 	// ScaleStrategy names the pods to remove.
 	ScaleStrategy ScaleStrategy `json:"scaleStrategy,omitzero"`
 }

@@ -32,10 +32,12 @@ const (
 	ConditionSpecInvalid = "SpecInvalid"
 	// ConditionSpecWarning is present while the spec is valid but unlikely to do what was meant.
 	ConditionSpecWarning = "SpecWarning"
-	// ConditionNotImplemented is present, on any kind, while it uses something that this release lacks.
+	// ConditionNotImplemented is for a field that a release accepts and does not act on. This release has none.
 	ConditionNotImplemented = "NotImplemented"
 	// ConditionPodsOutdated is present while pods run that were made from an earlier spec.
 	ConditionPodsOutdated = "PodsOutdated"
+	// ConditionIdleShutdown is present from the warning before an idle cluster's shutdown until it is used, or resumed.
+	ConditionIdleShutdown = "IdleShutdown"
 	// ConditionRestartRequired is present while a change to TLS, auth or pod names waits for all pods to restart.
 	ConditionRestartRequired = "RestartRequired"
 	// ConditionCertificateExpiring is present while a pod runs with a certificate that is near its end, or past it.
@@ -87,6 +89,8 @@ type RayClusterStatus struct {
 	Endpoints map[string]string `json:"endpoints,omitempty"`
 	// DashboardURL is the dashboard's address: through the ingress if that has one, or else inside the Kubernetes cluster.
 	DashboardURL string `json:"dashboardURL,omitempty"`
+	// Activity tells whether a cluster with an idlePolicy is in use.
+	Activity *ActivityStatus `json:"activity,omitempty"`
 	// TLS describes the certificates, if the cluster runs with TLS.
 	TLS *TLSStatus `json:"tls,omitempty"`
 	// ObservedGeneration is the metadata.generation that this status describes.

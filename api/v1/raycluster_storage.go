@@ -28,6 +28,8 @@ type GcsFaultToleranceOptions struct {
 	RedisPassword *RedisCredential `json:"redisPassword,omitempty"`
 	// ExternalStorageNamespace keeps this cluster's Redis keys apart. The default is the cluster's UID.
 	ExternalStorageNamespace string `json:"externalStorageNamespace,omitempty"`
+	// CleanupResources replaces the 200m CPU and 256Mi of memory of the Job that removes a deleted cluster's keys from Redis.
+	CleanupResources *corev1.ResourceRequirements `json:"cleanupResources,omitempty"`
 	// Storage is the volume of the rocksdb backend.
 	Storage *GcsStorage `json:"storage,omitempty"`
 }

@@ -379,6 +379,47 @@ spec:
                           type: object
                         type: array
                     type: object
+                  disruptionBudget:
+                    description: DisruptionBudget protects the pods from evictions,
+                      such as a node's drain. Left empty, it refuses the head's eviction
+                      and allows one pod of each worker group at a time.
+                    properties:
+                      maxUnavailable:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: MaxUnavailable is how many pods of each worker
+                          group may be unready before evictions are refused, as a
+                          number or a percentage. The default is 1.
+                        x-kubernetes-int-or-string: true
+                      protectHead:
+                        description: ProtectHead refuses the eviction of a ready head.
+                          The default is true.
+                        type: boolean
+                      workerGroups:
+                        description: WorkerGroups overrides maxUnavailable for single
+                          groups.
+                        items:
+                          properties:
+                            groupName:
+                              description: GroupName is the group's name in workerGroupSpecs.
+                              type: string
+                            maxUnavailable:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: MaxUnavailable is a number of pods or a
+                                percentage.
+                              x-kubernetes-int-or-string: true
+                          required:
+                          - groupName
+                          - maxUnavailable
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - groupName
+                        x-kubernetes-list-type: map
+                    type: object
                   enableInTreeAutoscaling:
                     description: EnableInTreeAutoscaling runs Ray's autoscaler in
                       the head pod. It then owns each group's replicas and scaleStrategy.
@@ -398,6 +439,42 @@ spec:
                         - message: 'backend is immutable: create a new cluster to
                             change it'
                           rule: self == oldSelf
+                      cleanupResources:
+                        description: CleanupResources replaces the 200m CPU and 256Mi
+                          of memory of the Job that removes a deleted cluster's keys
+                          from Redis.
+                        properties:
+                          claims:
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                                request:
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          limits:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            type: object
+                        type: object
                       externalStorageNamespace:
                         description: ExternalStorageNamespace keeps this cluster's
                           Redis keys apart. The default is the cluster's UID.
@@ -4217,6 +4294,27 @@ spec:
                             type: object
                         type: object
                     type: object
+                  idlePolicy:
+                    description: IdlePolicy shuts the cluster down when nothing has
+                      used it for a while.
+                    properties:
+                      action:
+                        description: Action Suspend (the default) sets spec.suspend.
+                          Delete deletes the RayCluster.
+                        enum:
+                        - Suspend
+                        - Delete
+                        type: string
+                      after:
+                        description: After is how long the cluster must have been
+                          idle, such as 30m or 2h.
+                        type: string
+                        x-kubernetes-validations:
+                        - message: after must be a positive duration, such as 30m
+                          rule: duration(self) > duration('0s')
+                    required:
+                    - after
+                    type: object
                   managedBy:
                     description: 'ManagedBy names the controller in charge: ray.io/kuberay-operator
                       (this operator, the default) or kueue.x-k8s.io/multikueue, with
@@ -4904,13 +5002,33 @@ spec:
                     description: UpgradeStrategy says what happens to running pods
                       when the spec changes.
                     properties:
+                      maxSurge:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: MaxSurge is how many replicas a group may have
+                          beyond those wanted in a rolling update, as a number or
+                          a percentage. The default is 0, and under the autoscaler
+                          it is always 0.
+                        x-kubernetes-int-or-string: true
+                      maxUnavailable:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: MaxUnavailable is how many replicas of a group
+                          may be unready in a rolling update, as a number or a percentage.
+                          The default is 1.
+                        x-kubernetes-int-or-string: true
                       type:
                         description: Type None (the default) leaves running pods alone.
                           Recreate deletes and rebuilds all pods once any of them
-                          is out of date.
+                          is out of date. RollingUpdate replaces outdated workers
+                          a few at a time, and an outdated head last and only under
+                          GCS fault tolerance.
                         enum:
                         - Recreate
                         - None
+                        - RollingUpdate
                         type: string
                     type: object
                   workerGroupSpecs:
@@ -4919,6 +5037,14 @@ spec:
                       at the end.
                     items:
                       properties:
+                        drainTimeoutSeconds:
+                          description: DrainTimeoutSeconds is how long a worker that
+                            is to go may finish its tasks, while Ray gives it no new
+                            ones. It is added to the pod's grace period, and applies
+                            to pods made after it is set.
+                          format: int32
+                          minimum: 0
+                          type: integer
                         groupName:
                           description: GroupName is unique in the cluster, and becomes
                             the pods' ray.io/group label.
@@ -8472,6 +8598,26 @@ spec:
                   rayClusterStatus:
                     description: RayClusterStatus is a copy of the cluster's status.
                     properties:
+                      activity:
+                        description: Activity tells whether a cluster with an idlePolicy
+                          is in use.
+                        properties:
+                          lastActivityTime:
+                            description: LastActivityTime is when an idle cluster
+                              was last in use, or when a busy one was found to be.
+                            format: date-time
+                            type: string
+                          message:
+                            description: Message says what keeps the cluster busy,
+                              or why that is unknown.
+                            type: string
+                          state:
+                            description: State is Busy, Idle, or Unknown while the
+                              head cannot be asked.
+                            type: string
+                        required:
+                        - state
+                        type: object
                       availableWorkerReplicas:
                         description: AvailableWorkerReplicas is the number of worker
                           pods that are running.
@@ -8856,6 +9002,26 @@ spec:
                   rayClusterStatus:
                     description: RayClusterStatus is a copy of the cluster's status.
                     properties:
+                      activity:
+                        description: Activity tells whether a cluster with an idlePolicy
+                          is in use.
+                        properties:
+                          lastActivityTime:
+                            description: LastActivityTime is when an idle cluster
+                              was last in use, or when a busy one was found to be.
+                            format: date-time
+                            type: string
+                          message:
+                            description: Message says what keeps the cluster busy,
+                              or why that is unknown.
+                            type: string
+                          state:
+                            description: State is Busy, Idle, or Unknown while the
+                              head cannot be asked.
+                            type: string
+                        required:
+                        - state
+                        type: object
                       availableWorkerReplicas:
                         description: AvailableWorkerReplicas is the number of worker
                           pods that are running.

@@ -48,12 +48,10 @@ func inheritable(annotations map[string]string) map[string]string {
 }
 
 // overlay merges maps into a new one. Later ones win.
-func overlay(layers ...map[string]string) map[string]string {
-	merged := map[string]string{}
+func overlay[Map ~map[Key]Value, Key comparable, Value any](layers ...Map) Map {
+	merged := Map{}
 	for _, layer := range layers {
-		for key, value := range layer {
-			merged[key] = value
-		}
+		maps.Copy(merged, layer)
 	}
 	return merged
 }

@@ -24,6 +24,13 @@ type Slot struct {
 
 // Pod builds the head, or one worker of a group.
 func (b Builder) Pod(group rayspec.Group, slot Slot) *corev1.Pod {
+	pod := b.soloPod(group, slot)
+	b.joinGang(pod, group)
+	return pod
+}
+
+// soloPod is a pod without what a gang scheduler needs, which depends on the size of such pods.
+func (b Builder) soloPod(group rayspec.Group, slot Slot) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: b.podMeta(group, slot), Spec: *group.Template.Spec.DeepCopy()}
 	ray := &pod.Spec.Containers[0]
 	if !group.IsHead() && b.Config.InjectInitContainer && !hasContainer(pod.Spec.InitContainers, WaitContainerName) {
@@ -38,6 +45,8 @@ func (b Builder) Pod(group rayspec.Group, slot Slot) *corev1.Pod {
 	rayStart := b.rayStart(group, node)
 	b.setCommand(ray, group, node, rayStart)
 	b.addRayEnv(ray, group, rayStart)
+	b.addStorage(pod, group)
+	b.addDrain(pod, group)
 	addMetricsPort(ray, group)
 	addSharedMemory(pod, group)
 	if b.Config.InjectProbes {
@@ -56,6 +65,7 @@ func (b Builder) Pod(group rayspec.Group, slot Slot) *corev1.Pod {
 	for i := range sidecars {
 		pod.Spec.Containers = append(pod.Spec.Containers, *sidecars[i].DeepCopy())
 	}
+	b.addCollector(pod, group)
 	return pod
 }
 

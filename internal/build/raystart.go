@@ -32,6 +32,7 @@ func (b Builder) startParams(group rayspec.Group, node nodeAddress) map[string]s
 		if rayspec.Autoscaling(&b.Cluster.Spec) {
 			params["no-monitor"] = "true"
 		}
+		maps.Copy(params, b.redisParams())
 	} else {
 		setDefault(params, "address", b.gcsAddress())
 	}
@@ -94,7 +95,7 @@ func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, no
 	if group.KeepsCommand(b.Cluster) {
 		return
 	}
-	script := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + node.await + rayStart
+	script := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + node.await + b.quoteRedisFlags(rayStart)
 	if own := joinCommand(group.UserCommand()); own != "" {
 		script = own + " && " + script
 	}

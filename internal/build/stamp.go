@@ -31,6 +31,7 @@ type podInputs struct {
 	PodFQDN     *rayv1.PodFQDN                  `json:"podFQDN"`
 	Auth        *rayv1.AuthOptions              `json:"auth"`
 	TLS         *rayv1.TLSOptions               `json:"tls"`
+	Drain       int32                           `json:"drain,omitempty"`
 }
 
 // Stamp is the annotations that record what a pod of the group is made from.
@@ -47,7 +48,16 @@ func (b Builder) SpecHash(group rayspec.Group) string {
 	inputs := podInputs{
 		Template: &template, Params: group.Params, Resources: group.Resources, Labels: group.Labels,
 		RayVersion: spec.RayVersion, GCSPort: b.gcsPort(), HeadService: b.HeadServiceName(),
-		Storage: spec.GcsFaultToleranceOptions, History: spec.HistoryServerOptions,
+		Storage: spec.GcsFaultToleranceOptions.DeepCopy(), History: spec.HistoryServerOptions, Drain: group.DrainSeconds(),
+	}
+	if storage := inputs.Storage; storage != nil {
+		// These shape the clean-up Job and the claim, and no pod.
+		if storage.CleanupResources = nil; storage.Storage != nil {
+			storage.Storage = &rayv1.GcsStorage{ClaimName: storage.Storage.ClaimName, SubPath: storage.Storage.SubPath}
+		}
+		if !group.IsHead() {
+			inputs.Storage = &rayv1.GcsFaultToleranceOptions{Backend: rayv1.GcsBackendRedis} // a worker knows only that there is some
+		}
 	}
 	inputs.PodFQDN = spec.PodFQDN
 	if rayspec.TokenAuth(spec) {

@@ -63,6 +63,7 @@ func (j JobBuilder) Submitter(cluster *rayv1.RayCluster, posture rayspec.Posture
 		job.Spec.BackoffLimit = cmp.Or(spec.SubmitterConfig.BackoffLimit, job.Spec.BackoffLimit)
 	}
 	template.Spec = pod.Spec
+	Builder{Cluster: cluster, Config: j.Config}.scheduleBeside(template)
 	job.Spec.Template = *template
 	return job
 }
@@ -120,7 +121,7 @@ func (j JobBuilder) equipSubmitter(container *corev1.Container, cluster *rayv1.R
 	}
 	forceEnv(container, env("HELIOSTAT_REQUEST", literal(j.Request())), env("HELIOSTAT_VARIABLES", strings.Join(variables, " ")))
 	container.Command = Builder{Config: j.Config}.shell()
-	container.Args = []string{`exec "$(command -v python || echo python3)" -c "$1"`, "bash", literal(withoutComments(submitSource))}
+	container.Args = []string{"exec " + runScript, "bash", literal(withoutComments(submitSource))}
 }
 
 // literal keeps the kubelet from expanding $(NAME) in a value.

@@ -139,7 +139,16 @@ func fill[T comparable](setting *T, fallback T) {
 	}
 }
 
-var batchSchedulers = []string{"volcano", "yunikorn", "scheduler-plugins", "kai-scheduler"}
+// The gang schedulers.
+const (
+	Volcano          = "volcano"
+	YuniKorn         = "yunikorn"
+	SchedulerPlugins = "scheduler-plugins"
+	KAI              = "kai-scheduler"
+	WorkloadAPI      = string(GateWorkloadAPI)
+)
+
+var batchSchedulers = []string{Volcano, YuniKorn, SchedulerPlugins, KAI}
 
 func (c *Config) check() error {
 	var faults []error
@@ -173,9 +182,9 @@ func (c *Config) Namespaces() []string { return splitList(c.WatchNamespace) }
 func (c *Config) GangScheduler() string {
 	switch {
 	case c.EnableBatchScheduler:
-		return "volcano"
+		return Volcano
 	case c.Gates.Enabled(GateWorkloadAPI):
-		return string(GateWorkloadAPI)
+		return WorkloadAPI
 	}
 	return c.BatchScheduler
 }

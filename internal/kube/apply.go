@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -85,7 +87,7 @@ func (a Applier) Apply(ctx context.Context, wanted client.Object) (client.Object
 	} else if err != nil {
 		return nil, Create, err
 	}
-	if owner := metav1.GetControllerOfNoCopy(live); owner == nil || owner.UID != metav1.GetControllerOfNoCopy(wanted).UID {
+	if !sameOwner(wanted, live) {
 		return live, Create, ErrForeign
 	}
 
@@ -102,6 +104,14 @@ func (a Applier) Apply(ctx context.Context, wanted client.Object) (client.Object
 		return nil, Update, err
 	}
 	return a.patch(ctx, live, applied, wantedFields)
+}
+
+// sameOwner reports whether live has wanted's one owner, in the same role.
+func sameOwner(wanted, live client.Object) bool {
+	owner := wanted.GetOwnerReferences()[0]
+	return slices.ContainsFunc(live.GetOwnerReferences(), func(other metav1.OwnerReference) bool {
+		return other.UID == owner.UID && (ptr.Deref(other.Controller, false) || !ptr.Deref(owner.Controller, false))
+	})
 }
 
 func (a Applier) patch(ctx context.Context, live client.Object, applied, wanted fields) (client.Object, Change, error) {
@@ -146,9 +156,9 @@ func (a Applier) replace(ctx context.Context, live, wanted client.Object) (clien
 }
 
 // Delete deletes that very object, and no later one of its name. It succeeds if the object is already gone.
-func (a Applier) Delete(ctx context.Context, object client.Object) error {
+func (a Applier) Delete(ctx context.Context, object client.Object, more ...client.DeleteOption) error {
 	// A Job would otherwise leave its pods behind.
-	options := []client.DeleteOption{client.PropagationPolicy(metav1.DeletePropagationBackground)}
+	options := append([]client.DeleteOption{client.PropagationPolicy(metav1.DeletePropagationBackground)}, more...)
 	if uid := object.GetUID(); uid != "" {
 		options = append(options, client.Preconditions{UID: &uid})
 	}

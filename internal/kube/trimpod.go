@@ -14,7 +14,10 @@ var (
 		rayv1.LabelCluster, rayv1.LabelNodeType, rayv1.LabelGroup, rayv1.LabelReplicaIndex, rayv1.LabelReplicaName, rayv1.LabelHostIndex,
 		rayv1.LabelServe,
 	}
-	podAnnotationsRead = []string{rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate}
+	podAnnotationsRead = []string{
+		rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate,
+		rayv1.AnnotationFaultTolerance, rayv1.AnnotationGCSStore,
+	}
 )
 
 func trimCachedPod(item any) (any, error) {

@@ -61,9 +61,12 @@ func decodeExactly(from io.Reader, value any) error {
 	return decoder.Decode(value)
 }
 
-func (c client) serveState(ctx context.Context) (*serveState, error) {
+// declarative leaves out the applications that were started from Python.
+const declarative = "?api_type=declarative"
+
+func (c client) serveState(ctx context.Context, filter string) (*serveState, error) {
 	state := &serveState{}
-	return state, c.call(ctx, http.MethodGet, servePath+"?api_type=declarative", "", func(body io.Reader) error {
+	return state, c.call(ctx, http.MethodGet, servePath+filter, "", func(body io.Reader) error {
 		return decodeExactly(io.LimitReader(body, maxServeAnswer), state)
 	})
 }

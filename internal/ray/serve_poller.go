@@ -207,7 +207,7 @@ func (d *deployer) converge(ctx context.Context, order ServeOrder) ServeReport {
 	if d.rejectedFor != report.For {
 		d.rejectedFor, d.rejections = report.For, map[string]string{}
 	}
-	state, err := d.serveState(ctx)
+	state, err := d.serveState(ctx, declarative)
 	if err != nil {
 		return ServeReport{For: report.For, Failure: err.Error()}
 	}
@@ -238,7 +238,7 @@ func (d *deployer) ensure(ctx context.Context, config string, state *serveState)
 		if err := d.deploy(ctx, config); err != nil {
 			return state, err
 		}
-		after, err := d.serveState(ctx)
+		after, err := d.serveState(ctx, declarative)
 		if err != nil {
 			return state, err
 		}

@@ -18,6 +18,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // requestsInFlight bounds one cluster's share of the API server.
@@ -26,7 +27,7 @@ const requestsInFlight = 8
 // act carries a plan out. A refusal in one group holds up no other.
 func (p *pass) act(ctx context.Context, plan *plan) {
 	maps.DeleteFunc(p.refusals, func(t task, _ refusal) bool { return t.onPods() && !slices.Contains(plan.refused, t) })
-	if plan.recreate && !p.outcome(ctx, trialTask, p.tryNewPods(ctx)) {
+	if plan.tryFirst && !p.outcome(ctx, trialTask, p.tryNewPods(ctx)) {
 		p.alarm.At(p.now) // to manage the old pods meanwhile
 		return
 	}
@@ -51,18 +52,27 @@ func (p *pass) act(ctx context.Context, plan *plan) {
 }
 
 func (p *pass) deletePods(ctx context.Context, d deletion) bool {
-	err := inBatches(d.pods, func(pod *corev1.Pod) error {
-		err := p.Delete(ctx, pod)
-		if err == nil {
-			p.memory.ledger.Deleted(pod.Name, p.now)
-		}
-		return err
-	})
+	err := inBatches(d.pods, func(pod *corev1.Pod) error { return p.deletePod(ctx, pod, d.task == deleteAllTask) })
 	if !p.outcome(ctx, d.task, err) {
 		return false
 	}
 	p.announce(ctx, "Deleted"+strings.TrimSuffix(d.task.kind, "Collection"), fmt.Sprintf("Deleted %s: %s", describePods(d.pods), d.why))
 	return true
+}
+
+// deletePod gives no time to drain to a worker that goes together with its head.
+func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod, withHead bool) error {
+	var options []client.DeleteOption
+	for _, group := range rayspec.Workers(&p.cluster.Spec) {
+		if withHead && group.Name == groupOf(pod) && group.DrainSeconds() > 0 {
+			options = append(options, client.GracePeriodSeconds(max(group.GraceSeconds(), 1)))
+		}
+	}
+	err := p.Delete(ctx, pod, options...)
+	if err == nil {
+		p.memory.ledger.Deleted(pod.Name, p.now)
+	}
+	return err
 }
 
 func (p *pass) restamp(ctx context.Context, pod *corev1.Pod) error {

@@ -15,6 +15,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // pollMissing is how often to look for something of the user's that is not in the cache.
@@ -55,13 +56,24 @@ func (p *pass) syncChildren(ctx context.Context) {
 	p.syncNetworkPolicies(ctx)
 	p.syncToken(ctx)
 	p.syncIngress(ctx)
+	p.syncClaim(ctx)
+	p.syncGang(ctx)
+	p.syncDisruptionBudgets(ctx)
 	if !p.postureInDoubt {
 		p.syncTLS(ctx)
 		if p.valid() {
 			p.prune(ctx)
 		}
 	}
-	maps.DeleteFunc(p.refusals, func(t task, _ refusal) bool { return !t.onPods() && !p.failed.Has(t) })
+	maps.DeleteFunc(p.refusals, func(t task, _ refusal) bool { return !t.onPods() && t != shutdownTask && !p.failed.Has(t) })
+}
+
+func (p *pass) syncDisruptionBudgets(ctx context.Context) {
+	for _, group := range rayspec.Groups(&p.cluster.Spec) {
+		if budget := p.build.DisruptionBudget(group); budget != nil && !p.verdict.Faults.Under(group.Path) {
+			p.applyChild(ctx, child{Object: budget})
+		}
+	}
 }
 
 // keep saves a child from being pruned.

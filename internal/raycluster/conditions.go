@@ -49,22 +49,17 @@ func fromFindings(reason string, findings validate.Findings) *cause {
 	return &cause{reason, findings.String(), rankRefused}
 }
 
-func (s *snapshot) invalidity() *cause {
+// specFault is what in the spec keeps pods from being created, or nil.
+func (s *snapshot) specFault() *cause {
 	if len(s.verdict.Faults) > 0 && strings.HasPrefix(s.verdict.Faults[0].Field, "metadata.name") {
 		return fromFindings("InvalidRayClusterMetadata", s.verdict.Faults)
 	}
 	return fromFindings("InvalidRayClusterSpec", s.verdict.Faults)
 }
 
-// specFault is what in the spec keeps pods from being created, or nil.
-func (s *snapshot) specFault() *cause {
-	return leading(s.invalidity(), fromFindings(rayv1.ConditionNotImplemented, s.verdict.Unsafe))
-}
-
 func (m *summary) setSpecConditions() {
-	m.flag(rayv1.ConditionSpecInvalid, m.invalidity())
+	m.flag(rayv1.ConditionSpecInvalid, m.specFault())
 	m.flag(rayv1.ConditionSpecWarning, fromFindings("QuestionableSpec", m.verdict.Warnings))
-	m.flag(rayv1.ConditionNotImplemented, fromFindings(rayv1.ConditionNotImplemented, slices.Concat(m.verdict.Unsafe, m.verdict.Lacking)))
 }
 
 func (m *summary) setSecurity() {
@@ -117,15 +112,7 @@ func (m *summary) setPodConditions() {
 	}
 	m.flag(rayv1.ConditionReplicaFailure, replicaFailure)
 
-	var outdated *cause
-	if pods := slices.DeleteFunc(staying(m.pods), func(pod *corev1.Pod) bool { return !m.outdated(pod) }); len(pods) > 0 {
-		outdated = &cause{reason: "SpecChanged", message: fmt.Sprintf(
-			"Made from an earlier spec: %s. Delete them, or set spec.upgradeStrategy.type to Recreate", describePods(pods))}
-		if trial, refused := m.refusals[trialTask]; refused {
-			outdated = &cause{reason: "RecreateBlocked", message: trial.message}
-		}
-	}
-	m.flag(rayv1.ConditionPodsOutdated, outdated)
+	m.flag(rayv1.ConditionPodsOutdated, m.outdatedPods())
 }
 
 func (s *snapshot) refusedTasks() []task {
@@ -164,13 +151,11 @@ func headReadiness(head *corev1.Pod) (metav1.ConditionStatus, cause) {
 // setReadiness sets Ready. A cluster whose pods all work stays Ready through a bad edit, and its
 // reason, which `kubectl get` shows, points to the fault.
 func (m *summary) setReadiness(shortfall *cause) {
-	var trial *cause
-	if refusal, refused := m.refusals[trialTask]; refused {
-		trial = &cause{"RecreateBlocked", refusal.message, rankRefused}
-	}
-	switch flaw := leading(m.specFault(), m.obstacle, m.trouble, trial, m.brokenCredentials); {
+	switch flaw := leading(m.specFault(), m.obstacle, m.trouble, m.trialRefusal(), m.brokenCredentials); {
 	case m.suspension() == suspending:
 		m.setReady(metav1.ConditionFalse, cause{reason: "Suspending", message: "waiting for the pods to terminate"})
+	case m.suspension() == suspended && m.conditionTrue(rayv1.ConditionIdleShutdown):
+		m.setReady(metav1.ConditionFalse, cause{reason: "Suspended", message: "spec.idlePolicy has set spec.suspend: set it to false to resume"})
 	case m.suspension() == suspended:
 		m.setReady(metav1.ConditionFalse, cause{reason: "Suspended", message: "spec.suspend is true"})
 	case m.expiredCertificate() != nil:

@@ -14,6 +14,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/ray"
 )
 
 // Reconciler runs RayClusters.
@@ -25,6 +26,8 @@ type Reconciler struct {
 	memories   memories
 	optional   kube.OptionalKinds
 	apiServers kube.APIServers
+	dashboards ray.Heads
+	activities *ray.ActivityPoller
 }
 
 // pass is one reconcile of one cluster.
@@ -46,6 +49,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil {
 		if apierrors.IsNotFound(err) {
 			r.memories.forget(request.NamespacedName)
+			r.activities.Watch(request.NamespacedName, ray.Dashboard{}, 0)
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -53,12 +57,19 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	if cluster.DeletionTimestamp != nil {
-		return reconcile.Result{}, r.finalize(ctx, cluster)
+		r.activities.Watch(request.NamespacedName, ray.Dashboard{}, 0)
+		return r.finalize(ctx, cluster)
+	}
+	if r.needsFinalizer(cluster) {
+		return reconcile.Result{}, kube.IgnoreStale(kube.PatchFinalizers(ctx, r.Client, cluster, append(cluster.Finalizers, rayv1.FinalizerRedisCleanup)))
 	}
 
 	p, err := r.observe(ctx, cluster)
 	if err != nil {
 		return reconcile.Result{}, err
+	}
+	if p.observeActivity(ctx); p.shutDownIfIdle(ctx) {
+		return reconcile.Result{}, nil
 	}
 	p.syncChildren(ctx)
 	plan := planPods(p.snapshot)

@@ -20,6 +20,9 @@ func (p *planner) planHead() (mayCreateWorkers, manageWorkers bool) {
 	case head != nil && p.rotated.Has(head.Name):
 		p.delete(task{kube.Delete, kindHeadPod, group.Name}, whyRotated, head)
 		return false, true
+	case head != nil && !dead(head, group) && p.headRollsNow(head):
+		p.delete(task{kube.Delete, kindHeadPod, group.Name}, whyRolled, head)
+		return false, true
 	case head != nil && !dead(head, group):
 		return true, true
 	case p.headRestartDisabled():

@@ -38,6 +38,9 @@ func (p *pass) syncNetworkPolicies(ctx context.Context) {
 	if ingress && rayspec.IngressEnabled(spec) && len(rayspec.Head(spec).NetworkRules(spec).IngressRules) == 0 {
 		blocked = append(blocked, "the ingress controller must reach the dashboard: allow it in spec.networkPolicy.head.ingressRules")
 	}
+	if egress && rayspec.UsesRedis(p.cluster) && len(rayspec.Head(spec).NetworkRules(spec).EgressRules) == 0 {
+		blocked = append(blocked, "the head must reach Redis: allow it in spec.networkPolicy.head.egressRules")
+	}
 	if len(blocked) > 0 {
 		p.blockedTraffic = &cause{reason: "RuleMissing", message: strings.Join(blocked, "; ")}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/pki"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -46,6 +47,8 @@ type snapshot struct {
 	obstacle *cause
 	// trouble is a fault in a child object that pods can start without.
 	trouble *cause
+
+	activity ray.Activity
 
 	refusals   map[task]refusal
 	unfinished sets.Set[string]

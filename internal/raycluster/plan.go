@@ -26,8 +26,8 @@ type plan struct {
 	creations  []creation
 	// restamps are adopted pods to mark as made from the present spec.
 	restamps []*corev1.Pod
-	// recreate means that the deletions restart the cluster, and must wait for a trial of the new pods.
-	recreate bool
+	// tryFirst means that healthy pods go for an edit's sake, which must wait for a trial of the new pods.
+	tryFirst bool
 	// failures is the back-off record of each group, the head's too.
 	failures map[string]*rayv1.PodFailure
 	// refused are the refusals that still stand in the way.
@@ -104,7 +104,7 @@ func (s *snapshot) manageable() bool {
 // valid is needed to delete a healthy pod: a bad edit must cost nothing that runs.
 func (s *snapshot) valid() bool { return len(s.verdict.Faults) == 0 }
 
-func (s *snapshot) mayCreate() bool { return s.obstacle == nil && len(s.verdict.Unsafe) == 0 }
+func (s *snapshot) mayCreate() bool { return s.obstacle == nil }
 
 func (p *planner) planWorkers(mayCreate bool) {
 	for _, group := range rayspec.Workers(&p.cluster.Spec) {

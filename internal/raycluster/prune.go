@@ -7,8 +7,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,6 +32,7 @@ var childKinds = []struct {
 	{&rbacv1.RoleBinding{}, &rbacv1.RoleBindingList{}},
 	{&networkingv1.Ingress{}, &networkingv1.IngressList{}},
 	{&networkingv1.NetworkPolicy{}, &networkingv1.NetworkPolicyList{}},
+	{&policyv1.PodDisruptionBudget{}, &policyv1.PodDisruptionBudgetList{}},
 }
 
 // optionalKinds are the children that need another project's CRDs.
@@ -41,7 +44,7 @@ func (p *pass) prune(ctx context.Context) {
 	for _, kind := range childKinds {
 		lists = append(lists, kind.list.DeepCopyObject().(client.ObjectList))
 	}
-	for _, kind := range optionalKinds {
+	for _, kind := range slices.Concat(optionalKinds, build.GangKinds[p.config.GangScheduler()]) {
 		if p.optional.Require(ctx, kind, p.cluster.Namespace) == nil {
 			lists = append(lists, kube.ListOf(kind))
 		}
@@ -60,10 +63,13 @@ func (p *pass) prune(ctx context.Context) {
 
 func (p *pass) pruneOne(ctx context.Context, object client.Object) {
 	id := idOf(object)
-	if p.wanted.Has(id) || !p.owns(object) || object.GetDeletionTimestamp() != nil || p.stillInUse(object) {
+	// The owner of a scheduler-plugins PodGroup is not its controller.
+	owned := p.owns(object) || id.kind == build.PluginsGroupKind.Kind &&
+		slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == p.cluster.UID })
+	if p.wanted.Has(id) || !owned || object.GetDeletionTimestamp() != nil || p.stillInUse(object) {
 		return
 	}
-	if err := p.Delete(ctx, object); err != nil {
+	if err := p.remove(ctx, object); err != nil {
 		p.childFailed(ctx, task{kube.Delete, id.kind, id.name}, fmt.Errorf("%s %s: %w", id.kind, id.name, err), false)
 	} else if !isPodCertificate(id.name) {
 		p.announce(ctx, "Deleted"+id.kind, fmt.Sprintf("Deleted %s %s, which the spec no longer asks for", id.kind, id.name))

@@ -21,7 +21,7 @@ const gatherProgress = time.Second
 
 // announcedConditions get a Warning event when they appear or their message changes.
 var announcedConditions = []string{
-	rayv1.ConditionSpecInvalid, rayv1.ConditionSpecWarning, rayv1.ConditionNotImplemented, rayv1.ConditionRestartRequired,
+	rayv1.ConditionSpecInvalid, rayv1.ConditionSpecWarning, rayv1.ConditionRestartRequired,
 	rayv1.ConditionCertificateExpiring, rayv1.ConditionDashboardUnprotected, rayv1.ConditionTrafficBlocked,
 }
 
@@ -60,6 +60,7 @@ func (p *pass) report(ctx context.Context, plan *plan) error {
 // onlyProgress reports whether a change of status can wait: nobody acts on it, and nothing is lost if it is dropped.
 func onlyProgress(before, after *rayv1.RayClusterStatus) bool {
 	return before.ObservedGeneration == after.ObservedGeneration && before.State == after.State &&
+		equality.Semantic.DeepEqual(before.Activity, after.Activity) &&
 		before.Head.Created == after.Head.Created && before.Head.Lost == after.Head.Lost &&
 		equality.Semantic.DeepEqual(before.Head.LastFailure, after.Head.LastFailure) &&
 		slices.EqualFunc(before.WorkerGroups, after.WorkerGroups, func(a, b rayv1.WorkerGroupStatus) bool {
@@ -76,7 +77,9 @@ func (p *pass) announceChanges(ctx context.Context, before, after *rayv1.RayClus
 		if was != nil && was.Status == now.Status && was.Message == now.Message {
 			continue
 		}
-		if slices.Contains(announcedConditions, now.Type) || now.Reason == reasonAccountNotFound {
+		if slices.Contains(announcedConditions, now.Type) || now.Reason == reasonAccountNotFound || now.Reason == reasonIdleWarning {
+			p.warn(ctx, now.Reason, now.Message)
+		} else if now.Reason == reasonRollingHalted && now.Type == rayv1.ConditionPodsOutdated && (was == nil || was.Reason != now.Reason) {
 			p.warn(ctx, now.Reason, now.Message)
 		} else if now.Reason == reasonCertsPending && (was == nil || was.Reason != now.Reason) {
 			p.announce(ctx, now.Reason, now.Message)

@@ -34,18 +34,25 @@ func (p *planner) planGroup(group rayspec.Group, mayCreate bool) {
 
 	// Under the autoscaler only Ray knows which workers are idle, and it names them.
 	mayChoose := !rayspec.Autoscaling(&p.cluster.Spec) || p.build.Config.RandomPodDelete
-	if wanted, _ := p.replicaShape(group); len(kept) > wanted && mayChoose && p.valid() {
+	wanted, _ := p.replicaShape(group)
+	if wanted += p.surge(group, kept); len(kept) > wanted && mayChoose && p.valid() {
+		age := func(r replica) int32 { return min(count(r.pods, p.outdated), 1) }
 		slices.SortStableFunc(kept, func(a, b replica) int {
-			return cmp.Or(cmp.Compare(b.progress(group), a.progress(group)), cmp.Compare(a.index, b.index))
+			return cmp.Or(cmp.Compare(b.progress(group), a.progress(group)), cmp.Compare(age(a), age(b)), cmp.Compare(a.index, b.index))
 		})
 		for _, surplus := range kept[wanted:] {
 			remove(surplus, "the group was scaled down")
 		}
 		kept = kept[:wanted]
 	}
-	if mayCreate {
-		p.planCreation(group, kept)
+	if !mayCreate {
+		return
 	}
+	for _, old := range p.nextToRoll(group, kept) {
+		remove(old, whyRolled)
+		kept = slices.DeleteFunc(kept, func(r replica) bool { return r.pods[0] == old.pods[0] })
+	}
+	p.planCreation(group, kept)
 }
 
 // mustGo finds a reason to delete a replica, whatever the wanted number is.
@@ -78,7 +85,7 @@ func (p *planner) planCreation(group rayspec.Group, kept []replica) {
 		}
 	}
 	wanted, size := p.replicaShape(group)
-	short := wanted - len(kept)
+	short := wanted + p.surge(group, kept) - len(kept)
 	if len(lacking) == 0 && short <= 0 || !p.due(createWorkersTask(group.Name)) {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -18,6 +19,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/ray"
 )
 
 // gatherEvents lets a burst of changes to a cluster's children share one reconcile.
@@ -27,6 +29,10 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
+	dashboards, err := ray.NewHeads(mgr, cfg)
+	if err != nil {
+		return err
+	}
 	r := &Reconciler{
 		Applier:    kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:     cfg,
@@ -34,15 +40,17 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		clock:      time.Now,
 		optional:   kube.OptionalKinds{Live: mgr.GetAPIReader()},
 		apiServers: kube.APIServers{Live: mgr.GetAPIReader()},
+		dashboards: dashboards,
+		activities: &ray.ActivityPoller{HTTP: dashboards.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCluster{}); err != nil {
 		return err
 	}
-	watched := []client.Object{&corev1.Pod{}}
+	watched := []client.Object{&corev1.Pod{}, &batchv1.Job{}}
 	for _, kind := range childKinds {
 		watched = append(watched, kind.object)
 	}
-	blueprint := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{})
+	blueprint := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}).WatchesRawSource(r.activities.Source())
 	for _, kind := range watched {
 		if err := kube.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err

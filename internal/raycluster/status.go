@@ -34,6 +34,9 @@ func summarize(s *snapshot, failures map[string]*rayv1.PodFailure) *rayv1.RayClu
 	m.locateHead()
 	m.setSecurity()
 	m.totalResources()
+	idle := m.judgeIdleness()
+	m.status.Activity = idle.status
+	m.flag(rayv1.ConditionIdleShutdown, idle.notice)
 	shortfall := leading(m.headShortfall(), m.countWorkers())
 	m.setLifecycle(shortfall == nil)
 	m.setPodConditions()

@@ -13,7 +13,7 @@ import (
 
 var (
 	restampTask = task{verb: kube.Update, kind: kindAnyPod}
-	// trialTask is the dry run of the new pods that comes before Recreate deletes the old ones.
+	// trialTask is the dry run of the new pods that comes before outdated ones are deleted.
 	trialTask = task{kube.Create, kindAnyPod, "trial"}
 )
 
@@ -55,7 +55,7 @@ func (p *planner) planUpgrade() bool {
 		return false
 	}
 	// The outdated pods go last: while one is left, a restarted operator knows to go on.
-	p.recreate = true
+	p.tryFirst = true
 	clear(p.failures)
 	p.delete(deleteAllTask, "other pods are out of date, and upgradeStrategy is Recreate", current...)
 	p.delete(deleteAllTask, "the spec has changed, and upgradeStrategy is Recreate", outdated...)

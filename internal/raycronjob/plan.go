@@ -29,7 +29,6 @@ type plan struct {
 // planRuns is pure. jobs are those that the RayCronJob owns.
 func planRuns(cron *rayv1.RayCronJob, faults validate.Findings, jobs []*rayv1.RayJob, now time.Time) *plan {
 	p := &plan{status: cron.Status.DeepCopy()}
-	meta.RemoveStatusCondition(&p.status.Conditions, rayv1.ConditionNotImplemented)
 	slices.SortFunc(jobs, func(a, b *rayv1.RayJob) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})

@@ -47,6 +47,12 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *ca
 			r.events.Warning(s.job, "FailedTo"+string(change)+"Service", err.Error())
 		}
 	}
+	if err := r.syncGang(ctx, s, p, b); err != nil && p.createCluster {
+		refusal = &cause{"FailedToCreatePodGroup", kube.Truncate(err.Error(), maxMessage)}
+	} else if err != nil {
+		r.events.Warning(s.job, "FailedToUpdatePodGroup", err.Error())
+		p.alarm.At(s.now.Add(retryDelay))
+	}
 	do(p.createCluster, kube.Create, rayv1.KindRayCluster, func() error { return r.Client.Create(ctx, b.Cluster()) })
 	do(p.createSubmitter, kube.Create, submitter, func() error { return r.Client.Create(ctx, b.Submitter(s.cluster, r.heads.Posture(s.cluster, s.head))) })
 	do(p.deleteSubmitter && s.submitter.DeletionTimestamp == nil, kube.Delete, submitter, func() error { return r.Delete(ctx, s.submitter) })

@@ -39,7 +39,6 @@ func (p *planner) setConditions() {
 	set(rayv1.ConditionComplete, stage == rayv1.JobComplete, why)
 	set(rayv1.ConditionFailed, stage == rayv1.JobFailed || stage == rayv1.JobValidationFailed, outcome)
 	set(rayv1.ConditionJobSuspended, stage == rayv1.JobSuspending || stage == rayv1.JobSuspended, cause{})
-	set(rayv1.ConditionNotImplemented, false, cause{})
 }
 
 // tearDownBegan is when the job was suspended, or its attempt failed.

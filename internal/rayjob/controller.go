@@ -29,11 +29,12 @@ const (
 
 type reconciler struct {
 	kube.Applier
-	config  *config.Config
-	events  kube.Events
-	poller  *ray.Poller
-	heads   ray.Heads
-	written kube.Written
+	config   *config.Config
+	events   kube.Events
+	poller   *ray.Poller
+	heads    ray.Heads
+	optional kube.OptionalKinds
+	written  kube.Written
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {

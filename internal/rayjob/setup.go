@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
@@ -26,11 +27,12 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		return err
 	}
 	r := &reconciler{
-		Applier: kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
-		config:  cfg,
-		events:  kube.Events{Recorder: mgr.GetEventRecorder("rayjob-controller")},
-		heads:   heads,
-		poller:  &ray.Poller{HTTP: heads.HTTP},
+		Applier:  kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		config:   cfg,
+		events:   kube.Events{Recorder: mgr.GetEventRecorder("rayjob-controller")},
+		optional: kube.OptionalKinds{Live: mgr.GetAPIReader()},
+		heads:    heads,
+		poller:   &ray.Poller{HTTP: heads.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &batchv1.Job{}); err != nil {
 		return err
@@ -40,10 +42,14 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	}); err != nil {
 		return err
 	}
-	return builder.ControllerManagedBy(mgr).For(&rayv1.RayJob{}).Owns(&batchv1.Job{}).
+	controller, err := builder.ControllerManagedBy(mgr).For(&rayv1.RayJob{}).Owns(&batchv1.Job{}).
 		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOn)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOn)).
-		WatchesRawSource(r.poller.Source()).Complete(r)
+		WatchesRawSource(r.poller.Source()).Build(r)
+	r.optional.Watch = func(_ context.Context, kind client.Object) error {
+		return controller.Watch(source.Kind(mgr.GetCache(), kind, handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &rayv1.RayJob{})))
+	}
+	return err
 }
 
 // jobsOn finds the jobs that run on a cluster, given the cluster or its head.

@@ -75,7 +75,10 @@ func (b *blueprint) changes(wanted *blueprint) []string {
 // shape is the meaning of the part of a spec that cannot change in place.
 func shape(whole *rayv1.RayClusterSpec) any {
 	spec := whole.DeepCopy()
-	spec.Suspend, spec.UpgradeStrategy, spec.HeadServiceAnnotations = nil, nil, nil
+	spec.Suspend, spec.UpgradeStrategy, spec.HeadServiceAnnotations, spec.DisruptionBudget = nil, nil, nil, nil
+	if storage := spec.GcsFaultToleranceOptions; storage != nil {
+		storage.CleanupResources, storage.Backend = nil, cmp.Or(storage.Backend, rayv1.GcsBackendRedis)
+	}
 	if service := spec.HeadGroupSpec.HeadService; service != nil {
 		service.Labels, service.Annotations = nil, nil
 	}
@@ -127,6 +130,10 @@ func passOn(was, now, cluster *rayv1.RayClusterSpec) {
 	if service := cluster.HeadGroupSpec.HeadService; service != nil {
 		was, now := ptr.Deref(was.HeadGroupSpec.HeadService, corev1.Service{}), ptr.Deref(now.HeadGroupSpec.HeadService, corev1.Service{})
 		service.Labels, service.Annotations = passOnKeys(was.Labels, now.Labels, service.Labels), passOnKeys(was.Annotations, now.Annotations, service.Annotations)
+	}
+	passOnValue(was.DisruptionBudget, now.DisruptionBudget, &cluster.DisruptionBudget)
+	if was, now, live := was.GcsFaultToleranceOptions, now.GcsFaultToleranceOptions, cluster.GcsFaultToleranceOptions; was != nil && now != nil && live != nil {
+		passOnValue(was.CleanupResources, now.CleanupResources, &live.CleanupResources)
 	}
 	if cluster.TLSOptions != nil {
 		cluster.TLSOptions.RestartBeforeExpiry = rayspec.TLSOptions(now).RestartBeforeExpiry

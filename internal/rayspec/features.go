@@ -53,6 +53,33 @@ func FaultTolerant(cluster *rayv1.RayCluster) bool {
 		strings.EqualFold(cluster.Annotations[rayv1.AnnotationFaultTolerance], "true")
 }
 
+// UsesRocksDB reports whether the GCS keeps its data on a volume.
+func UsesRocksDB(spec *rayv1.RayClusterSpec) bool {
+	return spec.GcsFaultToleranceOptions != nil && spec.GcsFaultToleranceOptions.Backend == rayv1.GcsBackendRocksDB
+}
+
+// UsesRedis reports whether the GCS keeps its data in Redis.
+func UsesRedis(cluster *rayv1.RayCluster) bool {
+	return FaultTolerant(cluster) && !UsesRocksDB(&cluster.Spec)
+}
+
+// Names that Ray gives to its storage settings.
+const (
+	EnvRedisAddress     = "RAY_REDIS_ADDRESS"
+	EnvRedisUsername    = "REDIS_USERNAME"
+	EnvRedisPassword    = "REDIS_PASSWORD"
+	EnvStorageNamespace = "RAY_external_storage_namespace"
+	EnvGCSStorage       = "RAY_gcs_storage"
+	EnvGCSStoragePath   = "RAY_gcs_storage_path"
+)
+
+// StorageNamespace keeps a cluster's Redis keys apart.
+func StorageNamespace(cluster *rayv1.RayCluster) string {
+	own, _ := Head(&cluster.Spec).Env(EnvStorageNamespace)
+	options := ptr.Deref(cluster.Spec.GcsFaultToleranceOptions, rayv1.GcsFaultToleranceOptions{})
+	return cmp.Or(own.Value, options.ExternalStorageNamespace, cluster.Annotations[rayv1.AnnotationStorageNamespace], string(cluster.UID))
+}
+
 // UpgradeType is upgradeStrategy.type, or empty.
 func UpgradeType(spec *rayv1.RayClusterSpec) rayv1.RayClusterUpgradeType {
 	if spec.UpgradeStrategy == nil {

@@ -84,6 +84,19 @@ func (g Group) Env(name string) (found corev1.EnvVar, ok bool) {
 // Suspended reports whether the group itself is suspended.
 func (g Group) Suspended() bool { return !g.IsHead() && ptr.Deref(g.Worker.Suspend, false) }
 
+// DrainSeconds is drainTimeoutSeconds, or 0.
+func (g Group) DrainSeconds() int32 {
+	if g.IsHead() {
+		return 0
+	}
+	return max(ptr.Deref(g.Worker.DrainTimeoutSeconds, 0), 0)
+}
+
+// GraceSeconds is the template's own time between a pod's deletion and its end.
+func (g Group) GraceSeconds() int64 {
+	return ptr.Deref(g.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+}
+
 // Hosts is the number of pods in one replica.
 func (g Group) Hosts() int {
 	if g.IsHead() {

@@ -57,10 +57,6 @@ type Verdict struct {
 	Faults Findings
 	// Warnings are about things that are allowed, and unlikely to do what was meant.
 	Warnings Findings
-	// Lacking are features that this release does not have, and that the cluster can run without.
-	Lacking Findings
-	// Unsafe are features that this release does not have, and that no pod may start without.
-	Unsafe Findings
 }
 
 type checker struct {
@@ -88,7 +84,10 @@ func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Verdict {
 	c.networkPolicy()
 	c.ingress()
 	c.faultTolerance()
-	c.unimplemented()
+	c.history()
+	c.disruptionBudget()
+	c.idlePolicy()
+	c.gang()
 	return c.Verdict
 }
 
@@ -104,15 +103,6 @@ func (c *checker) embedded(at *field.Path, kind string, spec *rayv1.RayClusterSp
 	}
 	if auth := spec.AuthOptions; auth != nil && ptr.Deref(auth.EnableK8sTokenAuth, false) {
 		c.Faults.add(at.Child("authOptions", "enableK8sTokenAuth"), "cannot be used by a %s: remove it", kind)
-	}
-}
-
-func (c *checker) upgradeStrategy() {
-	path, strategy := specPath.Child("upgradeStrategy", "type"), rayspec.UpgradeType(c.spec)
-	oneOf(c, path, strategy, rayv1.RayClusterUpgradeRecreate, rayv1.RayClusterUpgradeNone)
-	origin := c.cluster.Labels[rayv1.LabelOriginKind]
-	if strategy != "" && (origin == rayv1.KindRayJob || origin == rayv1.KindRayService) {
-		c.Faults.add(path, "cannot be set on the cluster of a %s, which manages upgrades itself: remove it", origin)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -28,7 +27,7 @@ func Service(service *rayv1.RayService, cfg *config.Config) Findings {
 	}
 	c.name(service.Name, maxServiceName)
 	if _, valid := rayspec.InitializingTimeout(service); !valid {
-		c.Faults.add(field.NewPath("metadata", "annotations").Key(rayv1.AnnotationInitializingTimeout), "must be a positive duration, such as 30m, or a number of seconds")
+		c.Faults.add(annotationPath(rayv1.AnnotationInitializingTimeout), "must be a positive duration, such as 30m, or a number of seconds")
 	}
 	if text, err := rayspec.ServeConfig(spec); err != nil {
 		c.Faults.add(specPath.Child("serveConfigV2"), "%v: write it as in `applications: [{import_path: module:app}]`", err)

@@ -182,12 +182,3 @@ spec: {headGroupSpec: {template: `+template+`}, workerGroupSpecs: [{groupName: g
 	h.settle()
 	assert.Len(t, h.Pods(worker), 1)
 }
-
-func TestWhatIsNotImplementedSaysSo(t *testing.T) {
-	h := start(t)
-	h.CreateCluster(func(c *rayv1.RayCluster) {
-		c.Spec.GcsFaultToleranceOptions = &rayv1.GcsFaultToleranceOptions{RedisAddress: "redis:6379"}
-	})
-	h.AwaitCondition(rayv1.ConditionNotImplemented, metav1.ConditionTrue, "spec.gcsFaultToleranceOptions")
-	assert.Empty(t, h.Pods(all))
-}

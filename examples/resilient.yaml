@@ -1,0 +1,28 @@
+# Edits reach the workers one at a time, each finishes its tasks first, and a node's drain spares the head.
+apiVersion: ray.io/v1
+kind: RayCluster
+metadata:
+  name: resilient
+spec:
+  rayVersion: 2.54.0
+  upgradeStrategy: {type: RollingUpdate}
+  disruptionBudget: {}
+  headGroupSpec:
+    template:
+      spec:
+        containers:
+          - name: ray-head
+            image: rayproject/ray:2.54.0
+            resources:
+              limits: {cpu: "2", memory: 4Gi}
+  workerGroupSpecs:
+    - groupName: small
+      replicas: 2
+      drainTimeoutSeconds: 600
+      template:
+        spec:
+          containers:
+            - name: ray-worker
+              image: rayproject/ray:2.54.0
+              resources:
+                limits: {cpu: "1", memory: 2Gi}
