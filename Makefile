@@ -3,7 +3,7 @@ IMAGE ?= heliostat.local/operator
 CHART := charts/heliostat-operator
 LAB_SH := hack/lab/lab.sh
 LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
-GENERATED := api/v1/zz_generated.deepcopy.go config/crd $(CHART)/crds
+GENERATED := api/v1/zz_generated.deepcopy.go docs/api.md config $(CHART)/files/crds
 SCHEDULER_PLUGINS := v0.35.4-devel
 # E2E is a pattern of real-Ray tests to run.
 E2E ?= .
@@ -14,7 +14,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image generate verify lint test test-race lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
+.PHONY: help build image release generate verify lint test simulate fuzz test-race lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' Makefile
@@ -24,16 +24,19 @@ build: ## Build bin/operator
 
 image: ## Build the operator's image as bin/operator-image.tar, without Docker
 	@echo "==> Building the operator's image"
-	@GOOS=linux CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/image/manager ./cmd/operator
-	@chmod 755 bin/image bin/image/manager
-	@hack/pack-image.sh bin/image bin/operator-image.tar '{"User":"65532:65532","Entrypoint":["/manager"]}' $(IMAGE):$(VERSION)
+	@GOOS=linux CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/image/ ./cmd/operator
+	@hack/image.sh bin/image bin/operator-image.tar $(IMAGE):$(VERSION)
+
+release: ## Build the binaries, images, charts, manifest, SBOM and checksums into dist/
+	@VERSION=$(VERSION) IMAGE=$(IMAGE) LDFLAGS='$(LDFLAGS)' hack/release.sh
 
 bin/controller-gen: hack/tools/go.mod
 	go build -C hack/tools -o ../../$@ sigs.k8s.io/controller-tools/cmd/controller-gen
 
-generate: bin/controller-gen ## Regenerate the deep-copy code and the CRDs
+generate: bin/controller-gen ## Regenerate the deep-copy code, the CRDs, the plain manifest and the API reference
 	bin/controller-gen object crd:allowDangerousTypes=true,generateEmbeddedObjectMeta=true paths=./api/... output:crd:dir=bin/crd
-	go run ./hack/crdgen bin/crd config/crd $(CHART)/crds
+	go run ./hack/crdgen bin/crd docs/api.md config/crd $(CHART)/files/crds
+	hack/manifest.sh >config/install.yaml
 
 verify: ## Fail if a generated file or go.mod is out of date
 	@sums() { find $(GENERATED) -type f | sort | xargs sha256sum; }; before=$$(sums); \
@@ -42,16 +45,24 @@ verify: ## Fail if a generated file or go.mod is out of date
 	go mod tidy -diff
 
 lint: ## Run the linters and type checkers
-	@tools=$$(hack/toolset.sh lint); PATH=$$tools:$$PATH; set -x; \
+	@tools=$$(hack/toolset.sh lint):$$(hack/toolset.sh helm); PATH=$$tools:$$PATH; set -x; \
 	go vet ./...; \
 	golangci-lint run; \
 	ruff check; ruff format --check; \
 	mypy --strict internal/build; \
 	shellcheck -x .ci/run hack/*.sh hack/lab/*.sh; \
-	helm lint --quiet $(CHART)
+	actionlint; \
+	helm lint --quiet charts/*
 
 test: ## Run the unit and integration tests; needs no root and no lab
 	go test ./...
+
+simulate: ## The long simulation: a crash after every write, and SEEDS storms for each scenario
+	go test ./test/simulation -count 1 -timeout 2h -stride 1 -seeds $(or $(SEEDS),100)
+
+fuzz: ## Fuzz the validator and the builders for FUZZTIME, and try many more specs on an API server
+	go test ./internal/render -run '^$$' -fuzz FuzzManifest -fuzztime $(or $(FUZZTIME),2m)
+	go test ./test/integration -count 1 -run TestWhateverIsAcceptedBuildsValidObjects -specs 5000
 
 test-race: ## The same with the race detector; needs a C compiler
 	CGO_ENABLED=1 go test -race ./...
@@ -63,11 +74,10 @@ lab-up: ## Install and start the lab (root)
 lab-deploy: lab-up image ## Install the operator in the lab from its chart (root)
 	@echo "==> Installing the operator from its chart"
 	@$(LAB_SH) load bin/operator-image.tar
-	@$(LAB_SH) run kubectl apply --server-side --force-conflicts -f config/crd >/dev/null
-	@$(LAB_SH) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --skip-crds --wait \
+	@$(LAB_SH) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --wait \
 		--set image.repository=$(IMAGE),image.tag=$(VERSION) \
 		--set env[0].name=CLUSTER_DOMAIN,env[0].value=$${LAB_DOMAIN:-cluster.local} \
-		--set-string annotations.checksum=$$(sha256sum <bin/image/manager | cut -c1-16) >/dev/null
+		--set-string annotations.checksum=$$(sha256sum <bin/image/operator | cut -c1-16) >/dev/null
 
 demo: lab-deploy ## Run a Ray task on a real cluster in the lab (root)
 	@$(LAB_SH) run hack/demo.sh

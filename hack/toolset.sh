@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # Installs a set of programs from conda-forge into the user's cache, once, and prints its bin directory.
 #
-#   toolset.sh apiserver|lint|traefik
+#   toolset.sh apiserver|lint|helm|traefik|sbom
 set -euo pipefail
 
 case ${1:-} in
   apiserver) packages=(kubernetes-server=1.34 kubernetes-client=1.34 etcd) ;;
-  lint) packages=(golangci-lint=2.12 shellcheck=0.11 ruff=0.16 mypy=2.3 kubernetes-helm) ;;
+  lint) packages=(golangci-lint=2.12 shellcheck=0.11 ruff=0.16 mypy=2.3 actionlint=1.7) ;;
   traefik) packages=(traefik=3.7) ;;
+  helm) packages=(kubernetes-helm) ;;
+  sbom) packages=(syft=1) ;;
   *) sed -n '2,4s/^# \?//p' "$0" >&2; exit 2 ;;
 esac
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/heliostat/$1

@@ -88,6 +88,8 @@ const (
 	AnnotationHashVersion = "ray.io/kuberay-version"
 	// AnnotationApplied on a Service, Role or the like records the fields that the operator set.
 	AnnotationApplied = "heliostat.ray.io/applied"
+	// AnnotationDrift on an adopted one lists the fields that are left as they were found. Removing it has them repaired.
+	AnnotationDrift = "heliostat.ray.io/drift"
 	// AnnotationScheduledTime on a RayJob is the tick that a RayCronJob made it for.
 	AnnotationScheduledTime = "ray.io/cronjob-scheduled-timestamp"
 	// AnnotationPosture on a pod records the TLS, auth and address mode that it was made with.

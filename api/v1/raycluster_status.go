@@ -38,6 +38,8 @@ const (
 	ConditionPodsOutdated = "PodsOutdated"
 	// ConditionIdleShutdown is present from the warning before an idle cluster's shutdown until it is used, or resumed.
 	ConditionIdleShutdown = "IdleShutdown"
+	// ConditionDrifted is present, on a RayService too, while something adopted differs from the spec and is left so.
+	ConditionDrifted = "Drifted"
 	// ConditionRestartRequired is present while a change to TLS, auth or pod names waits for all pods to restart.
 	ConditionRestartRequired = "RestartRequired"
 	// ConditionCertificateExpiring is present while a pod runs with a certificate that is near its end, or past it.

@@ -274,6 +274,8 @@ type FailedAttempt struct {
 	Message string `json:"message,omitempty"`
 	// ExitCode is the driver's, if it ran.
 	ExitCode *int32 `json:"exitCode,omitempty"`
+	// StartTime is when it began.
+	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// Time is when it failed.
 	Time metav1.Time `json:"time"`
 }

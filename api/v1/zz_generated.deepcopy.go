@@ -367,6 +367,10 @@ func (in *FailedAttempt) DeepCopyInto(out *FailedAttempt) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.StartTime != nil {
+		in, out := &in.StartTime, &out.StartTime
+		*out = (*in).DeepCopy()
+	}
 	in.Time.DeepCopyInto(&out.Time)
 }
 

@@ -42,7 +42,7 @@ func (b Builder) owner() []metav1.OwnerReference {
 func inheritable(annotations map[string]string) map[string]string {
 	copied := overlay(annotations)
 	maps.DeleteFunc(copied, func(key, _ string) bool {
-		return key == corev1.LastAppliedConfigAnnotation || key == rayv1.AnnotationApplied || strings.HasPrefix(key, "heliostat.ray.io/serve-")
+		return key == corev1.LastAppliedConfigAnnotation || key == rayv1.AnnotationApplied || key == rayv1.AnnotationDrift || strings.HasPrefix(key, "heliostat.ray.io/serve-")
 	})
 	return copied
 }

@@ -30,6 +30,15 @@ func (j JobBuilder) owned(name string) metav1.ObjectMeta {
 	}
 }
 
+// CronRun builds one of a RayCronJob's jobs.
+func CronRun(cron *rayv1.RayCronJob, name string) *rayv1.RayJob {
+	return &rayv1.RayJob{Spec: *cron.Spec.JobTemplate.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+		Name: name, Namespace: cron.Namespace,
+		Labels: overlay(cron.Spec.JobMetadata.Labels, map[string]string{rayv1.LabelCronJob: cron.Name}), Annotations: overlay(cron.Spec.JobMetadata.Annotations),
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(cron, rayv1.GroupVersion.WithKind(rayv1.KindRayCronJob))},
+	}}
+}
+
 // Cluster builds the attempt's RayCluster from rayClusterSpec.
 func (j JobBuilder) Cluster() *rayv1.RayCluster {
 	mode := rayspec.SubmissionMode(&j.Job.Spec)

@@ -10,9 +10,11 @@ import (
 // Environment holds the settings that environment variables give.
 type Environment struct {
 	// OwnNamespace is that of the operator's pod, if it is told.
-	OwnNamespace          string
-	ClusterDomain         string
-	EnableWebhooks        bool
+	OwnNamespace   string
+	ClusterDomain  string
+	EnableWebhooks bool
+	// WebhookConfiguration names the ValidatingWebhookConfiguration to make a certificate for.
+	WebhookConfiguration  string
 	InjectInitContainer   bool
 	InjectProbes          bool
 	HeadClusterIPService  bool
@@ -48,6 +50,7 @@ func readEnvironment(getenv func(string) string) Environment {
 		OwnNamespace:          getenv("POD_NAMESPACE"),
 		ClusterDomain:         cmp.Or(getenv("CLUSTER_DOMAIN"), "cluster.local"),
 		EnableWebhooks:        getenv("ENABLE_WEBHOOKS") == "true",
+		WebhookConfiguration:  getenv("WEBHOOK_CONFIGURATION"),
 		InjectInitContainer:   boolean("ENABLE_INIT_CONTAINER_INJECTION", true),
 		InjectProbes:          boolean("ENABLE_PROBES_INJECTION", true),
 		HeadClusterIPService:  boolean("ENABLE_RAY_HEAD_CLUSTER_IP_SERVICE", false),

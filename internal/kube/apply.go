@@ -93,17 +93,31 @@ func (a Applier) Apply(ctx context.Context, wanted client.Object) (client.Object
 
 	var applied fields
 	_ = kjson.Unmarshal([]byte(live.GetAnnotations()[rayv1.AnnotationApplied]), &applied) // absent on adopted objects
+	before, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
+	if err != nil {
+		return nil, Update, err
+	}
+	held := heldFields(live, applied, wantedFields, before)
 	if service, ok := wanted.(*corev1.Service); ok {
-		if needsNewAddress(service, live.(*corev1.Service), applied) {
+		if !slices.Contains(held, "spec.type") && needsNewAddress(service, live.(*corev1.Service), applied) {
 			return a.replace(ctx, live, withRecord(wanted, record))
 		}
 		delete(child(wantedFields, "spec"), "clusterIP")
 		delete(child(applied, "spec"), "clusterIP")
 	}
+	for _, name := range held {
+		unstructured.RemoveNestedField(wantedFields, pathOf(name)...)
+		unstructured.RemoveNestedField(applied, pathOf(name)...)
+	}
 	if err := unstructured.SetNestedField(wantedFields, record, "metadata", "annotations", rayv1.AnnotationApplied); err != nil {
 		return nil, Update, err
 	}
-	return a.patch(ctx, live, applied, wantedFields)
+	after := merge("", applied, wantedFields, before)
+	annotations := child(child(after, "metadata"), "annotations")
+	if delete(annotations, rayv1.AnnotationDrift); len(held) > 0 {
+		annotations[rayv1.AnnotationDrift] = strings.Join(held, ",")
+	}
+	return a.patch(ctx, live, before, after)
 }
 
 // sameOwner reports whether live has wanted's one owner, in the same role.
@@ -114,12 +128,7 @@ func sameOwner(wanted, live client.Object) bool {
 	})
 }
 
-func (a Applier) patch(ctx context.Context, live client.Object, applied, wanted fields) (client.Object, Change, error) {
-	before, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
-	if err != nil {
-		return nil, Update, err
-	}
-	after := merge("", applied, wanted, before)
+func (a Applier) patch(ctx context.Context, live client.Object, before, after fields) (client.Object, Change, error) {
 	if reflect.DeepEqual(before, after) {
 		return live, Unchanged, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -34,10 +35,14 @@ import (
 	"github.com/heliostat/heliostat/internal/rayjob"
 	"github.com/heliostat/heliostat/internal/rayservice"
 	"github.com/heliostat/heliostat/internal/version"
+	"github.com/heliostat/heliostat/internal/webhook"
 )
 
 // LeaseName is KubeRay's, so that the two operators never act at once during a swap.
 const LeaseName = "ray-operator-leader"
+
+// leaseRetry is how soon a standby notices that the lease was released.
+const leaseRetry = 500 * time.Millisecond
 
 // reconcileTimeout frees a worker from a request that the API server never answers.
 const reconcileTimeout = 2 * time.Minute
@@ -50,8 +55,8 @@ func Run(ctx context.Context, connection *rest.Config, cfg *config.Config) error
 	} else if err != nil {
 		return err
 	}
-	if cfg.EnableWebhooks {
-		mgr.GetLogger().Info("ENABLE_WEBHOOKS is set, but the webhook is not implemented in this release: remove its ValidatingWebhookConfiguration")
+	if err := checkCRDs(ctx, mgr.GetConfig(), mgr.GetLogger()); err != nil {
+		return err
 	}
 	return mgr.Start(ctx)
 }
@@ -63,7 +68,8 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 	connection.DisableCompression = true
 
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(rayv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, networkingv1.AddToScheme, discoveryv1.AddToScheme, batchv1.AddToScheme, policyv1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(rayv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, networkingv1.AddToScheme, discoveryv1.AddToScheme, batchv1.AddToScheme, policyv1.AddToScheme,
+		admissionregistrationv1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
@@ -77,6 +83,7 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 		LeaderElectionID:              LeaseName,
 		LeaderElectionNamespace:       cfg.LeaderElectionNamespace,
 		LeaderElectionReleaseOnCancel: true,
+		RetryPeriod:                   new(leaseRetry),
 		Controller: runtimeconfig.Controller{
 			MaxConcurrentReconciles: cfg.ReconcileConcurrency,
 			ReconciliationTimeout:   reconcileTimeout,
@@ -90,7 +97,12 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 		return nil, err
 	}
 	if cfg.EnableMetrics {
-		if err := runtimemetrics.Registry.Register(metrics.Clusters{Cache: mgr.GetCache()}); err != nil {
+		if err := runtimemetrics.Registry.Register(metrics.Objects{Cache: mgr.GetCache()}); err != nil {
+			return nil, err
+		}
+	}
+	if cfg.EnableWebhooks {
+		if err := webhook.Setup(mgr, cfg); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/heliostat/heliostat/internal/metrics"
 )
 
 const (
@@ -97,7 +99,11 @@ func (c client) callWithin(ctx context.Context, limit time.Duration, method, pat
 	// Users' code runs on the head, and must not be able to send the operator elsewhere.
 	direct := *c.http
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	began := time.Now()
 	response, err := direct.Do(request)
+	if !errors.Is(err, context.Canceled) {
+		measure(path, response, time.Since(began))
+	}
 	if err != nil {
 		return unreachable(err)
 	}
@@ -107,6 +113,21 @@ func (c client) callWithin(ctx context.Context, limit time.Duration, method, pat
 		return &refusal{response.StatusCode, string(text)}
 	}
 	return read(response.Body)
+}
+
+func measure(path string, response *http.Response, took time.Duration) {
+	api, outcome := "other", "unreachable"
+	for prefix, name := range map[string]string{"/api/jobs": "jobs", "/api/serve": "serve", "/api/v0": "state", "/-/": "probe"} {
+		if strings.HasPrefix(path, prefix) {
+			api = name
+		}
+	}
+	if response != nil {
+		if outcome = "refused"; response.StatusCode == http.StatusOK {
+			outcome = "ok"
+		}
+	}
+	metrics.RayRequests.WithLabelValues(api, outcome).Observe(took.Seconds())
 }
 
 // unreachable keeps the innermost cause, which has no port number that would differ at each try.

@@ -77,7 +77,7 @@ func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod, withHead bool) er
 
 func (p *pass) restamp(ctx context.Context, pod *corev1.Pod) error {
 	return p.annotate(ctx, pod, map[string]string{
-		rayv1.AnnotationSpecHash: p.hashes[groupOf(pod)], rayv1.AnnotationHashVersion: build.HashVersion,
+		rayv1.AnnotationSpecHash: p.hashFor(pod), rayv1.AnnotationHashVersion: build.HashVersion,
 		rayv1.AnnotationPosture: p.postureOf(pod).String(),
 	})
 }

@@ -97,6 +97,9 @@ func (p *pass) applyChild(ctx context.Context, c child) client.Object {
 	case change == kube.Update || change == kube.Create && p.conditionTrue(rayv1.ConditionProvisioned):
 		p.announce(ctx, string(change)+"d"+id.kind, fmt.Sprintf("%sd %s %s", change, id.kind, id.name))
 	}
+	if live != nil {
+		p.drift = append(p.drift, kube.DescribeDrift(live)...)
+	}
 	return live
 }
 

@@ -72,6 +72,18 @@ func (m *summary) setSecurity() {
 	}
 }
 
+func (m *summary) setDrift() {
+	findings := slices.Sorted(slices.Values(m.drift))
+	if pods := slices.DeleteFunc(staying(m.pods), func(pod *corev1.Pod) bool { return !m.leftOver(pod) }); len(pods) > 0 {
+		findings = append(findings, "no group in the spec has "+describePods(pods)+": that is left running until a group is next added or removed")
+	}
+	if len(findings) > 0 {
+		m.flag(rayv1.ConditionDrifted, &cause{reason: "AdoptedAsFound", message: strings.Join(findings, "; ")})
+	} else if m.valid() {
+		m.flag(rayv1.ConditionDrifted, nil)
+	}
+}
+
 // setLifecycle sets the state and the conditions that follow it. Kueue takes the state ready to mean
 // that quota is held, so only a finished suspension ends it.
 func (m *summary) setLifecycle(allReady bool) {

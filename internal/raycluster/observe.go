@@ -43,6 +43,8 @@ type snapshot struct {
 	// brokenCredentials says that the token or the CA is no longer the one that running pods know.
 	brokenCredentials *cause
 	blockedTraffic    *cause
+	// drift is what was adopted as it was found, although the spec says otherwise.
+	drift []string
 	// obstacle is why no pod may be created now: something that pods need is missing.
 	obstacle *cause
 	// trouble is a fault in a child object that pods can start without.

@@ -114,7 +114,7 @@ func (p *planner) planWorkers(mayCreate bool) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.workers)) {
 		if _, inSpec := p.hashes[name]; !inSpec && p.valid() {
-			p.delete(task{kube.Delete, kindWholeGroup, name}, "their group is no longer in the spec", p.workers[name]...)
+			p.delete(task{kube.Delete, kindWholeGroup, name}, "their group is no longer in the spec", slices.DeleteFunc(slices.Clone(p.workers[name]), p.leftOver)...)
 		}
 	}
 }

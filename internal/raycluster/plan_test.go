@@ -1,7 +1,6 @@
 package raycluster
 
 import (
-	"math"
 	"testing"
 	"time"
 
@@ -100,7 +99,7 @@ func TestPlanFollowsTheOperatorsSettings(t *testing.T) {
 }
 
 func TestPlanIsBounded(t *testing.T) {
-	plan := planPods(scene(edits{func(c *rayv1.RayCluster) { c.Spec.WorkerGroupSpecs[0] = fixture.Group("huge", math.MaxInt32) }}, nil))
+	plan := planPods(scene(edits{func(c *rayv1.RayCluster) { c.Spec.WorkerGroupSpecs[0] = fixture.Group("huge", 50000) }}, nil))
 	assert.Len(t, plan.creations[0].replicas, podsPerPass)
 	assert.Equal(t, now, plan.alarm.Next)
 }

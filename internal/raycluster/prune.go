@@ -69,7 +69,9 @@ func (p *pass) pruneOne(ctx context.Context, object client.Object) {
 	if p.wanted.Has(id) || !owned || object.GetDeletionTimestamp() != nil || p.stillInUse(object) {
 		return
 	}
-	if err := p.remove(ctx, object); err != nil {
+	if kube.LeftBehind(object) {
+		p.drift = append(p.drift, fmt.Sprintf("%s %s is not in the spec: delete it if nothing uses it", id.kind, id.name))
+	} else if err := p.remove(ctx, object); err != nil {
 		p.childFailed(ctx, task{kube.Delete, id.kind, id.name}, fmt.Errorf("%s %s: %w", id.kind, id.name, err), false)
 	} else if !isPodCertificate(id.name) {
 		p.announce(ctx, "Deleted"+id.kind, fmt.Sprintf("Deleted %s %s, which the spec no longer asks for", id.kind, id.name))

@@ -14,6 +14,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/metrics"
 )
 
 // gatherProgress is how long a change of counts or wording waits for the next one, to share its write.
@@ -22,7 +23,7 @@ const gatherProgress = time.Second
 // announcedConditions get a Warning event when they appear or their message changes.
 var announcedConditions = []string{
 	rayv1.ConditionSpecInvalid, rayv1.ConditionSpecWarning, rayv1.ConditionRestartRequired,
-	rayv1.ConditionCertificateExpiring, rayv1.ConditionDashboardUnprotected, rayv1.ConditionTrafficBlocked,
+	rayv1.ConditionCertificateExpiring, rayv1.ConditionDashboardUnprotected, rayv1.ConditionTrafficBlocked, rayv1.ConditionDrifted,
 }
 
 // report writes the status if it has changed, and then announces what is new in it.
@@ -76,6 +77,13 @@ func (p *pass) announceChanges(ctx context.Context, before, after *rayv1.RayClus
 		was := meta.FindStatusCondition(before.Conditions, now.Type)
 		if was != nil && was.Status == now.Status && was.Message == now.Message {
 			continue
+		}
+		if now.Type == rayv1.ConditionProvisioned && now.Status == metav1.ConditionTrue && was != nil && was.Status != now.Status {
+			began := p.cluster.CreationTimestamp
+			if resumed := meta.FindStatusCondition(after.Conditions, rayv1.ConditionSuspended); resumed != nil && len(after.StateTransitionTimes) > 1 {
+				began = resumed.LastTransitionTime
+			}
+			metrics.TimeToReady.WithLabelValues(rayv1.KindRayCluster).Observe(p.now.Sub(began.Time).Seconds())
 		}
 		if slices.Contains(announcedConditions, now.Type) || now.Reason == reasonAccountNotFound || now.Reason == reasonIdleWarning {
 			p.warn(ctx, now.Reason, now.Message)

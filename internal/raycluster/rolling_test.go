@@ -2,6 +2,7 @@ package raycluster
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
@@ -9,7 +10,14 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/internal/kube"
 )
+
+func TestPodIsNotReplacedWhileItsDeletionBacksOff(t *testing.T) {
+	s := scene(edits{fixture.Rolling("1", "0")}, pods{pod("h"), pod("w0", stale)})
+	s.refusals[task{kube.Delete, kindWorkerPod, "small"}] = refusal{retryAt: now.Add(time.Second)}
+	assert.Empty(t, actions(planPods(s)))
+}
 
 func TestRollingUpdate(t *testing.T) {
 	h, old0, old1, old2 := pod("h"), pod("w0", stale), pod("w1", stale), pod("w2", stale)

@@ -20,7 +20,11 @@ func (p *planner) planGroup(group rayspec.Group, mayCreate bool) {
 		}
 		return
 	}
-	remove := func(r replica, why string) { p.delete(task{kube.Delete, kindWorkerPod, group.Name}, why, r.pods...) }
+	removal := task{kube.Delete, kindWorkerPod, group.Name}
+	remove := func(r replica, why string) {
+		p.delete(removal, why, r.pods...)
+		mayCreate = mayCreate && p.due(removal) // replacing a pod whose deletion must wait would leave a surplus
+	}
 
 	named := sets.New(group.Worker.ScaleStrategy.WorkersToDelete...)
 	var kept []replica
@@ -52,7 +56,9 @@ func (p *planner) planGroup(group rayspec.Group, mayCreate bool) {
 		remove(old, whyRolled)
 		kept = slices.DeleteFunc(kept, func(r replica) bool { return r.pods[0] == old.pods[0] })
 	}
-	p.planCreation(group, kept)
+	if mayCreate {
+		p.planCreation(group, kept)
+	}
 }
 
 // mustGo finds a reason to delete a replica, whatever the wanted number is.

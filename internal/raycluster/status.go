@@ -33,6 +33,7 @@ func summarize(s *snapshot, failures map[string]*rayv1.PodFailure) *rayv1.RayClu
 	}
 	m.locateHead()
 	m.setSecurity()
+	m.setDrift()
 	m.totalResources()
 	idle := m.judgeIdleness()
 	m.status.Activity = idle.status

@@ -1,6 +1,7 @@
 package raycluster
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +31,20 @@ func (s *snapshot) adopting() bool {
 func (s *snapshot) mismatched(pod *corev1.Pod) bool {
 	hash, inSpec := s.hashes[groupOf(pod)]
 	return inSpec && (!stamped(pod) || pod.Annotations[rayv1.AnnotationSpecHash] != hash)
+}
+
+// hashFor is the stamp for an adopted pod. That of a pod whose group is not in the spec lasts until the list of groups changes.
+func (s *snapshot) hashFor(pod *corev1.Pod) string {
+	if hash, inSpec := s.hashes[groupOf(pod)]; inSpec {
+		return hash
+	}
+	return "left-over-" + build.Digest(slices.Sorted(maps.Keys(s.hashes)))
+}
+
+// leftOver reports whether a pod's group was removed before the adoption. KubeRay left it running, and it may be at work.
+func (s *snapshot) leftOver(pod *corev1.Pod) bool {
+	_, inSpec := s.hashes[groupOf(pod)]
+	return !inSpec && (!stamped(pod) || s.adopting() || pod.Annotations[rayv1.AnnotationSpecHash] == s.hashFor(pod))
 }
 
 // outdated reports whether a pod is known to be made from an earlier spec.
@@ -67,6 +82,8 @@ func (p *planner) planRestamps() {
 	var heads, workers []*corev1.Pod
 	for _, pod := range staying(p.pods) {
 		switch {
+		case p.leftOver(pod) && pod.Annotations[rayv1.AnnotationSpecHash] != p.hashFor(pod):
+			workers = append(workers, pod)
 		case !p.mismatched(pod) || p.outdated(pod):
 		case isHead(pod):
 			heads = append(heads, pod)

@@ -17,6 +17,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
@@ -88,6 +89,7 @@ func (r *reconciler) act(ctx context.Context, cron *rayv1.RayCronJob, p *plan) e
 	}
 	err := r.Client.Create(ctx, p.create)
 	if err == nil {
+		metrics.CronRuns.Inc()
 		r.events.Normal(cron, "CreatedRayJob", "Created RayJob "+p.create.Name)
 	}
 	return client.IgnoreAlreadyExists(err)

@@ -3,7 +3,6 @@ package raycronjob
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/schedule"
 	"github.com/heliostat/heliostat/internal/validate"
@@ -110,12 +110,7 @@ func (p *plan) setReady(cron *rayv1.RayCronJob, status metav1.ConditionStatus, r
 
 // jobFor names the job after its tick, so that creating it twice is harmless.
 func jobFor(cron *rayv1.RayCronJob, tick time.Time) *rayv1.RayJob {
-	job := &rayv1.RayJob{Spec: *cron.Spec.JobTemplate.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
-		Name: fmt.Sprintf("%s-%d", cron.Name, tick.Unix()/60), Namespace: cron.Namespace,
-		Labels: maps.Clone(cron.Spec.JobMetadata.Labels), Annotations: maps.Clone(cron.Spec.JobMetadata.Annotations),
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(cron, rayv1.GroupVersion.WithKind(rayv1.KindRayCronJob))},
-	}}
-	metav1.SetMetaDataLabel(&job.ObjectMeta, rayv1.LabelCronJob, cron.Name)
+	job := build.CronRun(cron, fmt.Sprintf("%s-%d", cron.Name, tick.Unix()/60))
 	metav1.SetMetaDataAnnotation(&job.ObjectMeta, rayv1.AnnotationScheduledTime, tick.UTC().Format(time.RFC3339))
 	return job
 }

@@ -43,8 +43,12 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *ca
 		}
 	}
 	if p.applyService {
-		if _, change, err := r.Apply(ctx, b.Service(s.cluster)); err != nil && !apierrors.IsConflict(err) {
+		if live, change, err := r.Apply(ctx, b.Service(s.cluster)); err != nil && !apierrors.IsConflict(err) {
 			r.events.Warning(s.job, "FailedTo"+string(change)+"Service", err.Error())
+		} else if err == nil && change == kube.Update {
+			for _, finding := range kube.DescribeDrift(live) {
+				r.events.Warning(s.job, "AdoptedAsFound", finding)
+			}
 		}
 	}
 	if err := r.syncGang(ctx, s, p, b); err != nil && p.createCluster {

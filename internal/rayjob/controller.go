@@ -18,6 +18,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
@@ -122,6 +123,9 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 	case rayv1.JobValidationFailed:
 		r.events.Warning(job, "InvalidRayJobSpec", status.Message)
 	case rayv1.JobRunning:
+		if status.StartTime != nil {
+			metrics.TimeToReady.WithLabelValues(rayv1.KindRayJob).Observe(time.Since(status.StartTime.Time).Seconds())
+		}
 		r.events.Normal(job, "Started", "Job "+status.JobID+" is starting on RayCluster "+status.RayClusterName)
 	case rayv1.JobRetrying:
 		r.events.Warning(job, "Retrying", fmt.Sprintf("Attempt %d failed: %s", ptr.Deref(status.Failed, 0), status.Message))

@@ -171,7 +171,7 @@ func (p *planner) fail(reason, message string) {
 	status := p.status
 	status.Reason, status.Message, status.Failed = reason, message, new(ptr.Deref(status.Failed, 0)+1)
 	status.FailedAttempts = append(status.FailedAttempts, rayv1.FailedAttempt{
-		RayClusterName: status.RayClusterName, Reason: reason, Message: message, ExitCode: status.RayJobInfo.ExitCode, Time: *p.timestamp(),
+		RayClusterName: status.RayClusterName, Reason: reason, Message: message, ExitCode: status.RayJobInfo.ExitCode, StartTime: status.StartTime, Time: *p.timestamp(),
 	})
 	status.FailedAttempts = status.FailedAttempts[max(len(status.FailedAttempts)-keptAttempts, 0):]
 	if *status.Failed <= ptr.Deref(p.spec.BackoffLimit, 0) && reason != rayv1.ReasonDeadlineExceeded && reason != rayv1.ReasonStatusCheckTimeout {

@@ -5,9 +5,11 @@ package rayservice
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -16,6 +18,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
@@ -109,7 +112,13 @@ func (r *reconciler) report(ctx context.Context, service *rayv1.RayService, p *p
 		return err
 	}
 	r.written.Note(service, version)
+	if was := meta.FindStatusCondition(service.Status.Conditions, rayv1.ConditionReady); was != nil && was.Reason == reasonInitializing && p.status.NumServeEndpoints > 0 {
+		metrics.TimeToReady.WithLabelValues(rayv1.KindRayService).Observe(time.Since(was.LastTransitionTime.Time).Seconds())
+	}
 	for _, notice := range p.notices {
+		if strings.HasPrefix(notice.reason, "Upgrade") || strings.HasPrefix(notice.reason, "Rollback") || notice.reason == "ProgressDeadlineExceeded" {
+			metrics.Upgrades.WithLabelValues(notice.reason).Inc()
+		}
 		// The message may quote the application.
 		log.FromContext(ctx).Info("Status changed", "reason", notice.reason)
 		if notice.warning {

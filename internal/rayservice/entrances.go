@@ -27,7 +27,7 @@ func (p *planner) planEntrances() {
 		p.apply = append(p.apply, serve)
 	}
 	for _, service := range p.services {
-		if service.Name != head.Name && service.Name != serve.Name {
+		if service.Name != head.Name && service.Name != serve.Name && !kube.LeftBehind(service) {
 			p.discard(service)
 		}
 	}

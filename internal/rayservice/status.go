@@ -150,6 +150,7 @@ func (p *planner) setConditions() {
 	active, hasPending := p.named(&status.ActiveServiceStatus), status.PendingServiceStatus.RayClusterName != ""
 	p.flag(rayv1.ConditionSpecInvalid, p.invalidity())
 	p.flag(rayv1.ConditionDegraded, p.degradation())
+	p.setDrift()
 
 	waiting := cmp.Or(p.refusal, p.invalidity(), p.waiting, &cause{reasonStarting, "RayCluster " + status.PendingServiceStatus.RayClusterName + " is being prepared"})
 	shortfall := waiting
@@ -177,6 +178,16 @@ func (p *planner) setConditions() {
 	}
 	why := cmp.Or(p.invalidity(), flagged(status, rayv1.ConditionUpgradeFailed), flagged(status, rayv1.ConditionDegraded), waiting, shortfall, &cause{reason: "Serving"})
 	status.Reason, status.Message = why.reason, p.tidy(why.message)
+}
+
+func (p *planner) setDrift() {
+	var drift *cause
+	if findings := kube.DescribeDrift(p.services...); len(findings) > 0 {
+		if drift = (&cause{"AdoptedAsFound", strings.Join(findings, "; ")}); !p.holds(rayv1.ConditionDrifted) {
+			p.warn(*drift)
+		}
+	}
+	p.flag(rayv1.ConditionDrifted, drift)
 }
 
 // setReady goes by the endpoints alone, so a service that still serves stays Ready through a bad edit.

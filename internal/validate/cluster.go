@@ -3,10 +3,12 @@ package validate
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -95,12 +97,16 @@ func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Verdict {
 func (c *checker) embedded(at *field.Path, kind string, spec *rayv1.RayClusterSpec, annotations map[string]string) {
 	cluster := &rayv1.RayCluster{Spec: *spec}
 	cluster.Name, cluster.Annotations, cluster.Labels = "embedded", annotations, map[string]string{rayv1.LabelOriginKind: kind}
-	for _, fault := range Cluster(cluster, c.config).Faults {
-		if rest, inSpec := strings.CutPrefix(fault.Field, "spec"); inSpec {
-			fault.Field = at.String() + rest
+	move := func(findings Findings) Findings {
+		for i, finding := range findings {
+			if rest, inSpec := strings.CutPrefix(finding.Field, "spec"); inSpec {
+				findings[i].Field = at.String() + rest
+			}
 		}
-		c.Faults = append(c.Faults, fault)
+		return findings
 	}
+	verdict := Cluster(cluster, c.config)
+	c.Faults, c.Warnings = append(c.Faults, move(verdict.Faults)...), append(c.Warnings, move(verdict.Warnings)...)
 	if auth := spec.AuthOptions; auth != nil && ptr.Deref(auth.EnableK8sTokenAuth, false) {
 		c.Faults.add(at.Child("authOptions", "enableK8sTokenAuth"), "cannot be used by a %s: remove it", kind)
 	}
@@ -112,12 +118,24 @@ func (c *checker) services() {
 	if head.HeadService == nil || head.HeadService.Spec.Type == "" {
 		oneOf(c, path.Child("serviceType"), head.ServiceType, types...)
 	}
+	c.annotations(specPath.Child("headServiceAnnotations"), c.spec.HeadServiceAnnotations)
 	if head.HeadService == nil {
 		return
 	}
+	c.annotations(path.Child("headService", "metadata", "annotations"), head.HeadService.Annotations)
 	oneOf(c, path.Child("headService", "spec", "type"), head.HeadService.Spec.Type, types...)
 	if name := head.HeadService.Name; name != "" && len(validation.IsDNS1123Label(name)) > 0 {
 		c.Faults.add(path.Child("headService", "metadata", "name"), "%q is no Service name: use at most 63 characters of a-z, 0-9 and '-'", name)
+	} else if name != "" && len(validation.IsDNS1035Label(name)) > 0 {
+		c.Warnings.add(path.Child("headService", "metadata", "name"), "%q starts with a digit, which most versions of Kubernetes refuse: start it with a letter", name)
+	}
+}
+
+func (c *checker) annotations(path *field.Path, annotations map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		if len(content.IsLabelKey(strings.ToLower(key))) > 0 {
+			c.Faults.add(path.Key(key), "is no annotation's key: write it as in example.com/name")
+		}
 	}
 }
 

@@ -17,8 +17,13 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// maxHosts bounds a replica, whose pods are all planned at once.
-const maxHosts = 4096
+const (
+	// maxHosts bounds a replica, whose pods are all planned at once.
+	maxHosts  = 4096
+	maxGroups = 256
+	// maxPods is a third of what a whole Kubernetes cluster is built for.
+	maxPods = 50_000
+)
 
 var (
 	flagName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
@@ -27,9 +32,18 @@ var (
 )
 
 func (c *checker) groups() {
-	uses := map[string]int{}
+	if count := len(c.spec.WorkerGroupSpecs); count > maxGroups {
+		c.Faults.add(specPath.Child("workerGroupSpecs"), "has %d groups: use at most %d", count, maxGroups)
+	}
+	uses, pods := map[string]int{}, 0
 	for _, group := range rayspec.Workers(c.spec) {
-		uses[group.Name]++
+		if uses[group.Name]++; group.Hosts() > maxHosts {
+			continue
+		}
+		if pods += group.WantedPods(); pods > maxPods {
+			c.Faults.add(group.Path.Child("replicas"), "brings the cluster to %d workers, above the limit of %d: lower it", pods, maxPods)
+			pods -= group.WantedPods()
+		}
 	}
 	for _, group := range rayspec.Groups(c.spec) {
 		c.template(group)

@@ -18,6 +18,8 @@ import (
 const (
 	maxJobName     = 47
 	maxCronJobName = 36
+	// maxRequest is below the 128 KiB that Linux allows one environment variable.
+	maxRequest = 120 << 10
 )
 
 type jobChecker struct {
@@ -27,20 +29,26 @@ type jobChecker struct {
 }
 
 // Job lists the faults of a RayJob.
-func Job(job *rayv1.RayJob, cfg *config.Config) Findings {
+func Job(job *rayv1.RayJob, cfg *config.Config) Findings { return judgeJob(job, cfg).Faults }
+
+func judgeJob(job *rayv1.RayJob, cfg *config.Config) Verdict {
 	c := &jobChecker{checker: checker{config: cfg}, job: &job.Spec, at: specPath}
 	if c.readable(job.DecodeError) {
 		c.name(job.Name, maxJobName)
 		c.jobSpec(job.Annotations)
 	}
-	return c.Faults
+	return c.Verdict
 }
 
 // CronJob lists the faults of a RayCronJob.
 func CronJob(cron *rayv1.RayCronJob, cfg *config.Config) Findings {
+	return judgeCronJob(cron, cfg).Faults
+}
+
+func judgeCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Verdict {
 	c := &jobChecker{checker: checker{config: cfg}, job: &cron.Spec.JobTemplate, at: specPath.Child("jobTemplate")}
 	if !c.readable(cron.DecodeError) {
-		return c.Faults
+		return c.Verdict
 	}
 	c.name(cron.Name, maxCronJobName)
 	c.gate(specPath, true, config.GateCronJob)
@@ -52,7 +60,7 @@ func CronJob(cron *rayv1.RayCronJob, cfg *config.Config) Findings {
 	}
 	c.labels(specPath.Child("jobMetadata", "labels"), cron.Spec.JobMetadata.Labels)
 	c.jobSpec(cron.Spec.JobMetadata.Annotations)
-	return c.Faults
+	return c.Verdict
 }
 
 func (c *checker) readable(decodeError string) bool {
@@ -98,6 +106,10 @@ func (c *jobChecker) jobSpec(annotations map[string]string) {
 	if mode == rayv1.SidecarMode {
 		c.refuse(job.SubmitterPodTemplate != nil, "submitterPodTemplate", "has no use in SidecarMode: remove it")
 		c.refuse(job.SubmitterConfig != nil, "submitterConfig", "has no use in SidecarMode: remove it")
+	}
+	if mode == rayv1.K8sJobMode && !rayspec.HasOwnSubmitter(job) || mode == rayv1.SidecarMode {
+		c.refuse(len(build.JobBuilder{Job: &rayv1.RayJob{Spec: *job}}.Request()) > maxRequest, "entrypoint",
+			"takes more than 120 KiB together with runtimeEnvYAML and metadata, which a submitter cannot be given: shorten them, or use HTTPMode")
 	}
 	c.deletionStrategy()
 	if job.RayClusterSpec != nil {

@@ -54,6 +54,9 @@ func (c *checker) upgradeStrategy() {
 		c.Warnings.add(path.Child("maxSurge"), "is taken as 0, because the autoscaler would keep the extra pods: remove it")
 	}
 	for _, group := range rayspec.Workers(c.spec) {
+		if ptr.Deref(group.Worker.DrainTimeoutSeconds, 0) < 0 {
+			c.Faults.add(group.Path.Child("drainTimeoutSeconds"), "is negative: use 0 or more")
+		}
 		if hooks := group.RayContainer().Lifecycle; group.DrainSeconds() > 0 && hooks != nil && hooks.PreStop != nil && hooks.PreStop.Exec == nil {
 			c.Faults.add(group.Path.Child("drainTimeoutSeconds"), "needs the Ray container's preStop hook, which it can share only with an exec command: rewrite or remove yours")
 		}

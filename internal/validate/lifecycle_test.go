@@ -10,12 +10,12 @@ import (
 	"github.com/heliostat/heliostat/internal/fixture"
 )
 
-
 func TestLifecycleAndStorage(t *testing.T) {
 	const storage, collector = "spec.gcsFaultToleranceOptions", "spec.historyServerOptions.collectorOptions.env"
 	rocks := fixture.RocksDB(rayv1.GcsStorage{})
 	checkVerdicts(t, map[string]verdictCase{
 		"no budget":         {edit: fixture.Rolling("0", "0%"), faults: []string{"spec.upgradeStrategy.maxUnavailable"}},
+		"too many pods":     {edit: func(c *cluster) { c.Spec.WorkerGroupSpecs[0] = fixture.Group("a", 2000000000) }, faults: []string{group + ".replicas"}},
 		"no amount":         {edit: fixture.Rolling("1", "many"), faults: []string{"spec.upgradeStrategy.maxSurge"}},
 		"autoscaled surge":  {edit: both(fixture.Autoscaler(""), fixture.Rolling("1", "1")), warnings: []string{"spec.upgradeStrategy.maxSurge"}},
 		"a job's idleness":  {edit: both(fixture.Idle(time.Hour, ""), fixture.Label(rayv1.LabelOriginKind, "RayJob")), faults: []string{"spec.idlePolicy"}},

@@ -21,9 +21,13 @@ const (
 
 // Service lists the faults of a RayService.
 func Service(service *rayv1.RayService, cfg *config.Config) Findings {
+	return judgeService(service, cfg).Faults
+}
+
+func judgeService(service *rayv1.RayService, cfg *config.Config) Verdict {
 	c, spec := &checker{config: cfg}, &service.Spec
 	if !c.readable(service.DecodeError) {
-		return c.Faults
+		return c.Verdict
 	}
 	c.name(service.Name, maxServiceName)
 	if _, valid := rayspec.InitializingTimeout(service); !valid {
@@ -49,7 +53,7 @@ func Service(service *rayv1.RayService, cfg *config.Config) Findings {
 	if spec.UpgradeStrategy != nil {
 		c.serviceUpgrade(spec)
 	}
-	return c.Faults
+	return c.Verdict
 }
 
 func (c *checker) serviceUpgrade(spec *rayv1.RayServiceSpec) {

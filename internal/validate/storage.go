@@ -3,6 +3,7 @@ package validate
 import (
 	"path"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -85,6 +86,9 @@ func (c *checker) rocksDB(options *rayv1.GcsFaultToleranceOptions) {
 	}
 	if s := ptr.Deref(options.Storage, rayv1.GcsStorage{}); s.ClaimName != "" && (s.Size != nil || s.StorageClassName != nil || len(s.AccessModes) > 0) {
 		c.Faults.add(storagePath.Child("storage", "claimName"), "names an existing claim: remove size, storageClassName and accessModes")
+	}
+	if sub := ptr.Deref(options.Storage, rayv1.GcsStorage{}).SubPath; path.IsAbs(sub) || slices.Contains(strings.Split(sub, "/"), "..") {
+		c.Faults.add(storagePath.Child("storage", "subPath"), "must lie within the volume: write it with no leading / and no ..")
 	}
 	c.forbidHeadEnv(rayspec.EnvGCSStorage, "is set by the backend rocksdb: remove it")
 	c.forbidHeadEnv(rayspec.EnvGCSStoragePath, "is set by the backend rocksdb: remove it")

@@ -30,6 +30,10 @@
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [roles, rolebindings]
   verbs: [get, list, watch, create, patch, delete]
+# KubeRay's Role for the autoscaler has this, and Kubernetes lets nobody adopt a Role that is wider than their own.
+- apiGroups: [""]
+  resources: [pods/resize]
+  verbs: [patch]
 # Certificates and tokens. RBAC cannot limit this to the operator's own Secrets, which are the only ones that it caches.
 - apiGroups: [""]
   resources: [secrets]

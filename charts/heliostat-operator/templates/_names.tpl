@@ -25,3 +25,18 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- define "heliostat.namespaces" -}}
 {{- .Values.watchNamespace | default (ternary (list .Release.Namespace) (list) .Values.singleNamespaceInstall) | join "," -}}
 {{- end -}}
+
+{{/* Our image in place of KubeRay's, under whichever registry that is named. */}}
+{{- define "heliostat.image" -}}
+{{- $repository := .Values.image.repository | default "" -}}
+{{- $tag := .Values.image.tag | default "" | toString -}}
+{{- if or (regexMatch "(^|/)kuberay/operator$" $repository) (and (not $repository) (regexMatch "^(v[01]\\.|nightly|latest)" $tag)) -}}
+{{- $repository = "" -}}
+{{- $tag = "" -}}
+{{- end -}}
+{{- printf "%s:%s" ($repository | default .Values.heliostatImage) ($tag | default .Chart.AppVersion) -}}
+{{- end -}}
+
+{{- define "heliostat.logFile" -}}
+{{- with .Values.logging }}{{ if and .baseDir .fileName }}{{ printf "%s/%s" (trimSuffix "/" .baseDir) .fileName }}{{ end }}{{ end -}}
+{{- end -}}

@@ -11,13 +11,20 @@ spec:
   # Without the lease, two operators must never overlap.
   strategy:
     type: Recreate
+  {{- else }}
+  # The old operator works on until the new one's caches are full.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   {{- end }}
   selector:
     matchLabels: {{- include "heliostat.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- merge (include "heliostat.selector" . | fromYaml) (dict "heliostat.ray.io/operator" "true") (.Values.labels | default dict) | toYaml | nindent 8 }}
-      {{- with .Values.annotations }}
+      labels: {{- merge (include "heliostat.selector" . | fromYaml) (dict "heliostat.ray.io/operator" "true" "app.kubernetes.io/component" (.Values.componentOverride | default "kuberay-operator")) (.Values.labels | default dict) | toYaml | nindent 8 }}
+      {{- $annotations := deepCopy (.Values.annotations | default dict) }}
+      {{- if .Values.configuration.enabled }}{{ $_ := set $annotations "checksum/config" (include "heliostat.configFile" . | sha256sum) }}{{ end }}
+      {{- with $annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
@@ -30,43 +37,51 @@ spec:
       {{- with .Values.podSecurityContext }}
       securityContext: {{- toYaml . | nindent 8 }}
       {{- end }}
+      {{- if gt (int .Values.replicas) 1 }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "heliostat.selector" . | nindent 14 }}
+      {{- end }}
       containers:
         - name: operator
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args:
-            - --enable-leader-election={{ .Values.leaderElectionEnabled }}
-            - --enable-metrics={{ .Values.metrics.enabled }}
-            - --use-kubernetes-proxy={{ .Values.useKubernetesProxy }}
-            - --require-tls={{ .Values.requireTLS }}
-            {{- with include "heliostat.namespaces" . }}
-            - --watch-namespace={{ . }}
-            {{- end }}
-            {{- range .Values.featureGates }}
-            - --feature-gates={{ .name }}={{ .enabled }}
-            {{- end }}
-            {{- with .Values.reconcileConcurrency }}
-            - --reconcile-concurrency={{ . }}
-            {{- end }}
-            {{- with .Values.kubeClient.qps }}
-            - --qps={{ . }}
-            {{- end }}
-            {{- with .Values.kubeClient.burst }}
-            - --burst={{ . }}
-            {{- end }}
+          image: {{ include "heliostat.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy | default "IfNotPresent" }}
+          command: [{{ .Values.operatorCommand | default "/manager" | quote }}]
+          args: {{- include "heliostat.args" . | trim | nindent 12 }}
           env:
             - {name: POD_NAMESPACE, value: {{ quote .Release.Namespace }}}
+            {{- if .Values.webhook.enabled }}
+            - {name: ENABLE_WEBHOOKS, value: "true"}
+            - {name: WEBHOOK_CONFIGURATION, value: {{ include "heliostat.fullname" . }}-webhook-{{ .Release.Namespace }}}
+            {{- end }}
             {{- with .Values.env }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: http, containerPort: 8080}
             - {name: health, containerPort: 8082}
-          livenessProbe:
-            httpGet: {path: /healthz, port: health}
-            timeoutSeconds: 5
-            failureThreshold: 6
-          readinessProbe:
-            httpGet: {path: /readyz, port: health}
-            periodSeconds: 2
-            timeoutSeconds: 5
-          securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
-          resources: {{- toYaml .Values.resources | nindent 12 }}
+            {{- if .Values.webhook.enabled }}
+            - {name: webhook, containerPort: 9443}
+            {{- end }}
+          livenessProbe: {{ merge (dict "httpGet" (dict "path" "/healthz" "port" "health")) (.Values.livenessProbe | default dict) | toJson }}
+          readinessProbe: {{ merge (dict "httpGet" (dict "path" "/readyz" "port" "health")) (.Values.readinessProbe | default dict) | toJson }}
+          securityContext: {{ .Values.securityContext | default dict | toJson }}
+          resources: {{ .Values.resources | default (dict "requests" (dict "cpu" "100m" "memory" "128Mi") "limits" (dict "memory" "1Gi")) | toJson }}
+          {{- $logFile := include "heliostat.logFile" . }}
+          {{- if or $logFile .Values.configuration.enabled }}
+          volumeMounts:
+            {{- if $logFile }}
+            - {name: logs, mountPath: {{ quote .Values.logging.baseDir }}}
+            {{- end }}
+            {{- if .Values.configuration.enabled }}
+            - {name: config, mountPath: /etc/kuberay, readOnly: true}
+            {{- end }}
+      volumes:
+        {{- if $logFile }}
+        - {name: logs, emptyDir: { {{- with .Values.logging.sizeLimit }}sizeLimit: {{ quote . }}{{ end -}} }}
+        {{- end }}
+        {{- if .Values.configuration.enabled }}
+        - {name: config, configMap: {name: {{ include "heliostat.fullname" . }}-config}}
+        {{- end }}
+          {{- end }}

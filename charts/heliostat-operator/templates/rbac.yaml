@@ -16,20 +16,37 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $.nam
 subjects:
   - {kind: ServiceAccount, name: {{ include "heliostat.account" $.root }}, namespace: {{ quote $.root.Release.Namespace }}}
 {{- else }}
-rules: {{- $.root.Files.Get $.rules | nindent 2 }}
+rules: {{- $.rules | trim | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- end }}
 
 {{- if .Values.rbacEnable }}
 {{- $name := include "heliostat.fullname" . }}
+{{- if or (not .Values.singleNamespaceInstall) .Values.crNamespacedRbacEnable }}
 {{- range include "heliostat.namespaces" . | splitList "," | uniq }}
-{{- include "heliostat.grant" (dict "root" $ "name" $name "namespace" . "rules" "files/rules.yaml") }}
+{{- include "heliostat.grant" (dict "root" $ "name" $name "namespace" . "rules" ($.Files.Get "files/rules.yaml")) }}
 {{- if $.Values.useKubernetesProxy }}
-{{- include "heliostat.grant" (dict "root" $ "name" (print $name "-proxy") "namespace" . "rules" "files/proxy-rules.yaml") }}
+{{- include "heliostat.grant" (dict "root" $ "name" (print $name "-proxy") "namespace" . "rules" ($.Files.Get "files/proxy-rules.yaml")) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- if not .Values.singleNamespaceInstall }}
+{{- range $kind := list "rayjob" "rayservice" "raycronjob" }}
+{{- range $role, $verbs := dict "viewer" "get, list, watch" "editor" "get, list, watch, create, update, patch, delete" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $kind }}-{{ $role }}-role
+  labels: {{- include "heliostat.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [ray.io], resources: [{{ $kind }}s], verbs: [{{ $verbs }}]}
+  - {apiGroups: [ray.io], resources: [{{ $kind }}s/status], verbs: [get]}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- if .Values.leaderElectionEnabled }}
-{{- include "heliostat.grant" (dict "root" . "name" (print $name "-leader-election") "namespace" .Release.Namespace "rules" "files/lease-rules.yaml") }}
+{{- include "heliostat.grant" (dict "root" . "name" (print $name "-leader-election") "namespace" .Release.Namespace "rules" ($.Files.Get "files/lease-rules.yaml")) }}
 {{- end }}
 {{- end }}

@@ -11759,6 +11759,10 @@ spec:
                     reason:
                       description: Reason is why it failed, in one word.
                       type: string
+                    startTime:
+                      description: StartTime is when it began.
+                      format: date-time
+                      type: string
                     time:
                       description: Time is when it failed.
                       format: date-time

@@ -1,0 +1,77 @@
+# A values file written for KubeRay's chart of this name works here unchanged.
+
+# The one image of the cluster: the operator's own containers use it too. A group can name another.
+image:
+  repository: rayproject/ray
+  tag: 2.52.0
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+nameOverride: kuberay
+fullnameOverride: ""
+# For the RayCluster.
+labels: {}
+annotations: {}
+
+# These are the RayCluster's fields of the same names. `{}` turns authOptions, podFQDN, networkPolicy and disruptionBudget on.
+# tlsOptions: {enabled: true}
+# authOptions: {}
+# podFQDN: {mode: DNSOnly}
+# networkPolicy: {mode: DenyAll}
+# upgradeStrategy: {type: RollingUpdate}
+# disruptionBudget: {}
+# idlePolicy: {after: 1h, action: Suspend}
+# historyServerOptions: {collectorOptions: {image: ...}}
+# headServiceAnnotations: {}
+# suspend: true
+# managedBy: kueue.x-k8s.io/multikueue
+
+# With enabled, the rest becomes gcsFaultToleranceOptions: redisAddress, redisPassword, backend, storage and so on.
+gcsFaultTolerance:
+  enabled: false
+
+common:
+  # Comes before each group's own.
+  containerEnv: []
+service:
+  # The head Service's.
+  type: ClusterIP
+
+# Every group takes these keys.
+#   For Ray: rayStartParams, rayResources, rayLabels.
+#   For the Ray container: image, command, args, containerEnv, envFrom, ports, resources, lifecycle, securityContext,
+#     volumeMounts; and `container` for any other field.
+#   For the pod: labels, annotations, initContainers, sidecarContainers, volumes, serviceAccountName, restartPolicy,
+#     runtimeClassName, nodeSelector, affinity, tolerations, topologySpreadConstraints, priorityClassName, priority, dnsConfig,
+#     podSecurityContext, resourceClaims; and `podSpec` for any other field.
+# The head also takes rayVersion (by default the version in the image's tag), enableInTreeAutoscaling, autoscalerOptions,
+# headService, enableIngress and ingressOptions.
+head:
+  resources:
+    limits: {cpu: "1", memory: 5Gi}
+    requests: {cpu: "1", memory: 5Gi}
+  volumes:
+    - {name: log-volume, emptyDir: {}}
+  volumeMounts:
+    - {name: log-volume, mountPath: /tmp/ray}
+
+# Workers also take drainTimeoutSeconds, idleTimeoutSeconds, autoscalerPriority and suspend.
+worker:
+  disabled: false
+  groupName: workergroup
+  replicas: 1
+  minReplicas: 1
+  maxReplicas: 5
+  numOfHosts: 1
+  resources:
+    limits: {cpu: "1", memory: 1Gi}
+    requests: {cpu: "1", memory: 1Gi}
+  volumes:
+    - {name: log-volume, emptyDir: {}}
+  volumeMounts:
+    - {name: log-volume, mountPath: /tmp/ray}
+
+# Like worker, and named by their keys. Left out: no minimum, no maximum, and 1 CPU and 1Gi.
+additionalWorkerGroups:
+  smallGroup:
+    disabled: true

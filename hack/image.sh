@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Packs built Linux binaries as Heliostat's image.
+#
+#   image.sh BINARY_DIR OUT.tar TAG
+set -euo pipefail
+
+root=$(mktemp -d)
+trap 'rm -rf "$root"' EXIT
+chmod 755 "$root"
+install -m 755 "$1/operator" "$root/manager"
+"$(dirname "$0")/pack-image.sh" "$root" "$2" '{"User":"65532:65532","Entrypoint":["/manager"]}' "$3"

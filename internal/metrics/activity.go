@@ -1,0 +1,34 @@
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+// These count what this process has done, and start again from zero with it.
+var (
+	// RayRequests is by api (jobs, serve, state, probe or other) and outcome (ok, refused or unreachable).
+	RayRequests = promauto.With(runtimemetrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "heliostat_ray_request_duration_seconds", Help: "Calls to Ray.", Buckets: prometheus.ExponentialBuckets(0.005, 4, 8),
+	}, []string{"api", "outcome"})
+	// TimeToReady is by kind.
+	TimeToReady = promauto.With(runtimemetrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "heliostat_time_to_ready_seconds", Help: "Time until a cluster is provisioned, a job is running, or a service is first ready.",
+		Buckets: prometheus.ExponentialBuckets(5, 2, 10),
+	}, []string{"kind"})
+	// Upgrades is by event.
+	Upgrades = promauto.With(runtimemetrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "heliostat_service_upgrades_total", Help: "Starts and ends of RayService upgrades and rollbacks.",
+	}, []string{"event"})
+	// CronRuns has no labels.
+	CronRuns = promauto.With(runtimemetrics.Registry).NewCounter(prometheus.CounterOpts{
+		Name: "heliostat_cronjob_runs_total", Help: "RayJobs that RayCronJobs have made.",
+	})
+)
+
+func init() {
+	// KubeRay always serves these.
+	runtimemetrics.RegisterRESTClientMetrics(runtimemetrics.MetricRequestLatency, runtimemetrics.MetricDNSResolutionLatency,
+		runtimemetrics.MetricRequestSize, runtimemetrics.MetricResponseSize, runtimemetrics.MetricRateLimiterLatency, runtimemetrics.MetricRequestRetry)
+}

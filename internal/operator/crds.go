@@ -1,0 +1,90 @@
+package operator
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+)
+
+// crdPatience allows for CRDs that were applied together with the operator, and are not published yet.
+const crdPatience = 20 * time.Second
+
+type fieldSchema struct {
+	Properties map[string]*fieldSchema `json:"properties"`
+	Items      *fieldSchema            `json:"items"`
+}
+
+// checkCRDs refuses CRDs that lack a field of this release: the API server would silently drop it, from specs and
+// from the status that the controllers rely on. It reads the published OpenAPI document, which needs no permission.
+func checkCRDs(ctx context.Context, connection *rest.Config, logger logr.Logger) error {
+	server, err := discovery.NewDiscoveryClientForConfig(connection)
+	if err != nil {
+		return err
+	}
+	var missing []string
+	var unreadable error
+	_ = wait.PollUntilContextTimeout(ctx, time.Second, crdPatience, true, func(ctx context.Context) (bool, error) {
+		missing, unreadable = missingFields(ctx, server.RESTClient())
+		return len(missing) == 0, nil
+	})
+	if len(missing) > 0 {
+		return fmt.Errorf("the ray.io CRDs are older than this release, or KubeRay's. They lack %d fields, such as %s: "+
+			"run `kubectl apply --server-side --force-conflicts -f config/crd`, or install the chart with crds.manage=always", len(missing), missing[0])
+	}
+	if unreadable != nil && ctx.Err() == nil {
+		logger.Info("The CRDs could not be checked", "error", unreadable.Error())
+	}
+	return nil
+}
+
+func missingFields(ctx context.Context, server rest.Interface) (missing []string, err error) {
+	body, err := server.Get().AbsPath("/openapi/v3/apis", rayv1.GroupVersion.String()).SetHeader("Accept", "application/json").Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	var document struct {
+		Components struct{ Schemas map[string]*fieldSchema }
+	}
+	if err := json.NewDecoder(body).Decode(&document); err != nil {
+		return nil, err
+	}
+	for _, kind := range []reflect.Type{reflect.TypeFor[rayv1.RayCluster](), reflect.TypeFor[rayv1.RayJob](), reflect.TypeFor[rayv1.RayService](), reflect.TypeFor[rayv1.RayCronJob]()} {
+		missing = append(missing, lacking(kind.Name(), kind, document.Components.Schemas["io.ray.v1."+kind.Name()])...)
+	}
+	return missing, nil
+}
+
+// lacking walks our own types beside their schema.
+func lacking(path string, t reflect.Type, schema *fieldSchema) (missing []string) {
+	switch {
+	case schema == nil:
+		return []string{path}
+	case t.Kind() == reflect.Pointer:
+		return lacking(path, t.Elem(), schema)
+	case t.Kind() == reflect.Slice:
+		return lacking(path+"[]", t.Elem(), schema.Items)
+	case t.Kind() != reflect.Struct || t.PkgPath() != reflect.TypeFor[rayv1.RayCluster]().PkgPath():
+		return nil
+	}
+	for field := range t.Fields() {
+		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name {
+		case "-":
+		case "":
+			missing = append(missing, lacking(path, field.Type, schema)...)
+		default:
+			missing = append(missing, lacking(path+"."+name, field.Type, schema.Properties[name])...)
+		}
+	}
+	return missing
+}

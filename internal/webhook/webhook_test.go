@@ -1,0 +1,31 @@
+package webhook
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/fixture"
+)
+
+func TestOnlyNewFaultsAreRefused(t *testing.T) {
+	scheme := runtime.NewScheme()
+	require.NoError(t, rayv1.AddToScheme(scheme))
+	update := func(old, next *rayv1.RayCluster) admission.Response {
+		request := admission.Request{AdmissionRequest: admissionv1.AdmissionRequest{Operation: admissionv1.Update}}
+		request.OldObject.Raw, _ = json.Marshal(old)
+		request.Object.Raw, _ = json.Marshal(next)
+		return judge{&rayv1.RayCluster{}, admission.NewDecoder(scheme), config.Default()}.Handle(t.Context(), request)
+	}
+	bad := fixture.Hosts(0)
+	assert.Contains(t, update(fixture.Cluster(), fixture.Cluster(bad)).Result.Message, "spec.workerGroupSpecs[0].numOfHosts")
+	assert.True(t, update(fixture.Cluster(bad), fixture.Cluster(bad, fixture.Replicas(2))).Allowed)
+	assert.Len(t, update(fixture.Cluster(), fixture.Cluster(fixture.Redis(""))).Warnings, 1)
+}
