@@ -34,7 +34,10 @@ func checkCRDs(ctx context.Context, connection *rest.Config, logger logr.Logger)
 	var missing []string
 	var unreadable error
 	_ = wait.PollUntilContextTimeout(ctx, time.Second, crdPatience, true, func(ctx context.Context) (bool, error) {
-		missing, unreadable = missingFields(ctx, server.RESTClient())
+		found, err := missingFields(ctx, server.RESTClient())
+		if unreadable = err; err == nil {
+			missing = found // a later failure, such as the deadline's, must not acquit them
+		}
 		return len(missing) == 0, nil
 	})
 	if len(missing) > 0 {

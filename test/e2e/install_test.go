@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/fixture"
@@ -45,15 +46,19 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 	t.Log("an outdated CRD keeps the operator from starting, and the chart brings it up to date")
 	l.must("", "patch", "crd", "rayclusters.ray.io", "--type=json", "--patch",
 		`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/idlePolicy"}]`)
-	out, err := exec.Command("../../bin/image/operator", "--enable-leader-election=false", "--metrics-addr=0", "--health-probe-bind-address=0").CombinedOutput()
+	l.Eventually(func(t *assert.CollectT) {
+		published := l.must("", "get", "--raw", "/openapi/v3/apis/ray.io/v1")
+		assert.Equal(t, 3, strings.Count(published, `"idlePolicy":`), "the other three kinds still have it")
+	})
+	out, err := exec.Command("timeout", "60", "../../bin/image/operator", "--enable-leader-election=false", "--metrics-addr=0", "--health-probe-bind-address=0").CombinedOutput()
 	require.Error(t, err)
 	assert.Contains(t, string(out), "RayCluster.spec.idlePolicy")
 	const both = "--set=replicas=2,webhook.enabled=true"
 	install("0.1.0", both, "--force-conflicts")
 	l.Eventually(func(t *assert.CollectT) {
-		bad := fixture.Cluster(fixture.Hosts(0))
+		bad := fixture.Cluster(fixture.Hosts(-1))
 		bad.Namespace = l.Namespace
-		assert.ErrorContains(t, admin.Create(l.T.Context(), bad), "spec.workerGroupSpecs[0].numOfHosts")
+		assert.ErrorContains(t, admin.Create(l.T.Context(), bad, client.DryRunAll), "spec.workerGroupSpecs[0].numOfHosts")
 	})
 
 	l.helm(outside, "install", "c", "ray-cluster-0.1.0.tgz", "--namespace", l.Namespace,
