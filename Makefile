@@ -3,11 +3,13 @@ IMAGE ?= heliostat.local/operator
 CHART := charts/heliostat-operator
 LAB_SH := hack/lab/lab.sh
 LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
-GENERATED := api/v1/zz_generated.deepcopy.go docs/api.md config $(CHART)/files/crds
+GENERATED := api/v1/zz_generated.deepcopy.go docs/api.md internal/manifest/schemas.json config $(CHART)/files/crds
 SCHEDULER_PLUGINS := v0.35.4-devel
 # E2E is a pattern of real-Ray tests to run.
 E2E ?= .
-RUN_E2E := cd test/e2e && ../../$(LAB_SH) run ../../bin/e2e.test -test.v -test.timeout 80m -test.run
+# The plugin is tested as users get it: installed, outside the checkout.
+PLUGIN_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heliostat/plugin
+RUN_E2E := cd test/e2e && PATH=$(PLUGIN_DIR):$$PATH ../../$(LAB_SH) run ../../bin/e2e.test -test.v -test.timeout 150m -test.run
 
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
@@ -19,8 +21,8 @@ export CGO_ENABLED ?= 0
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' Makefile
 
-build: ## Build bin/operator
-	go build -ldflags '$(LDFLAGS)' -o bin/operator ./cmd/operator
+build: ## Build the programs into bin/
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
 image: ## Build the operator's image as bin/operator-image.tar, without Docker
 	@echo "==> Building the operator's image"
@@ -35,7 +37,7 @@ bin/controller-gen: hack/tools/go.mod
 
 generate: bin/controller-gen ## Regenerate the deep-copy code, the CRDs, the plain manifest and the API reference
 	bin/controller-gen object crd:allowDangerousTypes=true,generateEmbeddedObjectMeta=true paths=./api/... output:crd:dir=bin/crd
-	go run ./hack/crdgen bin/crd docs/api.md config/crd $(CHART)/files/crds
+	go run ./hack/crdgen bin/crd docs/api.md internal/manifest/schemas.json config/crd $(CHART)/files/crds
 	hack/manifest.sh >config/install.yaml
 
 verify: ## Fail if a generated file or go.mod is out of date
@@ -86,6 +88,7 @@ demo-down: ## Stop the lab and everything in it (root)
 	@$(LAB_SH) down
 
 e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
+	GOBIN=$(PLUGIN_DIR) go install ./cmd/kubectl-ray
 	$(RUN_E2E) '$(E2E)'
 
 e2e-smoke: lab-deploy bin/e2e.test ## Run one short real-Ray test (root)
@@ -114,8 +117,8 @@ bench: bench-scale bench-startup ## Run every benchmark; restarts the lab (root)
 
 bench-scale: build ## Measure cost and fairness with simulated pods
 	@$(LAB_SH) install
-	@for run in scale:fleet scale:burst jobs:deadheads jobs:following jobs:biglog; do \
-		$(LAB_SH) down; $(LAB_SH) up api; $(LAB_SH) run python3 test/bench/$${run%:*}.py bin/operator config/crd $${run#*:}; \
+	@for run in scale:fleet scale:fleet:5000 scale:burst jobs:deadheads jobs:following jobs:biglog; do \
+		$(LAB_SH) down; $(LAB_SH) up api; $(LAB_SH) run python3 test/bench/$${run%%:*}.py bin/operator config/crd $$(tr : " " <<<"$${run#*:}"); \
 	done; $(LAB_SH) down
 
 bench-startup: build ## Measure how fast real Ray starts

@@ -22,11 +22,17 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64};
   tar -C "$dir" --sort=name --owner=0 --group=0 --mtime=@0 -cf - . | gzip -n >"dist/heliostat_${VERSION}_${os}_$arch.tar.gz"
 done
 
-echo "==> Charts, manifest, SBOM and checksums"
+echo "==> Charts, manifests, SBOM and checksums"
 cp -r charts "$work"
 sed -i "s|^heliostatImage: .*|heliostatImage: $IMAGE|" "$work/charts/heliostat-operator/values.yaml"
 helm package "$work"/charts/* --version "$VERSION" --app-version "$VERSION" --destination dist >/dev/null
 hack/manifest.sh --set "image.repository=$IMAGE,image.tag=$VERSION" >dist/install.yaml
+cp hack/krew.yaml dist/ray.yaml
+sed -i "s/VERSION/$VERSION/g" dist/ray.yaml
+for archive in dist/*.tar.gz; do
+  platform=${archive#dist/heliostat_"$VERSION"_}
+  sed -i "s/SHA256_${platform%.tar.gz}/$(sha256sum "$archive" | cut -d' ' -f1)/" dist/ray.yaml
+done
 SYFT_CHECK_FOR_APP_UPDATE=false syft scan --quiet "dir:$work" --source-name heliostat --source-version "$VERSION" \
   --output "spdx-json=dist/heliostat_$VERSION.spdx.json"
 (cd dist && sha256sum -- * >"../$work/checksums.txt" && mv "../$work/checksums.txt" .)

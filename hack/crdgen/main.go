@@ -1,10 +1,13 @@
 // Command crdgen turns controller-gen's CRDs into the ones that we ship: small enough for
-// client-side `kubectl apply`, and with the deprecated v1alpha1 still served. It also writes the API reference.
+// client-side `kubectl apply`, and with the deprecated v1alpha1 still served. It also writes the API reference,
+// and the bare schemas for programs that check manifests offline.
 //
-//	crdgen INPUT_DIR REFERENCE.md OUTPUT_DIR...
+//	crdgen INPUT_DIR REFERENCE.md SCHEMAS.json OUTPUT_DIR...
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -25,31 +28,33 @@ type schema = apiextensionsv1.JSONSchemaProps
 var ownPackage = reflect.TypeFor[rayv1.RayCluster]().PkgPath()
 
 func main() {
-	if len(os.Args) < 4 {
-		log.Fatal("usage: crdgen INPUT_DIR REFERENCE.md OUTPUT_DIR...")
+	if len(os.Args) < 5 {
+		log.Fatal("usage: crdgen INPUT_DIR REFERENCE.md SCHEMAS.json OUTPUT_DIR...")
 	}
 	inputs, err := filepath.Glob(filepath.Join(os.Args[1], "*.yaml"))
 	if err != nil {
 		log.Fatal(err)
 	}
 	var manual reference
+	schemas := map[string]*schema{}
 	for _, input := range inputs {
-		text, err := finish(input, &manual)
+		text, err := finish(input, &manual, schemas)
 		if err != nil {
 			log.Fatalf("%s: %v", input, err)
 		}
-		for _, dir := range os.Args[3:] {
+		for _, dir := range os.Args[4:] {
 			if err := os.WriteFile(filepath.Join(dir, filepath.Base(input)), text, 0o644); err != nil {
 				log.Fatal(err)
 			}
 		}
 	}
-	if err := os.WriteFile(os.Args[2], []byte(referenceHeading+manual.text.String()), 0o644); err != nil {
+	text, err := json.Marshal(schemas)
+	if err := errors.Join(err, os.WriteFile(os.Args[2], []byte(referenceHeading+manual.text.String()), 0o644), os.WriteFile(os.Args[3], text, 0o644)); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func finish(path string, manual *reference) ([]byte, error) {
+func finish(path string, manual *reference, schemas map[string]*schema) ([]byte, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -64,6 +69,7 @@ func finish(path string, manual *reference) ([]byte, error) {
 	}
 	kind := crd.Spec.Names.Kind
 	slim(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, scheme.KnownTypes(rayv1.GroupVersion)[kind])
+	schemas[kind] = crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 	manual.add(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, scheme.KnownTypes(rayv1.GroupVersion)[kind])
 	if kind != rayv1.KindRayCronJob {
 		crd.Spec.Versions = append(crd.Spec.Versions, deprecatedVersion(kind))

@@ -2,7 +2,6 @@ package build
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,8 +22,6 @@ const (
 	// httpOK asks with bash alone: slim images have no wget, and Python is slow to start.
 	httpOK = `ok() { code=; exec 3<>/dev/tcp/localhost/$1 && printf 'GET %s HTTP/1.0\r\n\r\n' $2 >&3 && read -r _ code _ <&3 && [ "$code" = 200 ] || { echo "$2 on port $1: ${code:-no answer}"; exit 1; }; }`
 )
-
-var stockImageVersion = regexp.MustCompile(`(?:^|/)rayproject/ray(?:-ml|-llm)?:(\d+\.\d+\.\d+)`)
 
 func (b Builder) addProbes(ray *corev1.Container, group rayspec.Group) {
 	timeout := int32(2)
@@ -54,8 +51,8 @@ func (b Builder) addProbes(ray *corev1.Container, group rayspec.Group) {
 
 func (b Builder) healthCheck(group rayspec.Group) corev1.ProbeHandler {
 	rayVersion := b.Cluster.Spec.RayVersion
-	if tag := stockImageVersion.FindStringSubmatch(group.RayContainer().Image); tag != nil && !rayspec.VersionAtLeast(tag[1], "2.53.0") {
-		rayVersion = tag[1] // a probe that the image lacks would never pass
+	if tag := rayspec.StockImageVersion(group.RayContainer().Image); tag != "" && !rayspec.VersionAtLeast(tag, "2.53.0") {
+		rayVersion = tag // a probe that the image lacks would never pass
 	}
 	switch {
 	case rayspec.VersionAtLeast(rayVersion, "2.53.0"):

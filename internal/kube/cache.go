@@ -16,6 +16,9 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
 
+// LeaseName is KubeRay's, so that the two operators never act at once during a swap.
+const LeaseName = "ray-operator-leader"
+
 const clusterIndex = "cluster"
 
 // CacheOptions keeps Ray objects, Ray pods and the operator's own children in memory, and nothing else.

@@ -27,6 +27,13 @@ func Drift(object client.Object) []string {
 	return nil
 }
 
+// DriftAtAdoption lists the fields that Drift would, if live were adopted now.
+func DriftAtAdoption(wanted, live client.Object) []string {
+	wantedFields, _, _ := ownFields(wanted) // both were decoded from JSON
+	liveFields, _, _ := ownFields(live)
+	return heldFields(live, wantedFields, wantedFields, liveFields)
+}
+
 // LeftBehind reports whether an object of those kinds is another operator's work that this one has never applied.
 func LeftBehind(object client.Object) bool {
 	return slices.Contains(keptAsFound, KindOf(object)) && object.GetAnnotations()[rayv1.AnnotationApplied] == ""

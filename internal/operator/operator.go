@@ -38,9 +38,6 @@ import (
 	"github.com/heliostat/heliostat/internal/webhook"
 )
 
-// LeaseName is KubeRay's, so that the two operators never act at once during a swap.
-const LeaseName = "ray-operator-leader"
-
 // leaseRetry is how soon a standby notices that the lease was released.
 const leaseRetry = 500 * time.Millisecond
 
@@ -80,7 +77,7 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 		Metrics:                       metricsserver.Options{BindAddress: cfg.MetricsAddr},
 		HealthProbeBindAddress:        cfg.ProbeAddr,
 		LeaderElection:                cfg.EnableLeaderElection,
-		LeaderElectionID:              LeaseName,
+		LeaderElectionID:              kube.LeaseName,
 		LeaderElectionNamespace:       cfg.LeaderElectionNamespace,
 		LeaderElectionReleaseOnCancel: true,
 		RetryPeriod:                   new(leaseRetry),

@@ -59,6 +59,15 @@ func asReason(word, fallback string) string {
 	return fallback
 }
 
+// Diagnose says why a pod is not ready, in the words that status would use. Both are empty if it is.
+func Diagnose(pod *corev1.Pod) (reason, message string) {
+	if ready(pod) {
+		return "", ""
+	}
+	why := diagnose(pod)
+	return why.reason, why.message
+}
+
 // diagnose says why a pod is not ready.
 func diagnose(pod *corev1.Pod) cause {
 	why := *leading(

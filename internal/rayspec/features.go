@@ -2,6 +2,7 @@ package rayspec
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -17,6 +18,16 @@ const EnvAutoscalerV2 = "RAY_enable_autoscaler_v2"
 func VersionAtLeast(rayVersion, least string) bool {
 	parsed, err := version.ParseGeneric(rayVersion)
 	return err == nil && parsed.AtLeast(version.MustParseGeneric(least))
+}
+
+var stockImage = regexp.MustCompile(`(?:^|/)rayproject/ray(?:-ml|-llm)?:(\d+\.\d+\.\d+)`)
+
+// StockImageVersion is the version in the tag of one of Ray's own images, or empty.
+func StockImageVersion(image string) string {
+	if tag := stockImage.FindStringSubmatch(image); tag != nil {
+		return tag[1]
+	}
+	return ""
 }
 
 // Autoscaling reports whether the head runs Ray's autoscaler.

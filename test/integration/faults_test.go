@@ -17,7 +17,6 @@ import (
 
 	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/kube"
-	"github.com/heliostat/heliostat/internal/operator"
 )
 
 func onPods(request *http.Request, method string) bool {
@@ -129,11 +128,11 @@ func TestReadinessWaitsForTheCachesAndTheLeaseIsReleased(t *testing.T) {
 	awaitProbe("/readyz", http.StatusOK)
 
 	lease := &coordinationv1.Lease{}
-	h.awaitExists(operator.LeaseName, lease, true)
+	h.awaitExists(kube.LeaseName, lease, true)
 	assert.NotEmpty(t, *lease.Spec.HolderIdentity)
 	h.CreateCluster()
 	h.settle()
 	h.stop()
-	require.NoError(t, h.Get(operator.LeaseName, lease))
+	require.NoError(t, h.Get(kube.LeaseName, lease))
 	assert.Empty(t, *lease.Spec.HolderIdentity)
 }

@@ -1,0 +1,31 @@
+package integration
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/internal/migrate"
+)
+
+func TestMigrateCheckForetellsTheTakeover(t *testing.T) {
+	h := newHarness(t)
+	h.restore(*dump)
+	if *dump == ownDump {
+		h.CreateCluster(fixture.Named("hostless"), fixture.Hosts(-1))
+	}
+	items, objects, err := migrate.Check(t.Context(), admin, h.Namespace, h.config)
+	require.NoError(t, err)
+	if *dump != ownDump {
+		assert.Empty(t, items)
+		return
+	}
+	assert.Equal(t, 6, objects)
+	require.Len(t, items, 4)
+	for i, want := range []string{"keep.*c-head-svc.*spec.type", "keep.*c-head-ingress", "keep.*group removed", "refuse.*hostless.*numOfHosts"} {
+		assert.Regexp(t, want, fmt.Sprint(items[i]))
+	}
+}
