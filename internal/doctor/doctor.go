@@ -107,12 +107,11 @@ func (v *visit) find(finding Finding) {
 	}
 }
 
-func (v *visit) list(ctx context.Context, what string, list client.ObjectList, options ...client.ListOption) bool {
+func (v *visit) list(ctx context.Context, what string, list client.ObjectList, options ...client.ListOption) {
 	err := v.Client.List(ctx, list, append(options, client.InNamespace(v.namespace))...)
 	if err != nil && !slices.Contains(v.Unchecked, what) {
 		v.Unchecked = append(v.Unchecked, what)
 	}
-	return err == nil
 }
 
 func named(object client.Object) string { return kube.KindOf(object) + " " + object.GetName() }

@@ -110,6 +110,7 @@ func (w *resumingWriter) Write(text []byte) (int, error) {
 
 // finishWith passes on the part of the stream's tail that comes after what was last passed on.
 func (w *resumingWriter) finishWith(tail string) {
+	tail = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(tail) // as Ray does in the stream
 	if at := strings.LastIndex(tail, w.last); at >= 0 && w.last != "" {
 		tail = tail[at+len(w.last):]
 	}
@@ -130,6 +131,8 @@ func (s *submission) follow(ctx context.Context) error {
 		}
 		if err == nil {
 			if verdict, err = s.session.Job(ctx, id); err == nil && verdict != nil && ray.Ended(verdict.Status) {
+				// A head that is being deleted closes the stream as if it were whole. The log was saved before that.
+				_, _ = s.recordedVerdict(ctx, out)
 				return true, nil
 			}
 		}

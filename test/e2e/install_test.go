@@ -17,13 +17,12 @@ import (
 	"github.com/heliostat/heliostat/internal/fixture"
 )
 
-func (l lab) helm(dir string, args ...string) string {
+func (l lab) helm(dir string, args ...string) {
 	l.T.Helper()
 	command := exec.Command("helm", args...)
 	command.Dir = dir
 	out, err := command.CombinedOutput()
 	require.NoError(l.T, err, string(out))
-	return string(out)
 }
 
 func TestInstallUpgradeAndUninstall(t *testing.T) {

@@ -107,7 +107,7 @@ func TestPlugin(t *testing.T) {
 
 	t.Log("the log's connection is cut in mid-job")
 	server, cut := u.relayAPIServer()
-	job, says := u.background("job", "submit", "--server="+server, "--tls-server-name=kubernetes", "-c", "c", "--name=long", "--", "echo first-line; until [ -e /tmp/end ]; do sleep 0.2; done; echo last-line")
+	job, says := u.background("job", "submit", "--server="+server, "--tls-server-name=kubernetes.default", "-c", "c", "--name=long", "--", "echo first-line; until [ -e /tmp/end ]; do sleep 0.2; done; echo last-line")
 	says(`(?m)^first-line`)
 	cut()
 	says(`reattaching`)

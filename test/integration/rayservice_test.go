@@ -46,7 +46,7 @@ func TestServiceSendsEachConfigOnceAndRepairsServe(t *testing.T) {
 	w.AwaitClusters(active)
 
 	t.Log("a head that restarts under a rejected config gets the last accepted one")
-	w.EditService(serveConfig("applicatons: []"), func(s *rayv1.RayService) { s.Spec.RayClusterConfig = fixture.Cluster().Spec })
+	w.EditService(serveConfig("apps: []"), func(s *rayv1.RayService) { s.Spec.RayClusterConfig = fixture.Cluster().Spec })
 	assert.Contains(t, w.AwaitServiceReason("ServeConfigRejected").Message, "field required")
 	w.serveOf(active).Restart()
 	assert.Contains(t, w.awaitReceived(active, 4)[3], "hello:second")
