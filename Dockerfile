@@ -9,9 +9,10 @@ COPY api api
 COPY cmd cmd
 COPY internal internal
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath \
-    -ldflags "-s -w -X github.com/heliostat/heliostat/internal/version.Version=$VERSION" -o /manager ./cmd/operator
+    -ldflags "-s -w -X github.com/heliostat/heliostat/internal/version.Version=$VERSION" -o /out/ ./cmd/operator ./cmd/apiserver
 
 FROM scratch
-COPY --from=build /manager /manager
+COPY --from=build /out/operator /manager
+COPY --from=build /out/apiserver /apiserver
 USER 65532:65532
 ENTRYPOINT ["/manager"]

@@ -26,7 +26,7 @@ build: ## Build the programs into bin/
 
 image: ## Build the operator's image as bin/operator-image.tar, without Docker
 	@echo "==> Building the operator's image"
-	@GOOS=linux CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/image/ ./cmd/operator
+	@GOOS=linux CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/image/ ./cmd/operator ./cmd/apiserver
 	@hack/image.sh bin/image bin/operator-image.tar $(IMAGE):$(VERSION)
 
 release: ## Build the binaries, images, charts, manifest, SBOM and checksums into dist/
@@ -52,12 +52,14 @@ lint: ## Run the linters and type checkers
 	golangci-lint run; \
 	ruff check; ruff format --check; \
 	mypy --strict internal/build; \
+	mypy --config-file clients/python/pyproject.toml clients/python/src; \
 	shellcheck -x .ci/run hack/*.sh hack/lab/*.sh; \
 	actionlint; \
 	helm lint --quiet charts/*
 
 test: ## Run the unit and integration tests; needs no root and no lab
 	go test ./...
+	$$(hack/toolset.sh python)/python -B -m pytest -q -p no:cacheprovider clients/python
 
 simulate: ## The long simulation: a crash after every write, and SEEDS storms for each scenario
 	go test ./test/simulation -count 1 -timeout 2h -stride 1 -seeds $(or $(SEEDS),100)
@@ -79,7 +81,7 @@ lab-deploy: lab-up image ## Install the operator in the lab from its chart (root
 	@$(LAB_SH) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --wait \
 		--set image.repository=$(IMAGE),image.tag=$(VERSION) \
 		--set env[0].name=CLUSTER_DOMAIN,env[0].value=$${LAB_DOMAIN:-cluster.local} \
-		--set-string annotations.checksum=$$(sha256sum <bin/image/operator | cut -c1-16) >/dev/null
+		--set-string annotations.checksum=$$(cat bin/image/* | sha256sum | cut -c1-16) >/dev/null
 
 demo: lab-deploy ## Run a Ray task on a real cluster in the lab (root)
 	@$(LAB_SH) run hack/demo.sh
@@ -88,6 +90,8 @@ demo-down: ## Stop the lab and everything in it (root)
 	@$(LAB_SH) down
 
 e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
+	command -v chromedriver >/dev/null || apt-get install -y -qq chromium-driver
+	hack/toolset.sh python >/dev/null
 	GOBIN=$(PLUGIN_DIR) go install ./cmd/kubectl-ray
 	$(RUN_E2E) '$(E2E)'
 

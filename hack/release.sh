@@ -22,7 +22,10 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64};
   tar -C "$dir" --sort=name --owner=0 --group=0 --mtime=@0 -cf - . | gzip -n >"dist/heliostat_${VERSION}_${os}_$arch.tar.gz"
 done
 
-echo "==> Charts, manifests, SBOM and checksums"
+echo "==> The Python client, charts, manifests, SBOM and checksums"
+cp -r clients/python "$work"
+sed -i "s/^version = .*/version = \"$VERSION\"/" "$work/python/pyproject.toml"
+"$(hack/toolset.sh python)/pip" wheel --quiet --no-deps --no-index --no-build-isolation --wheel-dir dist "$work/python"
 cp -r charts "$work"
 sed -i "s|^heliostatImage: .*|heliostatImage: $IMAGE|" "$work/charts/heliostat-operator/values.yaml"
 helm package "$work"/charts/* --version "$VERSION" --app-version "$VERSION" --destination dist >/dev/null

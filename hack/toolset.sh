@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs a set of programs from conda-forge into the user's cache, once, and prints its bin directory.
 #
-#   toolset.sh apiserver|lint|helm|traefik|sbom
+#   toolset.sh apiserver|lint|helm|traefik|sbom|python
 set -euo pipefail
 
 case ${1:-} in
@@ -9,6 +9,7 @@ case ${1:-} in
   lint) packages=(golangci-lint=2.12 shellcheck=0.11 ruff=0.16 mypy=2.3 actionlint=1.7) ;;
   traefik) packages=(traefik=3.7) ;;
   helm) packages=(kubernetes-helm) ;;
+  python) packages=(python=3.11 python-kubernetes=35 setuptools pip pytest selenium) ;;
   sbom) packages=(syft=1) ;;
   *) sed -n '2,4s/^# \?//p' "$0" >&2; exit 2 ;;
 esac

@@ -80,6 +80,19 @@ webhook:
   # Ignore lets specs through unchecked while the operator is down.
   failurePolicy: Fail
 
+# The HTTP API and the web console, on port 8888.
+apiServer:
+  enabled: false
+  replicas: 1
+  # A Secret of type kubernetes.io/tls. Without one, each pod makes a certificate that no client trusts.
+  tlsSecret: ""
+  serviceType: ClusterIP
+  # An origin whose pages may call the API.
+  corsAllowOrigin: ""
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}
+
 leaderElectionEnabled: true
 # A list of {name, enabled}.
 featureGates: []

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -40,7 +41,10 @@ func (a *app) scaleCommand() *cobra.Command {
 			if command.Flags().Changed("replicas") && rayspec.Autoscaling(&cluster.Spec) {
 				a.say("Warning: the autoscaler owns this cluster's replicas. Use --min-replicas and --max-replicas to bind it.")
 			}
-			outcome = fmt.Sprintf("worker group %s of %s has %d replicas, between %d and %d", group.Name, targetOf(cluster), group.WantedReplicas(), low, high)
+			outcome = fmt.Sprintf("worker group %s of %s has %d replicas, and at least %d", group.Name, targetOf(cluster), group.WantedReplicas(), low)
+			if high < math.MaxInt32 {
+				outcome += fmt.Sprintf(" and at most %d", high)
+			}
 			return nil
 		})
 		if err == nil {

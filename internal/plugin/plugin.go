@@ -83,7 +83,7 @@ func (a *app) root() *cobra.Command {
 		group("scale", "Scale a worker group", a.scaleCommand()),
 		group("migrate", "Prepare to replace KubeRay", a.migrateCommand()),
 		a.getCommand(), a.deleteCommand(), a.suspendCommand(true), a.suspendCommand(false), a.sessionCommand(), a.logCommand(),
-		a.doctorCommand(), a.renderCommand(), a.versionCommand(),
+		a.doctorCommand(), a.renderCommand(), a.uiCommand(), a.versionCommand(),
 	)
 	return root
 }

@@ -109,3 +109,13 @@ func (s Session) closeWhenUnreachable(ctx context.Context, id string, stream io.
 		}
 	}
 }
+
+// LogTail gives the last lines of a job's output, which are none before its driver starts.
+func LogTail(ctx context.Context, through *http.Client, dashboard Dashboard, id string) (string, error) {
+	c := client{through, dashboard}
+	job, err := c.job(ctx, id)
+	if err != nil || job == nil {
+		return "", err
+	}
+	return c.logTail(ctx, id, job.Node)
+}

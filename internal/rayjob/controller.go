@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -119,6 +120,8 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 		return nil
 	}
 	log.FromContext(ctx).Info("Stage changed", "stage", stage, "reason", status.Reason)
+	// Ray appends the driver's last lines, which are not for everyone who reads events.
+	why, _, _ := strings.Cut(status.Message, ", last available logs")
 	switch stage {
 	case rayv1.JobValidationFailed:
 		r.events.Warning(job, "InvalidRayJobSpec", status.Message)
@@ -128,13 +131,13 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 		}
 		r.events.Normal(job, "Started", "Job "+status.JobID+" is starting on RayCluster "+status.RayClusterName)
 	case rayv1.JobRetrying:
-		r.events.Warning(job, "Retrying", fmt.Sprintf("Attempt %d failed: %s", ptr.Deref(status.Failed, 0), status.Message))
+		r.events.Warning(job, "Retrying", fmt.Sprintf("Attempt %d failed: %s", ptr.Deref(status.Failed, 0), why))
 	case rayv1.JobSuspended:
 		r.events.Normal(job, "Suspended", "The job is suspended")
 	case rayv1.JobComplete:
 		r.events.Normal(job, "Completed", "Ray's verdict is "+string(status.JobStatus))
 	case rayv1.JobFailed:
-		r.events.Warning(job, "Failed", status.Reason+": "+status.Message)
+		r.events.Warning(job, "Failed", status.Reason+": "+why)
 	}
 	return nil
 }

@@ -24,8 +24,8 @@ func TestMigrateCheckForetellsTheTakeover(t *testing.T) {
 		return
 	}
 	assert.Equal(t, 6, objects)
-	require.Len(t, items, 4)
-	for i, want := range []string{"keep.*c-head-svc.*spec.type", "keep.*c-head-ingress", "keep.*group removed", "refuse.*hostless.*numOfHosts"} {
+	require.Len(t, items, 6)
+	for i, want := range []string{"warn.*workerGroupSpecs", "warn.*CPU limit", "keep.*c-head-svc.*spec.type", "keep.*c-head-ingress", "keep.*group removed", "refuse.*hostless.*numOfHosts"} {
 		assert.Regexp(t, want, fmt.Sprint(items[i]))
 	}
 }

@@ -1,0 +1,19 @@
+"""Run Ray clusters, jobs and services on Kubernetes. Objects go in and come out as plain dicts."""
+
+from heliostat.builders import cluster, cron_job, job, service, worker_group
+from heliostat.client import Client
+from heliostat.errors import ApiError, Error, Failed, NotFound, Timeout
+
+__all__ = [
+    "ApiError",
+    "Client",
+    "Error",
+    "Failed",
+    "NotFound",
+    "Timeout",
+    "cluster",
+    "cron_job",
+    "job",
+    "service",
+    "worker_group",
+]

@@ -1,0 +1,103 @@
+"""Manifests from a few arguments. Any other field of a spec is passed under its own name, as in `backoffLimit=2`."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Any, Dict
+
+Manifest = Dict[str, Any]
+DEFAULT_IMAGE = "rayproject/ray:2.54.0"
+
+
+def _manifest(kind: str, name: str, spec: Manifest) -> Manifest:
+    return {"apiVersion": "ray.io/v1", "kind": kind, "metadata": {"name": name}, "spec": deepcopy(spec)}
+
+
+def _template(role: str, image: str | None, cpu: float | str, memory: str, gpus: int) -> Manifest:
+    limits = {"cpu": str(cpu), "memory": memory, **({"nvidia.com/gpu": str(gpus)} if gpus else {})}
+    container = {"name": f"ray-{role}", "resources": {"limits": limits}, **({"image": image} if image else {})}
+    return {"spec": {"containers": [container]}}
+
+
+def worker_group(
+    name: str,
+    replicas: int = 1,
+    *,
+    min_replicas: int = 0,
+    max_replicas: int | None = None,
+    cpu: float | str = 2,
+    memory: str = "4Gi",
+    gpus: int = 0,
+    image: str | None = None,
+    **fields: Any,
+) -> Manifest:
+    """A group for `cluster`, whose image it takes unless it has its own."""
+    bound = {} if max_replicas is None else {"maxReplicas": max_replicas}
+    template = _template("worker", image, cpu, memory, gpus)
+    return {"groupName": name, "replicas": replicas, "minReplicas": min_replicas, **bound, "template": template, **fields}
+
+
+def cluster(
+    name: str = "",
+    *,
+    workers: Sequence[Manifest] = (),
+    image: str = DEFAULT_IMAGE,
+    cpu: float | str = 2,
+    memory: str = "4Gi",
+    autoscale: bool = False,
+    tls: bool = False,
+    auth: bool = False,
+    **fields: Any,
+) -> Manifest:
+    """A RayCluster. `cpu` and `memory` are the head's. It needs no name if it is for `job` or `service`."""
+    spec: Manifest = {"headGroupSpec": {"template": _template("head", image, cpu, memory, 0)}}
+    if workers:
+        spec["workerGroupSpecs"] = deepcopy(list(workers))
+        for group in spec["workerGroupSpecs"]:
+            group["template"]["spec"]["containers"][0].setdefault("image", image)
+    if stock := re.search(r"rayproject/ray[-a-z]*:(\d+\.\d+\.\d+)", image):
+        spec["rayVersion"] = stock[1]
+    if autoscale:
+        spec["enableInTreeAutoscaling"] = True
+    if tls:
+        spec["tlsOptions"] = {"enabled": True}
+    if auth:
+        spec["authOptions"] = {"mode": "token"}
+    return _manifest("RayCluster", name, {**spec, **fields})
+
+
+def job(
+    name: str,
+    command: str | Sequence[str],
+    *,
+    cluster: str | Manifest,
+    runtime_env: Mapping[str, Any] | None = None,
+    **fields: Any,
+) -> Manifest:
+    """A RayJob, on the cluster of that name, or on a new one that is deleted afterwards.
+
+    A string is a shell command. The words of a list arrive as they are.
+    """
+    spec: Manifest = {"submissionMode": "HTTPMode", "entrypoint": command if isinstance(command, str) else shlex.join(command)}
+    if isinstance(cluster, str):
+        spec["clusterSelector"] = {"ray.io/cluster": cluster}
+    else:
+        spec.update(rayClusterSpec=cluster["spec"], shutdownAfterJobFinishes=True)
+    if runtime_env:
+        spec["runtimeEnvYAML"] = json.dumps(dict(runtime_env), ensure_ascii=False)
+    return _manifest("RayJob", name, {**spec, **fields})
+
+
+def service(name: str, serve_config: str | Mapping[str, Any], *, cluster: Manifest, **fields: Any) -> Manifest:
+    """A RayService. The config is Ray Serve's, as YAML or as a dict."""
+    config = serve_config if isinstance(serve_config, str) else json.dumps(dict(serve_config), ensure_ascii=False)
+    return _manifest("RayService", name, {"serveConfigV2": config, "rayClusterConfig": cluster["spec"], **fields})
+
+
+def cron_job(name: str, schedule: str, *, job: Manifest, **fields: Any) -> Manifest:
+    """A RayCronJob that runs copies of a job."""
+    return _manifest("RayCronJob", name, {"schedule": schedule, "jobTemplate": job["spec"], **fields})

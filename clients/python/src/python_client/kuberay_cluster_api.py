@@ -1,0 +1,39 @@
+"""RayClusters. Waits watch, so `delay_between_attempts` has no effect."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from heliostat.builders import Manifest
+
+from python_client.lenient import LenientApi
+
+
+class RayClusterApi(LenientApi):
+    plural = "rayclusters"
+
+    def list_ray_clusters(self, k8s_namespace: str = "default", label_selector: str = "", async_req: bool = False) -> Any:
+        return self._list(k8s_namespace, label_selector=label_selector, async_req=async_req)
+
+    def get_ray_cluster(self, name: str, k8s_namespace: str = "default") -> Any:
+        return self._try(k8s_namespace, lambda clusters: clusters.get(name))
+
+    def get_ray_cluster_status(
+        self, name: str, k8s_namespace: str = "default", timeout: float = 60, delay_between_attempts: float = 5
+    ) -> Any:
+        return self._status(name, k8s_namespace, timeout)
+
+    def wait_until_ray_cluster_running(
+        self, name: str, k8s_namespace: str = "default", timeout: float = 60, delay_between_attempts: float = 5
+    ) -> bool:
+        return bool(self._status(name, k8s_namespace, timeout, lambda status: status.get("state") == "ready"))
+
+    def create_ray_cluster(self, body: Manifest, k8s_namespace: str = "default") -> Any:
+        return self._create(k8s_namespace, body)
+
+    def patch_ray_cluster(self, name: str, ray_patch: Manifest, k8s_namespace: str = "default") -> bool:
+        path = ("ray.io", "v1", k8s_namespace, self.plural, name)
+        return bool(self._try(k8s_namespace, lambda _: self.api.patch_namespaced_custom_object(*path, ray_patch)))
+
+    def delete_ray_cluster(self, name: str, k8s_namespace: str = "default") -> bool:
+        return self._delete(name, k8s_namespace)

@@ -1,0 +1,1 @@
+"""The builders, at the import path that existing scripts use."""

@@ -1,0 +1,93 @@
+"""A chained builder of RayClusters, and four ready sizes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from heliostat.builders import DEFAULT_IMAGE, Manifest
+
+from python_client.lenient import log
+from python_client.utils.kuberay_cluster_utils import ClusterUtils
+
+
+class ClusterBuilder:
+    def __init__(self) -> None:
+        self.cluster: Manifest = {}
+        self.succeeded = False
+        self.cluster_utils = ClusterUtils()
+
+    def build_meta(
+        self,
+        name: str,
+        k8s_namespace: str = "default",
+        labels: dict[str, str] | None = None,
+        ray_version: str = DEFAULT_IMAGE.split(":")[1],
+    ) -> ClusterBuilder:
+        self.cluster = self.cluster_utils.populate_meta({}, name, k8s_namespace, labels, ray_version)
+        return self
+
+    def build_head(
+        self,
+        ray_image: str = DEFAULT_IMAGE,
+        service_type: str = "ClusterIP",
+        cpu_requests: str = "2",
+        memory_requests: str = "3G",
+        cpu_limits: str = "2",
+        memory_limits: str = "3G",
+        ray_start_params: dict[str, str] | None = None,
+    ) -> ClusterBuilder:
+        self.cluster, self.succeeded = self.cluster_utils.populate_ray_head(
+            self.cluster, ray_image, service_type, cpu_requests, memory_requests, cpu_limits, memory_limits, ray_start_params
+        )
+        return self
+
+    def build_worker(
+        self,
+        group_name: str,
+        ray_image: str = DEFAULT_IMAGE,
+        ray_command: Any = None,
+        init_image: str | None = None,
+        cpu_requests: str = "1",
+        memory_requests: str = "1G",
+        cpu_limits: str = "2",
+        memory_limits: str = "2G",
+        replicas: int = 1,
+        min_replicas: int = -1,
+        max_replicas: int = -1,
+        ray_start_params: dict[str, str] | None = None,
+    ) -> ClusterBuilder:
+        """A bound of -1 follows `replicas`: the least is the same, and the most is three times that."""
+        if "spec" not in self.cluster:
+            log.error("the cluster has no spec: call build_meta first")
+            return self
+        least, most = replicas if min_replicas < 0 else min_replicas, replicas * 3 if max_replicas < 0 else max_replicas
+        sizes = (cpu_requests, memory_requests, cpu_limits, memory_limits)
+        group, self.succeeded = self.cluster_utils.populate_worker_group(
+            group_name, ray_image, ray_command, init_image, *sizes, replicas, least, most, ray_start_params
+        )
+        if self.succeeded:
+            self.cluster["spec"].setdefault("workerGroupSpecs", []).append(group)
+        return self
+
+    def get_cluster(self) -> Manifest:
+        return self.cluster
+
+
+class Director:
+    def build_basic_cluster(self, name: str, k8s_namespace: str = "default", labels: dict[str, str] | None = None) -> Manifest:
+        return ClusterBuilder().build_meta(name, k8s_namespace, labels).build_head().get_cluster()
+
+    def build_small_cluster(self, name: str, k8s_namespace: str = "default", labels: dict[str, str] | None = None) -> Manifest:
+        return _sized(name, k8s_namespace, labels, replicas=1, cpus=1, gigabytes=1)
+
+    def build_medium_cluster(self, name: str, k8s_namespace: str = "default", labels: dict[str, str] | None = None) -> Manifest:
+        return _sized(name, k8s_namespace, labels, replicas=3, cpus=2, gigabytes=2)
+
+    def build_large_cluster(self, name: str, k8s_namespace: str = "default", labels: dict[str, str] | None = None) -> Manifest:
+        return _sized(name, k8s_namespace, labels, replicas=6, cpus=3, gigabytes=4)
+
+
+def _sized(name: str, namespace: str, labels: dict[str, str] | None, replicas: int, cpus: int, gigabytes: int) -> Manifest:
+    sizes = (str(cpus), f"{gigabytes}G", str(2 * cpus), f"{2 * gigabytes}G")
+    builder = ClusterBuilder().build_meta(name, namespace, labels).build_head()
+    return builder.build_worker(f"{name}-workers", DEFAULT_IMAGE, None, None, *sizes, replicas, 0, 2 * replicas).get_cluster()

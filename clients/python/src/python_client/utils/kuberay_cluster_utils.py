@@ -1,0 +1,140 @@
+"""Edits to a RayCluster's manifest. Most return it with whether the edit was made."""
+
+from __future__ import annotations
+
+import re
+from copy import deepcopy
+from typing import Any
+
+from heliostat.builders import Manifest
+
+from python_client.lenient import log
+
+
+def _resources(cpu_requests: str, memory_requests: str, cpu_limits: str, memory_limits: str) -> Manifest:
+    return {"requests": {"cpu": cpu_requests, "memory": memory_requests}, "limits": {"cpu": cpu_limits, "memory": memory_limits}}
+
+
+def _group(cluster: Manifest, name: str) -> Manifest | None:
+    group = next((each for each in cluster["spec"].get("workerGroupSpecs", []) if each["groupName"] == name), None)
+    if group is None:
+        log.error("there is no worker group %r", name)
+    return group
+
+
+class ClusterUtils:
+    def populate_meta(
+        self, cluster: Manifest, name: str, k8s_namespace: str, labels: dict[str, str] | None, ray_version: str
+    ) -> Manifest:
+        if not self.is_valid_name(name):
+            raise ValueError(f"name: {name!r} must be up to 63 lower-case letters, digits, dots and dashes")
+        metadata = {"name": name, "namespace": k8s_namespace, "labels": dict(labels or {})}
+        cluster.update(apiVersion="ray.io/v1", kind="RayCluster", metadata=metadata, spec={"rayVersion": ray_version})
+        return cluster
+
+    def populate_ray_head(
+        self,
+        cluster: Manifest,
+        ray_image: str,
+        service_type: str,
+        cpu_requests: str,
+        memory_requests: str,
+        cpu_limits: str,
+        memory_limits: str,
+        ray_start_params: dict[str, str] | None,
+    ) -> tuple[Manifest, bool]:
+        if "spec" not in cluster:
+            log.error("the cluster has no spec: call populate_meta first")
+            return cluster, False
+        ports = [
+            {"name": name, "containerPort": port} for name, port in (("gcs-server", 6379), ("dashboard", 8265), ("client", 10001))
+        ]
+        resources = _resources(cpu_requests, memory_requests, cpu_limits, memory_limits)
+        cluster["spec"]["headGroupSpec"] = {
+            "serviceType": service_type,
+            "rayStartParams": dict(ray_start_params or {}),
+            "template": {
+                "spec": {"containers": [{"name": "ray-head", "image": ray_image, "ports": ports, "resources": resources}]}
+            },
+        }
+        return cluster, True
+
+    def populate_worker_group(
+        self,
+        group_name: str,
+        ray_image: str,
+        ray_command: Any,
+        init_image: str | None,
+        cpu_requests: str,
+        memory_requests: str,
+        cpu_limits: str,
+        memory_limits: str,
+        replicas: int,
+        min_replicas: int,
+        max_replicas: int,
+        ray_start_params: dict[str, str] | None,
+    ) -> tuple[Manifest, bool]:
+        """Returns the group alone. `init_image` is ignored, since the operator makes workers wait for the head."""
+        if not self.is_valid_name(group_name) or not 0 <= min_replicas <= max_replicas:
+            log.error("the worker group %r needs a valid name, and 0 <= min_replicas <= max_replicas", group_name)
+            return {}, False
+        resources = _resources(cpu_requests, memory_requests, cpu_limits, memory_limits)
+        container: Manifest = {"name": "ray-worker", "image": ray_image, "resources": resources}
+        # The operator runs a command before `ray start`, and a bare shell would be an error there.
+        if ray_command and list(ray_command)[-1] not in ("-c", "-lc", "--"):
+            container["command"] = [ray_command] if isinstance(ray_command, str) else list(ray_command)
+        return {
+            "groupName": group_name,
+            "replicas": replicas,
+            "minReplicas": min_replicas,
+            "maxReplicas": max_replicas,
+            "rayStartParams": dict(ray_start_params or {}),
+            "template": {"spec": {"containers": [container]}},
+        }, True
+
+    def update_worker_group_replicas(
+        self, cluster: Manifest, group_name: str, max_replicas: int, min_replicas: int, replicas: int
+    ) -> tuple[Manifest, bool]:
+        if not 0 <= min_replicas <= max_replicas:
+            log.error("min_replicas must lie between 0 and max_replicas")
+            return cluster, False
+        if group := _group(cluster, group_name):
+            group.update(maxReplicas=max_replicas, minReplicas=min_replicas, replicas=replicas)
+        return cluster, bool(group)
+
+    def update_worker_group_resources(
+        self,
+        cluster: Manifest,
+        group_name: str,
+        cpu_requests: str,
+        memory_requests: str,
+        cpu_limits: str,
+        memory_limits: str,
+        container_name: str = "unspecified",
+    ) -> tuple[Manifest, bool]:
+        """Changes the named container, or else the first. Other resources, such as GPUs, are kept."""
+        group = _group(cluster, group_name)
+        for container in group["template"]["spec"]["containers"] if group else []:
+            if container_name in ("unspecified", container["name"]):
+                for bound, amounts in _resources(cpu_requests, memory_requests, cpu_limits, memory_limits).items():
+                    container.setdefault("resources", {}).setdefault(bound, {}).update(amounts)
+                return cluster, True
+        return cluster, False
+
+    def duplicate_worker_group(self, cluster: Manifest, group_name: str, new_group_name: str) -> tuple[Manifest, bool]:
+        group, groups = _group(cluster, group_name), cluster["spec"].get("workerGroupSpecs", [])
+        if not group or not self.is_valid_name(new_group_name) or any(each["groupName"] == new_group_name for each in groups):
+            return cluster, False
+        groups.append({**deepcopy(group), "groupName": new_group_name})
+        return cluster, True
+
+    def delete_worker_group(self, cluster: Manifest, group_name: str) -> tuple[Manifest, bool]:
+        if group := _group(cluster, group_name):
+            cluster["spec"]["workerGroupSpecs"].remove(group)
+        return cluster, bool(group)
+
+    def is_valid_name(self, name: str) -> bool:
+        return bool(re.fullmatch(r"[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?", name))
+
+    def is_valid_label(self, name: str) -> bool:
+        return bool(re.fullmatch(r"([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?", name))

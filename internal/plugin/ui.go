@@ -1,0 +1,38 @@
+package plugin
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"github.com/heliostat/heliostat/internal/apiserver"
+)
+
+func (a *app) uiCommand() *cobra.Command {
+	command := &cobra.Command{Use: "ui", Short: "Serve the web console on this machine, with your own rights", Args: cobra.NoArgs}
+	port := command.Flags().Uint16("port", 0, "The local port. The default is any free one.")
+	command.RunE = a.connected(func(ctx context.Context, _ []string) error {
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", *port))
+		if err != nil {
+			return fmt.Errorf("--port: %w: choose another, or leave it out", err)
+		}
+		defer listener.Close()
+		address, secret := listener.Addr().String(), rand.Text()
+		callers, err := apiserver.OneUser(a.connection, address, secret)
+		if err != nil {
+			return err
+		}
+		handler, err := apiserver.New(apiserver.Options{Kubernetes: a.connection, Callers: callers, Namespace: a.namespace("")})
+		if err != nil {
+			return err
+		}
+		// The browser is not opened, since the secret would then be on its command line.
+		a.print("Open http://%s/#token=%s", address, secret)
+		a.say("That link acts with your rights until you press Ctrl-C.")
+		return apiserver.Serve(ctx, listener, handler)
+	})
+	return command
+}
