@@ -38,7 +38,7 @@ func (l lab) toolsetPython() string {
 func TestAPIServerAndConsole(t *testing.T) {
 	u := user{newLab(t, nil), t.TempDir()}
 	u.CreateCluster(headRunsNoTasks, fixture.TLS, fixture.Token)
-	u.createService(fixture.OnCluster(fixture.Replicas(0)))
+	u.createService()
 	u.setChartValue("apiServer.enabled", true)
 	server := "https://" + u.must("", "--namespace=heliostat", "get", "service", "kuberay-operator-apiserver", "-o", "jsonpath={.spec.clusterIP}") + ":8888"
 	u.must("", "apply", "-f", "../../config/user-role.yaml")
