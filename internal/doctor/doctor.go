@@ -173,7 +173,7 @@ func (v *visit) job(ctx context.Context, job *rayv1.RayJob) *Node {
 		_ = v.Client.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: job.Name + "-result"}, result)
 		problem, _, _ := strings.Cut(status.Message, ", last available logs")
 		v.find(Finding{Cause: status.Reason, Where: named(job), Problem: problem, Log: lastLines(result.Data["log"])})
-	case len(v.Findings) == before && (strings.HasPrefix(waiting.Reason, "FailedTo") || waiting.Reason == "RayClusterNotFound" || waiting.Reason == "RayUnreachable"):
+	case len(v.Findings) == before && (strings.HasPrefix(waiting.Reason, "FailedTo") || slices.Contains([]string{"RayClusterNotFound", "RayUnreachable", "SubmitterHasNoPod"}, waiting.Reason)):
 		v.find(Finding{Cause: waiting.Reason, Where: named(job), Problem: waiting.Message})
 	}
 	return node

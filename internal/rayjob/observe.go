@@ -2,7 +2,6 @@ package rayjob
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -42,27 +41,15 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (s *snapsho
 	if s.cluster != nil {
 		s.head = r.heads.Of(ctx, s.cluster)
 	}
-	if end := s.submitterEnd(); end != nil && end.Type == batchv1.JobFailed && job.Status.JobStatus == "" && !finished(&job.Status) {
-		s.submitterSaid = r.lastWord(ctx, s.submitter)
+	if s.submitterOverdue() {
+		var pods corev1.PodList
+		// They only explain a delay, so a failure to read them holds nothing up.
+		if r.Live.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(s.submitter.UID)}) == nil {
+			s.submitterPods, s.submitterHasNoPod = pods.Items, len(pods.Items) == 0
+		}
 	}
 	s.report = r.askRay(ctx, s)
 	return s, nil
-}
-
-// lastWord is the termination message, or the exit code, of one of a failed Job's pods.
-func (r *reconciler) lastWord(ctx context.Context, job *batchv1.Job) (word string) {
-	var pods corev1.PodList
-	_ = r.Live.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)})
-	for i := range pods.Items {
-		for _, container := range pods.Items[i].Status.ContainerStatuses {
-			if exit := container.State.Terminated; exit != nil && exit.ExitCode == build.SubmitterGaveUp {
-				return exit.Message
-			} else if exit != nil && exit.ExitCode != 0 {
-				word = fmt.Sprintf("exit code %d (%s): see `kubectl logs job/%s`", exit.ExitCode, exit.Reason, job.Name)
-			}
-		}
-	}
-	return word
 }
 
 // order is what the poller should do for the job. It follows from the stored status alone, so Ray is

@@ -36,9 +36,10 @@ type snapshot struct {
 	cluster   *rayv1.RayCluster
 	head      *corev1.Pod
 	submitter *batchv1.Job
-	// submitterSaid is the last word of a submitter that failed.
-	submitterSaid string
-	report        ray.Report
+	// submitterPods are read only while a submitter that has submitted nothing has failed, or is late.
+	submitterPods     []corev1.Pod
+	submitterHasNoPod bool
+	report            ray.Report
 }
 
 // plan is one step of a job's life. The actions come first, and the status is stored if they succeed.

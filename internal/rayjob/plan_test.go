@@ -159,3 +159,25 @@ func TestOnlyAJobThatRayNeverHadIsSubmitted(t *testing.T) {
 	accepted, _ := running(edits{http}).order()
 	assert.Empty(t, accepted.Submit)
 }
+
+func TestALateSubmitterIsExplained(t *testing.T) {
+	unschedulable := corev1.PodStatus{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{
+		{Type: corev1.PodScheduled, Status: "False", Reason: "Unschedulable", Message: "untolerated taint"},
+	}}
+	for _, test := range []struct {
+		pods            []corev1.Pod
+		reason, message string
+	}{
+		{nil, "Submitting", "kubectl logs job/j"},
+		{[]corev1.Pod{}, "SubmitterHasNoPod", "kubectl describe job j"},
+		{[]corev1.Pod{{Status: corev1.PodStatus{Phase: corev1.PodFailed}}, {Status: unschedulable}}, "Unschedulable", "untolerated taint"},
+		{[]corev1.Pod{{Status: corev1.PodStatus{Phase: corev1.PodRunning}}}, "Submitting", "kubectl logs job/j"},
+	} {
+		s := running(edits{stage(rayv1.JobRunning, ""), lacks("s")})
+		s.submitterPods, s.submitterHasNoPod = test.pods, test.pods != nil && len(test.pods) == 0
+		p := planJob(s)
+		assert.Equal(t, test.reason, p.status.Conditions[0].Reason)
+		assert.Contains(t, p.status.Conditions[0].Message, test.message)
+		assert.Equal(t, now.Add(submitterCheck), p.alarm.Next)
+	}
+}

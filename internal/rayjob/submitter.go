@@ -10,11 +10,16 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/raycluster"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// submitterLife is the least time between two submitters, in case each fails at once.
-const submitterLife = 15 * time.Second
+const (
+	// submitterLife is the least time between two submitters, in case each fails at once.
+	submitterLife = 15 * time.Second
+	// submitterCheck is how often the pod of a submitter that is late is looked at. It is not cached.
+	submitterCheck = 10 * time.Second
+)
 
 // submitterEnd is the condition with which the submitter's Job ended, or nil.
 func (s *snapshot) submitterEnd() *batchv1.JobCondition {
@@ -27,6 +32,40 @@ func (s *snapshot) submitterEnd() *batchv1.JobCondition {
 		}
 	}
 	return nil
+}
+
+// submitterOverdue reports whether the submitter should have submitted the job by now, and has not.
+func (s *snapshot) submitterOverdue() bool {
+	return s.submitter != nil && s.job.Status.JobStatus == "" && s.job.Status.JobDeploymentStatus == rayv1.JobRunning &&
+		(s.submitterEnd() != nil || !s.now.Before(s.submitter.CreationTimestamp.Add(submitterCheck)))
+}
+
+// submitterLastWord is the termination message, or the exit code, of one of the submitter's failed pods.
+func (s *snapshot) submitterLastWord() (word string) {
+	for i := range s.submitterPods {
+		for _, container := range s.submitterPods[i].Status.ContainerStatuses {
+			if exit := container.State.Terminated; exit != nil && exit.ExitCode == build.SubmitterGaveUp {
+				return exit.Message
+			} else if exit != nil && exit.ExitCode != 0 {
+				word = fmt.Sprintf("exit code %d (%s): see `kubectl logs job/%s`", exit.ExitCode, exit.Reason, s.job.Name)
+			}
+		}
+	}
+	return word
+}
+
+// submitterDelay is why a live submitter has not submitted the job.
+func (s *snapshot) submitterDelay() cause {
+	for i := range s.submitterPods {
+		if pod := &s.submitterPods[i]; pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil {
+			reason, message := raycluster.Diagnose(pod)
+			return cause{reason, "The submitter has not started: " + message}
+		}
+	}
+	if s.submitterHasNoPod {
+		return cause{"SubmitterHasNoPod", "The submitter has no pod, as when a quota or an admission policy refuses it: `kubectl describe job " + s.job.Name + "` says why"}
+	}
+	return cause{"Submitting", "Ray does not have the job yet: if that lasts, see `kubectl logs job/" + s.job.Name + "`"}
 }
 
 func (s *snapshot) sidecar() *corev1.ContainerStatus {
@@ -88,9 +127,10 @@ func (p *planner) awaitSubmission() {
 	case p.mode != rayv1.K8sJobMode:
 		return
 	case end != nil:
-		ended, how = end.LastTransitionTime.Time, cmp.Or(p.submitterSaid, end.Message, string(end.Type))
+		ended, how = end.LastTransitionTime.Time, cmp.Or(p.submitterLastWord(), end.Message, string(end.Type))
 	case p.submitter != nil:
-		p.delay.message += ": if that lasts, see `kubectl describe job " + p.job.Name + "`, its pod and its log"
+		p.delay = p.submitterDelay()
+		p.alarm.At(p.now.Add(submitterCheck))
 		return
 	case rayspec.HasOwnSubmitter(p.spec):
 		how = "its Job was deleted, and a command of your own is not run twice"

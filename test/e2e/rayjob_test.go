@@ -72,6 +72,11 @@ func TestJobsOnASharedSecuredCluster(t *testing.T) {
 			{Name: "mine", Env: []corev1.EnvVar{{Name: "MINE", Value: "a;b"}}},
 		}}}
 	})
+	l.share("stuck", "", "true", func(job *rayv1.RayJob) {
+		job.Spec.SubmitterPodTemplate = &corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+			NodeSelector: map[string]string{"no": "node"}, Containers: []corev1.Container{{Name: "mine"}},
+		}}
+	})
 	l.share("default-bad", "", "echo oops; exit 3")
 	l.share("http-ok", rayv1.HTTPMode, "python -c 'import ray; print(ray.get(ray.remote(lambda: 7).remote()))'")
 	l.share("http-bad", rayv1.HTTPMode, "exit 3")
@@ -98,6 +103,11 @@ func TestJobsOnASharedSecuredCluster(t *testing.T) {
 		assert.Equal(t, rayv1.JobFailed, job.Status.JobDeploymentStatus)
 		assert.Contains(t, job.Status.Message, "env_vars")
 	}
+
+	l.Eventually(func(t *assert.CollectT) {
+		out, _ := l.kubectl("", "get", "rayjob/stuck", "--output=jsonpath={.status.conditions[0].message}")
+		assert.Contains(t, out, "node affinity/selector")
+	})
 
 	t.Log("a deadline and a deletion stop the job")
 	l.share("late", rayv1.HTTPMode, "sleep 601", func(job *rayv1.RayJob) { job.Spec.ActiveDeadlineSeconds = new(int32(6)) })
@@ -195,7 +205,7 @@ func TestSidecarMode(t *testing.T) {
 
 func TestJobThroughTheKubernetesProxy(t *testing.T) {
 	l := newLab(t, nil)
-	l.setChartValue("useKubernetesProxy", true)
+	l.enableInChart("useKubernetesProxy")
 	l.Create(fixture.Job(rayv1.HTTPMode, "echo proxied", headRunsNoTasks, fixture.Replicas(0), fixture.Token))
 	l.requireEnd("j", succeeded)
 	assert.Contains(t, l.result("j")["log"], "proxied")
