@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,13 +46,17 @@ func (l lab) must(stdin string, args ...string) string {
 	return out
 }
 
-// setChartValue flips one of the operator's switches until the test ends.
-func (l lab) setChartValue(name string, on bool) {
-	set := func(on bool) {
+// enableInChart flips one of the operator's switches until the test ends.
+func (l lab) enableInChart(name string) {
+	l.setChartValues(name+"=true", name+"=false")
+}
+
+func (l lab) setChartValues(during, after string) {
+	set := func(values string) {
 		out, err := exec.Command("helm", "upgrade", "heliostat", "../../charts/heliostat-operator", "--namespace=heliostat",
-			"--reuse-values", "--wait", fmt.Sprintf("--set=%s=%t", name, on)).CombinedOutput()
+			"--reuse-values", "--wait", "--set="+values).CombinedOutput()
 		require.NoError(l.T, err, string(out))
 	}
-	set(on)
-	l.T.Cleanup(func() { set(!on) })
+	set(during)
+	l.T.Cleanup(func() { set(after) })
 }

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"net/http"
 	"os"
@@ -11,12 +12,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/internal/pki"
 )
 
 // screenshots is where the browser leaves a picture of each page.
@@ -39,7 +44,7 @@ func TestAPIServerAndConsole(t *testing.T) {
 	u := user{newLab(t, nil), t.TempDir()}
 	u.CreateCluster(headRunsNoTasks, fixture.TLS, fixture.Token)
 	u.createService()
-	u.setChartValue("apiServer.enabled", true)
+	u.enableInChart("apiServer.enabled")
 	server := "https://" + u.must("", "--namespace=heliostat", "get", "service", "kuberay-operator-apiserver", "-o", "jsonpath={.spec.clusterIP}") + ":8888"
 	u.must("", "apply", "-f", "../../config/user-role.yaml")
 	u.must("", "create", "serviceaccount", "ml")
@@ -82,6 +87,26 @@ func TestAPIServerAndConsole(t *testing.T) {
 	u.run(token, u.toolsetPython(), "console.py", server, u.Namespace, screenshots)
 	_, says := u.background("ui")
 	u.run("", u.toolsetPython(), "console.py", says(`Open (\S+)\n`)[1], u.Namespace, screenshots)
+
+	t.Log("a certificate and an origin of the user's choice")
+	authority, err := pki.NewAuthority("test", nil, time.Now())
+	require.NoError(t, err)
+	files, err := authority.Issue(pki.Names{DNS: []string{"ray.example.test"}}, time.Hour, time.Now())
+	require.NoError(t, err)
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "heliostat", Name: u.Namespace}, Data: files}
+	u.Create(secret)
+	u.setChartValues("apiServer.tlsSecret="+secret.Name+",apiServer.corsAllowOrigin=https://app.example.test", "apiServer.tlsSecret=,apiServer.corsAllowOrigin=")
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM(authority.Bundle())
+	strict := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted, ServerName: "ray.example.test"}}}
+	u.Eventually(func(t *assert.CollectT) {
+		preflight, _ := http.NewRequest(http.MethodOptions, server+"/apis/ray.io/v1"+own+"/rayjobs", nil)
+		response, err := strict.Do(preflight)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		assert.Equal(t, http.StatusNoContent, response.StatusCode)
+		assert.Equal(t, "https://app.example.test", response.Header.Get("Access-Control-Allow-Origin"))
+	})
 }
 
 func TestPythonClient(t *testing.T) {

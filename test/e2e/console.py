@@ -1,5 +1,6 @@
 """Drives the console in headless Chromium: console.py URL NAMESPACE SCREENSHOT_DIR, with a token or nothing on standard input."""
 
+import os
 import shutil
 import sys
 
@@ -16,8 +17,10 @@ MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 options = webdriver.ChromeOptions()
 options.binary_location, options.accept_insecure_certs = shutil.which("chromium"), True
 options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-for flag in ("headless", "no-sandbox", "no-proxy-server", "disable-background-networking", "window-size=1200,1000"):
+for flag in ("headless", "no-proxy-server", "disable-background-networking", "window-size=1200,1000"):
     options.add_argument(f"--{flag}")
+if os.geteuid() == 0:
+    options.add_argument("--no-sandbox")  # Chromium does not start as root without it
 browser = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
 
 
@@ -106,6 +109,13 @@ def through_the_plugin():
     browser.get(url)
     shows(namespace, "tbody")
     assert "token" not in browser.current_url
+    press("Jobs", "nav")
+    press("Submit a job")
+    for field, text in {"name": "alone", "namespace": namespace, "workers": "0", "entrypoint": "echo $((6 * 7))nd"}.items():
+        fill(f"#job-{field}", text)
+    press("Submit", "dialog")
+    shows("Succeeded", ".title")
+    shows("42nd", "#log")
 
 
 try:

@@ -170,7 +170,7 @@ func TestSecuredServiceUpgradesAndRenews(t *testing.T) {
 
 func TestServiceThroughTheKubernetesProxy(t *testing.T) {
 	l := newLab(t, nil)
-	l.setChartValue("useKubernetesProxy", true)
+	l.enableInChart("useKubernetesProxy")
 	l.createService(fixture.OnCluster(fixture.Token))
 	l.AwaitService(func(status *rayv1.RayServiceStatus) bool {
 		return status.Reason == "Serving" && status.NumServeEndpoints == 2

@@ -109,7 +109,7 @@ func TestRequireTLS(t *testing.T) {
 	l := newLab(t, nil)
 	l.CreateCluster(fixture.Named("earlier"), fixture.Replicas(0), fixture.Recreate)
 	earlier := l.AwaitReady().Status.Head.PodName
-	l.setChartValue("requireTLS", true)
+	l.enableInChart("requireTLS")
 	assert.Equal(t, earlier, l.AwaitCondition(rayv1.ConditionRestartRequired, metav1.ConditionTrue, "--require-tls").Status.Head.PodName)
 
 	l.CreateCluster(headRunsNoTasks)

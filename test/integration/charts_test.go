@@ -85,6 +85,7 @@ env:
 		assert.Contains(t, everything, kind)
 	}
 	assert.Contains(t, everything["CustomResourceDefinition"], "helm.sh/resource-policy: keep")
+	assert.Contains(t, rendered(t, "heliostat-operator", "apiServer: {enabled: true, tlsSecret: mine}"), "Service")
 	out, err := helmTemplate(t, "heliostat-operator", "kubeClient: {burst: lots}")
 	require.Error(t, err)
 	assert.Contains(t, out, "burst")

@@ -45,6 +45,11 @@ type harness struct {
 
 func newHarness(t *testing.T) *harness {
 	t.Parallel()
+	return newSerialHarness(t)
+}
+
+// newSerialHarness is for a test that must run before the parallel ones, which install CRDs that all would see.
+func newSerialHarness(t *testing.T) *harness {
 	h := &harness{Driver: driver.New(t, admin, time.Minute, nil), config: config.Default()}
 	h.config.WatchNamespace, h.config.EnableLeaderElection = h.Namespace, false
 	h.config.MetricsAddr, h.config.ProbeAddr = "0", "0"

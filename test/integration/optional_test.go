@@ -60,7 +60,10 @@ func TestOpenShiftGetsARouteOnceItsAPIAppears(t *testing.T) {
 }
 
 func TestMissingGatewayAPIIsReported(t *testing.T) {
-	h := startReady(t, fixture.Ingress(rayv1.IngressOptions{Gateway: &rayv1.GatewayReference{Name: "gate"}}))
+	h := newSerialHarness(t)
+	h.startOperator()
+	h.CreateCluster(fixture.Ingress(rayv1.IngressOptions{Gateway: &rayv1.GatewayReference{Name: "gate"}}))
+	h.settle()
 	h.AwaitCondition(rayv1.ConditionReady, metav1.ConditionTrue, "HTTPRoute is not installed")
 }
 
