@@ -137,6 +137,16 @@ func TestTrafficWaitsForAFitCluster(t *testing.T) {
 	}
 }
 
+func TestServiceBetweenTwoUpgradesDoesNotSayThatAllIsWell(t *testing.T) {
+	for version, reason := range map[string]string{"1": "Serving", "3": reasonStarting} {
+		s := snapshotOf(3, fixture.Version(version)).with(madeFrom("old", fixture.Version("1")), madeFrom("next", fixture.Version("2")))
+		s.endpoints = map[string]int32{s.service.Name: 1}
+		status := planService(s, nil).status
+		assert.Empty(t, status.PendingServiceStatus.RayClusterName)
+		assert.Equal(t, reason, status.Reason)
+	}
+}
+
 func TestMissedDeadlineRollsTrafficBack(t *testing.T) {
 	s := snapshotOf(2, fixture.Incremental(50, 10), fixture.Version("2"), fixture.Deadline(60))
 	status := &s.service.Status

@@ -172,6 +172,9 @@ func (p *planner) setConditions() {
 
 	if !hasPending {
 		waiting = nil
+		if active != nil && active == p.active && p.needsCluster() != "" {
+			waiting = &cause{reasonStarting, "an upgrade is about to begin because of " + p.needsCluster()}
+		}
 	}
 	if status.NumServeEndpoints > 0 {
 		shortfall = nil
