@@ -85,7 +85,9 @@ func (d *Driver) Delete(object client.Object, options ...client.DeleteOption) {
 // Update reads an object, changes it and writes it back, until no one else gets in between.
 func (d *Driver) Update(name string, object client.Object, change func()) {
 	d.T.Helper()
-	require.NoError(d.T, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 50 // status changes many times a second during an upgrade
+	require.NoError(d.T, retry.RetryOnConflict(backoff, func() error {
 		if err := d.Get(name, object); err != nil {
 			return err
 		}
