@@ -24,6 +24,7 @@ type Reconciler struct {
 	events     kube.Events
 	clock      func() time.Time
 	memories   memories
+	census     *headCensus
 	optional   kube.OptionalKinds
 	apiServers kube.APIServers
 	dashboards ray.Heads

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,7 +23,7 @@ func newSuffix() string { return rand.String(build.SuffixLength) }
 
 // createHead reports whether it made a head.
 func (p *pass) createHead(ctx context.Context) bool {
-	unseen, err := p.headUnknownToCache(ctx)
+	unseen, err := p.census.hasHead(ctx, p.cluster)
 	if unseen {
 		p.alarm.At(p.now.Add(firstRetryDelay))
 		return false
@@ -40,14 +39,6 @@ func (p *pass) createHead(ctx context.Context) bool {
 		}
 	}
 	return p.outcome(ctx, createHeadTask, err)
-}
-
-// headUnknownToCache asks the API server itself, since a new leader's cache can miss the old leader's last write.
-func (p *pass) headUnknownToCache(ctx context.Context) (bool, error) {
-	var heads corev1.PodList
-	err := p.Live.List(ctx, &heads, client.InNamespace(p.cluster.Namespace),
-		client.MatchingLabels{rayv1.LabelCluster: p.cluster.Name, rayv1.LabelNodeType: rayv1.NodeTypeHead})
-	return slices.ContainsFunc(heads.Items, func(head corev1.Pod) bool { return p.owns(&head) && !ended(&head) }), err
 }
 
 func (p *pass) createWorkers(ctx context.Context, c creation) {

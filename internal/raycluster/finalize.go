@@ -91,10 +91,11 @@ func (p *pass) cleanRedis(ctx context.Context) (waiting, left string) {
 		return retry(err)
 	}
 	// A head would write its keys again. Meanwhile a dry run tells whether the wait is of any use.
-	lingering, err := p.headUnknownToCache(ctx)
+	lingering, err := p.census.hasHead(ctx, p.cluster)
 	if err != nil {
 		return retry(err)
 	}
+	lingering = lingering || slices.ContainsFunc(p.heads, func(head *corev1.Pod) bool { return !ended(head) })
 	var options []client.CreateOption
 	if lingering {
 		options = append(options, client.DryRunAll)

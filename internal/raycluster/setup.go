@@ -38,6 +38,7 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		config:     cfg,
 		events:     kube.Events{Recorder: mgr.GetEventRecorder("raycluster-controller")},
 		clock:      time.Now,
+		census:     newHeadCensus(mgr.GetAPIReader()),
 		optional:   kube.OptionalKinds{Live: mgr.GetAPIReader()},
 		apiServers: kube.APIServers{Live: mgr.GetAPIReader()},
 		dashboards: dashboards,

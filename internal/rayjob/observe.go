@@ -43,8 +43,9 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (s *snapsho
 	}
 	if s.submitterOverdue() {
 		var pods corev1.PodList
-		// They only explain a delay, so a failure to read them holds nothing up.
-		if r.Live.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(s.submitter.UID)}) == nil {
+		// They only explain a delay, so a failure to read them holds nothing up, and etcd is spared the scan.
+		anyVersion := &client.ListOptions{Namespace: job.Namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+		if r.Live.List(ctx, &pods, anyVersion, client.MatchingLabels{batchv1.ControllerUidLabel: string(s.submitter.UID)}) == nil {
 			s.submitterPods, s.submitterHasNoPod = pods.Items, len(pods.Items) == 0
 		}
 	}

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -15,8 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
 
+	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 func onPods(request *http.Request, method string) bool {
@@ -45,17 +48,21 @@ func (b gatedBody) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
+func (h *harness) holdPodEvents(gate *sync.RWMutex) {
+	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err == nil && onPods(request, http.MethodGet) && request.URL.Query().Has("watch") {
+			response.Body = gatedBody{response.Body, gate}
+		}
+		return response, err
+	})
+}
+
 func TestLaggingCacheMakesNoSurplusPod(t *testing.T) {
 	h := newHarness(t)
 	h.config.ClusterRecheck = 100 * time.Millisecond
 	var gate sync.RWMutex
-	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-		response, err := next.RoundTrip(request)
-		if err == nil && onPods(request, http.MethodGet) && request.URL.Query().Has("watch") {
-			response.Body = gatedBody{response.Body, &gate}
-		}
-		return response, err
-	})
+	h.holdPodEvents(&gate)
 	h.startOperator()
 	h.CreateCluster(fixture.Suspend(true), fixture.Replicas(2), fixture.Hosts(2))
 	h.awaitExists("c-head-svc", h.service("c-head-svc"), true)
@@ -66,6 +73,44 @@ func TestLaggingCacheMakesNoSurplusPod(t *testing.T) {
 	gate.Unlock()
 	h.settle()
 	assert.Equal(t, 5, podCreations(h.takeWrites()))
+}
+
+func TestHeadThatTheCacheHasNotSeenIsNotMadeAgain(t *testing.T) {
+	h := newHarness(t)
+	var gate sync.RWMutex
+	h.holdPodEvents(&gate)
+	h.startOperator()
+	h.CreateCluster(fixture.Suspend(true), fixture.Replicas(0))
+	h.awaitExists("c-head-svc", h.service("c-head-svc"), true)
+
+	gate.Lock()
+	builder := build.Builder{Cluster: h.Cluster(), Config: h.config}
+	h.Create(builder.Pod(rayspec.Head(&builder.Cluster.Spec), build.Slot{Suffix: "older"}))
+	h.Edit(fixture.Suspend(false))
+	time.Sleep(2 * time.Second)
+	gate.Unlock()
+	h.settle()
+	assert.Zero(t, podCreations(h.takeWrites()))
+}
+
+func TestHeadsOfANamespaceAreListedOnce(t *testing.T) {
+	h := newHarness(t)
+	var lists atomic.Int32
+	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if onPods(request, http.MethodGet) && strings.Contains(request.URL.Query().Get("labelSelector"), "=head") {
+			lists.Add(1)
+		}
+		return next.RoundTrip(request)
+	})
+	h.startOperator()
+	for i := range 5 {
+		cluster := fixture.Cluster(fixture.Replicas(0))
+		cluster.Name = fmt.Sprint("c", i)
+		h.Create(cluster)
+	}
+	created := 0
+	require.Eventually(t, func() bool { created += podCreations(h.takeWrites()); return created == 5 }, time.Minute, 50*time.Millisecond)
+	assert.EqualValues(t, 1, lists.Load())
 }
 
 func TestCreationThatFailsYetTakesEffectIsNotRepeated(t *testing.T) {

@@ -1,0 +1,70 @@
+package raycluster
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+)
+
+// censusLifetime only bounds memory: a census stays good for as long as this process leads.
+const censusLifetime = 10 * time.Minute
+
+// headCensus finds the heads that an earlier leader made, which a new leader's cache can miss. The API server
+// scans every pod of a namespace to answer a list, so all of a namespace's clusters share one.
+type headCensus struct {
+	live        client.Reader
+	taking      singleflight.Group
+	byNamespace *cache.Expiring
+}
+
+type headsByOwner map[types.UID][]string
+
+func newHeadCensus(live client.Reader) *headCensus {
+	return &headCensus{live: live, byNamespace: cache.NewExpiring()}
+}
+
+// hasHead reports whether a head that the census counted still runs. Later heads are in the ledger or the cache.
+func (c *headCensus) hasHead(ctx context.Context, cluster *rayv1.RayCluster) (bool, error) {
+	heads, err, _ := c.taking.Do(cluster.Namespace, func() (any, error) { return c.of(ctx, cluster.Namespace) })
+	if err != nil {
+		return false, err
+	}
+	for _, name := range heads.(headsByOwner)[cluster.UID] {
+		head := &corev1.Pod{}
+		if err := c.live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, head); client.IgnoreNotFound(err) != nil {
+			return false, err
+		}
+		labelled := head.Labels[rayv1.LabelCluster] == cluster.Name && isHead(head)
+		if labelled && metav1.IsControlledBy(head, cluster) && !ended(head) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (c *headCensus) of(ctx context.Context, namespace string) (headsByOwner, error) {
+	if heads, taken := c.byNamespace.Get(namespace); taken {
+		return heads.(headsByOwner), nil
+	}
+	var pods metav1.PartialObjectMetadataList
+	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+	if err := c.live.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels{rayv1.LabelNodeType: rayv1.NodeTypeHead}); err != nil {
+		return nil, err
+	}
+	heads := headsByOwner{}
+	for i := range pods.Items {
+		if owner := metav1.GetControllerOfNoCopy(&pods.Items[i]); owner != nil {
+			heads[owner.UID] = append(heads[owner.UID], pods.Items[i].Name)
+		}
+	}
+	c.byNamespace.Set(namespace, heads, censusLifetime)
+	return heads, nil
+}
