@@ -7,6 +7,7 @@ job: create -> a one-task RayJob is Complete, in the default mode.
 """
 
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -96,11 +97,21 @@ def scaled(name, **more):
     return measure
 
 
-def main(binary, crds, runs="9"):
+def ratio(these, those):
+    """The geometric mean of each round's ratio, then two standard errors below and above it."""
+    logs = [math.log(a / b) for a, b in zip(these, those, strict=True)]
+    error = 2 * statistics.stdev(logs) / math.sqrt(len(logs)) if len(logs) > 1 else 0
+    return [round(math.exp(statistics.mean(logs) + offset), 2) for offset in (0, -error, error)]
+
+
+def main(binary, crds, runs="10"):
     seen = {}
+    # A shared machine's speed drifts, so what is compared runs side by side, and every other round in reverse.
+    measures = [job, floor, scaled("cluster"), scaled("tls", tlsOptions={"enabled": True})]
     with rig.operator(binary, crds):
         for _ in range(int(runs)):
-            for measure in (floor, job, scaled("cluster"), scaled("tls", tlsOptions={"enabled": True})):
+            measures.reverse()
+            for measure in measures:
                 ns = kube.namespace("startup")
                 try:
                     for name, seconds in measure(ns).items():
@@ -114,7 +125,7 @@ def main(binary, crds, runs="9"):
     median = {name: statistics.median(values) for name, values in seen.items()}
     print(json.dumps(seen))
     pairs = (("cluster", "floor"), ("job", "floor job"), ("tls", "cluster"), ("tls worker", "cluster worker"))
-    print(json.dumps(median | {f"{a} over {b}": round(median[a] / median[b], 2) for a, b in pairs}))
+    print(json.dumps(median | {f"{a} over {b}": ratio(seen[a], seen[b]) for a, b in pairs}))
 
 
 if __name__ == "__main__":
