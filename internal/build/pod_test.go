@@ -107,7 +107,7 @@ func TestWaitContainer(t *testing.T) {
 	})
 	ray, wait := fixture.WorkerContainer(b.Cluster), workerPod(b).Spec.InitContainers[0]
 	assert.Equal(t,
-		[]any{"wait-gcs-ready", ray.Image, ray.ImagePullPolicy, ray.SecurityContext, ray.EnvFrom, ray.VolumeMounts, fixedResources("200m", "256Mi")},
+		[]any{"wait-gcs-ready", ray.Image, ray.ImagePullPolicy, ray.SecurityContext, ray.EnvFrom, ray.VolumeMounts, waitResources(ray.Resources)},
 		[]any{wait.Name, wait.Image, wait.ImagePullPolicy, wait.SecurityContext, wait.EnvFrom, wait.VolumeMounts, wait.Resources})
 	assert.Empty(t, headPod(b).Spec.InitContainers)
 	b.Config.InjectInitContainer = false

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -46,6 +47,23 @@ func (b Builder) waitContainer(group rayspec.Group) corev1.Container {
 		EnvFrom:         ray.EnvFrom,
 		VolumeMounts:    ray.VolumeMounts,
 		SecurityContext: ray.SecurityContext,
-		Resources:       fixedResources("200m", "256Mi"),
+		Resources:       waitResources(ray.Resources),
 	}
+}
+
+// waitResources borrows up to one of the Ray container's CPUs, which changes neither what the pod reserves nor its
+// QoS class. Throttled to 200m, Python with TLS can miss the kubelet's next look at the pod, which costs a second.
+func waitResources(ray corev1.ResourceRequirements) corev1.ResourceRequirements {
+	resources := fixedResources("200m", "256Mi")
+	least := resources.Limits.Cpu().MilliValue()
+	limit := ray.Limits.Cpu()
+	request, stated := ray.Requests[corev1.ResourceCPU]
+	if !stated {
+		request = *limit
+	}
+	if limit.MilliValue() > least {
+		resources.Limits[corev1.ResourceCPU] = *resource.NewMilliQuantity(min(limit.MilliValue(), 1000), resource.DecimalSI)
+		resources.Requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(max(least, min(request.MilliValue(), 1000)), resource.DecimalSI)
+	}
+	return resources
 }
