@@ -65,7 +65,7 @@ simulate: ## The long simulation: a crash after every write, and SEEDS storms fo
 	go test ./test/simulation -count 1 -timeout 2h -stride 1 -seeds $(or $(SEEDS),100)
 
 fuzz: ## Fuzz the validator and the builders for FUZZTIME, and try many more specs on an API server
-	go test ./internal/render -run '^$$' -fuzz FuzzManifest -fuzztime $(or $(FUZZTIME),2m)
+	go test ./internal/render -run '^$$' -fuzz FuzzManifest -fuzzminimizetime 1s -fuzztime $(or $(FUZZTIME),2m)
 	go test ./test/integration -count 1 -run TestWhateverIsAcceptedBuildsValidObjects -specs 5000
 
 test-race: ## The same with the race detector; needs a C compiler
