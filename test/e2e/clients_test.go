@@ -94,7 +94,7 @@ func TestAPIServerAndConsole(t *testing.T) {
 	files, err := authority.Issue(pki.Names{DNS: []string{"ray.example.test"}}, time.Hour, time.Now())
 	require.NoError(t, err)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "heliostat", Name: u.Namespace}, Data: files}
-	u.Create(secret)
+	require.NoError(t, u.Client.Create(t.Context(), secret))
 	u.setChartValues("apiServer.tlsSecret="+secret.Name+",apiServer.corsAllowOrigin=https://app.example.test", "apiServer.tlsSecret=,apiServer.corsAllowOrigin=")
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(authority.Bundle())
