@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -107,8 +108,10 @@ func TestWaitContainer(t *testing.T) {
 	})
 	ray, wait := fixture.WorkerContainer(b.Cluster), workerPod(b).Spec.InitContainers[0]
 	assert.Equal(t,
-		[]any{"wait-gcs-ready", ray.Image, ray.ImagePullPolicy, ray.SecurityContext, ray.EnvFrom, ray.VolumeMounts, waitResources(ray.Resources)},
-		[]any{wait.Name, wait.Image, wait.ImagePullPolicy, wait.SecurityContext, wait.EnvFrom, wait.VolumeMounts, wait.Resources})
+		[]any{"wait-gcs-ready", ray.Image, ray.ImagePullPolicy, ray.SecurityContext, ray.EnvFrom, ray.VolumeMounts},
+		[]any{wait.Name, wait.Image, wait.ImagePullPolicy, wait.SecurityContext, wait.EnvFrom, wait.VolumeMounts})
+	want := corev1.ResourceRequirements{Requests: fixedResources("200m", "256Mi").Requests, Limits: fixedResources("1", "256Mi").Limits}
+	assert.True(t, equality.Semantic.DeepEqual(want, wait.Resources), wait.Resources.String())
 	assert.Empty(t, headPod(b).Spec.InitContainers)
 	b.Config.InjectInitContainer = false
 	assert.Empty(t, workerPod(b).Spec.InitContainers)
