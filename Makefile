@@ -51,7 +51,7 @@ lint: ## Run the linters and type checkers
 	go vet ./...; \
 	golangci-lint run; \
 	ruff check; ruff format --check; \
-	mypy --strict internal/build; \
+	mypy --strict internal/desired; \
 	mypy --config-file clients/python/pyproject.toml clients/python/src; \
 	shellcheck -x .ci/run hack/*.sh hack/lab/*.sh; \
 	actionlint; \

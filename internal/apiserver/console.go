@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/doctor"
 	"github.com/heliostat/heliostat/internal/manifest"
 	"github.com/heliostat/heliostat/internal/ray"
@@ -75,7 +75,7 @@ func (s *server) liveLog(ctx context.Context, c *caller, job *rayv1.RayJob) (str
 	if err := c.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: job.Status.RayClusterName}, cluster); err != nil {
 		return "", err
 	}
-	b := build.Builder{Cluster: cluster, Config: config.Default()}
+	b := desired.Builder{Cluster: cluster, Config: config.Default()}
 	if err := checkNames(b.HeadServiceName()); err != nil {
 		return "", err
 	}
@@ -86,7 +86,7 @@ func (s *server) liveLog(ctx context.Context, c *caller, job *rayv1.RayJob) (str
 		if err := c.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: name}, secret); err != nil {
 			return "", err
 		}
-		dashboard.Token = strings.TrimSpace(string(secret.Data[build.TokenKey]))
+		dashboard.Token = strings.TrimSpace(string(secret.Data[desired.TokenKey]))
 	}
 	return ray.LogTail(ctx, &http.Client{Transport: c.transport}, dashboard, job.Status.JobID)
 }

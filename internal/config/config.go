@@ -12,6 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// LeaseName is KubeRay's, so that the two operators never act at once during a swap.
+const LeaseName = "ray-operator-leader"
+
 // Config is every setting of the operator.
 type Config struct {
 	File

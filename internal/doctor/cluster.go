@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/raycluster"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -106,7 +106,7 @@ func headUp(cluster *rayv1.RayCluster) bool {
 
 func podNode(pod *corev1.Pod) *Node {
 	node := &Node{Kind: "Pod", Name: pod.Name, Health: Waiting}
-	switch node.State, _ = raycluster.Diagnose(pod); {
+	switch node.State = podstate.Diagnose(pod).Reason; {
 	case pod.DeletionTimestamp != nil:
 		node.State, node.Health = "Terminating", Off
 	case node.State == "":
@@ -128,7 +128,8 @@ func (v *visit) pod(ctx context.Context, pod *corev1.Pod, where string, due bool
 	if node.Health == Healthy || node.Health == Off {
 		return node
 	}
-	reason, message := raycluster.Diagnose(pod)
+	why := podstate.Diagnose(pod)
+	reason, message := why.Reason, why.Message
 	finding := Finding{Cause: causeOf(reason), Where: where, Problem: message}
 	container, log := v.troubledLog(ctx, pod)
 	lines := lastLines(log)
@@ -144,7 +145,7 @@ func (v *visit) pod(ctx context.Context, pod *corev1.Pod, where string, due bool
 		return node
 	case due && len(lines) > 0 && awaitingName.MatchString(lines[len(lines)-1]):
 		finding.Cause, finding.Problem, finding.Log = "MissingDNSRecord", "pod "+pod.Name+" waits for a name that cluster DNS does not answer", lines[len(lines)-1:]
-	case due && container == build.WaitContainerName:
+	case due && container == desired.WaitContainerName:
 		finding.Cause, finding.Problem, finding.Log = "HeadUnreachable", "the head is ready, but pod "+pod.Name+" cannot reach it", lines
 	default:
 		if finding.Cause, finding.Problem = v.nodeWarning(ctx, pod); finding.Cause == "" {

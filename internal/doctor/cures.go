@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/clip"
 )
 
 const logLines = 10
@@ -66,7 +66,7 @@ func lastLines(text string) []string {
 	lines := slices.DeleteFunc(strings.Split(plain(text), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	lines = lines[max(len(lines)-logLines, 0):]
 	for i, line := range lines {
-		lines[i] = kube.Truncate(line, 400)
+		lines[i] = clip.Text(line, 400)
 	}
 	return lines
 }

@@ -18,7 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/config"
 )
 
 // Health is how a node of the tree is doing.
@@ -114,7 +115,7 @@ func (v *visit) list(ctx context.Context, what string, list client.ObjectList, o
 	}
 }
 
-func named(object client.Object) string { return kube.KindOf(object) + " " + object.GetName() }
+func named(object client.Object) string { return apply.KindOf(object) + " " + object.GetName() }
 
 func condition(conditions []metav1.Condition, kind string) metav1.Condition {
 	return ptr.Deref(meta.FindStatusCondition(conditions, kind), metav1.Condition{})
@@ -125,7 +126,7 @@ func (v *visit) checkOperator(ctx context.Context, object client.Object, conditi
 		return
 	}
 	var leases coordinationv1.LeaseList
-	_ = v.Client.List(ctx, &leases, client.MatchingFields{"metadata.name": kube.LeaseName}) // few users may read them
+	_ = v.Client.List(ctx, &leases, client.MatchingFields{"metadata.name": config.LeaseName}) // few users may read them
 	held := slices.ContainsFunc(leases.Items, func(lease coordinationv1.Lease) bool {
 		return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < time.Minute
 	})

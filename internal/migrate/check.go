@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -66,7 +66,7 @@ func Check(ctx context.Context, reader client.Reader, namespace string, cfg *con
 
 func (c *checker) note(applies bool, verdict, format string, args ...any) {
 	if applies {
-		c.items = append(c.items, Item{verdict, c.object.GetNamespace(), kube.KindOf(c.object) + "/" + c.object.GetName(), fmt.Sprintf(format, args...)})
+		c.items = append(c.items, Item{verdict, c.object.GetNamespace(), apply.KindOf(c.object) + "/" + c.object.GetName(), fmt.Sprintf(format, args...)})
 	}
 }
 
@@ -115,13 +115,13 @@ func (c *checker) drift(ctx context.Context, wanted, live client.Object) error {
 	if err := c.client.Get(ctx, client.ObjectKeyFromObject(wanted), live); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	fields := kube.DriftAtAdoption(wanted, live)
-	c.note(len(fields) > 0, Keep, "%s %s differs from the spec in %s, and would stay so until that is edited", kube.KindOf(live), live.GetName(), strings.Join(fields, ", "))
+	fields := apply.DriftAtAdoption(wanted, live)
+	c.note(len(fields) > 0, Keep, "%s %s differs from the spec in %s, and would stay so until that is edited", apply.KindOf(live), live.GetName(), strings.Join(fields, ", "))
 	return nil
 }
 
 func (c *checker) cluster(ctx context.Context, cluster *rayv1.RayCluster) error {
-	b, spec := build.Builder{Cluster: cluster, Config: c.config}, &cluster.Spec
+	b, spec := desired.Builder{Cluster: cluster, Config: c.config}, &cluster.Spec
 	if err := c.drift(ctx, b.HeadService(), &corev1.Service{}); err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (c *checker) cluster(ctx context.Context, cluster *rayv1.RayCluster) error 
 }
 
 func (c *checker) service(ctx context.Context, service *rayv1.RayService) error {
-	status, b := &service.Status, build.ServiceBuilder{Service: service, Config: c.config}
+	status, b := &service.Status, desired.ServiceBuilder{Service: service, Config: c.config}
 	c.note(status.ActiveServiceStatus.RayClusterName != "" && status.PendingServiceStatus.RayClusterName != "", Warn, "it is in mid-upgrade, which would go on: better let it finish first")
 	c.note(service.Generation > status.ObservedGeneration, Change, "KubeRay has not acted on its last edit, which would be rolled out")
 	active := &rayv1.RayCluster{}

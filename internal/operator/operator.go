@@ -27,8 +27,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/raycluster"
 	"github.com/heliostat/heliostat/internal/raycronjob"
@@ -72,12 +72,12 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 	}
 	mgr, err := manager.New(connection, manager.Options{
 		Scheme:                        scheme,
-		Cache:                         kube.CacheOptions(cfg.Namespaces()),
+		Cache:                         caching.Options(cfg.Namespaces()),
 		Client:                        client.Options{Cache: &client.CacheOptions{Unstructured: true}},
 		Metrics:                       metricsserver.Options{BindAddress: cfg.MetricsAddr},
 		HealthProbeBindAddress:        cfg.ProbeAddr,
 		LeaderElection:                cfg.EnableLeaderElection,
-		LeaderElectionID:              kube.LeaseName,
+		LeaderElectionID:              config.LeaseName,
 		LeaderElectionNamespace:       cfg.LeaderElectionNamespace,
 		LeaderElectionReleaseOnCancel: true,
 		RetryPeriod:                   new(leaseRetry),

@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/raycluster"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -77,7 +77,7 @@ func nodeRows(pod *corev1.Pod, name string) [][]any {
 		return nil
 	}
 	cpu, gpu, tpu, memory := amounts(&pod.Spec.Containers[0])
-	reason, _ := raycluster.Diagnose(pod)
+	reason := podstate.Diagnose(pod).Reason
 	return [][]any{texts([]any{pod.Namespace, pod.Name, cpu, gpu, tpu, memory, pod.Labels[rayv1.LabelCluster], pod.Labels[rayv1.LabelNodeType],
 		pod.Labels[rayv1.LabelGroup], age(&pod.CreationTimestamp), cmp.Or(reason, "Ready"), pod.Status.PodIP, pod.Spec.NodeName})}
 }

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/optional"
 )
 
 // listing is one kind of `get`.
@@ -123,7 +123,7 @@ func (g *getter) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	list := kube.ListOf(g.kind)
+	list := optional.ListOf(g.kind)
 	if err := g.client.List(ctx, list, options); err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (g *getter) run(ctx context.Context, args []string) error {
 		return err
 	}
 	_, err = watchtools.Until(ctx, list.GetResourceVersion(), &cache.ListWatch{WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-		return g.client.Watch(ctx, kube.ListOf(g.kind), options, &client.ListOptions{Raw: &raw})
+		return g.client.Watch(ctx, optional.ListOf(g.kind), options, &client.ListOptions{Raw: &raw})
 	}}, func(event watch.Event) (bool, error) {
 		object, ok := event.Object.(*unstructured.Unstructured)
 		if event.Type == watch.Error {

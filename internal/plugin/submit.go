@@ -22,7 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/manifest"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -151,7 +151,7 @@ func nameFor(words []string) string {
 		name := notInAName.ReplaceAllString(strings.ToLower(strings.TrimSuffix(filepath.Base(words[i]), ".py")), "-")
 		stem = cmp.Or(strings.Trim(name[:min(len(name), 30)], "-"), stem)
 	}
-	return stem + "-" + rand.String(build.SuffixLength)
+	return stem + "-" + rand.String(desired.SuffixLength)
 }
 
 func (s *submission) describeJob(args []string) (err error) {
@@ -175,7 +175,7 @@ func (s *submission) describeJob(args []string) (err error) {
 		return errors.New("there is no entrypoint: put it after --, as in `-- python train.py`")
 	}
 	job.Name, job.Namespace = cmp.Or(s.name, job.Name, nameFor(args)), s.namespace(job.Namespace)
-	spec.JobID = cmp.Or(s.id, spec.JobID, job.Name+"-"+rand.String(build.SuffixLength))
+	spec.JobID = cmp.Or(s.id, spec.JobID, job.Name+"-"+rand.String(desired.SuffixLength))
 	spec.EntrypointNumCpus, spec.EntrypointNumGpus = cmp.Or(s.cpus, spec.EntrypointNumCpus), cmp.Or(s.gpus, spec.EntrypointNumGpus)
 	spec.EntrypointResources = cmp.Or(s.resources, spec.EntrypointResources)
 	if s.flags.Changed("ttl-seconds-after-finished") {
@@ -200,7 +200,7 @@ func (s *submission) readJob() (*rayv1.RayJob, error) {
 		return nil, fmt.Errorf("%s: spec.submissionMode must be InteractiveMode; use `kubectl apply` for any other", s.file)
 	}
 	if job.GenerateName != "" && strings.HasSuffix(job.Name, "xxxxx") {
-		job.Name = job.GenerateName + rand.String(build.SuffixLength)
+		job.Name = job.GenerateName + rand.String(desired.SuffixLength)
 	}
 	return job, nil
 }
@@ -229,7 +229,7 @@ func (s *submission) describeRequest() error {
 	if s.workingDir != "" {
 		env["working_dir"] = s.workingDir
 	}
-	_ = json.Unmarshal([]byte(build.JobBuilder{Job: job}.Request()), &s.request)
+	_ = json.Unmarshal([]byte(desired.JobBuilder{Job: job}.Request()), &s.request)
 	if s.request["runtime_env"] = env; s.memory > 0 {
 		s.request["entrypoint_memory"] = s.memory
 	}

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/manifest"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -34,7 +34,7 @@ type target struct{ kind, name string }
 
 func (t target) String() string { return strings.ToLower(t.kind) + "/" + t.name }
 
-func targetOf(object client.Object) target { return target{kube.KindOf(object), object.GetName()} }
+func targetOf(object client.Object) target { return target{apply.KindOf(object), object.GetName()} }
 
 func parseTarget(text string) (target, error) {
 	word, name, typed := strings.Cut(text, "/")
@@ -82,7 +82,7 @@ func (a *app) clusterOf(ctx context.Context, text string) (*rayv1.RayCluster, er
 	default:
 		return nil, fmt.Errorf("%s has no cluster of its own: name one of its jobs", text)
 	}
-	cluster, err := kube.Find[rayv1.RayCluster](ctx, kube.Applier{Client: a.client}.GetCached, object.GetNamespace(), name)
+	cluster, err := apply.Find[rayv1.RayCluster](ctx, apply.Applier{Client: a.client}.GetCached, object.GetNamespace(), name)
 	if cluster == nil && err == nil {
 		err = fmt.Errorf("%s has no cluster now: see `kubectl ray doctor %[1]s`", text)
 	}
@@ -101,7 +101,7 @@ func (a *app) podsOf(ctx context.Context, cluster *rayv1.RayCluster, nodeType st
 
 // token is empty if the cluster demands none of its own.
 func (a *app) token(ctx context.Context, cluster *rayv1.RayCluster) (string, error) {
-	name := build.Builder{Cluster: cluster, Config: defaults}.WantedPosture(nil, false).TokenSecret
+	name := desired.Builder{Cluster: cluster, Config: defaults}.WantedPosture(nil, false).TokenSecret
 	heads, _ := a.podsOf(ctx, cluster, rayv1.NodeTypeHead)
 	for i := range heads {
 		if running, recorded := rayspec.ParsePosture(heads[i].Annotations[rayv1.AnnotationPosture]); recorded {
@@ -115,7 +115,7 @@ func (a *app) token(ctx context.Context, cluster *rayv1.RayCluster) (string, err
 	if err := a.client.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, secret); err != nil {
 		return "", fmt.Errorf("the cluster's token cannot be read: %w", err)
 	}
-	return strings.TrimSpace(string(secret.Data[build.TokenKey])), nil
+	return strings.TrimSpace(string(secret.Data[desired.TokenKey])), nil
 }
 
 func (a *app) names(ctx context.Context, kind schema.GroupVersionKind, prefix string) (names []string) {

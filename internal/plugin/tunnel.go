@@ -18,7 +18,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -103,7 +103,7 @@ func (a *app) session(ctx context.Context, name string, chatter io.Writer) error
 	case rayv1.KindRayCluster:
 		labels, remote = append(labels, "Ray Interactive Client: ray"), append(remote, head.Port(rayspec.ClientPort))
 	case rayv1.KindRayService:
-		labels, remote = append(labels, "Ray Serve: http"), append(remote, build.ServePort(head))
+		labels, remote = append(labels, "Ray Serve: http"), append(remote, desired.ServePort(head))
 	}
 	var ports []string
 	for _, port := range remote {

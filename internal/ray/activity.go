@@ -9,10 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Activity is what a head says of its cluster's use.
@@ -44,8 +41,8 @@ func (a actor) isRays() bool {
 		a.Class == "PlacementGroupCleaner" || a.Class == "_MemActor" || a.Class == "_StatsActor"
 }
 
-// activity stops at the first sign of use. Whatever it cannot make sure of is a failure.
-func (c client) activity(ctx context.Context) Activity {
+// Activity stops at the first sign of use. Whatever it cannot make sure of is a failure.
+func (c Client) Activity(ctx context.Context) Activity {
 	found := Activity{Asked: time.Now()}
 	for _, look := range []func(context.Context, *Activity) error{c.findDrivers, c.findJobs, c.findActors} {
 		if err := look(ctx, &found); err != nil {
@@ -64,7 +61,7 @@ func (a *Activity) sawEnd(end time.Time) {
 	}
 }
 
-func (c client) findDrivers(ctx context.Context, found *Activity) error {
+func (c Client) findDrivers(ctx context.Context, found *Activity) error {
 	var components map[string]struct {
 		State string  `json:"is_active"`
 		Last  float64 `json:"last_activity_at"`
@@ -93,7 +90,7 @@ func (c client) findDrivers(ctx context.Context, found *Activity) error {
 }
 
 // findJobs catches the jobs that never call ray.init(). The list holds every job there has been, so it is read one at a time.
-func (c client) findJobs(ctx context.Context, found *Activity) error {
+func (c Client) findJobs(ctx context.Context, found *Activity) error {
 	return c.call(ctx, http.MethodGet, "/api/jobs/", "", func(body io.Reader) error {
 		decoder := json.NewDecoder(io.LimitReader(body, maxServeAnswer))
 		if token, err := decoder.Token(); err != nil || token != json.Delim('[') {
@@ -118,7 +115,7 @@ func (c client) findJobs(ctx context.Context, found *Activity) error {
 }
 
 // findActors asks for one state at a time, because only then does the GCS leave the dead ones out.
-func (c client) findActors(ctx context.Context, found *Activity) error {
+func (c Client) findActors(ctx context.Context, found *Activity) error {
 	serves := false
 	for _, state := range []string{"PENDING_CREATION", "DEPENDENCIES_UNREADY", "RESTARTING", "ALIVE"} {
 		var answer struct {
@@ -147,66 +144,9 @@ func (c client) findActors(ctx context.Context, found *Activity) error {
 	if !serves {
 		return nil
 	}
-	state, err := c.serveState(ctx, "")
+	state, err := c.ServeState(ctx, "")
 	if len(state.Applications) > 0 {
 		found.Busy = "a Serve application is deployed"
 	}
 	return err
-}
-
-// ActivityPoller asks heads whether their clusters are in use, each on its own.
-type ActivityPoller struct {
-	Waker
-	HTTP *http.Client
-
-	mutex    sync.Mutex
-	watchers map[types.NamespacedName]*watcher
-}
-
-type watcher struct {
-	dashboard Dashboard
-	interval  time.Duration
-	latest    Activity
-	cancel    context.CancelFunc
-}
-
-// Watch starts or changes the polling for a key, and returns the latest answer at once. An interval of 0 ends it.
-func (p *ActivityPoller) Watch(key types.NamespacedName, dashboard Dashboard, interval time.Duration) Activity {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if old := p.watchers[key]; old != nil {
-		if old.dashboard == dashboard && old.interval == interval {
-			return old.latest
-		}
-		old.cancel()
-		delete(p.watchers, key)
-	}
-	if interval > 0 {
-		ctx, cancel := context.WithCancel(p.Context)
-		if p.watchers == nil {
-			p.watchers = map[types.NamespacedName]*watcher{}
-		}
-		p.watchers[key] = &watcher{dashboard: dashboard, interval: interval, cancel: cancel}
-		go p.run(ctx, key, p.watchers[key])
-	}
-	return Activity{}
-}
-
-// run wakes the cluster at every answer, since a shutdown waits for a fresh one.
-func (p *ActivityPoller) run(ctx context.Context, key types.NamespacedName, w *watcher) {
-	for {
-		answer := client{p.HTTP, w.dashboard}.activity(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		p.mutex.Lock()
-		w.latest = answer
-		p.mutex.Unlock()
-		p.Wake(key)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(w.interval):
-		}
-	}
 }

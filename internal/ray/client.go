@@ -1,4 +1,4 @@
-// Package ray talks to Ray's dashboard. Controllers never wait for it: a poller asks in the background.
+// Package ray is the HTTP client of Ray's dashboard. Its calls wait, so controllers go through package raypoll.
 package ray
 
 import (
@@ -48,8 +48,8 @@ type Dashboard struct {
 	Token string
 }
 
-// directClient reaches pods by their addresses, past any HTTP proxy in the environment.
-func directClient() *http.Client {
+// DirectHTTP reaches pods by their addresses, past any HTTP proxy in the environment.
+func DirectHTTP() *http.Client {
 	return &http.Client{Transport: &http.Transport{
 		DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext, IdleConnTimeout: 30 * time.Second, MaxIdleConnsPerHost: 32,
 	}}
@@ -76,16 +76,20 @@ func refused(err error, code int, words string) bool {
 	return ok && answer.code == code && strings.Contains(answer.body, words)
 }
 
-type client struct {
-	http *http.Client
+// BadRequest reports whether Ray has turned a request down for what it says.
+func BadRequest(err error) bool { return refused(err, http.StatusBadRequest, "") }
+
+// Client calls one dashboard, and waits for the answer.
+type Client struct {
+	HTTP *http.Client
 	Dashboard
 }
 
-func (c client) call(ctx context.Context, method, path, body string, read func(io.Reader) error) error {
+func (c Client) call(ctx context.Context, method, path, body string, read func(io.Reader) error) error {
 	return c.callWithin(ctx, callTimeout, method, path, body, read)
 }
 
-func (c client) callWithin(ctx context.Context, limit time.Duration, method, path, body string, read func(io.Reader) error) error {
+func (c Client) callWithin(ctx context.Context, limit time.Duration, method, path, body string, read func(io.Reader) error) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, strings.NewReader(body))
@@ -97,7 +101,7 @@ func (c client) callWithin(ctx context.Context, limit time.Duration, method, pat
 		request.Header.Set("X-Ray-Authorization", "Bearer "+c.Token) // the API server's proxy keeps Authorization for itself
 	}
 	// Users' code runs on the head, and must not be able to send the operator elsewhere.
-	direct := *c.http
+	direct := *c.HTTP
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	began := time.Now()
 	response, err := direct.Do(request)
@@ -142,8 +146,8 @@ func into(value any) func(io.Reader) error {
 	return func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, maxAnswer)).Decode(value) }
 }
 
-// session names one life of the GCS, and so of its job records. It is empty if this Ray does not tell.
-func (c client) session(ctx context.Context) (string, error) {
+// SessionName names one life of the GCS, and so of its job records. It is empty if this Ray does not tell.
+func (c Client) SessionName(ctx context.Context) (string, error) {
 	var version struct {
 		Session string `json:"session_name"`
 	}
@@ -154,8 +158,8 @@ func (c client) session(ctx context.Context) (string, error) {
 	return version.Session, err
 }
 
-// job is nil if Ray itself, and not a proxy on the way, says that it has no such job.
-func (c client) job(ctx context.Context, id string) (*Job, error) {
+// Job is nil if Ray itself, and not a proxy on the way, says that it has no such job.
+func (c Client) Job(ctx context.Context, id string) (*Job, error) {
 	job := &Job{}
 	err := c.call(ctx, http.MethodGet, "/api/jobs/"+url.PathEscape(id), "", into(job))
 	if refused(err, http.StatusNotFound, "does not exist") {
@@ -167,7 +171,7 @@ func (c client) job(ctx context.Context, id string) (*Job, error) {
 	return job, err
 }
 
-func (c client) submit(ctx context.Context, request string) error {
+func (c Client) Submit(ctx context.Context, request string) error {
 	err := c.call(ctx, http.MethodPost, "/api/jobs/", request, into(&struct{}{}))
 	if refused(err, http.StatusInternalServerError, "Please use a different submission_id") {
 		return nil
@@ -175,13 +179,13 @@ func (c client) submit(ctx context.Context, request string) error {
 	return err
 }
 
-func (c client) stop(ctx context.Context, id string) error {
+func (c Client) Stop(ctx context.Context, id string) error {
 	return c.call(ctx, http.MethodPost, "/api/jobs/"+url.PathEscape(id)+"/stop", "", into(&struct{}{}))
 }
 
-// logTail asks the state API, which seeks to the end. The Jobs API would load the whole log into the head's memory.
+// LogTail asks the state API, which seeks to the end. The Jobs API would load the whole log into the head's memory.
 // It names the file, because a look-up by submission id finds only drivers that called ray.init().
-func (c client) logTail(ctx context.Context, id, node string) (string, error) {
+func (c Client) LogTail(ctx context.Context, id, node string) (string, error) {
 	if node == "" {
 		return "", nil
 	}

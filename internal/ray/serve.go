@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/heliostat/heliostat/internal/build"
 )
 
 const (
@@ -37,8 +35,8 @@ type Deployment struct {
 	Wanted, Running int
 }
 
-// serveState is Serve's description of itself.
-type serveState struct {
+// ServeState is Serve's description of itself.
+type ServeState struct {
 	Capacity      *float64 `json:"target_capacity"`
 	ProxyLocation string   `json:"proxy_location"`
 	HTTPOptions   any      `json:"http_options"`
@@ -61,21 +59,21 @@ func decodeExactly(from io.Reader, value any) error {
 	return decoder.Decode(value)
 }
 
-// declarative leaves out the applications that were started from Python.
-const declarative = "?api_type=declarative"
+// Declarative leaves out the applications that were started from Python.
+const Declarative = "?api_type=declarative"
 
-func (c client) serveState(ctx context.Context, filter string) (*serveState, error) {
-	state := &serveState{}
+func (c Client) ServeState(ctx context.Context, filter string) (*ServeState, error) {
+	state := &ServeState{}
 	return state, c.call(ctx, http.MethodGet, servePath+filter, "", func(body io.Reader) error {
 		return decodeExactly(io.LimitReader(body, maxServeAnswer), state)
 	})
 }
 
-func (c client) deploy(ctx context.Context, config string) error {
+func (c Client) Deploy(ctx context.Context, config string) error {
 	return c.callWithin(ctx, deployTimeout, http.MethodPut, servePath, config, func(io.Reader) error { return nil })
 }
 
-func (s *serveState) applications() map[string]Application {
+func (s *ServeState) Statuses() map[string]Application {
 	applications := map[string]Application{}
 	for name, app := range s.Applications {
 		deployments := map[string]Deployment{}
@@ -93,8 +91,8 @@ func (s *serveState) applications() map[string]Application {
 	return applications
 }
 
-// configs are those of the applications that are not being deleted, in the order of their names.
-func (s *serveState) configs() (configs []map[string]any) {
+// Configs are those of the applications that are not being deleted, in the order of their names.
+func (s *ServeState) Configs() (configs []map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(s.Applications)) {
 		if config := s.Applications[name].Config; config != nil {
 			configs = append(configs, config)
@@ -103,25 +101,27 @@ func (s *serveState) configs() (configs []map[string]any) {
 	return configs
 }
 
-// fingerprint changes when Serve loses its config, or is given another.
-func (s *serveState) fingerprint() string { return build.Digest([]any{s.configs(), s.Capacity}) }
+// ProbeProxy asks a Serve proxy, and not a dashboard, whether it is healthy.
+func (c Client) ProbeProxy(ctx context.Context, limit time.Duration) error {
+	return c.callWithin(ctx, limit, http.MethodGet, "/-/healthz", "", func(io.Reader) error { return nil })
+}
 
-// config puts together a config that would deploy what Serve runs. It is empty if that is nothing.
-func (s *serveState) config() string {
-	config := map[string]any{"applications": s.configs(), "proxy_location": s.ProxyLocation, "http_options": s.HTTPOptions, "grpc_options": s.GRPCOptions}
+// Config puts together a config that would deploy what Serve runs. It is empty if that is nothing.
+func (s *ServeState) Config() string {
+	config := map[string]any{"applications": s.Configs(), "proxy_location": s.ProxyLocation, "http_options": s.HTTPOptions, "grpc_options": s.GRPCOptions}
 	if s.Capacity != nil {
 		config["target_capacity"] = s.Capacity
 	}
 	maps.DeleteFunc(config, func(_ string, value any) bool { return value == nil || value == "" })
-	if len(s.configs()) == 0 {
+	if len(s.Configs()) == 0 {
 		return ""
 	}
 	text, _ := json.Marshal(config) // it was all JSON
 	return string(text)
 }
 
-// shows reports whether Serve plainly runs a config. Serve rewrites some configs, so false proves nothing.
-func (s *serveState) shows(config string) bool {
+// Shows reports whether Serve plainly runs a config. Serve rewrites some configs, so false proves nothing.
+func (s *ServeState) Shows(config string) bool {
 	var wanted struct {
 		Capacity     *float64 `json:"target_capacity"`
 		Applications []map[string]any
@@ -129,7 +129,7 @@ func (s *serveState) shows(config string) bool {
 	if decodeExactly(strings.NewReader(config), &wanted) != nil {
 		return false
 	}
-	running := s.configs()
+	running := s.Configs()
 	return len(running) > 0 && len(wanted.Applications) == len(running) && reflect.DeepEqual(wanted.Capacity, s.Capacity) &&
 		!slices.ContainsFunc(wanted.Applications, func(app map[string]any) bool {
 			return !slices.ContainsFunc(running, func(other map[string]any) bool { return reflect.DeepEqual(app, other) })

@@ -29,8 +29,8 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
-func (s Session) client() client {
-	return client{&http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
+func (s Session) client() Client {
+	return Client{&http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
 		request = request.Clone(request.Context())
 		for name, values := range s.Headers {
 			request.Header[name] = values
@@ -40,11 +40,11 @@ func (s Session) client() client {
 }
 
 // Job is nil if Ray has no such job.
-func (s Session) Job(ctx context.Context, id string) (*Job, error) { return s.client().job(ctx, id) }
+func (s Session) Job(ctx context.Context, id string) (*Job, error) { return s.client().Job(ctx, id) }
 
 // Submit succeeds if Ray already has a job of that id, so that it can be repeated.
 func (s Session) Submit(ctx context.Context, request string) error {
-	return s.client().submit(ctx, request)
+	return s.client().Submit(ctx, request)
 }
 
 // Rejected reports whether repeating a request cannot help.
@@ -112,10 +112,10 @@ func (s Session) closeWhenUnreachable(ctx context.Context, id string, stream io.
 
 // LogTail gives the last lines of a job's output, which are none before its driver starts.
 func LogTail(ctx context.Context, through *http.Client, dashboard Dashboard, id string) (string, error) {
-	c := client{through, dashboard}
-	job, err := c.job(ctx, id)
+	c := Client{through, dashboard}
+	job, err := c.Job(ctx, id)
 	if err != nil || job == nil {
 		return "", err
 	}
-	return c.logTail(ctx, id, job.Node)
+	return c.LogTail(ctx, id, job.Node)
 }

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -77,7 +77,7 @@ func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod, withHead bool) er
 
 func (p *pass) restamp(ctx context.Context, pod *corev1.Pod) error {
 	return p.annotate(ctx, pod, map[string]string{
-		rayv1.AnnotationSpecHash: p.hashFor(pod), rayv1.AnnotationHashVersion: build.HashVersion,
+		rayv1.AnnotationSpecHash: p.hashFor(pod), rayv1.AnnotationHashVersion: desired.HashVersion,
 		rayv1.AnnotationPosture: p.postureOf(pod).String(),
 	})
 }
@@ -137,7 +137,7 @@ func (t task) eventReason(err error) string {
 	switch {
 	case t == tlsTask:
 		return "MTLSFailedToReconcile"
-	case t.kind == kindNetworkPolicy && errors.Is(err, kube.ErrForeign):
+	case t.kind == kindNetworkPolicy && errors.Is(err, apply.ErrForeign):
 		return "NetworkPolicyNameCollision"
 	}
 	return "FailedTo" + string(t.verb) + t.kind
@@ -146,7 +146,7 @@ func (t task) eventReason(err error) string {
 // replicaFailure is the reason of the ReplicaFailure condition for a refused task, or empty.
 func (t task) replicaFailure() string {
 	switch {
-	case t.verb == kube.Update:
+	case t.verb == apply.Update:
 		return ""
 	case t.kind == kindAllPods:
 		return "FailedDeleteAllPods"

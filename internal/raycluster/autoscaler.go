@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -57,4 +57,6 @@ func (p *pass) checkAutoscalerAccount(ctx context.Context) {
 	}
 }
 
-func runsAutoscaler(head *corev1.Pod) bool { return hasContainer(head, build.AutoscalerContainerName) }
+func runsAutoscaler(head *corev1.Pod) bool {
+	return hasContainer(head, desired.AutoscalerContainerName)
+}

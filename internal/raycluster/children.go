@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -35,7 +35,7 @@ func ownerless(object client.Object) bool { return metav1.GetControllerOfNoCopy(
 // childID names a child within its cluster.
 type childID struct{ kind, name string }
 
-func idOf(object client.Object) childID { return childID{kube.KindOf(object), object.GetName()} }
+func idOf(object client.Object) childID { return childID{apply.KindOf(object), object.GetName()} }
 
 // syncChildren makes the long-lived children follow the spec, and notes in the snapshot what is amiss.
 func (p *pass) syncChildren(ctx context.Context) {
@@ -85,20 +85,20 @@ func (p *pass) applyChild(ctx context.Context, c child) client.Object {
 	id := idOf(c.Object)
 	live, change, err := p.Apply(ctx, c.Object)
 	switch {
-	case errors.Is(err, kube.ErrForeign) && c.standsIn != nil && c.standsIn(live):
-	case apierrors.IsConflict(err) && change == kube.Update:
+	case errors.Is(err, apply.ErrForeign) && c.standsIn != nil && c.standsIn(live):
+	case apierrors.IsConflict(err) && change == apply.Update:
 		p.alarm.At(p.now.Add(firstRetryDelay)) // the cache was behind
 	case err != nil:
 		// A policy that could not be tightened isolates no better than one that is missing.
-		blocks := c.essential && (change == kube.Create || id.kind == kindNetworkPolicy)
-		if p.childFailed(ctx, task{change, id.kind, id.name}, fmt.Errorf("%s %s: %w", id.kind, id.name, err), blocks); change == kube.Create {
+		blocks := c.essential && (change == apply.Create || id.kind == kindNetworkPolicy)
+		if p.childFailed(ctx, task{change, id.kind, id.name}, fmt.Errorf("%s %s: %w", id.kind, id.name, err), blocks); change == apply.Create {
 			return nil
 		}
-	case change == kube.Update || change == kube.Create && p.conditionTrue(rayv1.ConditionProvisioned):
+	case change == apply.Update || change == apply.Create && p.conditionTrue(rayv1.ConditionProvisioned):
 		p.announce(ctx, string(change)+"d"+id.kind, fmt.Sprintf("%sd %s %s", change, id.kind, id.name))
 	}
 	if live != nil {
-		p.drift = append(p.drift, kube.DescribeDrift(live)...)
+		p.drift = append(p.drift, apply.DescribeDrift(live)...)
 	}
 	return live
 }

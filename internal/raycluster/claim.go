@@ -13,7 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -32,12 +32,12 @@ func (p *pass) syncClaim(ctx context.Context) {
 		}
 	case err != nil:
 	case live.DeletionTimestamp != nil || !ownerless(live) && !p.owns(live):
-		err = kube.ErrForeign
+		err = apply.ErrForeign
 	default:
 		err, blocks = p.updateClaim(ctx, wanted, live), false
 	}
 	if err != nil {
-		p.childFailed(ctx, task{kube.Create, "PVC", name}, fmt.Errorf("spec.gcsFaultToleranceOptions.storage: claim %s: %w", name, err), blocks)
+		p.childFailed(ctx, task{apply.Create, "PVC", name}, fmt.Errorf("spec.gcsFaultToleranceOptions.storage: claim %s: %w", name, err), blocks)
 	}
 }
 

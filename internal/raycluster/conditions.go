@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
@@ -21,7 +21,7 @@ const maxConditionLength = 16 << 10
 
 func (m *summary) set(kind string, status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&m.status.Conditions, metav1.Condition{
-		Type: kind, Status: status, Reason: reason, Message: kube.Truncate(message, maxConditionLength),
+		Type: kind, Status: status, Reason: reason, Message: clip.Text(message, maxConditionLength),
 		ObservedGeneration: m.cluster.Generation, LastTransitionTime: metav1.NewTime(m.now),
 	})
 }
@@ -186,5 +186,5 @@ func (m *summary) setReadiness(shortfall *cause) {
 
 func (m *summary) setReady(status metav1.ConditionStatus, why cause) {
 	m.set(rayv1.ConditionReady, status, why.reason, why.message)
-	m.status.Reason = kube.Truncate(why.message, maxCauseLength)
+	m.status.Reason = clip.Text(why.message, maxCauseLength)
 }

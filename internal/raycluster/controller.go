@@ -12,23 +12,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/alarm"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/events"
+	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/ledger"
+	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/internal/statuspatch"
 )
 
 // Reconciler runs RayClusters.
 type Reconciler struct {
-	kube.Applier
+	apply.Applier
 	config     *config.Config
-	events     kube.Events
+	events     events.Recorder
 	clock      func() time.Time
 	memories   memories
+	statuses   statuspatch.Writer
 	census     *headCensus
-	optional   kube.OptionalKinds
-	apiServers kube.APIServers
-	dashboards ray.Heads
-	activities *ray.ActivityPoller
+	optional   optional.Kinds
+	apiServers APIServers
+	dashboards raypoll.Heads
+	activities *raypoll.Activity
 }
 
 // pass is one reconcile of one cluster.
@@ -36,7 +43,7 @@ type pass struct {
 	*Reconciler
 	*snapshot
 	memory *memory
-	alarm  kube.Alarm
+	alarm  alarm.Alarm
 	// wanted are the children to keep, and failed the tasks on children that this pass could not do.
 	wanted sets.Set[childID]
 	failed sets.Set[task]
@@ -50,7 +57,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil {
 		if apierrors.IsNotFound(err) {
 			r.memories.forget(request.NamespacedName)
-			r.activities.Watch(request.NamespacedName, ray.Dashboard{}, 0)
+			r.statuses.Forget(request.NamespacedName)
+			r.activities.Forget(request.NamespacedName)
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -58,13 +66,16 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	if cluster.DeletionTimestamp != nil {
-		r.activities.Watch(request.NamespacedName, ray.Dashboard{}, 0)
+		r.activities.Forget(request.NamespacedName)
 		return r.finalize(ctx, cluster)
 	}
 	if r.needsFinalizer(cluster) {
-		return reconcile.Result{}, kube.IgnoreStale(kube.PatchFinalizers(ctx, r.Client, cluster, append(cluster.Finalizers, rayv1.FinalizerRedisCleanup)))
+		return reconcile.Result{}, apply.IgnoreStale(finalizer.Add(ctx, r.Client, cluster, rayv1.FinalizerRedisCleanup))
 	}
 
+	if r.statuses.Stale(cluster) {
+		return reconcile.Result{}, nil
+	}
 	p, err := r.observe(ctx, cluster)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -81,7 +92,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	p.alarm.At(plan.alarm.Next)
 	if p.memory.ledger.Awaiting() {
-		p.alarm.At(p.now.Add(kube.LedgerPatience))
+		p.alarm.At(p.now.Add(ledger.Patience))
 	}
 	p.alarm.At(p.now.Add(r.config.ClusterRecheck))
 	return p.alarm.Result(r.clock()), nil

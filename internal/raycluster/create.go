@@ -15,11 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-func newSuffix() string { return rand.String(build.SuffixLength) }
+func newSuffix() string { return rand.String(desired.SuffixLength) }
 
 // createHead reports whether it made a head.
 func (p *pass) createHead(ctx context.Context) bool {
@@ -30,7 +30,7 @@ func (p *pass) createHead(ctx context.Context) bool {
 	}
 	if err == nil {
 		p.memory.headSuffix = cmp.Or(p.memory.headSuffix, newSuffix())
-		pod := p.build.Pod(rayspec.Head(&p.cluster.Spec), build.Slot{Suffix: p.memory.headSuffix})
+		pod := p.build.Pod(rayspec.Head(&p.cluster.Spec), desired.Slot{Suffix: p.memory.headSuffix})
 		if err = p.createPod(ctx, pod); !inDoubt(err) {
 			p.memory.headSuffix = ""
 		}
@@ -48,12 +48,12 @@ func (p *pass) createWorkers(ctx context.Context, c creation) {
 	var pods []*corev1.Pod
 	for _, replica := range c.replicas {
 		if size > 1 && replica.name == "" {
-			replica.name = build.ReplicaName(c.group.Name, newSuffix())
+			replica.name = desired.ReplicaName(c.group.Name, newSuffix())
 		}
 		for _, host := range replica.hosts {
 			var pod *corev1.Pod
 			for pod == nil || listed.Has(pod.Name) {
-				pod = p.build.Pod(c.group, build.Slot{Suffix: newSuffix(), ReplicaIndex: replica.index, ReplicaName: replica.name, HostIndex: host})
+				pod = p.build.Pod(c.group, desired.Slot{Suffix: newSuffix(), ReplicaIndex: replica.index, ReplicaName: replica.name, HostIndex: host})
 			}
 			pods = append(pods, pod)
 		}
@@ -118,7 +118,7 @@ func withoutSuffix(err error, name, prefix string) error {
 // tryNewPods has the API server check a pod of each group, without creating it.
 func (p *pass) tryNewPods(ctx context.Context) error {
 	if p.wantedPosture.TLS == rayv1.TLSProviderCertManager {
-		if err := p.optional.Require(ctx, build.CertificateKind, p.cluster.Namespace); err != nil {
+		if err := p.optional.Require(ctx, desired.CertificateKind, p.cluster.Namespace); err != nil {
 			return fmt.Errorf("spec.tlsOptions: the running pods are kept, because new ones would get no certificate: %w", err)
 		}
 	}
@@ -128,7 +128,7 @@ func (p *pass) tryNewPods(ctx context.Context) error {
 		if group.WantedPods() == 0 {
 			continue
 		}
-		pod := next.Pod(group, build.Slot{Suffix: "trial"})
+		pod := next.Pod(group, desired.Slot{Suffix: "trial"})
 		// The old pods hold the quota and a fixed name, and will release both.
 		if err := p.Client.Create(ctx, pod, client.DryRunAll); client.IgnoreAlreadyExists(err) != nil && !overQuota(err) {
 			return fmt.Errorf("%s.template: the running pods are kept, because new ones would be refused: %w", group.Path, err)

@@ -15,8 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/finalizer"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -48,13 +49,13 @@ func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (r
 	}
 	waiting, left := p.cleanRedis(ctx)
 	if waiting != "" {
-		if !p.alarm.Passed(cluster.DeletionTimestamp.Add(time.Duration(seconds)*time.Second), p.now) {
+		if p.alarm.Await(cluster.DeletionTimestamp.Add(time.Duration(seconds)*time.Second), p.now) {
 			return p.alarm.Result(p.now), nil
 		}
 		left = fmt.Sprintf("after %d s, %s", seconds, waiting)
 	}
-	if err := kube.PatchFinalizers(ctx, r.Client, cluster, slices.Delete(cluster.Finalizers, at, at+1)); err != nil {
-		return reconcile.Result{}, kube.IgnoreStale(err)
+	if err := finalizer.Remove(ctx, r.Client, cluster, rayv1.FinalizerRedisCleanup); err != nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
 	}
 	if waiting != "" {
 		p.warn(ctx, "ForceDeletedStuckCluster", "The Redis clean-up timed out "+left)
@@ -81,7 +82,7 @@ func (p *pass) cleanRedis(ctx context.Context) (waiting, left string) {
 		p.alarm.At(p.now.Add(cleanupRetry))
 		return err.Error(), ""
 	}
-	if live, err := kube.Find[batchv1.Job](ctx, p.Get, job.Namespace, job.Name); err != nil {
+	if live, err := apply.Find[batchv1.Job](ctx, p.Get, job.Namespace, job.Name); err != nil {
 		return retry(err)
 	} else if live != nil && !live.CreationTimestamp.Before(p.cluster.DeletionTimestamp) {
 		return cleanupVerdict(live)
@@ -127,7 +128,7 @@ func (p *pass) cleanupObstacle(ctx context.Context) string {
 	var neighbours rayv1.RayClusterList
 	_ = p.Client.List(ctx, &neighbours, client.InNamespace(p.cluster.Namespace), client.UnsafeDisableDeepCopy)
 	for i := range neighbours.Items {
-		if other := &neighbours.Items[i]; other.DeletionTimestamp == nil && (build.Builder{Cluster: other}).StoreID() == p.build.StoreID() {
+		if other := &neighbours.Items[i]; other.DeletionTimestamp == nil && (desired.Builder{Cluster: other}).StoreID() == p.build.StoreID() {
 			return "RayCluster " + other.Name + " uses them too"
 		}
 	}

@@ -8,8 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/optional"
 )
 
 const podGroupProtection = "scheduling.k8s.io/podgroup-protection"
@@ -24,11 +26,11 @@ func (p *pass) syncGang(ctx context.Context) {
 		p.keep(object)
 		if err := p.optional.Require(ctx, object.GroupVersionKind(), p.cluster.Namespace); err != nil {
 			err = fmt.Errorf("the operator schedules gangs with %s, but %w: install it, or label the cluster heliostat.ray.io/batch-scheduler=none", p.build.Scheduler(), err)
-			p.childFailed(ctx, task{kube.Create, object.GetKind(), object.GetName()}, err, true)
+			p.childFailed(ctx, task{apply.Create, object.GetKind(), object.GetName()}, err, true)
 			return
 		}
 	}
-	if len(objects) > 0 && objects[0].GroupVersionKind() == build.WorkloadKind && p.dropResizedWorkload(ctx, objects) {
+	if len(objects) > 0 && objects[0].GroupVersionKind() == desired.WorkloadKind && p.dropResizedWorkload(ctx, objects) {
 		return
 	}
 	for _, object := range objects {
@@ -42,12 +44,12 @@ func (p *pass) syncGang(ctx context.Context) {
 // gang's. It reports whether it has to be called again.
 func (p *pass) dropResizedWorkload(ctx context.Context, objects []*unstructured.Unstructured) bool {
 	for _, wanted := range slices.Backward(objects) {
-		live := kube.ObjectOf(wanted.GroupVersionKind())
+		live := optional.ObjectOf(wanted.GroupVersionKind())
 		if p.Get(ctx, client.ObjectKeyFromObject(wanted), live) != nil || !p.owns(live) || live.GetDeletionTimestamp() == nil && gangSizeIn(live) == gangSizeIn(wanted) {
 			continue
 		}
 		if err := p.remove(ctx, live); err != nil {
-			p.childFailed(ctx, task{kube.Delete, live.GetKind(), live.GetName()}, err, true)
+			p.childFailed(ctx, task{apply.Delete, live.GetKind(), live.GetName()}, err, true)
 		}
 		p.block(cause{"Starting", "the gang's size is being changed", rankStarting})
 		p.alarm.At(p.now.Add(firstRetryDelay))
@@ -68,7 +70,7 @@ func gangSizeIn(object *unstructured.Unstructured) int64 {
 // remove deletes a child. Kubernetes would hold a PodGroup for as long as a pod names it.
 func (p *pass) remove(ctx context.Context, object client.Object) error {
 	if at := slices.Index(object.GetFinalizers(), podGroupProtection); at >= 0 {
-		if err := kube.PatchFinalizers(ctx, p.Client, object, slices.Delete(slices.Clone(object.GetFinalizers()), at, at+1)); err != nil {
+		if err := finalizer.Remove(ctx, p.Client, object, podGroupProtection); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}

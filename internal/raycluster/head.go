@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -18,10 +18,10 @@ func (p *planner) planHead() (mayCreateWorkers, manageWorkers bool) {
 	case len(staying(p.heads)) > 1:
 		return false, false // only a person can know which of them holds the work
 	case head != nil && p.rotated.Has(head.Name):
-		p.delete(task{kube.Delete, kindHeadPod, group.Name}, whyRotated, head)
+		p.delete(task{apply.Delete, kindHeadPod, group.Name}, whyRotated, head)
 		return false, true
 	case head != nil && !dead(head, group) && p.headRollsNow(head):
-		p.delete(task{kube.Delete, kindHeadPod, group.Name}, whyRolled, head)
+		p.delete(task{apply.Delete, kindHeadPod, group.Name}, whyRolled, head)
 		return false, true
 	case head != nil && !dead(head, group):
 		return true, true
@@ -29,7 +29,7 @@ func (p *planner) planHead() (mayCreateWorkers, manageWorkers bool) {
 		return false, false
 	case head != nil:
 		if why, due := p.replacement(group, head); due {
-			p.delete(task{kube.Delete, kindHeadPod, group.Name}, why, head)
+			p.delete(task{apply.Delete, kindHeadPod, group.Name}, why, head)
 		}
 		return false, true
 	}

@@ -12,8 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/raypoll"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 	freshAnswer = 5 * time.Second
 )
 
-var shutdownTask = task{verb: kube.Update, kind: rayv1.KindRayCluster}
+var shutdownTask = task{verb: apply.Update, kind: rayv1.KindRayCluster}
 
 // idleness is where a cluster stands with its idlePolicy.
 type idleness struct {
@@ -41,7 +42,7 @@ func (s *snapshot) watchesActivity() bool {
 func (p *pass) observeActivity(ctx context.Context) {
 	key, head := client.ObjectKeyFromObject(p.cluster), p.head()
 	if !p.watchesActivity() || head == nil || !ready(head) {
-		p.activities.Watch(key, ray.Dashboard{}, 0)
+		p.activities.Forget(key)
 		p.activity = ray.Activity{Asked: p.now, Failure: "the head is not ready"}
 		return
 	}
@@ -51,7 +52,9 @@ func (p *pass) observeActivity(ctx context.Context) {
 		p.alarm.At(p.now.Add(longestIdlePoll))
 		return
 	}
-	p.activity = p.activities.Watch(key, dashboard, min(max(p.cluster.Spec.IdlePolicy.After.Duration/10, time.Second), longestIdlePoll))
+	order := raypoll.ActivityOrder{Dashboard: dashboard, Interval: min(max(p.cluster.Spec.IdlePolicy.After.Duration/10, time.Second), longestIdlePoll)}
+	p.activities.Follow(key, order)
+	p.activity = p.activities.Latest(key, order)
 }
 
 // judgeIdleness is pure. Time in which the head could not be asked counts as use.
@@ -121,5 +124,5 @@ func (p *pass) shutDownIfIdle(ctx context.Context) (done bool) {
 	if err == nil {
 		p.announce(ctx, reason, "Nothing has used the cluster for "+p.cluster.Spec.IdlePolicy.After.Duration.String())
 	}
-	return p.outcome(ctx, shutdownTask, kube.IgnoreStale(err))
+	return p.outcome(ctx, shutdownTask, apply.IgnoreStale(err))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func TestIdleShutdown(t *testing.T) {

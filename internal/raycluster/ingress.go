@@ -9,8 +9,9 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -41,7 +42,7 @@ func (p *pass) syncIngress(ctx context.Context) {
 }
 
 func (p *pass) usesOpenShiftRoutes(ctx context.Context) bool {
-	return !p.config.IngressOnOpenShift && !errors.Is(p.optional.Require(ctx, build.RouteKind, p.cluster.Namespace), kube.ErrNotInstalled)
+	return !p.config.IngressOnOpenShift && !errors.Is(p.optional.Require(ctx, desired.RouteKind, p.cluster.Namespace), optional.ErrNotInstalled)
 }
 
 // applyRoute applies either kind of route, and reports a router that turns it down. Both kinds list
@@ -49,7 +50,7 @@ func (p *pass) usesOpenShiftRoutes(ctx context.Context) bool {
 func (p *pass) applyRoute(ctx context.Context, wanted *unstructured.Unstructured, routers string, verdicts ...string) *unstructured.Unstructured {
 	p.keep(wanted)
 	if err := p.optional.Require(ctx, wanted.GroupVersionKind(), p.cluster.Namespace); err != nil {
-		p.childFailed(ctx, task{kube.Create, wanted.GetKind(), wanted.GetName()}, fmt.Errorf("spec.headGroupSpec.enableIngress: %w", err), false)
+		p.childFailed(ctx, task{apply.Create, wanted.GetKind(), wanted.GetName()}, fmt.Errorf("spec.headGroupSpec.enableIngress: %w", err), false)
 		return nil
 	}
 	route, ok := p.applyChild(ctx, child{Object: wanted}).(*unstructured.Unstructured)
@@ -60,7 +61,7 @@ func (p *pass) applyRoute(ctx context.Context, wanted *unstructured.Unstructured
 	for _, entry := range entries {
 		router, _ := entry.(map[string]any)
 		for _, verdict := range verdicts {
-			if status, message := kube.ConditionOf(router, verdict, 0, "conditions"); status == "False" {
+			if status, message := optional.ConditionOf(router, verdict, 0, "conditions"); status == "False" {
 				p.note(cause{"RouteNotAccepted", fmt.Sprintf("%s %s is not accepted: %s", route.GetKind(), route.GetName(), message), rankRefused})
 			}
 		}

@@ -7,11 +7,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/ledger"
 )
 
 // memory is what the operator remembers of a cluster between passes. It covers for a lagging cache and
@@ -19,7 +19,7 @@ import (
 // with the event handlers.
 type memory struct {
 	uid     types.UID
-	ledger  kube.PodLedger
+	ledger  ledger.Ledger
 	podGone atomic.Bool
 
 	generation int64
@@ -31,14 +31,12 @@ type memory struct {
 	// headSuffix is kept while a head's creation is in doubt, so that a retry cannot make a second head.
 	headSuffix string
 
-	writtenVersion string
-	writtenStatus  *rayv1.RayClusterStatus
-	heldSince      time.Time
+	heldSince time.Time
 }
 
 // task is something that the API server can refuse, and that is then retried with back-off.
 type task struct {
-	verb    kube.Change
+	verb    apply.Change
 	kind    string
 	subject string
 }
@@ -85,19 +83,6 @@ func (m *memories) sawPod(key types.NamespacedName, pod *corev1.Pod, gone bool) 
 	default:
 		known.ledger.Settle(pod.Name)
 	}
-}
-
-// catchUp brings a cached cluster up to the operator's last status write. That write was locked on the
-// resource version, so nothing else can lie between the two.
-func (m *memory) catchUp(cluster *rayv1.RayCluster) {
-	if m.writtenStatus == nil {
-		return
-	}
-	if order, err := resourceversion.CompareResourceVersion(cluster.ResourceVersion, m.writtenVersion); err != nil || order >= 0 {
-		m.writtenStatus = nil
-		return
-	}
-	cluster.ResourceVersion, cluster.Status = m.writtenVersion, *m.writtenStatus.DeepCopy()
 }
 
 // refresh drops the back-offs that an edit, or quota freed by a pod's end, may have made pointless.

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -27,7 +26,7 @@ func (p *pass) syncNetworkPolicies(ctx context.Context) {
 		var apiServers []netip.AddrPort
 		if egress && p.build.NeedsAPIServer(group) {
 			apiServers = p.apiServers.Addresses(ctx)
-			p.alarm.At(p.now.Add(kube.RecheckAPIServers))
+			p.alarm.At(p.now.Add(RecheckAPIServers))
 			if len(apiServers) == 0 && !p.build.MayReachAPIServer(group) {
 				blocked = append(blocked, fmt.Sprintf(
 					"Ray in group %s must reach the Kubernetes API server, whose addresses the operator cannot read: add an egress rule for it to spec.networkPolicy", group.Name))

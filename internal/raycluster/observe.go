@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/caching"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/pki"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -21,7 +21,7 @@ import (
 type snapshot struct {
 	now     time.Time
 	cluster *rayv1.RayCluster
-	build   build.Builder
+	build   desired.Builder
 	verdict validate.Verdict
 	// hashes has the spec hash of each group, the head's too.
 	hashes map[string]string
@@ -58,12 +58,11 @@ type snapshot struct {
 
 func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster) (*pass, error) {
 	memory := r.memories.of(cluster)
-	memory.catchUp(cluster)
 	memory.refresh(cluster)
 	p := &pass{Reconciler: r, memory: memory, snapshot: &snapshot{
 		now:        r.clock(),
 		cluster:    cluster,
-		build:      build.Builder{Cluster: cluster, Config: r.config},
+		build:      desired.Builder{Cluster: cluster, Config: r.config},
 		verdict:    validate.Cluster(cluster, r.config),
 		refusals:   memory.refusals,
 		unfinished: memory.unfinished,
@@ -82,7 +81,7 @@ func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster) (*p
 	return p, err
 }
 
-func specHashes(b build.Builder) map[string]string {
+func specHashes(b desired.Builder) map[string]string {
 	hashes := map[string]string{}
 	for _, group := range rayspec.Groups(&b.Cluster.Spec) {
 		if _, taken := hashes[group.Name]; !taken {
@@ -95,7 +94,7 @@ func specHashes(b build.Builder) map[string]string {
 func (p *pass) observePods(ctx context.Context) error {
 	pods, err := p.memory.ledger.View(func() ([]corev1.Pod, error) {
 		var list corev1.PodList
-		err := p.Client.List(ctx, &list, kube.InCluster(p.cluster)...)
+		err := p.Client.List(ctx, &list, caching.InCluster(p.cluster)...)
 		return list.Items, err
 	})
 	p.setPods(pods)

@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/clip"
 )
 
 // outcome records how a task went, and reports whether it succeeded. A refusal is announced once, and
@@ -19,7 +19,7 @@ func (p *pass) outcome(ctx context.Context, t task, err error) bool {
 	if ctx.Err() != nil {
 		return false // the operator is stopping
 	}
-	why := cause{reason: t.eventReason(err), message: kube.Truncate(err.Error(), maxCauseLength), rank: rankRefused}
+	why := cause{reason: t.eventReason(err), message: clip.Text(err.Error(), maxCauseLength), rank: rankRefused}
 	if overQuota(err) {
 		why.reason = "QuotaExceeded"
 	}

@@ -9,7 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/alarm"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -32,7 +33,7 @@ type plan struct {
 	failures map[string]*rayv1.PodFailure
 	// refused are the refusals that still stand in the way.
 	refused []task
-	alarm   kube.Alarm
+	alarm   alarm.Alarm
 }
 
 // deletion is pods that go for one reason.
@@ -65,12 +66,12 @@ const (
 )
 
 var (
-	createHeadTask = task{kube.Create, kindHeadPod, rayv1.HeadGroupName}
-	deleteAllTask  = task{verb: kube.Delete, kind: kindAllPods}
+	createHeadTask = task{apply.Create, kindHeadPod, rayv1.HeadGroupName}
+	deleteAllTask  = task{verb: apply.Delete, kind: kindAllPods}
 	workerGroups   = field.NewPath("spec", "workerGroupSpecs")
 )
 
-func createWorkersTask(group string) task { return task{kube.Create, kindWorkerPod, group} }
+func createWorkersTask(group string) task { return task{apply.Create, kindWorkerPod, group} }
 
 type planner struct {
 	*snapshot
@@ -114,7 +115,7 @@ func (p *planner) planWorkers(mayCreate bool) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.workers)) {
 		if _, inSpec := p.hashes[name]; !inSpec && p.valid() {
-			p.delete(task{kube.Delete, kindWholeGroup, name}, "their group is no longer in the spec", slices.DeleteFunc(slices.Clone(p.workers[name]), p.leftOver)...)
+			p.delete(task{apply.Delete, kindWholeGroup, name}, "their group is no longer in the spec", slices.DeleteFunc(slices.Clone(p.workers[name]), p.leftOver)...)
 		}
 	}
 }

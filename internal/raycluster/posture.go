@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -69,12 +69,12 @@ func (p *pass) hasCertManagerCA(ctx context.Context) (bool, error) {
 	if rayspec.TLSOptions(&p.cluster.Spec).Provider != "" {
 		return false, nil
 	}
-	if err := p.optional.Require(ctx, build.CertificateKind, p.cluster.Namespace); errors.Is(err, kube.ErrNotInstalled) || apierrors.IsForbidden(err) {
+	if err := p.optional.Require(ctx, desired.CertificateKind, p.cluster.Namespace); errors.Is(err, optional.ErrNotInstalled) || apierrors.IsForbidden(err) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	certificate := kube.ObjectOf(build.CertificateKind)
+	certificate := optional.ObjectOf(desired.CertificateKind)
 	err := p.Client.Get(ctx, p.key(p.build.CACertificateName()), certificate)
 	return err == nil && p.owns(certificate), client.IgnoreNotFound(err)
 }

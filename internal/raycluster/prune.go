@@ -16,8 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/caching"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 )
 
 // childKinds are the long-lived children that every Kubernetes cluster can have.
@@ -36,7 +38,7 @@ var childKinds = []struct {
 }
 
 // optionalKinds are the children that need another project's CRDs.
-var optionalKinds = []schema.GroupVersionKind{build.CertificateKind, build.IssuerKind, build.RouteKind, build.HTTPRouteKind}
+var optionalKinds = []schema.GroupVersionKind{desired.CertificateKind, desired.IssuerKind, desired.RouteKind, desired.HTTPRouteKind}
 
 // prune deletes the cluster's own children that this pass has not asked to keep.
 func (p *pass) prune(ctx context.Context) {
@@ -44,14 +46,14 @@ func (p *pass) prune(ctx context.Context) {
 	for _, kind := range childKinds {
 		lists = append(lists, kind.list.DeepCopyObject().(client.ObjectList))
 	}
-	for _, kind := range slices.Concat(optionalKinds, build.GangKinds[p.config.GangScheduler()]) {
+	for _, kind := range slices.Concat(optionalKinds, desired.GangKinds[p.config.GangScheduler()]) {
 		if p.optional.Require(ctx, kind, p.cluster.Namespace) == nil {
-			lists = append(lists, kube.ListOf(kind))
+			lists = append(lists, optional.ListOf(kind))
 		}
 	}
 	for _, list := range lists {
-		if err := p.Client.List(ctx, list, kube.InCluster(p.cluster)...); err != nil {
-			p.childFailed(ctx, task{verb: kube.Delete, kind: "Object"}, err, false)
+		if err := p.Client.List(ctx, list, caching.InCluster(p.cluster)...); err != nil {
+			p.childFailed(ctx, task{verb: apply.Delete, kind: "Object"}, err, false)
 			continue
 		}
 		_ = meta.EachListItem(list, func(item runtime.Object) error {
@@ -64,15 +66,15 @@ func (p *pass) prune(ctx context.Context) {
 func (p *pass) pruneOne(ctx context.Context, object client.Object) {
 	id := idOf(object)
 	// The owner of a scheduler-plugins PodGroup is not its controller.
-	owned := p.owns(object) || id.kind == build.PluginsGroupKind.Kind &&
+	owned := p.owns(object) || id.kind == desired.PluginsGroupKind.Kind &&
 		slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == p.cluster.UID })
 	if p.wanted.Has(id) || !owned || object.GetDeletionTimestamp() != nil || p.stillInUse(object) {
 		return
 	}
-	if kube.LeftBehind(object) {
+	if apply.LeftBehind(object) {
 		p.drift = append(p.drift, fmt.Sprintf("%s %s is not in the spec: delete it if nothing uses it", id.kind, id.name))
 	} else if err := p.remove(ctx, object); err != nil {
-		p.childFailed(ctx, task{kube.Delete, id.kind, id.name}, fmt.Errorf("%s %s: %w", id.kind, id.name, err), false)
+		p.childFailed(ctx, task{apply.Delete, id.kind, id.name}, fmt.Errorf("%s %s: %w", id.kind, id.name, err), false)
 	} else if !isPodCertificate(id.name) {
 		p.announce(ctx, "Deleted"+id.kind, fmt.Sprintf("Deleted %s %s, which the spec no longer asks for", id.kind, id.name))
 	}

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/metrics"
 )
 
@@ -47,13 +46,13 @@ func (p *pass) report(ctx context.Context, plan *plan) error {
 	}
 
 	after.LastUpdateTime = new(metav1.NewTime(p.now))
-	version, err := kube.PatchStatus(ctx, p.Client, p.cluster, after)
+	err := p.statuses.Write(ctx, p.Client, p.cluster, after)
 	if apierrors.IsConflict(err) {
 		return nil // the newer object is on its way, and wakes the cluster
 	} else if err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	p.memory.writtenVersion, p.memory.writtenStatus, p.memory.heldSince = version, after, time.Time{}
+	p.memory.heldSince = time.Time{}
 	p.announceChanges(ctx, before, after)
 	return nil
 }

@@ -70,7 +70,7 @@ func (p *planner) nextToRoll(group rayspec.Group, kept []replica) []replica {
 func (p *planner) stillDraining(group rayspec.Group) int {
 	replicas := sets.New[string]()
 	for _, pod := range p.workers[group.Name] {
-		if terminating(pod) && !ended(pod) && p.outdated(pod) && !p.alarm.Passed(pod.DeletionTimestamp.Add(overdueTermination), p.now) {
+		if terminating(pod) && !ended(pod) && p.outdated(pod) && p.alarm.Await(pod.DeletionTimestamp.Add(overdueTermination), p.now) {
 			replicas.Insert(cmp.Or(pod.Labels[rayv1.LabelReplicaName], pod.Name))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -16,11 +16,11 @@ import (
 func (p *planner) planGroup(group rayspec.Group, mayCreate bool) {
 	if group.Suspended() {
 		if p.valid() {
-			p.delete(task{kube.Delete, kindWholeGroup, group.Name}, "their group is suspended", p.workers[group.Name]...)
+			p.delete(task{apply.Delete, kindWholeGroup, group.Name}, "their group is suspended", p.workers[group.Name]...)
 		}
 		return
 	}
-	removal := task{kube.Delete, kindWorkerPod, group.Name}
+	removal := task{apply.Delete, kindWorkerPod, group.Name}
 	remove := func(r replica, why string) {
 		p.delete(removal, why, r.pods...)
 		mayCreate = mayCreate && p.due(removal) // replacing a pod whose deletion must wait would leave a surplus

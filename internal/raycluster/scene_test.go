@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -41,7 +41,7 @@ func scene(spec edits, sketches pods) *snapshot {
 	cluster := fixture.Cluster(spec...)
 	cluster.UID = "0123456789"
 	s := &snapshot{
-		now: now, cluster: cluster, build: build.Builder{Cluster: cluster, Config: config.Default()},
+		now: now, cluster: cluster, build: desired.Builder{Cluster: cluster, Config: config.Default()},
 		refusals: map[task]refusal{}, unfinished: sets.New[string](),
 	}
 	s.wantedPosture = s.build.WantedPosture(s.build.HeadService(), false)
@@ -49,7 +49,7 @@ func scene(spec edits, sketches pods) *snapshot {
 	s.verdict, s.hashes = validate.Cluster(cluster, s.build.Config), specHashes(s.build)
 	var made []*corev1.Pod
 	for _, sketch := range sketches {
-		group, slot := rayspec.Head(&cluster.Spec), build.Slot{}
+		group, slot := rayspec.Head(&cluster.Spec), desired.Slot{}
 		if place, isWorker := strings.CutPrefix(sketch.name, "w"); isWorker {
 			group = rayspec.Workers(&cluster.Spec)[0]
 			index, host, multiHost := strings.Cut(place, ".")
@@ -64,7 +64,7 @@ func scene(spec edits, sketches pods) *snapshot {
 		for _, edit := range sketch.edits {
 			edit(pod)
 		}
-		made = append(made, kube.TrimPod(pod))
+		made = append(made, caching.TrimPod(pod))
 	}
 	s.setPods(made)
 	return s

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -39,7 +39,7 @@ func (p *pass) observeHeadService(ctx context.Context, name string) {
 // holdsHeadService reports whether an edit must wait, because it would take its name from the running head.
 func (s *snapshot) holdsHeadService() bool {
 	running, _ := s.runningPosture()
-	return running.HeadService == s.build.HeadServiceName() && !build.NamesItsPods(s.build.HeadService())
+	return running.HeadService == s.build.HeadServiceName() && !desired.NamesItsPods(s.build.HeadService())
 }
 
 // otherServices are those besides the head Service.
@@ -50,7 +50,7 @@ func (s *snapshot) otherServices() []child {
 	}
 	if service := s.build.WorkerService(); service != nil {
 		children = append(children, child{Object: service, essential: true, standsIn: func(namesake client.Object) bool {
-			return ownerless(namesake) && (s.build.Posture.Address == "" || build.NamesItsPods(namesake.(*corev1.Service)))
+			return ownerless(namesake) && (s.build.Posture.Address == "" || desired.NamesItsPods(namesake.(*corev1.Service)))
 		}})
 	}
 	for _, subdomain := range s.otherSubdomains() {

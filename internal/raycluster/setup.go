@@ -17,9 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/events"
+	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/raypoll"
 )
 
 // gatherEvents lets a burst of changes to a cluster's children share one reconcile.
@@ -29,20 +32,20 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
-	dashboards, err := ray.NewHeads(mgr, cfg)
+	dashboards, err := raypoll.NewHeads(mgr, cfg)
 	if err != nil {
 		return err
 	}
 	r := &Reconciler{
-		Applier:    kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		Applier:    apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:     cfg,
-		events:     kube.Events{Recorder: mgr.GetEventRecorder("raycluster-controller")},
+		events:     events.Recorder{Sink: mgr.GetEventRecorder("raycluster-controller")},
 		clock:      time.Now,
 		census:     newHeadCensus(mgr.GetAPIReader()),
-		optional:   kube.OptionalKinds{Live: mgr.GetAPIReader()},
-		apiServers: kube.APIServers{Live: mgr.GetAPIReader()},
+		optional:   optional.Kinds{Live: mgr.GetAPIReader()},
+		apiServers: APIServers{Live: mgr.GetAPIReader()},
 		dashboards: dashboards,
-		activities: &ray.ActivityPoller{HTTP: dashboards.HTTP},
+		activities: &raypoll.Activity{HTTP: dashboards.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCluster{}); err != nil {
 		return err
@@ -53,14 +56,14 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	}
 	blueprint := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}).WatchesRawSource(r.activities.Source())
 	for _, kind := range watched {
-		if err := kube.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
+		if err := caching.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err
 		}
 		blueprint = blueprint.Watches(kind, r.childEvents())
 	}
 	controller, err := blueprint.Build(r)
 	r.optional.Watch = func(ctx context.Context, kind client.Object) error {
-		if err := kube.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
+		if err := caching.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err
 		}
 		return controller.Watch(source.Kind(mgr.GetCache(), kind, r.childEvents()))

@@ -11,8 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/clip"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/pki"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -23,7 +24,7 @@ const (
 )
 
 var (
-	tlsTask = task{verb: kube.Create, kind: "PKI"}
+	tlsTask = task{verb: apply.Create, kind: "PKI"}
 	// errPending means that someone else is working on a certificate, and a watch will tell when it is done.
 	errPending = errors.New("waiting")
 )
@@ -33,9 +34,9 @@ type issuer interface {
 	// prepare sees to the CA. It returns the CAs through which a certificate issued now is accepted, if it knows them.
 	prepare(ctx context.Context) (anchors []string, err error)
 	// deliver sees to it that the leaf's Secret holds a sound certificate with the leaf's names.
-	deliver(ctx context.Context, leaf build.Leaf) (*pki.Leaf, error)
+	deliver(ctx context.Context, leaf desired.Leaf) (*pki.Leaf, error)
 	// keep saves the leaf's objects from being pruned.
-	keep(leaf build.Leaf)
+	keep(leaf desired.Leaf)
 }
 
 // syncTLS keeps the CA, the two shared certificates and those of the pods that go by IP. No pod is
@@ -52,7 +53,7 @@ func (p *pass) syncTLS(ctx context.Context) {
 		from = &builtIn{pass: p}
 	}
 	p.memory.leaves.startPass()
-	roles := map[string]build.Leaf{rayv1.NodeTypeHead: p.build.HeadLeaf(), rayv1.NodeTypeWorker: p.build.WorkerLeaf(p.otherSubdomains())}
+	roles := map[string]desired.Leaf{rayv1.NodeTypeHead: p.build.HeadLeaf(), rayv1.NodeTypeWorker: p.build.WorkerLeaf(p.otherSubdomains())}
 	own := p.podLeaves()
 	for _, leaf := range roles {
 		from.keep(leaf)
@@ -85,7 +86,7 @@ func (p *pass) syncTLS(ctx context.Context) {
 }
 
 func (p *pass) certificateFailed(ctx context.Context, err error, blocks bool) {
-	pending := cause{reasonCertsPending, kube.Truncate(err.Error(), maxCauseLength), rankPending}
+	pending := cause{reasonCertsPending, clip.Text(err.Error(), maxCauseLength), rankPending}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		pending.message = "waiting for the certificates" // the cache was behind
 		p.alarm.At(p.now.Add(firstRetryDelay))
@@ -102,24 +103,24 @@ func (p *pass) certificateFailed(ctx context.Context, err error, blocks bool) {
 
 func mountedSecret(pod *corev1.Pod) string {
 	for i := range pod.Spec.Volumes {
-		if volume := &pod.Spec.Volumes[i]; volume.Name == build.TLSVolume && volume.Secret != nil {
+		if volume := &pod.Spec.Volumes[i]; volume.Name == desired.TLSVolume && volume.Secret != nil {
 			return volume.Secret.SecretName
 		}
 	}
 	return ""
 }
 
-func isPodCertificate(name string) bool { return strings.HasPrefix(name, build.PodSecretName("")) }
+func isPodCertificate(name string) bool { return strings.HasPrefix(name, desired.PodSecretName("")) }
 
 // podLeaves has the certificate of each pod that mounts one of its own, by the pod's name.
-func (s *snapshot) podLeaves() map[string]build.Leaf {
+func (s *snapshot) podLeaves() map[string]desired.Leaf {
 	groups := map[string]rayspec.Group{}
 	for _, group := range rayspec.Groups(&s.cluster.Spec) {
 		groups[group.Name] = group
 	}
-	leaves := map[string]build.Leaf{}
+	leaves := map[string]desired.Leaf{}
 	for _, pod := range s.pods {
-		if mountedSecret(pod) == build.PodSecretName(pod.Name) {
+		if mountedSecret(pod) == desired.PodSecretName(pod.Name) {
 			leaves[pod.Name] = s.build.PodLeaf(pod, groups[groupOf(pod)])
 		}
 	}
@@ -135,7 +136,7 @@ func (s *snapshot) sharesByIP(pod *corev1.Pod) bool {
 func (s *snapshot) sharedIPs(role string) (ips []string) {
 	for _, pod := range s.pods {
 		if nodeTypeOf(pod) == role && s.sharesByIP(pod) {
-			ips = append(ips, build.PodIPs(pod)...)
+			ips = append(ips, desired.PodIPs(pod)...)
 		}
 	}
 	return ips
@@ -143,11 +144,11 @@ func (s *snapshot) sharedIPs(role string) (ips []string) {
 
 // servePod delivers a certificate that could not exist before the pod did: one with its IP, or with the
 // subdomain that a webhook gave it. Writing the record on the pod makes the kubelet refresh the volume at once.
-func (p *pass) servePod(ctx context.Context, from issuer, pod *corev1.Pod, own map[string]build.Leaf) error {
+func (p *pass) servePod(ctx context.Context, from issuer, pod *corev1.Pod, own map[string]desired.Leaf) error {
 	loaded, recorded := loadedBy(pod)
 	leaf, address := p.roleLeaves[nodeTypeOf(pod)], pod.Spec.Subdomain
 	if wanted, ok := own[pod.Name]; ok {
-		if address = strings.Join(build.PodIPs(pod), ","); address == "" || ended(pod) {
+		if address = strings.Join(desired.PodIPs(pod), ","); address == "" || ended(pod) {
 			return nil
 		}
 		var err error

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/pki"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -32,7 +32,7 @@ type builtIn struct {
 	authority *pki.Authority
 }
 
-func (b *builtIn) keep(leaf build.Leaf) { b.wanted.Insert(childID{kindSecret, leaf.Secret}) }
+func (b *builtIn) keep(leaf desired.Leaf) { b.wanted.Insert(childID{kindSecret, leaf.Secret}) }
 
 func (b *builtIn) prepare(ctx context.Context) ([]string, error) {
 	name, request := b.build.CASecretName(), b.cluster.Annotations[rayv1.AnnotationRotateCA]
@@ -102,7 +102,7 @@ func (b *builtIn) formerCAInUse(authority *pki.Authority) bool {
 
 func (b *builtIn) lifetime() time.Duration { return rayspec.CertificateLifetime(&b.cluster.Spec) }
 
-func (b *builtIn) deliver(ctx context.Context, wanted build.Leaf) (*pki.Leaf, error) {
+func (b *builtIn) deliver(ctx context.Context, wanted desired.Leaf) (*pki.Leaf, error) {
 	secret, err := b.read(ctx, wanted.Secret)
 	if err != nil {
 		return nil, err
@@ -155,7 +155,7 @@ func (b *builtIn) read(ctx context.Context, name string) (*corev1.Secret, error)
 		return b.build.Secret(name, corev1.SecretTypeTLS, nil), nil
 	}
 	if err == nil && !b.owns(secret) {
-		err = kube.ErrForeign
+		err = apply.ErrForeign
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the Secret %s: %w", name, err)

@@ -14,8 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/pki"
 )
 
@@ -26,8 +27,8 @@ type certManager struct {
 	ca []string
 }
 
-func (c *certManager) keep(leaf build.Leaf) {
-	c.wanted.Insert(childID{build.CertificateKind.Kind, leaf.Certificate})
+func (c *certManager) keep(leaf desired.Leaf) {
+	c.wanted.Insert(childID{desired.CertificateKind.Kind, leaf.Certificate})
 }
 
 func (c *certManager) prepare(ctx context.Context) ([]string, error) {
@@ -35,14 +36,14 @@ func (c *certManager) prepare(ctx context.Context) ([]string, error) {
 	for _, object := range objects {
 		c.pass.keep(object)
 	}
-	for _, kind := range []schema.GroupVersionKind{build.CertificateKind, build.IssuerKind} {
+	for _, kind := range []schema.GroupVersionKind{desired.CertificateKind, desired.IssuerKind} {
 		if err := c.optional.Require(ctx, kind, c.cluster.Namespace); err != nil {
 			return nil, fmt.Errorf("spec.tlsOptions: %w: install cert-manager, or use the provider BuiltIn", err)
 		}
 	}
 	// In this order, and each after the last is there: cert-manager backs off for long on an issuer whose CA is missing.
 	for _, object := range objects {
-		if object.GroupVersionKind() == build.IssuerKind {
+		if object.GroupVersionKind() == desired.IssuerKind {
 			if c.applyChild(ctx, child{Object: object, essential: true}) == nil {
 				return nil, errPending
 			}
@@ -57,7 +58,7 @@ func (c *certManager) prepare(ctx context.Context) ([]string, error) {
 	return c.ca, nil
 }
 
-func (c *certManager) deliver(ctx context.Context, wanted build.Leaf) (*pki.Leaf, error) {
+func (c *certManager) deliver(ctx context.Context, wanted desired.Leaf) (*pki.Leaf, error) {
 	needed := wanted.Names
 	wanted.Names = c.namesToAskFor(ctx, wanted)
 	secret, progress, err := c.request(ctx, c.build.Certificate(wanted), wanted.Secret)
@@ -86,8 +87,8 @@ func (c *certManager) deliver(ctx context.Context, wanted build.Leaf) (*pki.Leaf
 
 // namesToAskFor keeps the names that a Certificate has while they suffice, so that a pod's end causes no reissue.
 // The last IPs go when no pod that shares the certificate goes by IP any more.
-func (c *certManager) namesToAskFor(ctx context.Context, wanted build.Leaf) pki.Names {
-	live := kube.ObjectOf(build.CertificateKind)
+func (c *certManager) namesToAskFor(ctx context.Context, wanted desired.Leaf) pki.Names {
+	live := optional.ObjectOf(desired.CertificateKind)
 	if c.Client.Get(ctx, c.key(wanted.Certificate), live) != nil {
 		return wanted.Names
 	}
@@ -115,7 +116,7 @@ func (c *certManager) request(ctx context.Context, wanted *unstructured.Unstruct
 	// cert-manager would overwrite whatever Secret has the name, and would reuse the key of the built-in CA.
 	if !missing && secret.Annotations["cert-manager.io/certificate-name"] != wanted.GetName() {
 		if !c.owns(secret) {
-			return nil, "", fmt.Errorf("the Secret %s: %w", secretName, kube.ErrForeign)
+			return nil, "", fmt.Errorf("the Secret %s: %w", secretName, apply.ErrForeign)
 		}
 		return nil, "", cmp.Or(c.Delete(ctx, secret), pendingError(wanted.GetName(), "removing the built-in provider's Secret"))
 	}
@@ -132,8 +133,8 @@ func (c *certManager) request(ctx context.Context, wanted *unstructured.Unstruct
 
 func progressOf(certificate *unstructured.Unstructured) string {
 	conditions := []string{"status", "conditions"}
-	ready, message := kube.ConditionOf(certificate.Object, "Ready", 0, conditions...)
-	if issuing, failure := kube.ConditionOf(certificate.Object, "Issuing", 0, conditions...); issuing == "False" {
+	ready, message := optional.ConditionOf(certificate.Object, "Ready", 0, conditions...)
+	if issuing, failure := optional.ConditionOf(certificate.Object, "Issuing", 0, conditions...); issuing == "False" {
 		return failure
 	}
 	switch ready {

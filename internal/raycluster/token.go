@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -24,7 +24,7 @@ func (p *pass) syncToken(ctx context.Context) {
 		return
 	}
 	if err := p.ensureToken(ctx, name); err != nil {
-		p.childFailed(ctx, task{kube.Create, kindSecret, name}, fmt.Errorf("the token's Secret %s: %w", name, err), true)
+		p.childFailed(ctx, task{apply.Create, kindSecret, name}, fmt.Errorf("the token's Secret %s: %w", name, err), true)
 	}
 }
 
@@ -34,16 +34,16 @@ func (p *pass) ensureToken(ctx context.Context, name string) error {
 	if apierrors.IsNotFound(err) {
 		token := make([]byte, 32)
 		_, _ = rand.Read(token) // it never fails
-		secret = p.build.Secret(name, corev1.SecretTypeOpaque, map[string][]byte{build.TokenKey: base64.StdEncoding.AppendEncode(nil, token)})
+		secret = p.build.Secret(name, corev1.SecretTypeOpaque, map[string][]byte{desired.TokenKey: base64.StdEncoding.AppendEncode(nil, token)})
 		err = p.Client.Create(ctx, secret)
 	}
 	switch {
 	case err != nil:
 		return err
 	case !p.owns(secret) && !ownerless(secret) && secret.Labels[rayv1.LabelCluster] != "":
-		return kube.ErrForeign // another cluster's, such as a deleted namesake's
-	case len(secret.Data[build.TokenKey]) == 0:
-		return fmt.Errorf("it has no key %s: add one, or delete the Secret to have a token generated", build.TokenKey)
+		return apply.ErrForeign // another cluster's, such as a deleted namesake's
+	case len(secret.Data[desired.TokenKey]) == 0:
+		return fmt.Errorf("it has no key %s: add one, or delete the Secret to have a token generated", desired.TokenKey)
 	case !p.owns(secret):
 		return nil
 	}

@@ -7,19 +7,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 var (
-	restampTask = task{verb: kube.Update, kind: kindAnyPod}
+	restampTask = task{verb: apply.Update, kind: kindAnyPod}
 	// trialTask is the dry run of the new pods that comes before outdated ones are deleted.
-	trialTask = task{kube.Create, kindAnyPod, "trial"}
+	trialTask = task{apply.Create, kindAnyPod, "trial"}
 )
 
 func stamped(pod *corev1.Pod) bool {
-	return pod.Annotations[rayv1.AnnotationHashVersion] == build.HashVersion && pod.Annotations[rayv1.AnnotationSpecHash] != ""
+	return pod.Annotations[rayv1.AnnotationHashVersion] == desired.HashVersion && pod.Annotations[rayv1.AnnotationSpecHash] != ""
 }
 
 // adopting reports whether another operator managed the cluster last. No stamp can be trusted then.
@@ -38,7 +38,7 @@ func (s *snapshot) hashFor(pod *corev1.Pod) string {
 	if hash, inSpec := s.hashes[groupOf(pod)]; inSpec {
 		return hash
 	}
-	return "left-over-" + build.Digest(slices.Sorted(maps.Keys(s.hashes)))
+	return "left-over-" + desired.Digest(slices.Sorted(maps.Keys(s.hashes)))
 }
 
 // leftOver reports whether a pod's group was removed before the adoption. KubeRay left it running, and it may be at work.

@@ -15,18 +15,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/metrics"
+	"github.com/heliostat/heliostat/internal/statuspatch"
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
 const retryDelay = 5 * time.Second
 
 type reconciler struct {
-	kube.Applier
-	config *config.Config
-	events kube.Events
+	apply.Applier
+	config  *config.Config
+	events  events.Recorder
+	written statuspatch.Writer
 }
 
 // Setup adds the controller to a manager.
@@ -35,9 +38,9 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		return err
 	}
 	return builder.ControllerManagedBy(mgr).For(&rayv1.RayCronJob{}).Owns(&rayv1.RayJob{}).Complete(&reconciler{
-		Applier: kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		Applier: apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:  cfg,
-		events:  kube.Events{Recorder: mgr.GetEventRecorder("raycronjob-controller")},
+		events:  events.Recorder{Sink: mgr.GetEventRecorder("raycronjob-controller")},
 	})
 }
 
@@ -99,7 +102,7 @@ func (r *reconciler) report(ctx context.Context, cron *rayv1.RayCronJob, status 
 	if equality.Semantic.DeepEqual(&cron.Status, status) {
 		return nil
 	}
-	if _, err := kube.PatchStatus(ctx, r.Client, cron, status); apierrors.IsConflict(err) {
+	if err := r.written.Write(ctx, r.Client, cron, status); apierrors.IsConflict(err) {
 		return nil // the newer object is on its way
 	} else if err != nil {
 		return client.IgnoreNotFound(err)

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/clip"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/schedule"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -103,14 +103,14 @@ func (p *plan) planTick(cron *rayv1.RayCronJob, active []*rayv1.RayJob, now time
 
 func (p *plan) setReady(cron *rayv1.RayCronJob, status metav1.ConditionStatus, reason, message string, now time.Time) {
 	meta.SetStatusCondition(&p.status.Conditions, metav1.Condition{
-		Type: rayv1.ConditionReady, Status: status, Reason: reason, Message: kube.Truncate(message, 16<<10),
+		Type: rayv1.ConditionReady, Status: status, Reason: reason, Message: clip.Text(message, 16<<10),
 		ObservedGeneration: cron.Generation, LastTransitionTime: metav1.NewTime(now),
 	})
 }
 
 // jobFor names the job after its tick, so that creating it twice is harmless.
 func jobFor(cron *rayv1.RayCronJob, tick time.Time) *rayv1.RayJob {
-	job := build.CronRun(cron, fmt.Sprintf("%s-%d", cron.Name, tick.Unix()/60))
+	job := desired.CronRun(cron, fmt.Sprintf("%s-%d", cron.Name, tick.Unix()/60))
 	metav1.SetMetaDataAnnotation(&job.ObjectMeta, rayv1.AnnotationScheduledTime, tick.UTC().Format(time.RFC3339))
 	return job
 }

@@ -13,25 +13,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/clip"
+	"github.com/heliostat/heliostat/internal/desired"
 )
 
 // act carries a plan out, up to the first action that the API server refuses.
 func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *cause) {
 	job := *s.job
 	job.Status = *p.status
-	b := build.JobBuilder{Job: &job, Config: r.config}
+	b := desired.JobBuilder{Job: &job, Config: r.config}
 	const submitter = "RayJobSubmitter"
 	subjects := map[string]string{
 		rayv1.KindRayCluster: "RayCluster " + s.job.Status.RayClusterName, submitter: "Job " + job.Name + ", the submitter", rayv1.KindRayJob: "this RayJob",
 	}
-	do := func(wanted bool, verb kube.Change, kind string, action func() error) {
+	do := func(wanted bool, verb apply.Change, kind string, action func() error) {
 		if !wanted || refusal != nil {
 			return
 		}
 		if err := action(); err != nil {
-			refusal = &cause{"FailedTo" + string(verb) + kind, kube.Truncate(err.Error(), maxMessage)}
+			refusal = &cause{"FailedTo" + string(verb) + kind, clip.Text(err.Error(), maxMessage)}
 		} else {
 			r.events.Normal(s.job, string(verb)+"d"+kind, fmt.Sprintf("%sd %s", verb, subjects[kind]))
 		}
@@ -45,24 +46,26 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *ca
 	if p.applyService {
 		if live, change, err := r.Apply(ctx, b.Service(s.cluster)); err != nil && !apierrors.IsConflict(err) {
 			r.events.Warning(s.job, "FailedTo"+string(change)+"Service", err.Error())
-		} else if err == nil && change == kube.Update {
-			for _, finding := range kube.DescribeDrift(live) {
+		} else if err == nil && change == apply.Update {
+			for _, finding := range apply.DescribeDrift(live) {
 				r.events.Warning(s.job, "AdoptedAsFound", finding)
 			}
 		}
 	}
 	if err := r.syncGang(ctx, s, p, b); err != nil && p.createCluster {
-		refusal = &cause{"FailedToCreatePodGroup", kube.Truncate(err.Error(), maxMessage)}
+		refusal = &cause{"FailedToCreatePodGroup", clip.Text(err.Error(), maxMessage)}
 	} else if err != nil {
 		r.events.Warning(s.job, "FailedToUpdatePodGroup", err.Error())
 		p.alarm.At(s.now.Add(retryDelay))
 	}
-	do(p.createCluster, kube.Create, rayv1.KindRayCluster, func() error { return r.Client.Create(ctx, b.Cluster()) })
-	do(p.createSubmitter, kube.Create, submitter, func() error { return r.Client.Create(ctx, b.Submitter(s.cluster, r.heads.Posture(s.cluster, s.head))) })
-	do(p.deleteSubmitter && s.submitter.DeletionTimestamp == nil, kube.Delete, submitter, func() error { return r.Delete(ctx, s.submitter) })
-	do(p.delete == rayv1.DeleteWorkers, kube.Update, rayv1.KindRayCluster, func() error { return r.suspendWorkers(ctx, s.cluster) })
-	do(p.delete == rayv1.DeleteCluster && s.cluster.DeletionTimestamp == nil, kube.Delete, rayv1.KindRayCluster, func() error { return r.Delete(ctx, s.cluster) })
-	do(p.delete == rayv1.DeleteSelf, kube.Delete, rayv1.KindRayJob, func() error { return r.Delete(ctx, s.job) })
+	do(p.createCluster, apply.Create, rayv1.KindRayCluster, func() error { return r.Client.Create(ctx, b.Cluster()) })
+	do(p.createSubmitter, apply.Create, submitter, func() error {
+		return r.Client.Create(ctx, b.Submitter(s.cluster, desired.Builder{Cluster: s.cluster, Config: r.config}.HeadPosture(s.head)))
+	})
+	do(p.deleteSubmitter && s.submitter.DeletionTimestamp == nil, apply.Delete, submitter, func() error { return r.Delete(ctx, s.submitter) })
+	do(p.delete == rayv1.DeleteWorkers, apply.Update, rayv1.KindRayCluster, func() error { return r.suspendWorkers(ctx, s.cluster) })
+	do(p.delete == rayv1.DeleteCluster && s.cluster.DeletionTimestamp == nil, apply.Delete, rayv1.KindRayCluster, func() error { return r.Delete(ctx, s.cluster) })
+	do(p.delete == rayv1.DeleteSelf, apply.Delete, rayv1.KindRayJob, func() error { return r.Delete(ctx, s.job) })
 	return refusal
 }
 
@@ -79,7 +82,7 @@ func (r *reconciler) suspendWorkers(ctx context.Context, cluster *rayv1.RayClust
 }
 
 // saveResult keeps the latest attempt's exit code and log where they outlive its cluster.
-func (r *reconciler) saveResult(ctx context.Context, b build.JobBuilder, log string) error {
+func (r *reconciler) saveResult(ctx context.Context, b desired.JobBuilder, log string) error {
 	status := &b.Job.Status
 	result := b.Result(map[string]string{"jobId": status.JobID, "jobStatus": string(status.JobStatus), "log": log})
 	if code := status.RayJobInfo.ExitCode; code != nil {

@@ -9,13 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/clip"
 )
 
 // setConditions keeps Complete always, with what the job is waiting for, and Failed and Suspended while they hold.
 func (p *planner) setConditions() {
 	status, stage := p.status, p.status.JobDeploymentStatus
-	status.ObservedGeneration, status.Message = p.job.Generation, kube.Truncate(status.Message, 16<<10)
+	status.ObservedGeneration, status.Message = p.job.Generation, clip.Text(status.Message, 16<<10)
 	set := func(kind string, holds bool, why cause) {
 		condition := metav1.Condition{
 			Type: kind, Status: metav1.ConditionFalse, Reason: cmp.Or(why.reason, string(stage)), Message: why.message,

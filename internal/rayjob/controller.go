@@ -17,10 +17,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/events"
+	"github.com/heliostat/heliostat/internal/finalizer"
 	"github.com/heliostat/heliostat/internal/metrics"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/internal/statuspatch"
 )
 
 const (
@@ -30,13 +34,13 @@ const (
 )
 
 type reconciler struct {
-	kube.Applier
+	apply.Applier
 	config   *config.Config
-	events   kube.Events
-	poller   *ray.Poller
-	heads    ray.Heads
-	optional kube.OptionalKinds
-	written  kube.Written
+	events   events.Recorder
+	poller   *raypoll.Jobs
+	heads    raypoll.Heads
+	optional optional.Kinds
+	written  statuspatch.Writer
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -51,7 +55,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	if job.DeletionTimestamp == nil && job.Status.JobDeploymentStatus == rayv1.JobInitializing && !slices.Contains(job.Finalizers, rayv1.FinalizerRayJob) {
-		return reconcile.Result{}, kube.IgnoreStale(kube.PatchFinalizers(ctx, r.Client, job, append(job.Finalizers, rayv1.FinalizerRayJob)))
+		return reconcile.Result{}, apply.IgnoreStale(finalizer.Add(ctx, r.Client, job, rayv1.FinalizerRayJob))
 	}
 	s, err := r.observe(ctx, job)
 	if err != nil {
@@ -66,7 +70,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		p = planRefused(s, p, *refusal)
 	}
 	if err := r.report(ctx, job, p.status); err != nil {
-		return reconcile.Result{}, kube.IgnoreStale(err)
+		return reconcile.Result{}, apply.IgnoreStale(err)
 	}
 	// These two have no event to wake the job.
 	if s.report.Failure != "" && s.report.Asked.Equal(s.now) && !finished(p.status) {
@@ -98,18 +102,16 @@ func (r *reconciler) finalize(ctx context.Context, s *snapshot) (reconcile.Resul
 		}
 		r.events.Warning(s.job, "FailedToStopJob", fmt.Sprintf("Job %s was not seen to stop. %s", s.job.Status.JobID, s.report.Failure))
 	}
-	return reconcile.Result{}, kube.IgnoreStale(kube.PatchFinalizers(ctx, r.Client, s.job, slices.Delete(s.job.Finalizers, at, at+1)))
+	return reconcile.Result{}, apply.IgnoreStale(finalizer.Remove(ctx, r.Client, s.job, rayv1.FinalizerRayJob))
 }
 
 func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv1.RayJobStatus) error {
 	if equality.Semantic.DeepEqual(&job.Status, status) {
 		return nil
 	}
-	version, err := kube.PatchStatus(ctx, r.Client, job, status)
-	if err != nil {
+	if err := r.written.Write(ctx, r.Client, job, status); err != nil {
 		return err
 	}
-	r.written.Note(job, version)
 
 	was, now := meta.FindStatusCondition(job.Status.Conditions, rayv1.ConditionComplete), meta.FindStatusCondition(status.Conditions, rayv1.ConditionComplete)
 	if (was == nil || was.Reason != now.Reason) && warnedDelay(now.Reason) {

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -59,7 +59,7 @@ func (p *planner) copyRecord() {
 		}
 		return new(metav1.Unix(milliseconds/1000, 0))
 	}
-	p.status.JobStatus, p.saveResult = rayv1.JobStatus(kube.Truncate(record.Status, 32)), ray.Ended(record.Status)
+	p.status.JobStatus, p.saveResult = rayv1.JobStatus(clip.Text(record.Status, 32)), ray.Ended(record.Status)
 	p.status.RayJobInfo = rayv1.RayJobInfo{StartTime: at(record.StartTime), EndTime: at(record.EndTime), ExitCode: record.ExitCode}
 	if p.status.JobDeploymentStatus == rayv1.JobRunning {
 		p.status.Message, p.status.JobStatusCheckFailureStartTime = shorten(record.Message), nil
@@ -71,7 +71,7 @@ func shorten(message string) string {
 	if len(message) <= maxMessage {
 		return message
 	}
-	return kube.Truncate(message, maxMessage/4) + strings.ToValidUTF8(message[len(message)-maxMessage*3/4:], "")
+	return clip.Text(message, maxMessage/4) + strings.ToValidUTF8(message[len(message)-maxMessage*3/4:], "")
 }
 
 // conclude takes Ray's verdict. Only a submitter of the user's own is waited for, since it may have more to do.

@@ -8,18 +8,19 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 )
 
 // syncGang keeps the job's Volcano PodGroup the size of what the job runs, from before its cluster until after it.
 // Every other scheduler's objects belong to the cluster.
-func (r *reconciler) syncGang(ctx context.Context, s *snapshot, p *plan, b build.JobBuilder) error {
+func (r *reconciler) syncGang(ctx context.Context, s *snapshot, p *plan, b desired.JobBuilder) error {
 	if r.config.GangScheduler() != config.Volcano || s.job.DecodeError != "" {
 		return nil
 	}
-	missing := r.optional.Require(ctx, build.VolcanoGroupKind, s.job.Namespace)
+	missing := r.optional.Require(ctx, desired.VolcanoGroupKind, s.job.Namespace)
 	cluster := s.cluster
 	if p.createCluster {
 		cluster = b.Cluster()
@@ -30,10 +31,10 @@ func (r *reconciler) syncGang(ctx context.Context, s *snapshot, p *plan, b build
 				return fmt.Errorf("the operator schedules gangs with Volcano, but %w", missing)
 			}
 			_, _, err := r.Apply(ctx, group)
-			return kube.IgnoreStale(err)
+			return apply.IgnoreStale(err)
 		}
 	}
-	group := kube.ObjectOf(build.VolcanoGroupKind)
+	group := optional.ObjectOf(desired.VolcanoGroupKind)
 	if missing != nil || r.Client.Get(ctx, client.ObjectKey{Namespace: s.job.Namespace, Name: b.VolcanoGroupName()}, group) != nil || !metav1.IsControlledBy(group, s.job) {
 		return nil //nolint:nilerr // there is nothing of ours to release
 	}

@@ -11,9 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -21,17 +22,17 @@ import (
 const lateSubmission = time.Minute
 
 func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (s *snapshot, err error) {
-	s = &snapshot{now: time.Now(), config: r.config, job: job, suffixes: [2]string{rand.String(build.SuffixLength), rand.String(build.SuffixLength)}}
+	s = &snapshot{now: time.Now(), config: r.config, job: job, suffixes: [2]string{rand.String(desired.SuffixLength), rand.String(desired.SuffixLength)}}
 	// While the job runs, something that is missing decides its fate, so the cache's word is not enough.
 	get := r.Get
 	if finished(&job.Status) {
 		get = r.GetCached
 	}
-	if s.cluster, err = kube.Find[rayv1.RayCluster](ctx, get, job.Namespace, job.Status.RayClusterName); err != nil {
+	if s.cluster, err = apply.Find[rayv1.RayCluster](ctx, get, job.Namespace, job.Status.RayClusterName); err != nil {
 		return nil, err
 	}
 	if job.Status.DashboardURL != "" && rayspec.SubmissionMode(&job.Spec) == rayv1.K8sJobMode {
-		if s.submitter, err = kube.Find[batchv1.Job](ctx, get, job.Namespace, job.Name); err != nil {
+		if s.submitter, err = apply.Find[batchv1.Job](ctx, get, job.Namespace, job.Name); err != nil {
 			return nil, err
 		}
 		if s.submitter != nil && !metav1.IsControlledBy(s.submitter, job) {
@@ -55,19 +56,19 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (s *snapsho
 
 // order is what the poller should do for the job. It follows from the stored status alone, so Ray is
 // never told anything that a restart would forget.
-func (s *snapshot) order() (order ray.Order, wanted bool) {
+func (s *snapshot) order() (order raypoll.JobOrder, wanted bool) {
 	status, mode := &s.job.Status, rayspec.SubmissionMode(&s.job.Spec)
 	if s.cluster == nil || s.job.DecodeError != "" {
 		return order, false
 	}
-	order = ray.Order{Attempt: string(s.job.UID) + "/" + status.RayClusterName, ID: status.JobID, Session: status.RaySession}
+	order = raypoll.JobOrder{Attempt: string(s.job.UID) + "/" + status.RayClusterName, ID: status.JobID, Session: status.RaySession}
 	switch stage := status.JobDeploymentStatus; {
 	case s.job.DeletionTimestamp != nil || finished(status) || stage == rayv1.JobSuspending || stage == rayv1.JobRetrying:
 		order.Stop = true
 		return order, s.mayBeRunning()
 	case stage == rayv1.JobRunning:
 		if mode == rayv1.HTTPMode && status.JobStatus == "" {
-			order.Submit = build.JobBuilder{Job: s.job}.Request()
+			order.Submit = desired.JobBuilder{Job: s.job}.Request()
 		}
 		return order, !ray.Ended(status.JobStatus)
 	case stage == rayv1.JobInitializing && mode == rayv1.SidecarMode:
@@ -77,19 +78,20 @@ func (s *snapshot) order() (order ray.Order, wanted bool) {
 	return order, status.JobDeploymentStatus == rayv1.JobInitializing && mode != rayv1.InteractiveMode && s.cluster.Status.State == rayv1.ClusterReady
 }
 
-func (r *reconciler) askRay(ctx context.Context, s *snapshot) ray.Report {
+func (r *reconciler) askRay(ctx context.Context, s *snapshot) raypoll.JobReport {
 	key := client.ObjectKeyFromObject(s.job)
 	order, wanted := s.order()
 	if !wanted {
 		r.poller.Forget(key)
-		return ray.Report{}
+		return raypoll.JobReport{}
 	}
 	var err error
 	if order.Dashboard, err = r.heads.Dashboard(ctx, s.cluster, s.head); err != nil {
 		r.poller.Forget(key)
-		return ray.Report{Asked: s.now, Failure: err.Error()}
+		return raypoll.JobReport{Asked: s.now, Failure: err.Error()}
 	}
-	report := r.poller.Follow(key, order)
+	r.poller.Follow(key, order)
+	report := r.poller.Latest(key, order)
 	if end := s.job.Status.EndTime; end != nil && report.Answered() && report.Job == nil && s.now.After(end.Add(lateSubmission)) {
 		r.poller.Forget(key)
 	}

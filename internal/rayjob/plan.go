@@ -11,9 +11,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/alarm"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -39,7 +40,7 @@ type snapshot struct {
 	// submitterPods are read only while a submitter that has submitted nothing has failed, or is late.
 	submitterPods     []corev1.Pod
 	submitterHasNoPod bool
-	report            ray.Report
+	report            raypoll.JobReport
 }
 
 // plan is one step of a job's life. The actions come first, and the status is stored if they succeed.
@@ -47,7 +48,7 @@ type plan struct {
 	status *rayv1.RayJobStatus
 	// delay says what an unfinished job is waiting for.
 	delay cause
-	alarm kube.Alarm
+	alarm alarm.Alarm
 
 	createCluster, createSubmitter, applyService, saveResult bool
 	deleteSubmitter                                          bool
@@ -105,7 +106,7 @@ func finished(status *rayv1.RayJobStatus) bool {
 	return status.JobDeploymentStatus == rayv1.JobComplete || status.JobDeploymentStatus == rayv1.JobFailed
 }
 
-func (p *planner) passed(moment time.Time) bool { return p.alarm.Passed(moment, p.now) }
+func (p *planner) passed(moment time.Time) bool { return !p.alarm.Await(moment, p.now) }
 
 func (p *planner) timestamp() *metav1.Time { return new(metav1.NewTime(p.now).Rfc3339Copy()) }
 

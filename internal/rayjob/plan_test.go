@@ -11,10 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 var (
@@ -30,7 +31,7 @@ func running(changes edits) *snapshot {
 	s.job.Status = rayv1.RayJobStatus{
 		JobDeploymentStatus: rayv1.JobRunning, JobStatus: "RUNNING", JobID: "id", RayClusterName: "j-old", DashboardURL: "x", RaySession: "s", StartTime: hourAgo,
 	}
-	s.cluster = build.JobBuilder{Job: s.job, Config: s.config}.Cluster()
+	s.cluster = desired.JobBuilder{Job: s.job, Config: s.config}.Cluster()
 	s.cluster.Status = rayv1.RayClusterStatus{State: rayv1.ClusterReady, Head: rayv1.HeadInfo{PodIP: "127.0.0.2"}}
 	says("RUNNING")(s)
 	for _, change := range changes {
@@ -41,12 +42,12 @@ func running(changes edits) *snapshot {
 
 func says(status string) func(*snapshot) {
 	return func(s *snapshot) {
-		s.report = ray.Report{Asked: now, Job: &ray.Job{Status: status, EndTime: now.UnixMilli()}}
+		s.report = raypoll.JobReport{Asked: now, Job: &ray.Job{Status: status, EndTime: now.UnixMilli()}}
 	}
 }
 
 func lacks(session string) func(*snapshot) {
-	return func(s *snapshot) { s.report = ray.Report{Asked: now, Session: session} }
+	return func(s *snapshot) { s.report = raypoll.JobReport{Asked: now, Session: session} }
 }
 
 func stage(stage rayv1.JobDeploymentStatus, status rayv1.JobStatus) func(*snapshot) {
@@ -76,8 +77,8 @@ func TestPlan(t *testing.T) {
 	noSubmitter := func(s *snapshot) { s.submitter = nil }
 	noCluster := func(s *snapshot) { s.cluster = nil }
 	fresh := func(s *snapshot) { s.job.Status, s.cluster, s.submitter = rayv1.RayJobStatus{}, nil, nil }
-	silent := func(s *snapshot) { s.report = ray.Report{} }
-	down := func(s *snapshot) { s.report = ray.Report{Asked: now, Failure: "refused"} }
+	silent := func(s *snapshot) { s.report = raypoll.JobReport{} }
+	down := func(s *snapshot) { s.report = raypoll.JobReport{Asked: now, Failure: "refused"} }
 	longDown := func(s *snapshot) { s.job.Status.JobStatusCheckFailureStartTime = hourAgo }
 	shared := func(s *snapshot) { s.cluster.OwnerReferences = nil }
 	own := func(s *snapshot) {

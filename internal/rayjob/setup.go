@@ -13,26 +13,28 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/events"
+	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/raypoll"
 )
 
 const clusterIndex = "cluster"
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
-	heads, err := ray.NewHeads(mgr, cfg)
+	heads, err := raypoll.NewHeads(mgr, cfg)
 	if err != nil {
 		return err
 	}
 	r := &reconciler{
-		Applier:  kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		Applier:  apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:   cfg,
-		events:   kube.Events{Recorder: mgr.GetEventRecorder("rayjob-controller")},
-		optional: kube.OptionalKinds{Live: mgr.GetAPIReader()},
+		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayjob-controller")},
+		optional: optional.Kinds{Live: mgr.GetAPIReader()},
 		heads:    heads,
-		poller:   &ray.Poller{HTTP: heads.HTTP},
+		poller:   &raypoll.Jobs{HTTP: heads.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &batchv1.Job{}); err != nil {
 		return err

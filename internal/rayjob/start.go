@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -65,7 +65,7 @@ func (p *planner) launch() {
 }
 
 func (s *snapshot) dashboardAddress() string {
-	return build.Builder{Cluster: s.cluster, Config: s.config}.DashboardAddress()
+	return desired.Builder{Cluster: s.cluster, Config: s.config}.DashboardAddress()
 }
 
 func (s *snapshot) headFailures() (failures int32) {

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/raycluster"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -44,7 +44,7 @@ func (s *snapshot) submitterOverdue() bool {
 func (s *snapshot) submitterLastWord() (word string) {
 	for i := range s.submitterPods {
 		for _, container := range s.submitterPods[i].Status.ContainerStatuses {
-			if exit := container.State.Terminated; exit != nil && exit.ExitCode == build.SubmitterGaveUp {
+			if exit := container.State.Terminated; exit != nil && exit.ExitCode == desired.SubmitterGaveUp {
 				return exit.Message
 			} else if exit != nil && exit.ExitCode != 0 {
 				word = fmt.Sprintf("exit code %d (%s): see `kubectl logs job/%s`", exit.ExitCode, exit.Reason, s.job.Name)
@@ -58,8 +58,8 @@ func (s *snapshot) submitterLastWord() (word string) {
 func (s *snapshot) submitterDelay() cause {
 	for i := range s.submitterPods {
 		if pod := &s.submitterPods[i]; pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil {
-			reason, message := raycluster.Diagnose(pod)
-			return cause{reason, "The submitter has not started: " + message}
+			why := podstate.Diagnose(pod)
+			return cause{why.Reason, "The submitter has not started: " + why.Message}
 		}
 	}
 	if s.submitterHasNoPod {
@@ -73,7 +73,7 @@ func (s *snapshot) sidecar() *corev1.ContainerStatus {
 		return nil
 	}
 	for i := range s.head.Status.ContainerStatuses {
-		if status := &s.head.Status.ContainerStatuses[i]; status.Name == build.SubmitterContainerName {
+		if status := &s.head.Status.ContainerStatuses[i]; status.Name == desired.SubmitterContainerName {
 			return status
 		}
 	}

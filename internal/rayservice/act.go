@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
 )
 
 // actor carries out one plan. An action that is refused holds up the plan's step, but no other action.
@@ -27,12 +27,12 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *ca
 	for _, label := range p.labels {
 		patch := fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, label.pod.UID, rayv1.LabelServe, label.value)
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: label.pod.Namespace, Name: label.pod.Name}}
-		a.outcome(kube.Update, "HeadPodServeLabel", "the label "+rayv1.LabelServe+"="+label.value+" of pod "+pod.Name,
+		a.outcome(apply.Update, "HeadPodServeLabel", "the label "+rayv1.LabelServe+"="+label.value+" of pod "+pod.Name,
 			r.Client.Patch(ctx, pod, client.RawPatch(types.MergePatchType, []byte(patch))))
 	}
 	for _, e := range p.edits {
 		if err := r.Client.Patch(ctx, e.after, client.MergeFromWithOptions(e.before, client.MergeFromWithOptimisticLock{})); err != nil {
-			a.outcome(kube.Update, rayv1.KindRayCluster, "RayCluster "+e.before.Name, err)
+			a.outcome(apply.Update, rayv1.KindRayCluster, "RayCluster "+e.before.Name, err)
 			continue
 		}
 		for _, notice := range e.notices {
@@ -43,11 +43,11 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *ca
 		return nil, true
 	}
 	if p.create != nil {
-		a.outcome(kube.Create, rayv1.KindRayCluster, "RayCluster "+p.create.Name, r.Client.Create(ctx, p.create))
+		a.outcome(apply.Create, rayv1.KindRayCluster, "RayCluster "+p.create.Name, r.Client.Create(ctx, p.create))
 	}
 	for _, object := range p.apply {
-		kind, name := kube.KindOf(object), object.GetName()
-		if _, change, err := r.Apply(ctx, object); change != kube.Unchanged || err != nil {
+		kind, name := apply.KindOf(object), object.GetName()
+		if _, change, err := r.Apply(ctx, object); change != apply.Unchanged || err != nil {
 			a.outcome(change, kind, kind+" "+name, err)
 		}
 	}
@@ -65,16 +65,16 @@ func (a *actor) removeAll(ctx context.Context, objects []client.Object) {
 		return
 	}
 	for _, object := range objects {
-		kind := kube.KindOf(object)
-		a.outcome(kube.Delete, kind, kind+" "+object.GetName(), a.Delete(ctx, object))
+		kind := apply.KindOf(object)
+		a.outcome(apply.Delete, kind, kind+" "+object.GetName(), a.Delete(ctx, object))
 	}
 }
 
-func (a *actor) outcome(verb kube.Change, kind, subject string, err error) {
+func (a *actor) outcome(verb apply.Change, kind, subject string, err error) {
 	switch {
 	case err == nil:
 		a.events.Normal(a.service, string(verb)+"d"+kind, string(verb)+"d "+subject)
-	case apierrors.IsConflict(err) || apierrors.IsNotFound(err) && verb == kube.Update:
+	case apierrors.IsConflict(err) || apierrors.IsNotFound(err) && verb == apply.Update:
 		a.stale = true
 	case a.refusal == nil:
 		a.refusal = &cause{"FailedTo" + string(verb) + kind, subject + ": " + err.Error()}

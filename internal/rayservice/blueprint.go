@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/packed"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -40,7 +40,7 @@ func blueprintOf(cluster *rayv1.RayCluster, generation int64) *blueprint {
 // storedBlueprint is nil if another operator had the cluster last.
 func storedBlueprint(cluster *rayv1.RayCluster) *blueprint {
 	b := &blueprint{}
-	if cluster.Annotations[rayv1.AnnotationHashVersion] != build.HashVersion ||
+	if cluster.Annotations[rayv1.AnnotationHashVersion] != desired.HashVersion ||
 		json.Unmarshal([]byte(packed.Unpack(cluster.Annotations[rayv1.AnnotationBlueprint])), b) != nil {
 		return nil
 	}
@@ -51,9 +51,9 @@ func storedBlueprint(cluster *rayv1.RayCluster) *blueprint {
 func (b *blueprint) stamp(cluster *rayv1.RayCluster) {
 	text, _ := json.Marshal(b) // it was decoded from JSON
 	setPacked(cluster, rayv1.AnnotationBlueprint, string(text))
-	cluster.Annotations[rayv1.AnnotationShapeHash] = build.Digest(shape(&b.Spec))
+	cluster.Annotations[rayv1.AnnotationShapeHash] = desired.Digest(shape(&b.Spec))
 	cluster.Annotations[rayv1.AnnotationWorkerGroups] = strconv.Itoa(len(b.Spec.WorkerGroupSpecs))
-	cluster.Annotations[rayv1.AnnotationHashVersion] = build.HashVersion
+	cluster.Annotations[rayv1.AnnotationHashVersion] = desired.HashVersion
 }
 
 func setPacked(cluster *rayv1.RayCluster, key, text string) {
@@ -99,7 +99,7 @@ func shape(whole *rayv1.RayClusterSpec) any {
 			worker.NumOfHosts, worker.Priority = cmp.Or(worker.NumOfHosts, 1), new(ptr.Deref(worker.Priority, 0))
 		}
 	}
-	return build.Meaning(spec)
+	return desired.Meaning(spec)
 }
 
 // differences lists the paths at which two JSON values differ.

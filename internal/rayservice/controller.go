@@ -16,10 +16,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/events"
+	"github.com/heliostat/heliostat/internal/finalizer"
 	"github.com/heliostat/heliostat/internal/metrics"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/internal/statuspatch"
 )
 
 const (
@@ -29,13 +33,13 @@ const (
 )
 
 type reconciler struct {
-	kube.Applier
+	apply.Applier
 	config   *config.Config
-	events   kube.Events
-	heads    ray.Heads
-	poller   *ray.ServePoller
-	optional kube.OptionalKinds
-	written  kube.Written
+	events   events.Recorder
+	heads    raypoll.Heads
+	poller   *raypoll.Serve
+	optional optional.Kinds
+	written  statuspatch.Writer
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -52,7 +56,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		r.poller.Follow(request.NamespacedName, nil)
 		return reconcile.Result{}, r.finalize(ctx, service)
 	case !slices.Contains(service.Finalizers, rayv1.FinalizerRayService):
-		return reconcile.Result{}, kube.IgnoreStale(kube.PatchFinalizers(ctx, r.Client, service, append(service.Finalizers, rayv1.FinalizerRayService)))
+		return reconcile.Result{}, apply.IgnoreStale(finalizer.Add(ctx, r.Client, service, rayv1.FinalizerRayService))
 	}
 	s, err := r.observe(ctx, service)
 	if err != nil {
@@ -72,7 +76,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		p.alarm.At(s.now.Add(retryDelay))
 	}
 	if err := r.report(ctx, service, p); err != nil {
-		return reconcile.Result{}, kube.IgnoreStale(err)
+		return reconcile.Result{}, apply.IgnoreStale(err)
 	}
 	return p.alarm.Result(time.Now()), nil
 }
@@ -88,7 +92,7 @@ func (r *reconciler) finalize(ctx context.Context, service *rayv1.RayService) er
 		return err
 	}
 	if len(clusters) == 0 || slices.Contains(service.Finalizers, metav1.FinalizerOrphanDependents) {
-		return kube.IgnoreStale(kube.PatchFinalizers(ctx, r.Client, service, slices.Delete(service.Finalizers, at, at+1)))
+		return apply.IgnoreStale(finalizer.Remove(ctx, r.Client, service, rayv1.FinalizerRayService))
 	}
 	for _, cluster := range clusters {
 		if cluster.DeletionTimestamp != nil {
@@ -107,11 +111,9 @@ func (r *reconciler) report(ctx context.Context, service *rayv1.RayService, p *p
 		return nil
 	}
 	p.status.LastUpdateTime = new(metav1.Now())
-	version, err := kube.PatchStatus(ctx, r.Client, service, p.status)
-	if err != nil {
+	if err := r.written.Write(ctx, r.Client, service, p.status); err != nil {
 		return err
 	}
-	r.written.Note(service, version)
 	if was := meta.FindStatusCondition(service.Status.Conditions, rayv1.ConditionReady); was != nil && was.Reason == reasonInitializing && p.status.NumServeEndpoints > 0 {
 		metrics.TimeToReady.WithLabelValues(rayv1.KindRayService).Observe(time.Since(was.LastTransitionTime.Time).Seconds())
 	}

@@ -7,8 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 )
 
 // planEntrances makes the Services and the route lead where the planned status says.
@@ -27,7 +28,7 @@ func (p *planner) planEntrances() {
 		p.apply = append(p.apply, serve)
 	}
 	for _, service := range p.services {
-		if service.Name != head.Name && service.Name != serve.Name && !kube.LeftBehind(service) {
+		if service.Name != head.Name && service.Name != serve.Name && !apply.LeftBehind(service) {
 			p.discard(service)
 		}
 	}
@@ -41,7 +42,7 @@ func (p *planner) planEntrances() {
 
 func (p *planner) planGateway() {
 	if p.noGatewayAPI != nil {
-		p.alarm.At(p.now.Add(kube.RecheckOptional))
+		p.alarm.At(p.now.Add(optional.Recheck))
 		return
 	}
 	if gateway := p.build.Gateway(); gateway != nil {
@@ -57,9 +58,9 @@ func (p *planner) planGateway() {
 
 func (p *planner) wantedRoute() *unstructured.Unstructured {
 	active, pending := &p.status.ActiveServiceStatus, &p.status.PendingServiceStatus
-	shares := []build.Share{{Cluster: p.named(active).RayCluster, Percent: *active.TrafficRoutedPercent}}
+	shares := []desired.Share{{Cluster: p.named(active).RayCluster, Percent: *active.TrafficRoutedPercent}}
 	if m := p.named(pending); m != nil {
-		shares = append(shares, build.Share{Cluster: m.RayCluster, Percent: *pending.TrafficRoutedPercent})
+		shares = append(shares, desired.Share{Cluster: m.RayCluster, Percent: *pending.TrafficRoutedPercent})
 	}
 	return p.build.Route(shares...)
 }

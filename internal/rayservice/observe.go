@@ -16,15 +16,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/caching"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 func (r *reconciler) observe(ctx context.Context, service *rayv1.RayService) (s *snapshot, err error) {
 	s = newSnapshot(service, r.config, time.Now())
-	s.suffix = rand.String(build.SuffixLength)
+	s.suffix = rand.String(desired.SuffixLength)
 	if s.clusters, err = r.clustersOf(ctx, service); err != nil {
 		return nil, err
 	}
@@ -37,10 +39,10 @@ func (r *reconciler) observe(ctx context.Context, service *rayv1.RayService) (s 
 	if err := r.observeServices(ctx, s); err != nil {
 		return nil, err
 	}
-	if s.gateway, err = r.ownedOfKind(ctx, s, build.GatewayKind, s.build.GatewayName()); err != nil {
+	if s.gateway, err = r.ownedOfKind(ctx, s, desired.GatewayKind, s.build.GatewayName()); err != nil {
 		return nil, err
 	}
-	if s.route, err = r.ownedOfKind(ctx, s, build.HTTPRouteKind, s.build.RouteName()); err != nil {
+	if s.route, err = r.ownedOfKind(ctx, s, desired.HTTPRouteKind, s.build.RouteName()); err != nil {
 		return nil, err
 	}
 	s.assignConfigs()
@@ -65,13 +67,13 @@ func (r *reconciler) clustersOf(ctx context.Context, service *rayv1.RayService) 
 
 // member does not take the cache's word that a cluster is missing, since another would be made for it.
 func (r *reconciler) member(ctx context.Context, service *rayv1.RayService, name string) (*member, error) {
-	cluster, err := kube.Find[rayv1.RayCluster](ctx, r.Get, service.Namespace, name)
+	cluster, err := apply.Find[rayv1.RayCluster](ctx, r.Get, service.Namespace, name)
 	if cluster == nil || cluster.DeletionTimestamp != nil || !metav1.IsControlledBy(cluster, service) {
 		return nil, err
 	}
 	m := &member{RayCluster: cluster}
 	var pods corev1.PodList
-	err = r.Client.List(ctx, &pods, kube.InCluster(cluster)...)
+	err = r.Client.List(ctx, &pods, caching.InCluster(cluster)...)
 	for i := range pods.Items {
 		pod := &pods.Items[i]
 		if pod.DeletionTimestamp != nil || !metav1.IsControlledBy(pod, cluster) {
@@ -130,7 +132,7 @@ func (r *reconciler) ownedOfKind(ctx context.Context, s *snapshot, kind schema.G
 		s.noGatewayAPI = err
 		return nil, nil //nolint:nilerr // status reports it, if the service needs the API
 	}
-	object := kube.ObjectOf(kind)
+	object := optional.ObjectOf(kind)
 	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: s.service.Namespace, Name: name}, object); err != nil || !metav1.IsControlledBy(object, s.service) {
 		return nil, client.IgnoreNotFound(err)
 	}
@@ -138,33 +140,34 @@ func (r *reconciler) ownedOfKind(ctx context.Context, s *snapshot, kind schema.G
 }
 
 func (r *reconciler) askRay(ctx context.Context, s *snapshot) {
-	orders := map[string]ray.ServeOrder{}
+	orders := map[string]raypoll.ServeOrder{}
 	for _, m := range s.members() {
 		if !m.readyHead() {
 			continue
 		}
 		dashboard, err := r.heads.Dashboard(ctx, m.RayCluster, m.head)
 		if err != nil {
-			m.report = ray.ServeReport{For: build.Digest(m.ordered), Failure: err.Error()}
+			m.report = raypoll.ServeReport{For: desired.Digest(m.ordered), Failure: err.Error()}
 			continue
 		}
-		order := ray.ServeOrder{Dashboard: dashboard, Config: m.ordered, Fallback: m.fallback, Receipt: m.Annotations[rayv1.AnnotationServeReceipt]}
+		order := raypoll.ServeOrder{Dashboard: dashboard, Config: m.ordered, Fallback: m.fallback, Receipt: m.Annotations[rayv1.AnnotationServeReceipt]}
 		if !s.service.Spec.ExcludeHeadPodFromServeSvc {
-			order.ProxyURL = r.heads.URL(m.head, build.ServePort(rayspec.Head(&m.Spec)))
+			order.ProxyURL = r.heads.URL(m.head, desired.ServePort(rayspec.Head(&m.Spec)))
 		}
 		orders[m.Name] = order
 	}
 	for _, cluster := range s.clusters {
 		if s.hasOpenConnections(cluster) {
 			if dashboard, err := r.heads.Dashboard(ctx, cluster, r.heads.Of(ctx, cluster)); err == nil {
-				orders[cluster.Name] = ray.ServeOrder{Dashboard: dashboard, Farewell: build.DisconnectRequest()}
+				orders[cluster.Name] = raypoll.ServeOrder{Dashboard: dashboard, Farewell: desired.DisconnectRequest()}
 			}
 		}
 	}
-	reports := r.poller.Follow(client.ObjectKeyFromObject(s.service), orders)
+	key := client.ObjectKeyFromObject(s.service)
+	r.poller.Follow(key, orders)
 	for _, m := range s.members() {
-		if report, asked := reports[m.Name]; asked {
-			m.report = report
+		if order, asked := orders[m.Name]; asked {
+			m.report = r.poller.Latest(key, m.Name, order.Dashboard)
 		}
 	}
 }

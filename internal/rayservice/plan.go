@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/alarm"
 )
 
 const causeCertificate = "a certificate near its end"
@@ -22,7 +22,7 @@ const causeCertificate = "a certificate near its end"
 // plan is one step of a service's life. The actions come first, and the step is stored if they succeed.
 type plan struct {
 	status *rayv1.RayServiceStatus
-	alarm  kube.Alarm
+	alarm  alarm.Alarm
 	// notices are announced once the status is stored.
 	notices []notice
 
@@ -71,7 +71,7 @@ func planService(s *snapshot, refusal *cause) *plan {
 
 func (p *planner) timestamp() metav1.Time { return metav1.NewTime(p.now).Rfc3339Copy() }
 
-func (p *planner) passed(moment time.Time) bool { return p.alarm.Passed(moment, p.now) }
+func (p *planner) passed(moment time.Time) bool { return !p.alarm.Await(moment, p.now) }
 
 func (p *planner) announce(reason, format string, args ...any) {
 	p.notices = append(p.notices, notice{cause{reason, fmt.Sprintf(format, args...)}, false})

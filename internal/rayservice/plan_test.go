@@ -12,11 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/packed"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 var now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -53,7 +54,7 @@ func (s *snapshot) with(active, pending *member) *snapshot {
 	}
 	s.assignConfigs()
 	for _, m := range s.members() {
-		m.report = ray.ServeReport{For: build.Digest(m.ordered), Applications: map[string]ray.Application{"hello": {Status: "RUNNING"}}}
+		m.report = raypoll.ServeReport{For: desired.Digest(m.ordered), Applications: map[string]ray.Application{"hello": {Status: "RUNNING"}}}
 	}
 	return s
 }
@@ -106,8 +107,8 @@ func TestAdoption(t *testing.T) {
 	p := planService(snapshotOf(3).with(kubeRays(madeFrom("old", mutated)), nil), nil)
 	assert.Nil(t, p.status.Upgrade, "a difference without an edit is a webhook's")
 	require.Len(t, p.edits, 1)
-	assert.Empty(t, differences("", build.Meaning(&p.edits[0].before.Spec), build.Meaning(&p.edits[0].after.Spec)))
-	assert.Equal(t, build.HashVersion, p.edits[0].after.Annotations[rayv1.AnnotationHashVersion])
+	assert.Empty(t, differences("", desired.Meaning(&p.edits[0].before.Spec), desired.Meaning(&p.edits[0].after.Spec)))
+	assert.Equal(t, desired.HashVersion, p.edits[0].after.Annotations[rayv1.AnnotationHashVersion])
 	assert.Empty(t, p.labels, "the head's label waits for a probe")
 
 	s := snapshotOf(3, fixture.Version("2"))

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -98,7 +98,7 @@ func (s *snapshot) notTakingRequests(m *member) *cause {
 		return m.orPodFault(m.because(reasonStarting, "no worker's Serve proxy is ready. Serve runs one only beside a replica"))
 	}
 	return m.because(reasonStarting, "no Serve proxy answers on port %d yet. If Serve has another port, declare it as the container port named serve",
-		build.ServePort(rayspec.Head(&m.Spec)))
+		desired.ServePort(rayspec.Head(&m.Spec)))
 }
 
 // notFit is nil if traffic may move to a cluster.
@@ -145,7 +145,7 @@ func (s *snapshot) gatewayNotReady() *cause {
 
 func unmet(object *unstructured.Unstructured, holder map[string]any, path []string, kinds ...string) *cause {
 	for _, kind := range kinds {
-		switch status, message := kube.ConditionOf(holder, kind, object.GetGeneration(), path...); status {
+		switch status, message := optional.ConditionOf(holder, kind, object.GetGeneration(), path...); status {
 		case "True":
 		case "False":
 			return &cause{"GatewayNotReady", fmt.Sprintf("%s %s is not %s: %s", object.GetKind(), object.GetName(), kind, message)}

@@ -14,9 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/kube"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/events"
+	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/raypoll"
 )
 
 const originIndex = "service"
@@ -31,17 +33,17 @@ func originOf(object client.Object) []string {
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
-	heads, err := ray.NewHeads(mgr, cfg)
+	heads, err := raypoll.NewHeads(mgr, cfg)
 	if err != nil {
 		return err
 	}
 	r := &reconciler{
-		Applier:  kube.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		Applier:  apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:   cfg,
-		events:   kube.Events{Recorder: mgr.GetEventRecorder("rayservice-controller")},
+		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayservice-controller")},
 		heads:    heads,
-		poller:   &ray.ServePoller{HTTP: heads.HTTP},
-		optional: kube.OptionalKinds{Live: mgr.GetAPIReader()},
+		poller:   &raypoll.Serve{HTTP: heads.HTTP},
+		optional: optional.Kinds{Live: mgr.GetAPIReader()},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayService{}); err != nil {
 		return err

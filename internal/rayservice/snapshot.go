@@ -11,10 +11,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/packed"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -23,7 +23,7 @@ import (
 type snapshot struct {
 	now      time.Time
 	service  *rayv1.RayService
-	build    build.ServiceBuilder
+	build    desired.ServiceBuilder
 	faults   validate.Findings
 	strategy rayv1.RayServiceUpgradeType
 	// wanted and serveConfig are what the spec asks for. Both are empty while it has faults.
@@ -59,14 +59,14 @@ type member struct {
 	config, ordered string
 	// fallback is the last config that it accepted, at that capacity.
 	fallback string
-	report   ray.ServeReport
+	report   raypoll.ServeReport
 }
 
 type cause struct{ reason, message string }
 
 func newSnapshot(service *rayv1.RayService, cfg *config.Config, now time.Time) *snapshot {
 	s := &snapshot{
-		now: now, service: service, build: build.ServiceBuilder{Service: service, Config: cfg},
+		now: now, service: service, build: desired.ServiceBuilder{Service: service, Config: cfg},
 		faults: validate.Service(service, cfg), strategy: rayspec.ServiceUpgrade(&service.Spec, cfg),
 	}
 	if s.valid() {

@@ -11,7 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -41,7 +42,7 @@ func (s *snapshot) tidy(text string) string {
 	if text = strings.TrimSpace(text); len(text) <= maxMessage {
 		return text
 	}
-	return kube.Truncate(text, maxMessage/3) + strings.ToValidUTF8(text[len(text)-maxMessage/3*2:], "")
+	return clip.Text(text, maxMessage/3) + strings.ToValidUTF8(text[len(text)-maxMessage/3*2:], "")
 }
 
 // describeMembers copies what each cluster and its Serve say of themselves.
@@ -185,7 +186,7 @@ func (p *planner) setConditions() {
 
 func (p *planner) setDrift() {
 	var drift *cause
-	if findings := kube.DescribeDrift(p.services...); len(findings) > 0 {
+	if findings := apply.DescribeDrift(p.services...); len(findings) > 0 {
 		if drift = (&cause{"AdoptedAsFound", strings.Join(findings, "; ")}); !p.holds(rayv1.ConditionDrifted) {
 			p.warn(*drift)
 		}

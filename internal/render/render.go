@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -29,14 +29,14 @@ func Objects(object client.Object, cfg *config.Config) []client.Object {
 	case *rayv1.RayService:
 		return service(object, cfg)
 	case *rayv1.RayCronJob:
-		run := build.CronRun(object, object.Name+"-"+suffix)
+		run := desired.CronRun(object, object.Name+"-"+suffix)
 		return append([]client.Object{run}, Objects(run, cfg)...)
 	}
 	return nil
 }
 
 func cluster(c *rayv1.RayCluster, cfg *config.Config) []client.Object {
-	b := build.Builder{Cluster: c, Config: cfg}
+	b := desired.Builder{Cluster: c, Config: cfg}
 	b.Posture = b.WantedPosture(b.HeadService(), false)
 	objects := []client.Object{b.HeadService()}
 	if name := b.Posture.HeadService; name != "" && name != b.HeadServiceName() {
@@ -66,9 +66,9 @@ func cluster(c *rayv1.RayCluster, cfg *config.Config) []client.Object {
 		if c.Spec.NetworkPolicy != nil {
 			objects = append(objects, b.NetworkPolicy(group, nil))
 		}
-		slot := build.Slot{Suffix: suffix}
+		slot := desired.Slot{Suffix: suffix}
 		if group.Hosts() > 1 {
-			slot.ReplicaName = build.ReplicaName(group.Name, suffix)
+			slot.ReplicaName = desired.ReplicaName(group.Name, suffix)
 		}
 		objects = append(present(objects, b.DisruptionBudget(group)), b.Pod(group, slot))
 	}
@@ -80,12 +80,12 @@ func job(j *rayv1.RayJob, cfg *config.Config) (objects []client.Object) {
 		return nil // its submitter is made from the cluster as that then is
 	}
 	j.Status = rayv1.RayJobStatus{RayClusterName: j.Name + "-" + suffix, JobID: cmp.Or(j.Spec.JobID, j.Name+"-"+suffix)}
-	b := build.JobBuilder{Job: j, Config: cfg}
+	b := desired.JobBuilder{Job: j, Config: cfg}
 	own := b.Cluster()
 	objects = append(present(objects, b.VolcanoGroup(own, false)), own)
 	objects = append(append(objects, Objects(own, cfg)...), b.Service(own))
 	if rayspec.SubmissionMode(&j.Spec) == rayv1.K8sJobMode {
-		cluster := build.Builder{Cluster: own, Config: cfg}
+		cluster := desired.Builder{Cluster: own, Config: cfg}
 		j.Status.DashboardURL = cluster.DashboardAddress()
 		objects = append(objects, b.Submitter(own, cluster.WantedPosture(nil, false)))
 	}
@@ -93,7 +93,7 @@ func job(j *rayv1.RayJob, cfg *config.Config) (objects []client.Object) {
 }
 
 func service(s *rayv1.RayService, cfg *config.Config) []client.Object {
-	b := build.ServiceBuilder{Service: s, Config: cfg}
+	b := desired.ServiceBuilder{Service: s, Config: cfg}
 	own := b.Cluster(s.Name + "-" + suffix)
 	serveConfig, _ := rayspec.ServeConfig(&s.Spec)
 	own.UID, own.Annotations[rayv1.AnnotationProxyLocation] = s.UID, rayspec.ProxyLocation(serveConfig)
@@ -101,7 +101,7 @@ func service(s *rayv1.RayService, cfg *config.Config) []client.Object {
 	if rayspec.ServiceUpgrade(&s.Spec, cfg) != rayv1.ServiceUpgradeIncremental {
 		return append(objects, b.ServeService(own))
 	}
-	return append(present(objects, b.Gateway()), b.ClusterServeService(own), b.Route(build.Share{Cluster: own, Percent: 100}))
+	return append(present(objects, b.Gateway()), b.ClusterServeService(own), b.Route(desired.Share{Cluster: own, Percent: 100}))
 }
 
 // present appends an object unless it is nil.

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -95,9 +95,9 @@ func (c *checker) template(group rayspec.Group) {
 	sidecars := c.config.WorkerSidecarContainers
 	if group.IsHead() {
 		sidecars = c.config.HeadSidecarContainers
-		added[build.AutoscalerContainerName] = rayspec.Autoscaling(c.spec)
+		added[desired.AutoscalerContainerName] = rayspec.Autoscaling(c.spec)
 	}
-	added[build.CertificateContainerName] = rayspec.WantsTLS(c.spec, c.config.RequireTLS)
+	added[desired.CertificateContainerName] = rayspec.WantsTLS(c.spec, c.config.RequireTLS)
 	for i := range sidecars {
 		added[sidecars[i].Name] = true
 	}
@@ -110,7 +110,7 @@ func (c *checker) template(group rayspec.Group) {
 	}
 	check("initContainers", pod.InitContainers)
 	// An init container of this name takes the place of the operator's; an ordinary one clashes with it.
-	added[build.WaitContainerName] = !group.IsHead() && c.config.InjectInitContainer
+	added[desired.WaitContainerName] = !group.IsHead() && c.config.InjectInitContainer
 	check("containers", pod.Containers)
 }
 

@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -24,14 +24,14 @@ func (c *checker) history() {
 		c.Faults.add(at.Child("image"), "is missing: name the collector's image")
 	}
 	for _, group := range rayspec.Groups(c.spec) {
-		if slices.ContainsFunc(group.Template.Spec.Containers, func(own corev1.Container) bool { return own.Name == build.CollectorContainerName }) {
-			c.Faults.add(group.Path.Child("template", "spec", "containers"), "%s is the container that historyServerOptions adds: remove one of the two", build.CollectorContainerName)
+		if slices.ContainsFunc(group.Template.Spec.Containers, func(own corev1.Container) bool { return own.Name == desired.CollectorContainerName }) {
+			c.Faults.add(group.Path.Child("template", "spec", "containers"), "%s is the container that historyServerOptions adds: remove one of the two", desired.CollectorContainerName)
 		}
 	}
 	given, values := map[string]bool{}, map[string]string{}
 	for _, variable := range options.Env {
 		given[variable.Name], values[variable.Name] = variable.Value != "" || variable.ValueFrom != nil, strings.ToLower(variable.Value)
-		if slices.Contains(build.CollectorEnv, variable.Name) {
+		if slices.Contains(desired.CollectorEnv, variable.Name) {
 			c.Faults.add(at.Child("env"), "%s is set by the operator: remove it", variable.Name)
 		}
 	}

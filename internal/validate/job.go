@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/schedule"
 )
@@ -108,7 +108,7 @@ func (c *jobChecker) jobSpec(annotations map[string]string) {
 		c.refuse(job.SubmitterConfig != nil, "submitterConfig", "has no use in SidecarMode: remove it")
 	}
 	if mode == rayv1.K8sJobMode && !rayspec.HasOwnSubmitter(job) || mode == rayv1.SidecarMode {
-		c.refuse(len(build.JobBuilder{Job: &rayv1.RayJob{Spec: *job}}.Request()) > maxRequest, "entrypoint",
+		c.refuse(len(desired.JobBuilder{Job: &rayv1.RayJob{Spec: *job}}.Request()) > maxRequest, "entrypoint",
 			"takes more than 120 KiB together with runtimeEnvYAML and metadata, which a submitter cannot be given: shorten them, or use HTTPMode")
 	}
 	c.deletionStrategy()
@@ -123,8 +123,8 @@ func (c *jobChecker) clusterSpec(annotations map[string]string) {
 	if rayspec.SubmissionMode(c.job) == rayv1.SidecarMode {
 		const pod = "rayClusterSpec.headGroupSpec.template.spec."
 		c.refuse(head.RestartPolicy != "" && head.RestartPolicy != corev1.RestartPolicyNever, pod+"restartPolicy", "must be Never in SidecarMode: remove it")
-		c.refuse(slices.ContainsFunc(head.Containers, func(own corev1.Container) bool { return own.Name == build.SubmitterContainerName }),
-			pod+"containers", build.SubmitterContainerName+" is the container that SidecarMode adds: rename yours")
+		c.refuse(slices.ContainsFunc(head.Containers, func(own corev1.Container) bool { return own.Name == desired.SubmitterContainerName }),
+			pod+"containers", desired.SubmitterContainerName+" is the container that SidecarMode adds: rename yours")
 	}
 }
 

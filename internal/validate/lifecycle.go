@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -93,8 +93,8 @@ func (c *checker) idlePolicy() {
 }
 
 func (c *checker) gang() {
-	tier, set := c.cluster.Labels[build.VolcanoHighestTier]
+	tier, set := c.cluster.Labels[desired.VolcanoHighestTier]
 	if _, err := strconv.ParseInt(tier, 10, 32); set && err != nil && c.config.GangScheduler() == config.Volcano {
-		c.Warnings.add(field.NewPath("metadata", "labels").Key(build.VolcanoHighestTier), "is ignored: write it as a whole number")
+		c.Warnings.add(field.NewPath("metadata", "labels").Key(desired.VolcanoHighestTier), "is ignored: write it as a whole number")
 	}
 }

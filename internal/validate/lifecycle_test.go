@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func TestLifecycleAndStorage(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func both(edits ...fixture.Edit) fixture.Edit {

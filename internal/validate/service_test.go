@@ -9,7 +9,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func TestService(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -92,11 +92,11 @@ func (c *checker) rocksDB(options *rayv1.GcsFaultToleranceOptions) {
 	}
 	c.forbidHeadEnv(rayspec.EnvGCSStorage, "is set by the backend rocksdb: remove it")
 	c.forbidHeadEnv(rayspec.EnvGCSStoragePath, "is set by the backend rocksdb: remove it")
-	if slices.ContainsFunc(head.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == build.StorageVolume }) ||
+	if slices.ContainsFunc(head.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == desired.StorageVolume }) ||
 		slices.ContainsFunc(head.RayContainer().VolumeMounts, func(m corev1.VolumeMount) bool {
-			return m.Name == build.StorageVolume || path.Clean(m.MountPath) == build.StorageMountPath
+			return m.Name == desired.StorageVolume || path.Clean(m.MountPath) == desired.StorageMountPath
 		}) {
-		c.Faults.add(head.Path.Child("template"), "the backend rocksdb adds the volume %s at %s: rename or move yours", build.StorageVolume, build.StorageMountPath)
+		c.Faults.add(head.Path.Child("template"), "the backend rocksdb adds the volume %s at %s: rename or move yours", desired.StorageVolume, desired.StorageMountPath)
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -44,8 +44,8 @@ func (c *checker) tls() {
 		pod, ray := group.Path.Child("template", "spec"), group.RayContainer()
 		c.ownTLS(pod.Child("containers").Index(0), ray.Env, ray.VolumeMounts)
 		for i := range group.Template.Spec.Volumes {
-			if group.Template.Spec.Volumes[i].Name == build.TLSVolume {
-				c.Faults.add(pod.Child("volumes").Index(i), "%s is the volume that spec.tlsOptions adds: remove or rename yours", build.TLSVolume)
+			if group.Template.Spec.Volumes[i].Name == desired.TLSVolume {
+				c.Faults.add(pod.Child("volumes").Index(i), "%s is the volume that spec.tlsOptions adds: remove or rename yours", desired.TLSVolume)
 			}
 		}
 	}
@@ -56,13 +56,13 @@ func (c *checker) tls() {
 // ownTLS finds the pieces of a hand-made TLS set-up, which would fight with the operator's.
 func (c *checker) ownTLS(container *field.Path, env []corev1.EnvVar, mounts []corev1.VolumeMount) {
 	for i, variable := range env {
-		if slices.ContainsFunc(build.TLSEnv(), func(ours corev1.EnvVar) bool { return ours.Name == variable.Name }) {
+		if slices.ContainsFunc(desired.TLSEnv(), func(ours corev1.EnvVar) bool { return ours.Name == variable.Name }) {
 			c.Faults.add(container.Child("env").Index(i), "%s is set by spec.tlsOptions: remove one of the two", variable.Name)
 		}
 	}
 	for i, mount := range mounts {
-		if mount.Name == build.TLSVolume || path.Clean(mount.MountPath) == build.TLSMountPath {
-			c.Faults.add(container.Child("volumeMounts").Index(i), "spec.tlsOptions mounts %s at %s: remove one of the two", build.TLSVolume, build.TLSMountPath)
+		if mount.Name == desired.TLSVolume || path.Clean(mount.MountPath) == desired.TLSMountPath {
+			c.Faults.add(container.Child("volumeMounts").Index(i), "spec.tlsOptions mounts %s at %s: remove one of the two", desired.TLSVolume, desired.TLSMountPath)
 		}
 	}
 }

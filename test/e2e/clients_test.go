@@ -20,8 +20,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/pki"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // screenshots is where the browser leaves a picture of each page.

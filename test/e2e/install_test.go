@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func (l lab) helm(dir string, args ...string) {

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/pki"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // startKueue runs Kueue's manager. Its webhooks are not registered, so a job must be created suspended.

@@ -22,7 +22,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/doctor"
-	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // user runs `kubectl ray` in a directory of their own. The plugin is on PATH, where `make e2e` has installed it.

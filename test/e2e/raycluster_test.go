@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/test/driver"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 var restrictedNamespace = map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}

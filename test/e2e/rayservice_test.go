@@ -17,9 +17,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/test/driver"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // greeter answers with its config's word and its cluster's VERSION.

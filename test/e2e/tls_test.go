@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // greetGCS connects to the GCS as a gRPC client would, with the certificate in a Secret, or with none.

@@ -15,8 +15,8 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/validate"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func parse(t *testing.T, manifest string) *unstructured.Unstructured {

@@ -16,10 +16,11 @@ import (
 	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
 
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/fixture"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/ledger"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func onPods(request *http.Request, method string) bool {
@@ -69,7 +70,7 @@ func TestLaggingCacheMakesNoSurplusPod(t *testing.T) {
 
 	gate.Lock()
 	h.Edit(fixture.Suspend(false))
-	time.Sleep(kube.LedgerPatience + 2*time.Second)
+	time.Sleep(ledger.Patience + 2*time.Second)
 	gate.Unlock()
 	h.settle()
 	assert.Equal(t, 5, podCreations(h.takeWrites()))
@@ -84,8 +85,8 @@ func TestHeadThatTheCacheHasNotSeenIsNotMadeAgain(t *testing.T) {
 	h.awaitExists("c-head-svc", h.service("c-head-svc"), true)
 
 	gate.Lock()
-	builder := build.Builder{Cluster: h.Cluster(), Config: h.config}
-	h.Create(builder.Pod(rayspec.Head(&builder.Cluster.Spec), build.Slot{Suffix: "older"}))
+	builder := desired.Builder{Cluster: h.Cluster(), Config: h.config}
+	h.Create(builder.Pod(rayspec.Head(&builder.Cluster.Spec), desired.Slot{Suffix: "older"}))
 	h.Edit(fixture.Suspend(false))
 	time.Sleep(2 * time.Second)
 	gate.Unlock()
@@ -173,11 +174,11 @@ func TestReadinessWaitsForTheCachesAndTheLeaseIsReleased(t *testing.T) {
 	awaitProbe("/readyz", http.StatusOK)
 
 	lease := &coordinationv1.Lease{}
-	h.awaitExists(kube.LeaseName, lease, true)
+	h.awaitExists(config.LeaseName, lease, true)
 	assert.NotEmpty(t, *lease.Spec.HolderIdentity)
 	h.CreateCluster()
 	h.settle()
 	h.stop()
-	require.NoError(t, h.Get(kube.LeaseName, lease))
+	require.NoError(t, h.Get(config.LeaseName, lease))
 	assert.Empty(t, *lease.Spec.HolderIdentity)
 }

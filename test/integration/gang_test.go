@@ -17,19 +17,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 const workloadGroup, standInGroup = "scheduling.k8s.io", "scheduling.example.test"
 
 // The API server lets no CRD into a built-in group, so the workload API's stand-in has another.
 func init() {
-	build.WorkloadKind.Group, build.WorkloadGroupKind.Group = standInGroup, standInGroup
-	for i := range build.GangKinds[config.WorkloadAPI] {
-		build.GangKinds[config.WorkloadAPI][i].Group = standInGroup
+	desired.WorkloadKind.Group, desired.WorkloadGroupKind.Group = standInGroup, standInGroup
+	for i := range desired.GangKinds[config.WorkloadAPI] {
+		desired.GangKinds[config.WorkloadAPI][i].Group = standInGroup
 	}
 }
 
@@ -50,7 +50,7 @@ func startWithScheduler(t *testing.T, scheduler string) *harness {
 }
 
 func (h *harness) installScheduler() {
-	for _, kind := range build.GangKinds[h.config.GangScheduler()] {
+	for _, kind := range desired.GangKinds[h.config.GangScheduler()] {
 		text, err := os.ReadFile("../schedulers/crds/" + strings.Replace(kind.Group, standInGroup, workloadGroup, 1) + "_" + strings.ToLower(kind.Kind) + "s.yaml")
 		require.NoError(h.T, err)
 		crd := parse(h.T, strings.ReplaceAll(string(text), workloadGroup, standInGroup))
@@ -76,7 +76,7 @@ func dropRules(schema any) {
 func (h *harness) awaitField(kind schema.GroupVersionKind, name, path string, want any) (object *unstructured.Unstructured) {
 	h.T.Helper()
 	h.Eventually(func(t *assert.CollectT) {
-		object = kube.ObjectOf(kind)
+		object = optional.ObjectOf(kind)
 		require.NoError(t, h.Get(name, object))
 		got, _, _ := unstructured.NestedFieldNoCopy(object.Object, strings.Split(path, ".")...)
 		assert.EqualValues(t, want, got)
@@ -87,15 +87,15 @@ func (h *harness) awaitField(kind schema.GroupVersionKind, name, path string, wa
 func TestVolcano(t *testing.T) {
 	h := startWithScheduler(t, config.Volcano)
 	h.CreateCluster(fixture.Label("volcano.sh/queue-name", "q"), fixture.Label("ray.io/priority-class-name", "high"),
-		fixture.Label("volcano.sh/network-topology-mode", "hard"), fixture.Label(build.VolcanoHighestTier, "2"))
+		fixture.Label("volcano.sh/network-topology-mode", "hard"), fixture.Label(desired.VolcanoHighestTier, "2"))
 	h.AwaitCondition(rayv1.ConditionReady, metav1.ConditionFalse, "is not installed")
 	assert.Empty(t, h.Pods(all))
 	h.installScheduler()
 	pod := h.AwaitPods(worker, 1)[0]
 	assert.Equal(t, []string{"volcano", "ray-c-pg", "q"}, []string{pod.Spec.SchedulerName, pod.Annotations["scheduling.k8s.io/group-name"], pod.Labels["volcano.sh/queue-name"]})
-	h.awaitField(build.VolcanoGroupKind, "ray-c-pg", "spec.networkTopology.highestTierAllowed", 2)
+	h.awaitField(desired.VolcanoGroupKind, "ray-c-pg", "spec.networkTopology.highestTierAllowed", 2)
 	h.Edit(fixture.Replicas(3))
-	group := h.awaitField(build.VolcanoGroupKind, "ray-c-pg", "spec.minMember", 4)
+	group := h.awaitField(desired.VolcanoGroupKind, "ray-c-pg", "spec.minMember", 4)
 	h.quiet()
 	h.Edit(fixture.Suspend(true))
 	h.awaitExists("ray-c-pg", group, false)
@@ -103,12 +103,12 @@ func TestVolcano(t *testing.T) {
 	t.Log("a job owns its group, which has room for the submitter until the job ends")
 	job := fixture.Job("", "true")
 	h.Create(job)
-	group = h.awaitField(build.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "800m")
+	group = h.awaitField(desired.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "800m")
 	assert.True(t, metav1.IsControlledBy(group, job))
 	h.AwaitStage("j", rayv1.JobInitializing)
 	assert.Equal(t, "ray-j-pg", h.AwaitPods(head, 1)[0].Annotations["scheduling.k8s.io/group-name"])
 	h.Update("j", job, func() { job.Spec.ActiveDeadlineSeconds = new(int32(1)) })
-	h.awaitField(build.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "300m")
+	h.awaitField(desired.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "300m")
 	h.Update("j", job, func() { job.Spec.ShutdownAfterJobFinishes = true })
 	h.awaitExists("ray-j-pg", group, false)
 }
@@ -120,7 +120,7 @@ func TestSchedulerPlugins(t *testing.T) {
 	h.Name = h.AwaitService(func(status *rayv1.RayServiceStatus) bool { return status.PendingServiceStatus.RayClusterName != "" }).PendingServiceStatus.RayClusterName
 	assert.Equal(t, h.Name, h.AwaitPods(head, 1)[0].Labels["scheduling.x-k8s.io/pod-group"])
 	h.Edit(fixture.Replicas(2))
-	group := h.awaitField(build.PluginsGroupKind, h.Name, "spec.minMember", 3)
+	group := h.awaitField(desired.PluginsGroupKind, h.Name, "spec.minMember", 3)
 	assert.Nil(t, metav1.GetControllerOf(group))
 	h.quiet()
 	h.Edit(fixture.Suspend(true))
@@ -140,12 +140,12 @@ func TestWorkloadAPI(t *testing.T) {
 		}
 	})
 	h.CreateCluster(fixture.Label(rayv1.LabelGangScheduling, "True"))
-	first := h.awaitField(build.WorkloadGroupKind, "c-cluster", size, 2)
+	first := h.awaitField(desired.WorkloadGroupKind, "c-cluster", size, 2)
 	h.Update("c-cluster", first, func() { first.SetFinalizers([]string{"scheduling.k8s.io/podgroup-protection"}) })
 	h.Edit(fixture.Replicas(2))
-	assert.NotEqual(t, first.GetUID(), h.awaitField(build.WorkloadGroupKind, "c-cluster", size, 3).GetUID())
+	assert.NotEqual(t, first.GetUID(), h.awaitField(desired.WorkloadGroupKind, "c-cluster", size, 3).GetUID())
 	h.AwaitPods(worker, 2)
-	workload := h.awaitField(build.WorkloadKind, "c", "metadata.generation", 1)
+	workload := h.awaitField(desired.WorkloadKind, "c", "metadata.generation", 1)
 	h.quiet()
 	h.Edit(fixture.Autoscaler(""))
 	h.awaitExists("c", workload, false)

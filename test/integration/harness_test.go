@@ -20,9 +20,9 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/operator"
 	"github.com/heliostat/heliostat/test/driver"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 const (

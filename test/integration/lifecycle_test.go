@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/test/driver"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func TestClusterComesUp(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/migrate"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func TestMigrateCheckForetellsTheTakeover(t *testing.T) {

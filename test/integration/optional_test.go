@@ -15,13 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/pki"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/test/driver"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // serve installs a schemaless stand-in for another project's CRD.
@@ -31,7 +31,7 @@ func (h *harness) serve(kind schema.GroupVersionKind) {
   group: GROUP, names: {kind: KIND, plural: PLURAL}, scope: Namespaced,
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`))
 	require.NoError(h.T, client.IgnoreAlreadyExists(admin.Create(h.T.Context(), crd)))
-	h.Eventually(func(t *assert.CollectT) { assert.NoError(t, admin.List(h.T.Context(), kube.ListOf(kind))) })
+	h.Eventually(func(t *assert.CollectT) { assert.NoError(t, admin.List(h.T.Context(), optional.ListOf(kind))) })
 }
 
 func TestOpenShiftGetsARouteOnceItsAPIAppears(t *testing.T) {
@@ -40,8 +40,8 @@ func TestOpenShiftGetsARouteOnceItsAPIAppears(t *testing.T) {
 	h.startOperator()
 	h.CreateCluster(fixture.Ingress(rayv1.IngressOptions{Host: "a.example.test"}))
 	h.awaitExists("c-head-ingress", &networkingv1.Ingress{}, true)
-	h.serve(build.RouteKind)
-	route := kube.ObjectOf(build.RouteKind)
+	h.serve(desired.RouteKind)
+	route := optional.ObjectOf(desired.RouteKind)
 	h.awaitExists("c-head-route", route, true)
 	h.awaitExists("c-head-ingress", &networkingv1.Ingress{}, false)
 
@@ -71,8 +71,8 @@ func TestCertManager(t *testing.T) {
 	h := start(t)
 	h.CreateCluster(fixture.Named("early"), fixture.CertManager("absent"))
 	h.AwaitCondition(rayv1.ConditionReady, metav1.ConditionFalse, "install cert-manager")
-	h.serve(build.IssuerKind)
-	h.serve(build.CertificateKind)
+	h.serve(desired.IssuerKind)
+	h.serve(desired.CertificateKind)
 	h.AwaitCondition(rayv1.ConditionReady, metav1.ConditionFalse, "MTLSCertsNotReady", "ray-head-cert-early")
 	assert.Empty(t, h.Pods(all))
 
@@ -94,7 +94,7 @@ func TestCertManager(t *testing.T) {
 }
 
 func (h *harness) specOf(certificate string) map[string]any {
-	object := kube.ObjectOf(build.CertificateKind)
+	object := optional.ObjectOf(desired.CertificateKind)
 	require.NoError(h.T, h.Get(certificate, object))
 	spec, _, _ := unstructured.NestedMap(object.Object, "spec")
 	return spec
@@ -103,7 +103,7 @@ func (h *harness) specOf(certificate string) map[string]any {
 // leaveAsKubeRayWould gives the cluster pods that go by IP and share their role's certificate, with no
 // records of ours on them, and Certificates that cert-manager has issued.
 func (h *harness) leaveAsKubeRayWould() []corev1.Pod {
-	b := build.Builder{Cluster: h.Cluster(), Config: config.Default()}
+	b := desired.Builder{Cluster: h.Cluster(), Config: config.Default()}
 	authority, err := pki.NewAuthority("c", nil, time.Now())
 	require.NoError(h.T, err)
 	issued := func(certificate *unstructured.Unstructured, secret string, files pki.Files) {
@@ -117,8 +117,8 @@ func (h *harness) leaveAsKubeRayWould() []corev1.Pod {
 	files, err := authority.Files()
 	require.NoError(h.T, err)
 	issued(b.CertManagerCA()[1], b.CASecretName(), files)
-	for i, leaf := range []build.Leaf{b.HeadLeaf(), b.WorkerLeaf(nil)} {
-		pod := b.Pod(rayspec.Groups(&b.Cluster.Spec)[i], build.Slot{Suffix: "older"})
+	for i, leaf := range []desired.Leaf{b.HeadLeaf(), b.WorkerLeaf(nil)} {
+		pod := b.Pod(rayspec.Groups(&b.Cluster.Spec)[i], desired.Slot{Suffix: "older"})
 		pod.Annotations = nil
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: "ray-tls", VolumeSource: corev1.VolumeSource{
 			Secret: &corev1.SecretVolumeSource{SecretName: leaf.Secret},

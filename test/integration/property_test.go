@@ -15,12 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/fixture"
-	"github.com/heliostat/heliostat/internal/kube"
 	"github.com/heliostat/heliostat/internal/render"
 	"github.com/heliostat/heliostat/internal/validate"
 	"github.com/heliostat/heliostat/test/driver"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 var specs = flag.Uint64("specs", 200, "Random specs to try.")
@@ -91,7 +91,7 @@ func TestWhateverIsAcceptedBuildsValidObjects(t *testing.T) {
 		for _, made := range render.Objects(object, config.Default()) {
 			if _, foreign := made.(*unstructured.Unstructured); !foreign {
 				name := made.GetName()
-				assert.NoError(t, admin.Create(t.Context(), made, client.DryRunAll), "seed %d: %s %s", seed, kube.KindOf(made), name)
+				assert.NoError(t, admin.Create(t.Context(), made, client.DryRunAll), "seed %d: %s %s", seed, apply.KindOf(made), name)
 			}
 		}
 	}

@@ -13,10 +13,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/fixture"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/test/driver"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func serveConfig(text string) fixture.ServiceEdit {
@@ -209,7 +209,7 @@ func TestIncrementalUpgradeIsRolledBackAndCompleted(t *testing.T) {
 	}
 	assert.EqualValues(t, 50, w.serveOf(old).Capacity(), "it keeps replicas for the deletion delay")
 
-	route := kube.ObjectOf(build.HTTPRouteKind)
+	route := optional.ObjectOf(desired.HTTPRouteKind)
 	require.NoError(t, w.Get("s-httproute", route))
 	rules, _, _ := unstructured.NestedSlice(route.Object, "spec", "rules")
 	assert.Equal(t, []any{map[string]any{"group": "", "kind": "Service", "name": w.Name + "-serve-svc", "port": int64(8000), "weight": int64(100)}}, rules[0].(map[string]any)["backendRefs"])

@@ -19,10 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/build"
-	"github.com/heliostat/heliostat/internal/fixture"
-	"github.com/heliostat/heliostat/internal/kube"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/test/fake"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // serveWorld plays the kubelet, Ray Serve, the EndpointSlice controller and a Gateway's controller.
@@ -38,8 +38,8 @@ func startService(t *testing.T, edits ...fixture.ServiceEdit) *serveWorld {
 	service := fixture.Service(append([]fixture.ServiceEdit{fixture.DeletionDelay(1)}, edits...)...)
 	gateways := service.Spec.UpgradeStrategy != nil && service.Spec.UpgradeStrategy.ClusterUpgradeOptions != nil
 	if gateways {
-		w.serve(build.GatewayKind)
-		w.serve(build.HTTPRouteKind)
+		w.serve(desired.GatewayKind)
+		w.serve(desired.HTTPRouteKind)
 	}
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -108,10 +108,10 @@ func (w *serveWorld) acceptRoutes(ctx context.Context) {
 		return list
 	}
 	for kind, status := range map[schema.GroupVersionKind]map[string]any{
-		build.GatewayKind:   {"conditions": conditions("Accepted", "Programmed")},
-		build.HTTPRouteKind: {"parents": []any{map[string]any{"parentRef": map[string]any{"name": "s-gateway"}, "conditions": conditions("Accepted", "ResolvedRefs")}}},
+		desired.GatewayKind:   {"conditions": conditions("Accepted", "Programmed")},
+		desired.HTTPRouteKind: {"parents": []any{map[string]any{"parentRef": map[string]any{"name": "s-gateway"}, "conditions": conditions("Accepted", "ResolvedRefs")}}},
 	} {
-		objects := kube.ListOf(kind)
+		objects := optional.ListOf(kind)
 		_ = admin.List(ctx, objects, client.InNamespace(w.Namespace))
 		for _, object := range objects.Items {
 			if object.Object["status"] == nil {

@@ -23,9 +23,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/fixture"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/test/fake"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 const ownDump = "testdata/kuberay.yaml"

@@ -1,0 +1,31 @@
+package apply
+
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// LockedPatch replaces one field of an object, provided that the object has not changed since it was read.
+// It also returns the target to send it to, which asks for the metadata alone and so spares decoding the spec.
+func LockedPatch(c client.Client, object client.Object, path string, value any) (client.Object, client.Patch, error) {
+	patch, err := json.Marshal([]map[string]any{
+		{"op": "replace", "path": "/metadata/resourceVersion", "value": object.GetResourceVersion()},
+		{"op": "add", "path": path, "value": value},
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	kind, err := c.GroupVersionKindFor(object)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	target := &metav1.PartialObjectMetadata{}
+	target.SetGroupVersionKind(kind)
+	target.SetNamespace(object.GetNamespace())
+	target.SetName(object.GetName())
+	return target, client.RawPatch(types.JSONPatchType, patch), nil
+}

@@ -1,0 +1,78 @@
+// Package caching decides what the operator keeps in memory, and how it is looked up.
+package caching
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+)
+
+const clusterIndex = "cluster"
+
+// Options keeps Ray objects, Ray pods and the operator's own children in memory, and nothing else.
+func Options(namespaces []string) cache.Options {
+	all := cache.ByObject{Label: labels.Everything()}
+	options := cache.Options{
+		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{rayv1.LabelCreatedBy: rayv1.CreatedBy}),
+		DefaultTransform:     dropBookkeeping,
+		ByObject: map[client.Object]cache.ByObject{
+			&rayv1.RayCluster{}: all,
+			&rayv1.RayJob{}:     all,
+			&rayv1.RayService{}: all,
+			&rayv1.RayCronJob{}: all,
+			// A template can override created-by, but not the cluster label.
+			&corev1.Pod{}: {Label: hasLabel(rayv1.LabelCluster), Transform: trimCachedPod},
+			// A slice has its Service's labels, and every serve Service has this one, adopted ones too.
+			&discoveryv1.EndpointSlice{}: {Label: hasLabel(rayv1.LabelServe)},
+		},
+	}
+	if len(namespaces) > 0 {
+		options.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range namespaces {
+			options.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
+	return options
+}
+
+func hasLabel(key string) labels.Selector {
+	requirement, err := labels.NewRequirement(key, selection.Exists, nil)
+	if err != nil {
+		panic(err) // the key is a constant
+	}
+	return labels.NewSelector().Add(*requirement)
+}
+
+func dropBookkeeping(item any) (any, error) {
+	if object, ok := item.(metav1.Object); ok {
+		object.SetManagedFields(nil)
+		if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
+			delete(annotations, corev1.LastAppliedConfigAnnotation)
+			object.SetAnnotations(annotations)
+		}
+	}
+	return item, nil
+}
+
+// IndexByCluster makes InCluster work for a kind. It also registers the kind's informer, so that the
+// cache fills before the operator reports ready, on standby replicas too.
+func IndexByCluster(ctx context.Context, indexer client.FieldIndexer, kind client.Object) error {
+	return indexer.IndexField(ctx, kind, clusterIndex, func(object client.Object) []string {
+		return []string{object.GetLabels()[rayv1.LabelCluster]}
+	})
+}
+
+// InCluster lists the cached objects that carry a cluster's label. They are shared: do not change them.
+func InCluster(cluster *rayv1.RayCluster) []client.ListOption {
+	return []client.ListOption{
+		client.InNamespace(cluster.Namespace), client.MatchingFields{clusterIndex: cluster.Name}, client.UnsafeDisableDeepCopy,
+	}
+}

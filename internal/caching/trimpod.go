@@ -1,0 +1,92 @@
+package caching
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+var (
+	podLabelsRead = []string{
+		rayv1.LabelCluster, rayv1.LabelNodeType, rayv1.LabelGroup, rayv1.LabelReplicaIndex, rayv1.LabelReplicaName, rayv1.LabelHostIndex,
+		rayv1.LabelServe,
+	}
+	podAnnotationsRead = []string{
+		rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate,
+		rayv1.AnnotationFaultTolerance, rayv1.AnnotationGCSStore,
+	}
+)
+
+func trimCachedPod(item any) (any, error) {
+	if pod, ok := item.(*corev1.Pod); ok {
+		return TrimPod(pod), nil
+	}
+	return item, nil
+}
+
+// TrimPod keeps only what the controllers read of a pod. Whatever a controller is to read must be added here.
+func TrimPod(pod *corev1.Pod) *corev1.Pod {
+	trimmed := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: pod.Name, Namespace: pod.Namespace, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
+			CreationTimestamp: pod.CreationTimestamp, DeletionTimestamp: pod.DeletionTimestamp,
+			Labels: pick(pod.Labels, podLabelsRead), Annotations: pick(pod.Annotations, podAnnotationsRead),
+			OwnerReferences: pod.OwnerReferences,
+		},
+		Spec: corev1.PodSpec{
+			RestartPolicy: pod.Spec.RestartPolicy, NodeName: pod.Spec.NodeName,
+			ServiceAccountName: pod.Spec.ServiceAccountName, SchedulingGates: pod.Spec.SchedulingGates,
+			Hostname: pod.Spec.Hostname, Subdomain: pod.Spec.Subdomain,
+			Containers: make([]corev1.Container, len(pod.Spec.Containers)),
+		},
+		Status: corev1.PodStatus{
+			Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message, PodIP: pod.Status.PodIP, PodIPs: pod.Status.PodIPs,
+			InitContainerStatuses: trimStatuses(pod.Status.InitContainerStatuses),
+			ContainerStatuses:     trimStatuses(pod.Status.ContainerStatuses),
+		},
+	}
+	for i := range pod.Spec.Containers {
+		trimmed.Spec.Containers[i].Name = pod.Spec.Containers[i].Name
+		// A pod that KubeRay made has no record of its posture.
+		for _, variable := range pod.Spec.Containers[i].Env {
+			if variable.Name == rayspec.EnvAuthMode && pod.Annotations[rayv1.AnnotationPosture] == "" {
+				trimmed.Spec.Containers[0].Env = []corev1.EnvVar{variable}
+			}
+		}
+	}
+	for i := range pod.Spec.Volumes {
+		if pod.Spec.Volumes[i].Name == desired.TLSVolume {
+			trimmed.Spec.Volumes = []corev1.Volume{pod.Spec.Volumes[i]}
+		}
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady || condition.Type == corev1.PodScheduled && condition.Status != corev1.ConditionTrue {
+			trimmed.Status.Conditions = append(trimmed.Status.Conditions, condition)
+		}
+	}
+	return trimmed
+}
+
+func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
+	trimmed := make([]corev1.ContainerStatus, len(statuses))
+	for i := range statuses {
+		status := &statuses[i]
+		trimmed[i] = corev1.ContainerStatus{
+			Name: status.Name, Ready: status.Ready, RestartCount: status.RestartCount, State: status.State, LastTerminationState: status.LastTerminationState,
+		}
+	}
+	return trimmed
+}
+
+func pick(all map[string]string, keys []string) map[string]string {
+	picked := map[string]string{}
+	for _, key := range keys {
+		if value, ok := all[key]; ok {
+			picked[key] = value
+		}
+	}
+	return picked
+}

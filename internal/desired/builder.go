@@ -1,0 +1,57 @@
+// Package desired turns a RayCluster into the pods and other objects that it stands for. It is pure:
+// no client, no clock and no randomness.
+package desired
+
+import (
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// Builder builds the objects of one cluster, whose spec must have passed validation.
+type Builder struct {
+	Cluster *rayv1.RayCluster
+	Config  *config.Config
+	// Posture is that of the running pods, which may lag behind the spec.
+	Posture rayspec.Posture
+}
+
+// owned is the metadata of a child object. The created-by label puts it in the operator's cache.
+func (b Builder) owned(name string, labels map[string]string) metav1.ObjectMeta {
+	labels[rayv1.LabelCluster] = b.Cluster.Name
+	labels[rayv1.LabelCreatedBy] = rayv1.CreatedBy
+	return metav1.ObjectMeta{Name: name, Namespace: b.Cluster.Namespace, Labels: labels, OwnerReferences: b.owner()}
+}
+
+// base is the metadata of a child object that has no labels of its own.
+func (b Builder) base(name string) metav1.ObjectMeta {
+	return b.owned(name, map[string]string{rayv1.LabelAppName: rayv1.AppName})
+}
+
+func (b Builder) owner() []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(b.Cluster, rayv1.GroupVersion.WithKind(rayv1.KindRayCluster))}
+}
+
+// inheritable copies annotations without those that record the state of the object that has them.
+func inheritable(annotations map[string]string) map[string]string {
+	copied := overlay(annotations)
+	maps.DeleteFunc(copied, func(key, _ string) bool {
+		return key == corev1.LastAppliedConfigAnnotation || key == rayv1.AnnotationApplied || key == rayv1.AnnotationDrift || strings.HasPrefix(key, "heliostat.ray.io/serve-")
+	})
+	return copied
+}
+
+// overlay merges maps into a new one. Later ones win.
+func overlay[Map ~map[Key]Value, Key comparable, Value any](layers ...Map) Map {
+	merged := Map{}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	return merged
+}

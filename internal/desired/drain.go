@@ -1,0 +1,35 @@
+package desired
+
+import (
+	_ "embed"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+//go:embed drain.py
+var drainSource string
+
+// runScript is the shell command that runs its first argument with Ray's Python.
+const runScript = `"$(command -v python || echo python3)" -c "$1"`
+
+// addDrain drains in a preStop hook, so that it happens whoever deletes the pod, and while the operator is down.
+func (b Builder) addDrain(pod *corev1.Pod, group rayspec.Group) {
+	seconds := group.DrainSeconds()
+	if seconds == 0 {
+		return
+	}
+	pod.Spec.TerminationGracePeriodSeconds = new(group.GraceSeconds() + int64(seconds))
+	ray := &pod.Spec.Containers[0]
+	if ray.Lifecycle == nil {
+		ray.Lifecycle = &corev1.Lifecycle{}
+	}
+	command := append(b.shell(), fmt.Sprintf(`timeout %d %s %d; shift; exec "$@"`, int64(seconds)+5, runScript, seconds), "bash", withoutComments(drainSource))
+	// The user's own hook runs afterwards. The validator has refused one that is no command.
+	if own := ray.Lifecycle.PreStop; own != nil && own.Exec != nil {
+		command = append(command, own.Exec.Command...)
+	}
+	ray.Lifecycle.PreStop = &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: command}}
+}

@@ -1,0 +1,60 @@
+package desired
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// nodeAddress is how a node that goes by name learns it. It is empty for a node that goes by IP.
+type nodeAddress struct {
+	// await is shell text that ends once the name is in DNS, so that no node looks it up too early.
+	await string
+	// flag is the value of --node-ip-address.
+	flag string
+}
+
+// RegistersByName reports whether the group's nodes tell Ray a DNS name. The others tell it their IP.
+func (b Builder) RegistersByName(group rayspec.Group) bool {
+	return b.Posture.Address == rayv1.PodFQDNRegister &&
+		!group.Template.Spec.HostNetwork && !group.KeepsCommand(b.Cluster) && group.Params[rayspec.ParamNodeAddress] == ""
+}
+
+// headNodeName is the name by which nodes reach the head.
+func (b Builder) headNodeName() string {
+	return b.serviceFQDN(cmp.Or(b.Posture.HeadService, b.HeadServiceName()))
+}
+
+func (b Builder) setHostname(pod *corev1.Pod, group rayspec.Group) {
+	if b.Posture.Address != "" && !group.IsHead() {
+		pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, cmp.Or(pod.Spec.Subdomain, b.WorkerServiceName())
+	}
+}
+
+func (b Builder) nodeAddress(pod *corev1.Pod, group rayspec.Group) nodeAddress {
+	if !b.RegistersByName(group) {
+		return nodeAddress{}
+	}
+	if group.IsHead() {
+		return nodeAddress{await: runWaitScript + " head=" + b.headNodeName() + "; ", flag: b.headNodeName()}
+	}
+	// A webhook may yet change the host name or subdomain, so the pod has the last word.
+	planned := pod.Spec.Hostname + "." + b.serviceFQDN(pod.Spec.Subdomain)
+	return nodeAddress{
+		await: "node_name=$(" + runWaitScript + " worker=" + planned + " domain=" + b.serviceFQDN(b.WorkerServiceName()) + "); ",
+		flag:  "${node_name:-" + planned + "}",
+	}
+}
+
+// HeadNamingService builds the headless Service that names the head when the head Service cannot.
+func (b Builder) HeadNamingService() *corev1.Service {
+	return &corev1.Service{ObjectMeta: b.owned(b.Posture.HeadService, map[string]string{}), Spec: headless(b.selector(rayv1.NodeTypeHead))}
+}
+
+// SubdomainService builds the headless Service behind a subdomain that a template or a webhook chose.
+func (b Builder) SubdomainService(subdomain string) *corev1.Service {
+	return &corev1.Service{ObjectMeta: b.owned(subdomain, map[string]string{}), Spec: headless(b.selector(rayv1.NodeTypeWorker))}
+}

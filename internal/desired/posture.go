@@ -1,0 +1,82 @@
+package desired
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// WantedPosture is the posture that the cluster takes when it starts with no pods. headService is the
+// head Service as it exists, and onCertManager tells that the cluster has cert-manager objects already.
+func (b Builder) WantedPosture(headService *corev1.Service, onCertManager bool) rayspec.Posture {
+	spec := &b.Cluster.Spec
+	var posture rayspec.Posture
+	if rayspec.WantsTLS(spec, b.Config.RequireTLS) {
+		posture.TLS, posture.Issuer = rayv1.TLSProviderBuiltIn, rayspec.Issuer(spec)
+		if onCertManager || posture.Issuer.Name != "" {
+			posture.TLS = rayv1.TLSProviderCertManager
+		}
+		posture.TLS = cmp.Or(rayspec.TLSOptions(spec).Provider, posture.TLS)
+	}
+	if rayspec.TokenAuth(spec) {
+		if posture.KubernetesTokens = ptr.Deref(spec.AuthOptions.EnableK8sTokenAuth, false); !posture.KubernetesTokens {
+			posture.TokenSecret = cmp.Or(ptr.Deref(spec.AuthOptions.SecretName, ""), b.TokenSecretName())
+		}
+	}
+	if posture.Address = rayspec.AddressMode(spec, posture.TLS != ""); posture.Address == rayv1.PodFQDNRegister {
+		posture.HeadService = b.Cluster.Name + "-head-dns"
+		if headService != nil && NamesItsPods(headService) {
+			posture.HeadService = b.HeadServiceName()
+		}
+	}
+	return posture
+}
+
+// NamesItsPods reports whether a Service's name resolves to its pods' own addresses, from their start.
+func NamesItsPods(service *corev1.Service) bool {
+	return service.Spec.ClusterIP == corev1.ClusterIPNone && service.Spec.PublishNotReadyAddresses
+}
+
+// HeadPosture is the posture of the running head, and so says which token the cluster uses. With no head (nil),
+// it is the one that the spec asks for.
+func (b Builder) HeadPosture(head *corev1.Pod) rayspec.Posture {
+	if head == nil {
+		return b.WantedPosture(nil, false)
+	}
+	return b.PostureOf(head)
+}
+
+// PostureOf reads a pod's record of its posture. A pod that KubeRay made has none, so the pod itself is read.
+// Only what the spec asks for is then taken as the operator's: the rest is the user's own set-up.
+func (b Builder) PostureOf(pod *corev1.Pod) rayspec.Posture {
+	posture, recorded := rayspec.ParsePosture(pod.Annotations[rayv1.AnnotationPosture])
+	if recorded {
+		return posture
+	}
+	if rayspec.TLSEnabled(&b.Cluster.Spec) && b.MountsRoleSecret(pod) {
+		posture.TLS = rayv1.TLSProviderCertManager
+	}
+	if rayspec.TokenAuth(&b.Cluster.Spec) && runsInTokenMode(pod) {
+		wanted := b.WantedPosture(nil, false)
+		posture.TokenSecret = wanted.TokenSecret
+		posture.KubernetesTokens = wanted.KubernetesTokens
+	}
+	return posture
+}
+
+func runsInTokenMode(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Containers, func(container corev1.Container) bool {
+		return slices.ContainsFunc(container.Env, IsTokenMode)
+	})
+}
+
+// IsTokenMode reports whether a variable makes Ray demand a token.
+func IsTokenMode(variable corev1.EnvVar) bool {
+	return variable.Name == rayspec.EnvAuthMode && strings.EqualFold(variable.Value, "token")
+}

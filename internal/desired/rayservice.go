@@ -1,0 +1,90 @@
+package desired
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// ServiceBuilder builds the objects of a RayService, whose spec must have passed validation.
+type ServiceBuilder struct {
+	Service *rayv1.RayService
+	Config  *config.Config
+}
+
+//go:embed disconnect.py
+var disconnectSource string
+
+// DisconnectRequest submits the job that sends a replaced cluster's keep-alive clients away. Its fixed id makes it run once.
+func DisconnectRequest() string {
+	text, _ := json.Marshal(map[string]string{"submission_id": "heliostat-close-connections", "entrypoint": "python -c " + shellQuote(withoutComments(disconnectSource))})
+	return string(text)
+}
+
+func serviceOrigin(name string) map[string]string {
+	return map[string]string{rayv1.LabelOriginName: name, rayv1.LabelOriginKind: rayv1.KindRayService}
+}
+
+func (s ServiceBuilder) owned(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name: name, Namespace: s.Service.Namespace,
+		Labels:          overlay(serviceOrigin(s.Service.Name), map[string]string{rayv1.LabelCreatedBy: rayv1.CreatedBy}),
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(s.Service, rayv1.GroupVersion.WithKind(rayv1.KindRayService))},
+	}
+}
+
+// Cluster builds a cluster from rayClusterConfig.
+func (s ServiceBuilder) Cluster(name string) *rayv1.RayCluster {
+	cluster := &rayv1.RayCluster{ObjectMeta: s.owned(name), Spec: *s.Service.Spec.RayClusterConfig.DeepCopy()}
+	cluster.Labels, cluster.Annotations = overlay(s.Service.Labels, serviceOrigin(s.Service.Name)), inheritable(s.Service.Annotations)
+	// The service replaces clusters whole, so nothing else may restart their pods.
+	cluster.Spec.UpgradeStrategy = nil
+	strategy := rayspec.ServiceUpgrade(&s.Service.Spec, s.Config)
+	if tls := cluster.Spec.TLSOptions; tls != nil && strategy != rayv1.ServiceUpgradeNone {
+		tls.RestartBeforeExpiry = false
+	}
+	if strategy == rayv1.ServiceUpgradeIncremental {
+		delete(cluster.Annotations, rayv1.AnnotationEnableServeService) // ClusterServeService has that name
+	}
+	return cluster
+}
+
+// HeadService builds the service's stable name for the head of the cluster that serves.
+func (s ServiceBuilder) HeadService(cluster *rayv1.RayCluster) *corev1.Service {
+	b := Builder{Cluster: cluster, Config: s.Config}
+	service := b.stableHeadService(s.owned(s.Service.Name + "-head-svc"))
+	service.Annotations = b.HeadService().Annotations
+	return service
+}
+
+// ServeService builds the Service that takes requests, and leads them to the cluster that serves.
+func (s ServiceBuilder) ServeService(cluster *rayv1.RayCluster) *corev1.Service {
+	own := cmp.Or(s.Service.Spec.ServeService.DeepCopy(), &corev1.Service{})
+	service := &corev1.Service{ObjectMeta: s.owned(cmp.Or(own.Name, s.Service.Name+"-serve-svc")), Spec: own.Spec}
+	service.Labels = overlay(own.Labels, service.Labels, map[string]string{rayv1.LabelServe: s.Service.Name + "-serve"})
+	service.Annotations = own.Annotations
+	return s.leadTo(cluster, service)
+}
+
+// ClusterServeService builds one backend of an incremental upgrade's route. It goes with its cluster, and lacks the
+// cluster's label so that the RayCluster controller leaves it alone.
+func (s ServiceBuilder) ClusterServeService(cluster *rayv1.RayCluster) *corev1.Service {
+	return s.leadTo(cluster, &corev1.Service{ObjectMeta: metav1.ObjectMeta{
+		Name: cluster.Name + "-serve-svc", Namespace: cluster.Namespace, OwnerReferences: Builder{Cluster: cluster}.owner(),
+		Labels: overlay(serviceOrigin(cluster.Name), map[string]string{rayv1.LabelCreatedBy: rayv1.CreatedBy, rayv1.LabelServe: cluster.Name + "-serve"}),
+	}})
+}
+
+func (s ServiceBuilder) leadTo(cluster *rayv1.RayCluster, service *corev1.Service) *corev1.Service {
+	service.Spec.Selector = map[string]string{rayv1.LabelCluster: cluster.Name, rayv1.LabelServe: "true"}
+	service.Spec.Type = cmp.Or(service.Spec.Type, cluster.Spec.HeadGroupSpec.ServiceType, corev1.ServiceTypeClusterIP)
+	service.Spec.Ports = Builder{Cluster: cluster, Config: s.Config}.servePorts(service.Spec.Ports)
+	return service
+}

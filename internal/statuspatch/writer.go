@@ -1,0 +1,43 @@
+// Package statuspatch writes a controller's status, and guards the controller against a cache that does not show it yet.
+package statuspatch
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/heliostat/heliostat/internal/apply"
+)
+
+// Writer remembers the resource version of each object's last status write. The zero value is ready.
+type Writer struct{ versions sync.Map }
+
+// Write replaces an object's status. It fails with a conflict if the object has changed since it was read.
+func (w *Writer) Write(ctx context.Context, c client.Client, object client.Object, status any) error {
+	target, patch, err := apply.LockedPatch(c, object, "/status", status)
+	if err != nil {
+		return err
+	}
+	if err := c.Status().Patch(ctx, target, patch); err != nil {
+		return err
+	}
+	w.versions.Store(client.ObjectKeyFromObject(object), target.GetResourceVersion())
+	return nil
+}
+
+// Stale reports whether a cached object is from before the last write. A controller must not act on it: it could
+// make again what it has just deleted. The newer object is on its way, and wakes the controller.
+func (w *Writer) Stale(object client.Object) bool {
+	written, known := w.versions.Load(client.ObjectKeyFromObject(object))
+	if !known {
+		return false
+	}
+	order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), written.(string))
+	return err == nil && order < 0
+}
+
+// Forget drops the record of an object that is gone.
+func (w *Writer) Forget(key types.NamespacedName) { w.versions.Delete(key) }
