@@ -38,6 +38,12 @@ func (b Builder) WantedPosture(headService *corev1.Service, onCertManager bool) 
 	return posture
 }
 
+// SpecPosture is the posture that the spec asks for, before any of the cluster's children exists.
+func (b Builder) SpecPosture() rayspec.Posture {
+	const onCertManager = false
+	return b.WantedPosture(nil, onCertManager)
+}
+
 // NamesItsPods reports whether a Service's name resolves to its pods' own addresses, from their start.
 func NamesItsPods(service *corev1.Service) bool {
 	return service.Spec.ClusterIP == corev1.ClusterIPNone && service.Spec.PublishNotReadyAddresses
@@ -47,7 +53,7 @@ func NamesItsPods(service *corev1.Service) bool {
 // it is the one that the spec asks for.
 func (b Builder) HeadPosture(head *corev1.Pod) rayspec.Posture {
 	if head == nil {
-		return b.WantedPosture(nil, false)
+		return b.SpecPosture()
 	}
 	return b.PostureOf(head)
 }
@@ -63,7 +69,7 @@ func (b Builder) PostureOf(pod *corev1.Pod) rayspec.Posture {
 		posture.TLS = rayv1.TLSProviderCertManager
 	}
 	if rayspec.TokenAuth(&b.Cluster.Spec) && runsInTokenMode(pod) {
-		wanted := b.WantedPosture(nil, false)
+		wanted := b.SpecPosture()
 		posture.TokenSecret = wanted.TokenSecret
 		posture.KubernetesTokens = wanted.KubernetesTokens
 	}
