@@ -16,6 +16,7 @@ func Pack(text string) string {
 	var out strings.Builder
 	encoder := base64.NewEncoder(base64.StdEncoding, &out)
 	zipper := gzip.NewWriter(encoder)
+
 	// Writing to memory cannot fail.
 	_, _ = io.WriteString(zipper, text)
 	_ = zipper.Close()
@@ -23,12 +24,14 @@ func Pack(text string) string {
 	return out.String()
 }
 
-// Unpack is empty for whatever Pack did not make.
+// Unpack reverses Pack. The text is empty if Pack did not make the value, or if it is too large.
 func Unpack(value string) string {
-	unzipper, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(value)))
+	decoder := base64.NewDecoder(base64.StdEncoding, strings.NewReader(value))
+	unzipper, err := gzip.NewReader(decoder)
 	if err != nil {
 		return ""
 	}
+
 	text, err := io.ReadAll(io.LimitReader(unzipper, maxUnpacked+1))
 	if err != nil || len(text) > maxUnpacked {
 		return ""

@@ -12,71 +12,118 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-// actor carries out one plan. An action that is refused holds up the plan's step, but no other action.
+// outcome is how a plan's writes went. The zero value means that all have succeeded.
+type outcome struct {
+	// refusal is the first write that the API server turned down.
+	refusal *cause.Cause
+	// stale means that the plan was made from a cache that was behind.
+	stale bool
+}
+
+// actor makes the writes of one plan.
 type actor struct {
 	*reconciler
+	outcome
 	service *rayv1.RayService
-	refusal *cause
-	stale   bool
 }
 
-func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *cause, stale bool) {
-	a := &actor{reconciler: r, service: s.service}
+// act carries out a plan. A refusal holds up the deletions and the plan's step, but no other write.
+func (r *reconciler) act(ctx context.Context, service *rayv1.RayService, p *plan) outcome {
+	a := &actor{reconciler: r, service: service}
+
 	for _, label := range p.labels {
-		patch := fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, label.pod.UID, rayv1.LabelServe, label.value)
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: label.pod.Namespace, Name: label.pod.Name}}
-		a.outcome(apply.Update, "HeadPodServeLabel", "the label "+rayv1.LabelServe+"="+label.value+" of pod "+pod.Name,
-			r.Client.Patch(ctx, pod, client.RawPatch(types.MergePatchType, []byte(patch))))
+		a.labelHead(ctx, label)
 	}
-	for _, e := range p.edits {
-		if err := r.Client.Patch(ctx, e.after, client.MergeFromWithOptions(e.before, client.MergeFromWithOptimisticLock{})); err != nil {
-			a.outcome(apply.Update, rayv1.KindRayCluster, "RayCluster "+e.before.Name, err)
-			continue
-		}
-		for _, notice := range e.notices {
-			r.events.Normal(s.service, notice.reason, notice.message)
-		}
+	for _, edit := range p.edits {
+		a.editCluster(ctx, edit)
 	}
 	if a.stale {
-		return nil, true
+		return a.outcome
 	}
+
 	if p.create != nil {
-		a.outcome(apply.Create, rayv1.KindRayCluster, "RayCluster "+p.create.Name, r.Client.Create(ctx, p.create))
+		a.createCluster(ctx, p.create)
 	}
-	for _, object := range p.apply {
-		kind, name := apply.KindOf(object), object.GetName()
-		if _, change, err := r.Apply(ctx, object); change != apply.Unchanged || err != nil {
-			a.outcome(change, kind, kind+" "+name, err)
-		}
+	for _, child := range p.apply {
+		a.applyChild(ctx, child)
 	}
-	if len(p.remove) > 0 && a.refusal == nil && !a.stale {
-		a.removeAll(ctx, p.remove)
+	if a.stale || a.refusal != nil {
+		return a.outcome
 	}
-	return a.refusal, a.stale
+
+	a.deleteChildren(ctx, p.remove)
+	return a.outcome
 }
 
-// removeAll asks the API server first, since a new leader's cache can lack the status that names a cluster.
-func (a *actor) removeAll(ctx context.Context, objects []client.Object) {
+func (a *actor) labelHead(ctx context.Context, label headLabel) {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: label.pod.Namespace, Name: label.pod.Name}}
+	patch := fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, label.pod.UID, rayv1.LabelServe, label.value)
+	err := a.Client.Patch(ctx, pod, client.RawPatch(types.MergePatchType, []byte(patch)))
+
+	subject := fmt.Sprintf("the label %s=%s of pod %s", rayv1.LabelServe, label.value, label.pod.Name)
+	a.recordWrite(apply.Update, reasons.HeadPodServeLabel, subject, err)
+}
+
+func (a *actor) editCluster(ctx context.Context, edit clusterEdit) {
+	patch := client.MergeFromWithOptions(edit.before, client.MergeFromWithOptimisticLock{})
+	if err := a.Client.Patch(ctx, edit.after, patch); err != nil {
+		a.recordChildWrite(apply.Update, edit.before, err)
+		return
+	}
+	for _, e := range edit.events {
+		a.events.Normal(a.service, e.reason, e.message)
+	}
+}
+
+func (a *actor) createCluster(ctx context.Context, cluster *rayv1.RayCluster) {
+	err := a.Client.Create(ctx, cluster)
+	a.recordChildWrite(apply.Create, cluster, err)
+}
+
+func (a *actor) applyChild(ctx context.Context, child client.Object) {
+	_, change, err := a.Apply(ctx, child)
+	if change != apply.Unchanged || err != nil {
+		a.recordChildWrite(change, child, err)
+	}
+}
+
+// deleteChildren asks the API server first, since a new leader's cache can lack the status that names a cluster.
+func (a *actor) deleteChildren(ctx context.Context, children []client.Object) {
+	if len(children) == 0 {
+		return
+	}
+
 	live := &rayv1.RayService{}
-	if a.Live.Get(ctx, client.ObjectKeyFromObject(a.service), live) != nil || live.ResourceVersion != a.service.ResourceVersion {
+	err := a.Live.Get(ctx, client.ObjectKeyFromObject(a.service), live)
+	if err != nil || live.ResourceVersion != a.service.ResourceVersion {
 		a.stale = true
 		return
 	}
-	for _, object := range objects {
-		kind := apply.KindOf(object)
-		a.outcome(apply.Delete, kind, kind+" "+object.GetName(), a.Delete(ctx, object))
+
+	for _, child := range children {
+		err := a.Delete(ctx, child)
+		a.recordChildWrite(apply.Delete, child, err)
 	}
 }
 
-func (a *actor) outcome(verb apply.Change, kind, subject string, err error) {
+func (a *actor) recordChildWrite(verb apply.Change, child client.Object, err error) {
+	kind := apply.KindOf(child)
+	a.recordWrite(verb, kind, kind+" "+child.GetName(), err)
+}
+
+// recordWrite makes an event of a write that has succeeded, and notes any other in the outcome.
+func (a *actor) recordWrite(verb apply.Change, kind, subject string, err error) {
+	goneBeforeUpdate := verb == apply.Update && apierrors.IsNotFound(err)
 	switch {
 	case err == nil:
-		a.events.Normal(a.service, string(verb)+"d"+kind, string(verb)+"d "+subject)
-	case apierrors.IsConflict(err) || apierrors.IsNotFound(err) && verb == apply.Update:
+		a.events.Normal(a.service, reasons.Done(verb, kind), string(verb)+"d "+subject)
+	case apierrors.IsConflict(err) || goneBeforeUpdate:
 		a.stale = true
 	case a.refusal == nil:
-		a.refusal = &cause{"FailedTo" + string(verb) + kind, subject + ": " + err.Error()}
+		a.refusal = cause.Newf(reasons.Refused(verb, kind), "%s: %v", subject, err)
 	}
 }

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -31,31 +29,45 @@ type blueprint struct {
 	Spec        rayv1.RayClusterSpec `json:"spec"`
 }
 
-var stampKeys = []string{rayv1.AnnotationShapeHash, rayv1.AnnotationWorkerGroups, rayv1.AnnotationHashVersion}
+// newBlueprint leaves out the annotations that storeOn derives from the blueprint.
+func newBlueprint(cluster *rayv1.RayCluster, generation int64) *blueprint {
+	annotations := maps.Clone(cluster.Annotations)
+	delete(annotations, rayv1.AnnotationShapeHash)
+	delete(annotations, rayv1.AnnotationWorkerGroups)
+	delete(annotations, rayv1.AnnotationHashVersion)
 
-func blueprintOf(cluster *rayv1.RayCluster, generation int64) *blueprint {
-	return &blueprint{generation, maps.Clone(cluster.Labels), maps.Clone(cluster.Annotations), *cluster.Spec.DeepCopy()}
+	return &blueprint{
+		Generation:  generation,
+		Labels:      maps.Clone(cluster.Labels),
+		Annotations: annotations,
+		Spec:        *cluster.Spec.DeepCopy(),
+	}
 }
 
 // storedBlueprint is nil if another operator had the cluster last.
 func storedBlueprint(cluster *rayv1.RayCluster) *blueprint {
-	b := &blueprint{}
-	if cluster.Annotations[rayv1.AnnotationHashVersion] != desired.HashVersion ||
-		json.Unmarshal([]byte(packed.Unpack(cluster.Annotations[rayv1.AnnotationBlueprint])), b) != nil {
+	if cluster.Annotations[rayv1.AnnotationHashVersion] != desired.HashVersion {
 		return nil
 	}
-	return b
+
+	stored := &blueprint{}
+	text := packed.Unpack(cluster.Annotations[rayv1.AnnotationBlueprint])
+	if err := json.Unmarshal([]byte(text), stored); err != nil {
+		return nil
+	}
+	return stored
 }
 
-// stamp stores the blueprint on a cluster, unless it is there.
-func (b *blueprint) stamp(cluster *rayv1.RayCluster) {
-	text, _ := json.Marshal(b) // it was decoded from JSON
+// storeOn writes the blueprint into a cluster's annotations.
+func (b *blueprint) storeOn(cluster *rayv1.RayCluster) {
+	text, _ := json.Marshal(b) // the spec was decoded from JSON
 	setPacked(cluster, rayv1.AnnotationBlueprint, string(text))
 	cluster.Annotations[rayv1.AnnotationShapeHash] = desired.Digest(shape(&b.Spec))
 	cluster.Annotations[rayv1.AnnotationWorkerGroups] = strconv.Itoa(len(b.Spec.WorkerGroupSpecs))
 	cluster.Annotations[rayv1.AnnotationHashVersion] = desired.HashVersion
 }
 
+// setPacked compares the unpacked text, because another release may compress the same text differently.
 func setPacked(cluster *rayv1.RayCluster, key, text string) {
 	if packed.Unpack(cluster.Annotations[key]) != text {
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, key, packed.Pack(text))
@@ -68,22 +80,53 @@ func (b *blueprint) changes(wanted *blueprint) []string {
 		return nil
 	}
 	spec := wanted.Spec
-	spec.WorkerGroupSpecs = spec.WorkerGroupSpecs[:min(len(spec.WorkerGroupSpecs), len(b.Spec.WorkerGroupSpecs))]
+	groupsInBoth := min(len(spec.WorkerGroupSpecs), len(b.Spec.WorkerGroupSpecs))
+	spec.WorkerGroupSpecs = spec.WorkerGroupSpecs[:groupsInBoth]
 	return differences("spec.rayClusterConfig", shape(&b.Spec), shape(&spec))
 }
 
 // shape is the meaning of the part of a spec that cannot change in place.
 func shape(whole *rayv1.RayClusterSpec) any {
 	spec := whole.DeepCopy()
-	spec.Suspend, spec.UpgradeStrategy, spec.HeadServiceAnnotations, spec.DisruptionBudget = nil, nil, nil, nil
-	if storage := spec.GcsFaultToleranceOptions; storage != nil {
-		storage.CleanupResources, storage.Backend = nil, cmp.Or(storage.Backend, rayv1.GcsBackendRedis)
+	clearInPlaceFields(spec)
+	normalizeDefaults(spec)
+	return desired.Meaning(spec)
+}
+
+// clearInPlaceFields clears the fields that need no new cluster.
+func clearInPlaceFields(spec *rayv1.RayClusterSpec) {
+	spec.Suspend = nil
+	spec.UpgradeStrategy = nil
+	spec.HeadServiceAnnotations = nil
+	spec.DisruptionBudget = nil
+	if spec.GcsFaultToleranceOptions != nil {
+		spec.GcsFaultToleranceOptions.CleanupResources = nil
 	}
 	if service := spec.HeadGroupSpec.HeadService; service != nil {
-		service.Labels, service.Annotations = nil, nil
+		service.Labels = nil
+		service.Annotations = nil
 	}
 	if spec.TLSOptions != nil {
 		spec.TLSOptions.RestartBeforeExpiry = false
+	}
+
+	for _, group := range rayspec.Groups(spec) {
+		group.Template.Spec.Tolerations = nil
+		group.Template.Spec.SchedulingGates = nil
+	}
+	for i := range spec.WorkerGroupSpecs {
+		group := &spec.WorkerGroupSpecs[i]
+		group.Replicas = nil
+		group.MinReplicas = nil
+		group.MaxReplicas = nil
+		group.ScaleStrategy = rayv1.ScaleStrategy{}
+	}
+}
+
+// normalizeDefaults makes a default that is spelt out equal to one that is left out.
+func normalizeDefaults(spec *rayv1.RayClusterSpec) {
+	if storage := spec.GcsFaultToleranceOptions; storage != nil {
+		storage.Backend = cmp.Or(storage.Backend, rayv1.GcsBackendRedis)
 	}
 	if !rayspec.Autoscaling(spec) {
 		spec.EnableInTreeAutoscaling = nil
@@ -91,26 +134,25 @@ func shape(whole *rayv1.RayClusterSpec) any {
 	if spec.AuthOptions != nil {
 		spec.AuthOptions.Mode = cmp.Or(spec.AuthOptions.Mode, rayv1.AuthModeToken)
 	}
-	for _, group := range rayspec.Groups(spec) {
-		pod := &group.Template.Spec
-		pod.Tolerations, pod.SchedulingGates = nil, nil
-		if worker := group.Worker; worker != nil {
-			worker.Replicas, worker.MinReplicas, worker.MaxReplicas, worker.ScaleStrategy = nil, nil, nil, rayv1.ScaleStrategy{}
-			worker.NumOfHosts, worker.Priority = cmp.Or(worker.NumOfHosts, 1), new(ptr.Deref(worker.Priority, 0))
-		}
+	for i := range spec.WorkerGroupSpecs {
+		group := &spec.WorkerGroupSpecs[i]
+		group.NumOfHosts = cmp.Or(group.NumOfHosts, 1)
+		group.Priority = new(ptr.Deref(group.Priority, 0))
 	}
-	return desired.Meaning(spec)
 }
 
 // differences lists the paths at which two JSON values differ.
-func differences(path string, a, b any) (paths []string) {
-	objectA, okA := a.(map[string]any)
-	objectB, okB := b.(map[string]any)
+func differences(path string, a, b any) []string {
+	objectA, aIsObject := a.(map[string]any)
+	objectB, bIsObject := b.(map[string]any)
 	listA, _ := a.([]any)
 	listB, _ := b.([]any)
+
+	var paths []string
 	switch {
-	case okA && okB:
-		for _, key := range sets.List(sets.KeySet(objectA).Union(sets.KeySet(objectB))) {
+	case aIsObject && bIsObject:
+		keys := sets.KeySet(objectA).Union(sets.KeySet(objectB))
+		for _, key := range sets.List(keys) {
 			paths = append(paths, differences(path+"."+key, objectA[key], objectB[key])...)
 		}
 	case len(listA) > 0 && len(listA) == len(listB):
@@ -121,85 +163,4 @@ func differences(path string, a, b any) (paths []string) {
 		paths = []string{path}
 	}
 	return paths
-}
-
-// passOn makes in a cluster's spec the edits that lead from was to now, where they need no new cluster.
-// A field that was not edited keeps whatever the autoscaler or anyone else has made it.
-func passOn(was, now, cluster *rayv1.RayClusterSpec) {
-	cluster.HeadServiceAnnotations = passOnKeys(was.HeadServiceAnnotations, now.HeadServiceAnnotations, cluster.HeadServiceAnnotations)
-	if service := cluster.HeadGroupSpec.HeadService; service != nil {
-		was, now := ptr.Deref(was.HeadGroupSpec.HeadService, corev1.Service{}), ptr.Deref(now.HeadGroupSpec.HeadService, corev1.Service{})
-		service.Labels, service.Annotations = passOnKeys(was.Labels, now.Labels, service.Labels), passOnKeys(was.Annotations, now.Annotations, service.Annotations)
-	}
-	passOnValue(was.DisruptionBudget, now.DisruptionBudget, &cluster.DisruptionBudget)
-	if was, now, live := was.GcsFaultToleranceOptions, now.GcsFaultToleranceOptions, cluster.GcsFaultToleranceOptions; was != nil && now != nil && live != nil {
-		passOnValue(was.CleanupResources, now.CleanupResources, &live.CleanupResources)
-	}
-	if cluster.TLSOptions != nil {
-		cluster.TLSOptions.RestartBeforeExpiry = rayspec.TLSOptions(now).RestartBeforeExpiry
-	}
-	for _, group := range now.WorkerGroupSpecs {
-		before, live := findGroup(was, group.GroupName), findGroup(cluster, group.GroupName)
-		if before == nil || live == nil {
-			continue
-		}
-		passOnValue(before.MinReplicas, group.MinReplicas, &live.MinReplicas)
-		passOnValue(before.MaxReplicas, group.MaxReplicas, &live.MaxReplicas)
-		if !rayspec.Autoscaling(cluster) {
-			passOnValue(before.Replicas, group.Replicas, &live.Replicas)
-			passOnValue(before.ScaleStrategy, group.ScaleStrategy, &live.ScaleStrategy)
-		}
-	}
-}
-
-func passOnValue[T any](was, now T, live *T) {
-	if !reflect.DeepEqual(was, now) {
-		*live = now
-	}
-}
-
-func passOnKeys(was, now, live map[string]string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, live)
-	for key := range was {
-		if _, kept := now[key]; !kept {
-			delete(merged, key)
-		}
-	}
-	for key, value := range now {
-		if before, known := was[key]; !known || before != value {
-			merged[key] = value
-		}
-	}
-	return merged
-}
-
-func findGroup(spec *rayv1.RayClusterSpec, name string) *rayv1.WorkerGroupSpec {
-	if i := slices.IndexFunc(spec.WorkerGroupSpecs, func(g rayv1.WorkerGroupSpec) bool { return g.GroupName == name }); i >= 0 {
-		return &spec.WorkerGroupSpecs[i]
-	}
-	return nil
-}
-
-// follow edits a cluster in place as far as wanted allows, and returns the blueprint that it then has.
-func (b *blueprint) follow(wanted *blueprint, cluster *rayv1.RayCluster) *blueprint {
-	cluster.Labels = passOnKeys(b.Labels, wanted.Labels, cluster.Labels)
-	cluster.Annotations = passOnKeys(b.Annotations, wanted.Annotations, cluster.Annotations)
-	passOn(&b.Spec, &wanted.Spec, &cluster.Spec)
-	if len(b.changes(wanted)) > 0 {
-		return b.withInPlaceFieldsOf(wanted)
-	}
-	for _, group := range wanted.Spec.WorkerGroupSpecs {
-		if findGroup(&b.Spec, group.GroupName) == nil && findGroup(&cluster.Spec, group.GroupName) == nil {
-			cluster.Spec.WorkerGroupSpecs = append(cluster.Spec.WorkerGroupSpecs, group)
-		}
-	}
-	return wanted
-}
-
-// withInPlaceFieldsOf keeps the blueprint's shape, and takes the rest from wanted.
-func (b *blueprint) withInPlaceFieldsOf(wanted *blueprint) *blueprint {
-	next := &blueprint{b.Generation, wanted.Labels, wanted.Annotations, *b.Spec.DeepCopy()}
-	passOn(&b.Spec, &wanted.Spec, &next.Spec)
-	return next
 }

@@ -4,33 +4,26 @@ package rayservice
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/backoff"
+	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/finalizer"
-	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/statuspatch"
 )
 
-const (
-	retryDelay = 3 * time.Second
-	// catchUpDelay is how long a cache that was behind is given.
-	catchUpDelay = 200 * time.Millisecond
-)
+// catchUpDelay is how long a cache that was behind is given.
+const catchUpDelay = 200 * time.Millisecond
 
 type reconciler struct {
 	apply.Applier
@@ -39,95 +32,70 @@ type reconciler struct {
 	heads    raypoll.Heads
 	poller   *raypoll.Serve
 	optional optional.Kinds
-	written  statuspatch.Writer
+	statuses statuspatch.Writer
+	refusals backoff.ByObject
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	service := &rayv1.RayService{}
-	if err := r.Client.Get(ctx, request.NamespacedName, service); err != nil || rayv1.ManagedElsewhere(service.Spec.ManagedBy) {
-		r.poller.Follow(request.NamespacedName, nil)
-		r.written.Forget(request.NamespacedName)
+	err := r.Client.Get(ctx, request.NamespacedName, service)
+	if err != nil || rayv1.ManagedElsewhere(service.Spec.ManagedBy) {
+		r.forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	switch {
-	case r.written.Stale(service):
+	if r.statuses.Stale(service) {
 		return reconcile.Result{}, nil
-	case service.DeletionTimestamp != nil:
-		r.poller.Follow(request.NamespacedName, nil)
-		return reconcile.Result{}, r.finalize(ctx, service)
-	case !slices.Contains(service.Finalizers, rayv1.FinalizerRayService):
-		return reconcile.Result{}, apply.IgnoreStale(finalizer.Add(ctx, r.Client, service, rayv1.FinalizerRayService))
 	}
+	if service.DeletionTimestamp != nil {
+		return reconcile.Result{}, r.finalize(ctx, service)
+	}
+	if !finalizer.Has(service, rayv1.FinalizerRayService) {
+		return reconcile.Result{}, r.addFinalizer(ctx, service)
+	}
+
 	s, err := r.observe(ctx, service)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 
+	r.sendOrders(service, planOrders(s))
+
 	p := planService(s, nil)
-	refusal, stale := r.act(ctx, s, p)
-	if stale {
+	result := r.act(ctx, service, p)
+	if result.stale {
 		return reconcile.Result{RequeueAfter: catchUpDelay}, nil
 	}
-	if refusal != nil {
-		p = planService(s, refusal)
+	if result.refusal != nil {
+		p = r.replanAfterRefusal(s, p, result.refusal)
+	} else {
+		r.refusals.Forget(request.NamespacedName)
 	}
-	// Neither has an event to wake the service: a user's own token Secret is not watched.
-	if refusal != nil || slices.ContainsFunc(s.members(), func(m *member) bool { return m.report.Failure != "" }) {
-		p.alarm.At(s.now.Add(retryDelay))
-	}
+
 	if err := r.report(ctx, service, p); err != nil {
 		return reconcile.Result{}, apply.IgnoreStale(err)
 	}
 	return p.alarm.Result(time.Now()), nil
 }
 
-// finalize deletes the clusters at once, unless the deletion is to orphan them.
-func (r *reconciler) finalize(ctx context.Context, service *rayv1.RayService) error {
-	at := slices.Index(service.Finalizers, rayv1.FinalizerRayService)
-	if at < 0 {
-		return nil
-	}
-	clusters, err := r.clustersOf(ctx, service)
-	if err != nil {
-		return err
-	}
-	if len(clusters) == 0 || slices.Contains(service.Finalizers, metav1.FinalizerOrphanDependents) {
-		return apply.IgnoreStale(finalizer.Remove(ctx, r.Client, service, rayv1.FinalizerRayService))
-	}
-	for _, cluster := range clusters {
-		if cluster.DeletionTimestamp != nil {
-			continue
-		}
-		if err := r.Delete(ctx, cluster); err != nil {
-			r.events.Warning(service, "FailedToDeleteRayCluster", err.Error())
-			return err
-		}
-	}
-	return nil
+// forget drops all that is kept in memory about a service.
+func (r *reconciler) forget(key types.NamespacedName) {
+	r.poller.Forget(key)
+	r.statuses.Forget(key)
+	r.refusals.Forget(key)
 }
 
-func (r *reconciler) report(ctx context.Context, service *rayv1.RayService, p *plan) error {
-	if equality.Semantic.DeepEqual(&service.Status, p.status) {
-		return nil
-	}
-	p.status.LastUpdateTime = new(metav1.Now())
-	if err := r.written.Write(ctx, r.Client, service, p.status); err != nil {
-		return err
-	}
-	if was := meta.FindStatusCondition(service.Status.Conditions, rayv1.ConditionReady); was != nil && was.Reason == reasonInitializing && p.status.NumServeEndpoints > 0 {
-		metrics.TimeToReady.WithLabelValues(rayv1.KindRayService).Observe(time.Since(was.LastTransitionTime.Time).Seconds())
-	}
-	for _, notice := range p.notices {
-		if strings.HasPrefix(notice.reason, "Upgrade") || strings.HasPrefix(notice.reason, "Rollback") || notice.reason == "ProgressDeadlineExceeded" {
-			metrics.Upgrades.WithLabelValues(notice.reason).Inc()
-		}
-		// The message may quote the application.
-		log.FromContext(ctx).Info("Status changed", "reason", notice.reason)
-		if notice.warning {
-			r.events.Warning(service, notice.reason, notice.message)
-		} else {
-			r.events.Normal(service, notice.reason, notice.message)
-		}
-	}
-	return nil
+// sendOrders has the poller deploy the Serve configs and submit the farewell jobs, in the background.
+// The poller wakes the service when Ray's answer changes.
+func (r *reconciler) sendOrders(service *rayv1.RayService, orders map[string]raypoll.ServeOrder) {
+	r.poller.Follow(client.ObjectKeyFromObject(service), orders)
+}
+
+// replanAfterRefusal gives up the step that was refused, for a plan that reports the refusal and tries again later.
+func (r *reconciler) replanAfterRefusal(s *snapshot, refused *plan, refusal *cause.Cause) *plan {
+	retryAt := r.refusals.Refused(s.service, *refusal, s.now)
+
+	p := planService(s, refusal)
+	p.alarm.At(retryAt)
+	p.alarm.At(refused.alarm.Next) // the back-off must not delay a progress deadline
+	return p
 }

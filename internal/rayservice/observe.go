@@ -1,8 +1,8 @@
 package rayservice
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,128 +21,169 @@ import (
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
-	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-func (r *reconciler) observe(ctx context.Context, service *rayv1.RayService) (s *snapshot, err error) {
-	s = newSnapshot(service, r.config, time.Now())
+// observe makes the snapshot. It only reads: it writes nothing to the API server and sends nothing to Ray.
+func (r *reconciler) observe(ctx context.Context, service *rayv1.RayService) (*snapshot, error) {
+	s := newSnapshot(service, r.config, time.Now())
 	s.suffix = rand.String(desired.SuffixLength)
-	if s.clusters, err = r.clustersOf(ctx, service); err != nil {
-		return nil, err
-	}
-	if s.active, err = r.member(ctx, service, service.Status.ActiveServiceStatus.RayClusterName); err != nil {
-		return nil, err
-	}
-	if s.pending, err = r.member(ctx, service, service.Status.PendingServiceStatus.RayClusterName); err != nil {
+
+	if err := r.observeClusters(ctx, s); err != nil {
 		return nil, err
 	}
 	if err := r.observeServices(ctx, s); err != nil {
 		return nil, err
 	}
-	if s.gateway, err = r.ownedOfKind(ctx, s, desired.GatewayKind, s.build.GatewayName()); err != nil {
+	if err := r.observeEndpoints(ctx, s); err != nil {
 		return nil, err
 	}
-	if s.route, err = r.ownedOfKind(ctx, s, desired.HTTPRouteKind, s.build.RouteName()); err != nil {
+	if err := r.observeGateway(ctx, s); err != nil {
 		return nil, err
 	}
+
 	s.assignConfigs()
-	r.askRay(ctx, s)
+	r.observeServe(ctx, s)
+	r.observeRetiredHeads(ctx, s)
 	return s, nil
 }
 
-func fromService(namespace, name string) []client.ListOption {
-	return []client.ListOption{client.InNamespace(namespace), client.MatchingFields{originIndex: name}, client.UnsafeDisableDeepCopy}
+// withOrigin lists the cache's own copies of what was made for a service, or for one of its clusters.
+func withOrigin(namespace, name string) []client.ListOption {
+	return []client.ListOption{
+		client.InNamespace(namespace),
+		client.MatchingFields{originIndex: name},
+		client.UnsafeDisableDeepCopy,
+	}
 }
 
-func (r *reconciler) clustersOf(ctx context.Context, service *rayv1.RayService) (owned []*rayv1.RayCluster, err error) {
+func (r *reconciler) observeClusters(ctx context.Context, s *snapshot) error {
+	var err error
+	s.clusters, err = r.clustersOf(ctx, s.service)
+	if err != nil {
+		return err
+	}
+	s.active, err = r.findMember(ctx, s.service, s.service.Status.ActiveServiceStatus.RayClusterName)
+	if err != nil {
+		return err
+	}
+	s.pending, err = r.findMember(ctx, s.service, s.service.Status.PendingServiceStatus.RayClusterName)
+	return err
+}
+
+func (r *reconciler) clustersOf(ctx context.Context, service *rayv1.RayService) ([]*rayv1.RayCluster, error) {
 	var list rayv1.RayClusterList
-	err = r.Client.List(ctx, &list, fromService(service.Namespace, service.Name)...)
+	if err := r.Client.List(ctx, &list, withOrigin(service.Namespace, service.Name)...); err != nil {
+		return nil, err
+	}
+
+	var owned []*rayv1.RayCluster
 	for i := range list.Items {
 		if metav1.IsControlledBy(&list.Items[i], service) {
 			owned = append(owned, &list.Items[i])
 		}
 	}
-	return owned, err
+	return owned, nil
 }
 
-// member does not take the cache's word that a cluster is missing, since another would be made for it.
-func (r *reconciler) member(ctx context.Context, service *rayv1.RayService, name string) (*member, error) {
+// findMember does not take the cache's word that a cluster is missing, since another would be made in its place.
+func (r *reconciler) findMember(ctx context.Context, service *rayv1.RayService, name string) (*member, error) {
 	cluster, err := apply.Find[rayv1.RayCluster](ctx, r.Get, service.Namespace, name)
-	if cluster == nil || cluster.DeletionTimestamp != nil || !metav1.IsControlledBy(cluster, service) {
+	if err != nil {
 		return nil, err
 	}
-	m := &member{RayCluster: cluster}
-	var pods corev1.PodList
-	err = r.Client.List(ctx, &pods, caching.InCluster(cluster)...)
-	for i := range pods.Items {
-		pod := &pods.Items[i]
-		if pod.DeletionTimestamp != nil || !metav1.IsControlledBy(pod, cluster) {
-			continue
-		}
-		if pod.Labels[rayv1.LabelNodeType] == rayv1.NodeTypeHead && (m.head == nil || pod.Name == cluster.Status.Head.PodName) {
-			m.head = pod
-		}
-		if pod.Labels[rayv1.LabelServe] == "true" && podReady(pod) {
-			m.readyPods++
-		}
+	if cluster == nil || cluster.DeletionTimestamp != nil || !metav1.IsControlledBy(cluster, service) {
+		return nil, nil
 	}
-	return m, err
+
+	var pods corev1.PodList
+	if err := r.Client.List(ctx, &pods, caching.InCluster(cluster)...); err != nil {
+		return nil, err
+	}
+	return newMember(cluster, pods.Items), nil
 }
 
 func (r *reconciler) observeServices(ctx context.Context, s *snapshot) error {
-	var services corev1.ServiceList
-	if err := r.Client.List(ctx, &services, fromService(s.service.Namespace, s.service.Name)...); err != nil {
+	var list corev1.ServiceList
+	if err := r.Client.List(ctx, &list, withOrigin(s.service.Namespace, s.service.Name)...); err != nil {
 		return err
 	}
-	for i := range services.Items {
-		if metav1.IsControlledBy(&services.Items[i], s.service) {
-			s.services = append(s.services, &services.Items[i])
+	for i := range list.Items {
+		if metav1.IsControlledBy(&list.Items[i], s.service) {
+			s.services = append(s.services, &list.Items[i])
 		}
-	}
-	origins := []string{s.service.Name}
-	for _, m := range s.members() {
-		origins = append(origins, m.Name)
-	}
-	s.endpoints = map[string]int32{}
-	for _, origin := range origins {
-		var list discoveryv1.EndpointSliceList
-		if err := r.Client.List(ctx, &list, fromService(s.service.Namespace, origin)...); err != nil {
-			return err
-		}
-		s.endpoints[origin] = readyPods(list.Items)
 	}
 	return nil
 }
 
-// readyPods counts a pod once, though under dual stack it is in two slices.
-func readyPods(all []discoveryv1.EndpointSlice) int32 {
+func (r *reconciler) observeEndpoints(ctx context.Context, s *snapshot) error {
+	origins := []string{s.service.Name}
+	for _, m := range s.members() {
+		origins = append(origins, m.Name)
+	}
+
+	for _, origin := range origins {
+		var list discoveryv1.EndpointSliceList
+		if err := r.Client.List(ctx, &list, withOrigin(s.service.Namespace, origin)...); err != nil {
+			return err
+		}
+		s.endpoints[origin] = countReadyPods(list.Items)
+	}
+	return nil
+}
+
+// countReadyPods counts a pod once, though under dual stack it is in two slices.
+func countReadyPods(endpointSlices []discoveryv1.EndpointSlice) int32 {
+	const readyIfUnknown = true // as Kubernetes defines it
+
 	pods := sets.New[corev1.ObjectReference]()
-	for i := range all {
-		for endpoint := range slices.Values(all[i].Endpoints) {
-			if target := endpoint.TargetRef; target != nil && ptr.Deref(endpoint.Conditions.Ready, true) {
-				pods.Insert(corev1.ObjectReference{Name: target.Name, UID: target.UID})
+	for i := range endpointSlices {
+		for _, endpoint := range endpointSlices[i].Endpoints {
+			pod := endpoint.TargetRef
+			if pod != nil && ptr.Deref(endpoint.Conditions.Ready, readyIfUnknown) {
+				pods.Insert(corev1.ObjectReference{Name: pod.Name, UID: pod.UID})
 			}
 		}
 	}
 	return int32(len(pods))
 }
 
-func (r *reconciler) ownedOfKind(ctx context.Context, s *snapshot, kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
-	if err := r.optional.Require(ctx, kind, s.service.Namespace); err != nil {
-		s.noGatewayAPI = err
-		return nil, nil //nolint:nilerr // status reports it, if the service needs the API
+// observeGateway takes a missing Gateway API for no error: status reports it, if the service needs that API.
+func (r *reconciler) observeGateway(ctx context.Context, s *snapshot) error {
+	gatewayMissing := r.optional.Require(ctx, desired.GatewayKind, s.service.Namespace)
+	routeMissing := r.optional.Require(ctx, desired.HTTPRouteKind, s.service.Namespace)
+	s.noGatewayAPI = cmp.Or(routeMissing, gatewayMissing)
+
+	var err error
+	if gatewayMissing == nil {
+		s.gateway, err = r.findChild(ctx, s.service, desired.GatewayKind, s.build.GatewayName())
+		if err != nil {
+			return err
+		}
 	}
-	object := optional.ObjectOf(kind)
-	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: s.service.Namespace, Name: name}, object); err != nil || !metav1.IsControlledBy(object, s.service) {
-		return nil, client.IgnoreNotFound(err)
+	if routeMissing == nil {
+		s.route, err = r.findChild(ctx, s.service, desired.HTTPRouteKind, s.build.RouteName())
 	}
-	return object, nil
+	return err
 }
 
-func (r *reconciler) askRay(ctx context.Context, s *snapshot) {
-	orders := map[string]raypoll.ServeOrder{}
+// findChild is nil unless the service owns an object of that kind and name.
+func (r *reconciler) findChild(
+	ctx context.Context, service *rayv1.RayService, kind schema.GroupVersionKind, name string,
+) (*unstructured.Unstructured, error) {
+	child := optional.ObjectOf(kind)
+	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: service.Namespace, Name: name}, child); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if !metav1.IsControlledBy(child, service) {
+		return nil, nil
+	}
+	return child, nil
+}
+
+// observeServe finds the way to each ready head, and reads what the poller last heard from it.
+func (r *reconciler) observeServe(ctx context.Context, s *snapshot) {
 	for _, m := range s.members() {
-		if !m.readyHead() {
+		if !m.headReady() {
 			continue
 		}
 		dashboard, err := r.heads.Dashboard(ctx, m.RayCluster, m.head)
@@ -150,24 +191,21 @@ func (r *reconciler) askRay(ctx context.Context, s *snapshot) {
 			m.report = raypoll.ServeReport{For: desired.Digest(m.ordered), Failure: err.Error()}
 			continue
 		}
-		order := raypoll.ServeOrder{Dashboard: dashboard, Config: m.ordered, Fallback: m.fallback, Receipt: m.Annotations[rayv1.AnnotationServeReceipt]}
-		if !s.service.Spec.ExcludeHeadPodFromServeSvc {
-			order.ProxyURL = r.heads.URL(m.head, desired.ServePort(rayspec.Head(&m.Spec)))
-		}
-		orders[m.Name] = order
+		s.dashboards[m.Name] = dashboard
+		m.proxyURL = r.heads.URL(m.head, m.servePort())
+		m.report = r.poller.Latest(client.ObjectKeyFromObject(s.service), m.Name, dashboard)
 	}
+}
+
+// observeRetiredHeads finds the way to the clusters that need a farewell job. One that cannot be reached gets none.
+func (r *reconciler) observeRetiredHeads(ctx context.Context, s *snapshot) {
 	for _, cluster := range s.clusters {
-		if s.hasOpenConnections(cluster) {
-			if dashboard, err := r.heads.Dashboard(ctx, cluster, r.heads.Of(ctx, cluster)); err == nil {
-				orders[cluster.Name] = raypoll.ServeOrder{Dashboard: dashboard, Farewell: desired.DisconnectRequest()}
-			}
+		if !s.needsFarewell(cluster) {
+			continue
 		}
-	}
-	key := client.ObjectKeyFromObject(s.service)
-	r.poller.Follow(key, orders)
-	for _, m := range s.members() {
-		if order, asked := orders[m.Name]; asked {
-			m.report = r.poller.Latest(key, m.Name, order.Dashboard)
+		dashboard, err := r.heads.Dashboard(ctx, cluster, r.heads.Of(ctx, cluster))
+		if err == nil {
+			s.dashboards[cluster.Name] = dashboard
 		}
 	}
 }

@@ -5,152 +5,154 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/desired"
-	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-// These reasons are the ordinary course of things. Any other is a fault.
+// Serve's words for the state of an application or a deployment.
 const (
-	reasonStarting  = "Starting"
-	reasonDeploying = "Deploying"
-	reasonShifting  = "ShiftingTraffic"
-	// reasonAsking lasts from an order to Ray until its answer. Status keeps what it said before.
-	reasonAsking = "WaitingForRay"
+	serveRunning      = "RUNNING"
+	serveDeployFailed = "DEPLOY_FAILED"
+	serveUnhealthy    = "UNHEALTHY"
+	serveHealthy      = "HEALTHY"
 )
 
-func (c *cause) fault() bool {
-	return c != nil && !slices.Contains([]string{reasonStarting, reasonDeploying, reasonShifting, reasonAsking, "NotReady", "WaitingForHead"}, c.reason)
+// needsAttention reports whether there is a cause, and it is not a wait that ends by itself.
+// A suspended cluster needs attention too, since a service cannot run on it.
+func needsAttention(why *cause.Cause) bool {
+	return why != nil && reasons.ClassOf(why.Reason) != reasons.ClassWaiting
 }
 
-func (m *member) because(reason, format string, args ...any) *cause {
-	return &cause{reason, "RayCluster " + m.Name + ": " + fmt.Sprintf(format, args...)}
+// because makes a cause that names the cluster.
+func (m *member) because(reason, format string, args ...any) *cause.Cause {
+	return cause.Newf(reason, "RayCluster %s: %s", m.Name, fmt.Sprintf(format, args...))
 }
 
-// podTrouble is why the cluster's pods are not all ready, in its own words, or nil.
-func (m *member) podTrouble() *cause {
-	if ready := meta.FindStatusCondition(m.Status.Conditions, rayv1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
-		return m.because(ready.Reason, "%s", ready.Message)
+// whyNotServing is nil if traffic may move to a cluster.
+func (s *snapshot) whyNotServing(m *member) *cause.Cause {
+	return cmp.Or(m.whyServeNotReady(), s.whyNoProxy(m))
+}
+
+// failing reports whether requests should leave the cluster at once.
+func (m *member) failing() bool {
+	why := m.whyServeNotReady()
+	// A terminating head counts as a wait, but on a lost node that wait has no end.
+	headTerminating := why != nil && why.Reason == reasons.HeadPodTerminating
+	return m.readyPods == 0 || needsAttention(why) || headTerminating
+}
+
+// whyPodsNotReady passes on the cluster's own words. It is nil if the cluster is ready, or has not said.
+func (m *member) whyPodsNotReady() *cause.Cause {
+	ready := meta.FindStatusCondition(m.Status.Conditions, rayv1.ConditionReady)
+	if ready == nil || ready.Status == metav1.ConditionTrue {
+		return nil
 	}
-	return nil
+	return m.because(ready.Reason, "%s", ready.Message)
 }
 
-// notServeReady is nil if Serve has the config that it was ordered, and all of its applications run.
-func (m *member) notServeReady() *cause {
-	switch report := m.report; {
-	case !m.readyHead():
-		return cmp.Or(m.podTrouble(), m.because(reasonStarting, "waiting for the head"))
-	case !report.About(m.ordered):
-		return m.because(reasonAsking, "waiting for Serve's answer")
-	case report.Rejection != "":
-		return m.because("ServeConfigRejected", "Ray rejects spec.serveConfigV2: %s", report.Rejection)
-	case report.Failure != "":
-		return m.because("ServeUnavailable", "%s", report.Failure)
-	case len(report.Applications) == 0:
-		return m.because("NoApplications", "Serve has no application: list one in spec.serveConfigV2")
-	}
-	var waiting *cause
-	for _, name := range slices.Sorted(maps.Keys(m.report.Applications)) {
-		app := m.report.Applications[name]
-		words := app.Message
-		for _, name := range slices.Sorted(maps.Keys(app.Deployments)) {
-			if deployment := app.Deployments[name]; deployment.Message != "" && deployment.Status != "HEALTHY" {
-				words += fmt.Sprintf(" Deployment %s is %s: %s", name, deployment.Status, deployment.Message)
-			}
-		}
-		why := m.because(reasonDeploying, "application %s is %s. %s", name, app.Status, words)
-		switch app.Status {
-		case "RUNNING":
-		case "DEPLOY_FAILED":
-			return &cause{"ApplicationDeployFailed", why.message}
-		case "UNHEALTHY":
-			return &cause{"ApplicationUnhealthy", why.message}
-		default:
-			waiting = cmp.Or(waiting, why)
-		}
-	}
-	return m.orPodFault(waiting)
-}
-
-// orPodFault prefers a fault of the pods to a wait that it probably explains.
-func (m *member) orPodFault(waiting *cause) *cause {
-	if pods := m.podTrouble(); waiting != nil && pods.fault() {
+// explainByPods prefers pods that need attention to a wait that they probably explain.
+func (m *member) explainByPods(waiting *cause.Cause) *cause.Cause {
+	if pods := m.whyPodsNotReady(); needsAttention(pods) {
 		return pods
 	}
 	return waiting
 }
 
-// notTakingRequests is nil if a Service that selected the cluster would have an endpoint.
-func (s *snapshot) notTakingRequests(m *member) *cause {
-	excluded := s.service.Spec.ExcludeHeadPodFromServeSvc
-	switch location := m.report.ProxyLocation; {
-	case m.readyPods > 0 || location == rayspec.ProxyDisabled:
-		return nil
-	case excluded && location == rayspec.ProxyHeadOnly:
-		return m.because("NoProxy", "proxy_location is HeadOnly, so no pod can take requests: unset spec.excludeHeadPodFromServeSvc")
-	case excluded:
-		return m.orPodFault(m.because(reasonStarting, "no worker's Serve proxy is ready. Serve runs one only beside a replica"))
+// whyServeNotReady is nil if Serve has the config that was ordered, and all of its applications run.
+func (m *member) whyServeNotReady() *cause.Cause {
+	switch {
+	case !m.headReady():
+		return cmp.Or(m.whyPodsNotReady(), m.because(reasons.Starting, "the head is not ready yet"))
+	case !m.report.About(m.ordered):
+		return m.because(reasons.WaitingForRay, "Serve has not answered yet")
+	case m.report.Rejection != "":
+		return m.because(reasons.ServeConfigRejected, "Ray rejects spec.serveConfigV2: %s", m.report.Rejection)
+	case m.report.Failure != "":
+		return m.because(reasons.ServeUnavailable, "%s", m.report.Failure)
+	case len(m.report.Applications) == 0:
+		return m.because(reasons.NoApplications, "Serve has no application: list one in spec.serveConfigV2")
+	default:
+		return m.whyApplicationsNotRunning()
 	}
-	return m.because(reasonStarting, "no Serve proxy answers on port %d yet. If Serve has another port, declare it as the container port named serve",
-		desired.ServePort(rayspec.Head(&m.Spec)))
 }
 
-// notFit is nil if traffic may move to a cluster.
-func (s *snapshot) notFit(m *member) *cause { return cmp.Or(m.notServeReady(), s.notTakingRequests(m)) }
+// whyApplicationsNotRunning names the first application that has failed, or else the first that does not run yet.
+func (m *member) whyApplicationsNotRunning() *cause.Cause {
+	var deploying *cause.Cause
+	for _, name := range slices.Sorted(maps.Keys(m.report.Applications)) {
+		app := m.report.Applications[name]
+		if app.Status == serveRunning {
+			continue
+		}
 
-// lackingReplicas catches what RUNNING hides: an application has that status while it scales up.
-func (m *member) lackingReplicas() *cause {
+		description := describeApplication(name, app)
+		switch app.Status {
+		case serveDeployFailed:
+			return m.because(reasons.ApplicationDeployFailed, "%s", description)
+		case serveUnhealthy:
+			return m.because(reasons.ApplicationUnhealthy, "%s", description)
+		default:
+			deploying = cmp.Or(deploying, m.because(reasons.Deploying, "%s", description))
+		}
+	}
+
+	if deploying == nil {
+		return nil
+	}
+	return m.explainByPods(deploying)
+}
+
+func describeApplication(name string, app ray.Application) string {
+	sentences := []string{fmt.Sprintf("application %s is %s. %s", name, app.Status, app.Message)}
+	for _, name := range slices.Sorted(maps.Keys(app.Deployments)) {
+		deployment := app.Deployments[name]
+		if deployment.Message != "" && deployment.Status != serveHealthy {
+			sentences = append(sentences, fmt.Sprintf("Deployment %s is %s: %s", name, deployment.Status, deployment.Message))
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+// whyNoProxy is nil if a Service that selected the cluster would have an endpoint, or if Serve is to have no proxy.
+func (s *snapshot) whyNoProxy(m *member) *cause.Cause {
+	location := m.report.ProxyLocation
+	if m.readyPods > 0 || location == rayspec.ProxyDisabled {
+		return nil
+	}
+
+	headExcluded := s.service.Spec.ExcludeHeadPodFromServeSvc
+	switch {
+	case headExcluded && location == rayspec.ProxyHeadOnly:
+		const message = "proxy_location is HeadOnly, so no pod can take requests: unset spec.excludeHeadPodFromServeSvc"
+		return m.because(reasons.NoProxy, message)
+	case headExcluded:
+		const message = "no worker's Serve proxy is ready. Serve runs one only beside a replica"
+		return m.explainByPods(m.because(reasons.Starting, message))
+	default:
+		const format = "no Serve proxy answers on port %d yet. " +
+			"If Serve has another port, declare it as the container port named serve"
+		return m.because(reasons.Starting, format, m.servePort())
+	}
+}
+
+// whyReplicasMissing catches what RUNNING hides: an application has that status while it scales up.
+func (m *member) whyReplicasMissing() *cause.Cause {
+	const format = "deployment %s of application %s runs %d of %d replicas. %s"
 	for _, app := range slices.Sorted(maps.Keys(m.report.Applications)) {
 		deployments := m.report.Applications[app].Deployments
 		for _, name := range slices.Sorted(maps.Keys(deployments)) {
-			if d := deployments[name]; d.Running < d.Wanted {
-				return m.orPodFault(m.because(reasonDeploying, "deployment %s of application %s runs %d of %d replicas. %s", name, app, d.Running, d.Wanted, d.Message))
+			d := deployments[name]
+			if d.Running < d.Wanted {
+				return m.explainByPods(m.because(reasons.Deploying, format, name, app, d.Running, d.Wanted, d.Message))
 			}
-		}
-	}
-	return nil
-}
-
-// gatewayNotReady is nil if the Gateway has taken in the route as it now is.
-func (s *snapshot) gatewayNotReady() *cause {
-	if s.noGatewayAPI != nil {
-		return &cause{"GatewayAPIUnavailable", s.noGatewayAPI.Error() + ": install Gateway API, or use upgradeStrategy.type NewCluster"}
-	}
-	ours := s.build.Gateway() != nil
-	if s.route == nil || ours && s.gateway == nil {
-		return &cause{reasonStarting, "the Gateway and its route are being created"}
-	}
-	if ours {
-		if why := unmet(s.gateway, s.gateway.Object, []string{"status", "conditions"}, "Accepted", "Programmed"); why != nil {
-			return why
-		}
-	}
-	gateway := cmp.Or(s.options().Gateway, &rayv1.GatewayReference{Name: s.build.GatewayName()}).Name
-	entry := map[string]any{}
-	parents, _, _ := unstructured.NestedSlice(s.route.Object, "status", "parents")
-	for _, parent := range parents {
-		fields, _ := parent.(map[string]any)
-		if name, _, _ := unstructured.NestedString(fields, "parentRef", "name"); name == gateway {
-			entry = fields
-		}
-	}
-	return unmet(s.route, entry, []string{"conditions"}, "Accepted", "ResolvedRefs")
-}
-
-func unmet(object *unstructured.Unstructured, holder map[string]any, path []string, kinds ...string) *cause {
-	for _, kind := range kinds {
-		switch status, message := optional.ConditionOf(holder, kind, object.GetGeneration(), path...); status {
-		case "True":
-		case "False":
-			return &cause{"GatewayNotReady", fmt.Sprintf("%s %s is not %s: %s", object.GetKind(), object.GetName(), kind, message)}
-		default:
-			return &cause{reasonStarting, fmt.Sprintf("%s %s is not %s yet: if that lasts, check that the Gateway's controller runs", object.GetKind(), object.GetName(), kind)}
 		}
 	}
 	return nil

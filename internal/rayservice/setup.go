@@ -1,7 +1,9 @@
 package rayservice
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -21,14 +23,16 @@ import (
 	"github.com/heliostat/heliostat/internal/raypoll"
 )
 
+// originIndex finds cached objects by what originOf says.
 const originIndex = "service"
 
 // originOf names the service, or the service's cluster, that an object was made for.
 func originOf(object client.Object) []string {
-	if labels := object.GetLabels(); labels[rayv1.LabelOriginKind] == rayv1.KindRayService {
-		return []string{labels[rayv1.LabelOriginName]}
+	labels := object.GetLabels()
+	if labels[rayv1.LabelOriginKind] != rayv1.KindRayService {
+		return nil
 	}
-	return nil
+	return []string{labels[rayv1.LabelOriginName]}
 }
 
 // Setup adds the controller to a manager.
@@ -48,36 +52,51 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayService{}); err != nil {
 		return err
 	}
+
 	wake := handler.EnqueueRequestsFromMapFunc(r.servicesOf)
-	blueprint := builder.ControllerManagedBy(mgr).For(&rayv1.RayService{}).Watches(&corev1.Pod{}, wake).WatchesRawSource(r.poller.Source())
+	watches := builder.ControllerManagedBy(mgr).
+		For(&rayv1.RayService{}).
+		Watches(&corev1.Pod{}, wake).
+		WatchesRawSource(r.poller.Source())
 	for _, kind := range []client.Object{&rayv1.RayCluster{}, &corev1.Service{}, &discoveryv1.EndpointSlice{}} {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, originIndex, originOf); err != nil {
 			return err
 		}
-		blueprint = blueprint.Watches(kind, wake)
+		watches = watches.Watches(kind, wake)
 	}
-	controller, err := blueprint.Build(r)
+	controller, err := watches.Build(r)
+	if err != nil {
+		return err
+	}
+
 	r.optional.Watch = func(_ context.Context, kind client.Object) error {
 		return controller.Watch(source.Kind(mgr.GetCache(), kind, wake))
 	}
-	return err
+	return nil
 }
 
 // servicesOf finds the service that an object belongs to, itself or through its cluster.
-func (r *reconciler) servicesOf(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-	names := originOf(object)
-	clusterName := ""
-	if labels := object.GetLabels(); labels[rayv1.LabelServe] != "" {
-		if clusterName = labels[rayv1.LabelCluster]; clusterName == "" {
-			clusterName = labels[rayv1.LabelOriginName]
-		}
-	}
-	cluster := &rayv1.RayCluster{}
-	if clusterName != "" && r.Client.Get(ctx, types.NamespacedName{Namespace: object.GetNamespace(), Name: clusterName}, cluster, client.UnsafeDisableDeepCopy) == nil {
-		names = append(names, originOf(cluster)...)
-	}
-	for _, name := range names {
-		requests = append(requests, reconcile.Request{NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: name}})
+func (r *reconciler) servicesOf(ctx context.Context, object client.Object) []reconcile.Request {
+	var requests []reconcile.Request
+	for _, name := range slices.Concat(originOf(object), r.originOfCluster(ctx, object)) {
+		key := types.NamespacedName{Namespace: object.GetNamespace(), Name: name}
+		requests = append(requests, reconcile.Request{NamespacedName: key})
 	}
 	return requests
+}
+
+// originOfCluster is originOf for the cluster that a pod, a serve Service or its endpoints belong to.
+func (r *reconciler) originOfCluster(ctx context.Context, object client.Object) []string {
+	labels := object.GetLabels()
+	name := cmp.Or(labels[rayv1.LabelCluster], labels[rayv1.LabelOriginName])
+	if labels[rayv1.LabelServe] == "" || name == "" {
+		return nil
+	}
+
+	cluster := &rayv1.RayCluster{}
+	key := types.NamespacedName{Namespace: object.GetNamespace(), Name: name}
+	if err := r.Client.Get(ctx, key, cluster, client.UnsafeDisableDeepCopy); err != nil {
+		return nil
+	}
+	return originOf(cluster)
 }

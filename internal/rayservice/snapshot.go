@@ -1,7 +1,6 @@
 package rayservice
 
 import (
-	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,13 +12,15 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
-	"github.com/heliostat/heliostat/internal/packed"
+	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
-// snapshot is everything that a plan is made from. What does not exist is nil.
+// snapshot is everything that a plan is made from. What does not exist is nil. Nothing writes to a snapshot or its
+// members once observe has returned: several plans are made from it, and it shares objects with the cache.
 type snapshot struct {
 	now      time.Time
 	service  *rayv1.RayService
@@ -32,14 +33,21 @@ type snapshot struct {
 	// suffix ends the name of a new cluster.
 	suffix string
 
-	// clusters are all that the service owns. active and pending are those that its status names.
-	clusters        []*rayv1.RayCluster
-	active, pending *member
-	// services are those that the service owns, and endpoints the ready pods behind each serve Service.
-	services       []*corev1.Service
-	endpoints      map[string]int32
-	gateway, route *unstructured.Unstructured
-	// noGatewayAPI is why there can be neither.
+	// clusters are all that the service owns.
+	clusters []*rayv1.RayCluster
+	// active and pending are the clusters that the stored status names.
+	active  *member
+	pending *member
+	// dashboards lead to the heads that can be given an order, by the name of their cluster.
+	dashboards map[string]ray.Dashboard
+
+	// services are the Services that the service owns.
+	services []*corev1.Service
+	// endpoints counts the ready pods behind each serve Service, by the name of the service or cluster that it is for.
+	endpoints map[string]int32
+	gateway   *unstructured.Unstructured
+	route     *unstructured.Unstructured
+	// noGatewayAPI is why there can be no Gateway or route.
 	noGatewayAPI error
 }
 
@@ -47,110 +55,110 @@ type snapshot struct {
 type member struct {
 	*rayv1.RayCluster
 	head *corev1.Pod
-	// readyPods are those that a serve Service would send requests to.
+	// proxyURL leads to the head's Serve proxy.
+	proxyURL string
+	// readyPods counts the pods that a serve Service would send requests to.
 	readyPods int
 
 	blueprint *blueprint
 	// changes are the fields in which the spec asks for another cluster.
 	changes []string
-	// target tells that the spec's Serve config and in-place edits are meant for this cluster.
-	target bool
-	// config is what it is to run, and ordered the same at its present capacity.
-	config, ordered string
-	// fallback is the last config that it accepted, at that capacity.
+	// followsSpec means that the spec's Serve config and in-place edits are meant for this cluster.
+	followsSpec bool
+
+	// config is the Serve config that the cluster is to run.
+	config string
+	// ordered is that config at the cluster's present capacity.
+	ordered string
+	// fallback is the last config that the cluster accepted, at the same capacity.
 	fallback string
 	report   raypoll.ServeReport
 }
 
-type cause struct{ reason, message string }
-
 func newSnapshot(service *rayv1.RayService, cfg *config.Config, now time.Time) *snapshot {
 	s := &snapshot{
-		now: now, service: service, build: desired.ServiceBuilder{Service: service, Config: cfg},
-		faults: validate.Service(service, cfg), strategy: rayspec.ServiceUpgrade(&service.Spec, cfg),
+		now:        now,
+		service:    service,
+		build:      desired.ServiceBuilder{Service: service, Config: cfg},
+		faults:     validate.Service(service, cfg),
+		strategy:   rayspec.ServiceUpgrade(&service.Spec, cfg),
+		dashboards: map[string]ray.Dashboard{},
+		endpoints:  map[string]int32{},
 	}
 	if s.valid() {
-		s.wanted = blueprintOf(s.build.Cluster(""), service.Generation)
-		for _, key := range stampKeys {
-			delete(s.wanted.Annotations, key)
-		}
-		s.serveConfig, _ = rayspec.ServeConfig(&service.Spec)
+		s.wanted = newBlueprint(s.build.Cluster(""), service.Generation)
+		s.serveConfig, _ = rayspec.ServeConfig(&service.Spec) // an error would be among the faults
 	}
 	return s
+}
+
+func newMember(cluster *rayv1.RayCluster, pods []corev1.Pod) *member {
+	m := &member{RayCluster: cluster}
+	for i := range pods {
+		pod := &pods[i]
+		if podstate.Terminating(pod) || !metav1.IsControlledBy(pod, cluster) {
+			continue
+		}
+
+		// Of several heads, the one that the cluster's status names is preferred.
+		preferred := m.head == nil || pod.Name == cluster.Status.Head.PodName
+		if podstate.IsHead(pod) && preferred {
+			m.head = pod
+		}
+		if pod.Labels[rayv1.LabelServe] == "true" && podstate.Ready(pod) {
+			m.readyPods++
+		}
+	}
+	return m
 }
 
 func (s *snapshot) valid() bool { return len(s.faults) == 0 }
 
 func (s *snapshot) incremental() bool { return s.strategy == rayv1.ServiceUpgradeIncremental }
 
-func (s *snapshot) members() (members []*member) {
-	for _, m := range []*member{s.active, s.pending} {
-		if m != nil {
-			members = append(members, m)
-		}
+func (s *snapshot) upgradesDisabled() bool { return s.strategy == rayv1.ServiceUpgradeNone }
+
+// undecodable reports whether the stored spec could not be read, so that nothing may be concluded from it.
+func (s *snapshot) undecodable() bool { return s.service.DecodeError != "" }
+
+// timestamp is the present as status stores it.
+func (s *snapshot) timestamp() metav1.Time { return metav1.NewTime(s.now).Rfc3339Copy() }
+
+func (s *snapshot) members() []*member {
+	var members []*member
+	if s.active != nil {
+		members = append(members, s.active)
+	}
+	if s.pending != nil {
+		members = append(members, s.pending)
 	}
 	return members
 }
 
-// stored is a condition as the last status write left it, or an empty one.
-func (s *snapshot) stored(kind string) metav1.Condition {
+// memberIn is the member that a part of the status names, or nil.
+func (s *snapshot) memberIn(status *rayv1.ServeClusterStatus) *member {
+	for _, m := range s.members() {
+		if m.Name == status.RayClusterName {
+			return m
+		}
+	}
+	return nil
+}
+
+// storedCondition is a condition as the last status write left it, or an empty one.
+func (s *snapshot) storedCondition(kind string) metav1.Condition {
 	return ptr.Deref(meta.FindStatusCondition(s.service.Status.Conditions, kind), metav1.Condition{})
 }
 
-func (s *snapshot) holds(kind string) bool { return s.stored(kind).Status == metav1.ConditionTrue }
-
-// assignConfigs decides what each cluster is to run. It rests on stored objects alone, so that a restart
-// changes nothing: a cluster that the spec has left behind keeps the config in its own annotation.
-func (s *snapshot) assignConfigs() {
-	status := &s.service.Status
-	for _, m := range s.members() {
-		m.blueprint = storedBlueprint(m.RayCluster)
-		if s.valid() {
-			if m.blueprint == nil {
-				m.blueprint = s.adopt(m)
-			}
-			m.changes = m.blueprint.changes(s.wanted)
-		}
-		capacity := status.PendingServiceStatus.TargetCapacity
-		m.target = s.valid() && len(m.changes) == 0
-		if m == s.active {
-			capacity = status.ActiveServiceStatus.TargetCapacity
-			if status.PendingServiceStatus.RayClusterName == "" {
-				m.target = m.target || s.valid() && s.strategy == rayv1.ServiceUpgradeNone
-			} else {
-				m.target = m.target && s.holds(rayv1.ConditionRollbackInProgress)
-			}
-		}
-		accepted := packed.Unpack(m.Annotations[rayv1.AnnotationServeConfig])
-		if m.config = accepted; m.target {
-			m.config = cmp.Or(s.serveConfig, accepted)
-		}
-		m.ordered, m.fallback = rayspec.WithCapacity(m.config, capacity), rayspec.WithCapacity(accepted, capacity)
-	}
+// storedTrue reports whether the last status write left a condition true.
+func (s *snapshot) storedTrue(kind string) bool {
+	return s.storedCondition(kind).Status == metav1.ConditionTrue
 }
 
-// adopt gives a blueprint to a cluster that another operator made. It counts as current, unless it is
-// known not to be: a difference from the spec may be a webhook's, and proves no edit.
-func (s *snapshot) adopt(m *member) *blueprint {
-	status := &s.service.Status
-	leftBehind := m == s.active && status.PendingServiceStatus.RayClusterName != "" || s.holds(rayv1.ConditionRollbackInProgress)
-	if leftBehind || s.service.Generation > status.ObservedGeneration || s.strategy == rayv1.ServiceUpgradeNone {
-		live := m.Spec.DeepCopy()
-		return (&blueprint{Generation: -1, Spec: *live}).withInPlaceFieldsOf(s.wanted)
-	}
-	return s.wanted
-}
+// headReady reports whether Serve can be asked, and given a config.
+func (m *member) headReady() bool { return m.head != nil && podstate.Ready(m.head) }
 
-// readyHead reports whether Serve can be asked, and given a config.
-func (m *member) readyHead() bool {
-	return m.head != nil && m.head.DeletionTimestamp == nil && podReady(m.head)
-}
+// outdated reports whether the spec asks for a cluster of another shape.
+func (m *member) outdated() bool { return len(m.changes) > 0 }
 
-func podReady(pod *corev1.Pod) bool {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady {
-			return condition.Status == corev1.ConditionTrue
-		}
-	}
-	return false
-}
+func (m *member) servePort() int32 { return desired.ServePort(rayspec.Head(&m.Spec)) }

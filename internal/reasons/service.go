@@ -27,3 +27,32 @@ const (
 	ZeroStep                  = "ZeroStep"
 	ProgressDeadlineExceeded  = "ProgressDeadlineExceeded"
 )
+
+// Reasons that only a RayService's conditions have.
+const (
+	NonZeroServeEndpoints          = "NonZeroServeEndpoints"
+	ZeroServeEndpoints             = "ZeroServeEndpoints"
+	ValidationFailed               = "ValidationFailed"
+	BothActivePendingClustersExist = "BothActivePendingClustersExist"
+	NoPendingCluster               = "NoPendingCluster"
+	NoActiveCluster                = "NoActiveCluster"
+	DesiredClusterSpecChanged      = "DesiredClusterSpecChanged"
+	RayServiceResumed              = "RayServiceResumed"
+)
+
+// Reasons that only a RayService's events have.
+const (
+	UpgradeStarted                  = "UpgradeStarted"
+	UpgradeCancelled                = "UpgradeCancelled"
+	UpgradeComplete                 = "UpgradeComplete"
+	RollbackStarted                 = "RollbackStarted"
+	RollbackComplete                = "RollbackComplete"
+	RollbackImpossible              = "RollbackImpossible"
+	UpdatedServeApplications        = "UpdatedServeApplications"
+	UpdatedServeTargetCapacity      = "UpdatedServeTargetCapacity"
+	FailedToUpdateServeApplications = "FailedToUpdateServeApplications"
+	RayServiceInitializingTimeout   = "RayServiceInitializingTimeout"
+)
+
+// HeadPodServeLabel stands for the kind in Done and Refused when the write is to a head's serve label.
+const HeadPodServeLabel = "HeadPodServeLabel"

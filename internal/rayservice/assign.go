@@ -1,0 +1,76 @@
+package rayservice
+
+import (
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/packed"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// unknownGeneration is in the blueprint of an adopted cluster that may be outdated. No service has that generation.
+const unknownGeneration = -1
+
+// assignConfigs completes the members, while they are being observed, with what each is to run. It rests on stored
+// objects alone, so that a restart changes nothing: an outdated cluster keeps the config in its own annotation.
+func (s *snapshot) assignConfigs() {
+	for _, m := range s.members() {
+		m.blueprint = s.blueprintOf(m)
+		if s.valid() {
+			m.changes = m.blueprint.changes(s.wanted)
+			m.followsSpec = s.isMeantBySpec(m)
+		}
+
+		accepted := packed.Unpack(m.Annotations[rayv1.AnnotationServeConfig])
+		m.config = accepted
+		if m.followsSpec && s.serveConfig != "" {
+			m.config = s.serveConfig
+		}
+
+		capacity := s.storedCapacity(m)
+		m.ordered = rayspec.WithCapacity(m.config, capacity)
+		m.fallback = rayspec.WithCapacity(accepted, capacity)
+	}
+}
+
+// blueprintOf is nil only for an adopted cluster while the spec has faults.
+func (s *snapshot) blueprintOf(m *member) *blueprint {
+	stored := storedBlueprint(m.RayCluster)
+	if stored == nil && s.valid() {
+		return s.adoptedBlueprint(m)
+	}
+	return stored
+}
+
+// adoptedBlueprint is for a cluster that another operator made. That cluster counts as current unless there is
+// a sign that it is not: a difference from the spec may be a webhook's, and proves no edit.
+func (s *snapshot) adoptedBlueprint(m *member) *blueprint {
+	rollingBack := s.storedTrue(rayv1.ConditionRollbackInProgress)
+	editedSince := s.service.Generation > s.service.Status.ObservedGeneration
+	if s.beingReplaced(m) || rollingBack || editedSince || s.upgradesDisabled() {
+		found := &blueprint{Generation: unknownGeneration, Spec: m.Spec}
+		return found.withInPlaceFieldsOf(s.wanted)
+	}
+	return s.wanted
+}
+
+// beingReplaced reports whether a member is the active cluster of an upgrade or a rollback.
+func (s *snapshot) beingReplaced(m *member) bool {
+	return m == s.active && s.service.Status.PendingServiceStatus.RayClusterName != ""
+}
+
+func (s *snapshot) isMeantBySpec(m *member) bool {
+	switch {
+	case s.beingReplaced(m):
+		return !m.outdated() && s.storedTrue(rayv1.ConditionRollbackInProgress)
+	case m == s.active && s.upgradesDisabled():
+		return true
+	default:
+		return !m.outdated()
+	}
+}
+
+func (s *snapshot) storedCapacity(m *member) *int32 {
+	if m == s.active {
+		return s.service.Status.ActiveServiceStatus.TargetCapacity
+	}
+	return s.service.Status.PendingServiceStatus.TargetCapacity
+}
