@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
@@ -32,8 +33,10 @@ func (d *Driver) AwaitService(check func(*rayv1.RayServiceStatus) bool) *rayv1.R
 	d.Eventually(func(t *assert.CollectT) {
 		service = &rayv1.RayService{}
 		require.NoError(t, d.Get("s", service))
-		current := service.Status.ObservedGeneration == service.Generation
-		assert.True(t, current && check(&service.Status), "%s: %s\n%v", service.Status.Reason, service.Status.Message, service.Status.Conditions)
+
+		status := &service.Status
+		current := status.ObservedGeneration == service.Generation
+		assert.True(t, current && check(status), "%s: %s\n%v", status.Reason, status.Message, status.Conditions)
 	})
 	d.Name = service.Status.ActiveServiceStatus.RayClusterName
 	return &service.Status
@@ -48,7 +51,7 @@ func (d *Driver) AwaitServiceReason(reason string) *rayv1.RayServiceStatus {
 // AwaitServing waits until one cluster serves and all is well, and names it.
 func (d *Driver) AwaitServing() string {
 	d.T.Helper()
-	return d.AwaitServiceReason("Serving").ActiveServiceStatus.RayClusterName
+	return d.AwaitServiceReason(reasons.Serving).ActiveServiceStatus.RayClusterName
 }
 
 // ServiceCondition is a condition's status and reason, as in "True/NoPendingCluster", or empty.
@@ -66,6 +69,7 @@ func (d *Driver) AwaitClusters(names ...string) {
 		clusters := &metav1.PartialObjectMetadataList{}
 		clusters.SetGroupVersionKind(rayv1.GroupVersion.WithKind(rayv1.KindRayCluster))
 		require.NoError(t, d.Client.List(context.Background(), clusters, client.InNamespace(d.Namespace)))
+
 		var found []string
 		for _, cluster := range clusters.Items {
 			found = append(found, cluster.Name)

@@ -108,52 +108,69 @@ func TestServiceUpgradeIsCancelledAbandonedAndTriedAgain(t *testing.T) {
 func TestServiceFieldsHaveOneOwner(t *testing.T) {
 	w := startService(t, fixture.OnCluster(fixture.Autoscaler("")))
 	active := w.AwaitServing()
+
+	t.Log("the autoscaler and others edit the cluster, and the user edits the service")
 	w.Edit(fixture.Replicas(3), func(c *rayv1.RayCluster) {
-		fixture.Workers(c).ScaleStrategy.WorkersToDelete, c.Labels["theirs"] = []string{"idle"}, "kept"
+		fixture.Workers(c).ScaleStrategy.WorkersToDelete = []string{"idle"}
+		c.Labels["theirs"] = "kept"
 	})
-	w.EditService(func(s *rayv1.RayService) {
+	editService := func(s *rayv1.RayService) {
 		s.Labels = map[string]string{"team": "a"}
-		s.Spec.ServeService = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "front", Annotations: map[string]string{"a": "b"}},
-			Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "serve", Port: 80}}}}
-	}, fixture.OnCluster(fixture.Replicas(0), func(c *rayv1.RayCluster) {
-		fixture.Workers(c).MaxReplicas, c.Spec.HeadServiceAnnotations = new(int32(7)), map[string]string{"c": "d"}
+		s.Spec.ServeService = &corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Name: "front", Annotations: map[string]string{"a": "b"}},
+			Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "serve", Port: 80}}},
+		}
+	}
+	editClusterConfig := fixture.OnCluster(fixture.Replicas(0), func(c *rayv1.RayCluster) {
+		fixture.Workers(c).MaxReplicas = new(int32(7))
+		c.Spec.HeadServiceAnnotations = map[string]string{"c": "d"}
 		c.Spec.WorkerGroupSpecs = append(c.Spec.WorkerGroupSpecs, fixture.Group("more", 0))
-	}))
+	})
+	w.EditService(editService, editClusterConfig)
 	assert.Equal(t, active, w.AwaitServing())
 	w.quiet()
+
 	cluster := w.Cluster()
+	workers := fixture.Workers(cluster)
 	assert.Len(t, cluster.Spec.WorkerGroupSpecs, 2)
-	assert.Equal(t, []any{int32(3), int32(7), []string{"idle"}, "kept", "a"}, []any{
-		*fixture.Workers(cluster).Replicas, *fixture.Workers(cluster).MaxReplicas, fixture.Workers(cluster).ScaleStrategy.WorkersToDelete, cluster.Labels["theirs"], cluster.Labels["team"],
-	})
+	assert.Equal(t, int32(3), *workers.Replicas)
+	assert.Equal(t, int32(7), *workers.MaxReplicas)
+	assert.Equal(t, []string{"idle"}, workers.ScaleStrategy.WorkersToDelete)
+	assert.Equal(t, "kept", cluster.Labels["theirs"])
+	assert.Equal(t, "a", cluster.Labels["team"])
 	assert.Equal(t, "d", w.service("s-head-svc").Annotations["c"])
+
 	front := w.service("front")
-	assert.Equal(t, []any{"b", int32(80), int32(8000)}, []any{front.Annotations["a"], front.Spec.Ports[0].Port, front.Spec.Ports[0].TargetPort.IntVal})
+	assert.Equal(t, "b", front.Annotations["a"])
+	assert.Equal(t, int32(80), front.Spec.Ports[0].Port)
+	assert.Equal(t, int32(8000), front.Spec.Ports[0].TargetPort.IntVal)
 	assert.Empty(t, w.service("s-serve-svc").Name)
 }
 
 func TestServiceTimesOutIsSuspendedAndDeleted(t *testing.T) {
 	w := startService(t, fixture.Application("missing:app"))
 	w.AwaitServiceReason("ApplicationDeployFailed")
-	w.EditService(func(s *rayv1.RayService) { s.Annotations = map[string]string{rayv1.AnnotationInitializingTimeout: "1"} })
+	w.EditService(func(s *rayv1.RayService) {
+		s.Annotations = map[string]string{rayv1.AnnotationInitializingTimeout: "1"}
+	})
 	assert.Contains(t, w.AwaitServiceReason("InitializingTimeout").Message, "No module named")
 	w.EditService(fixture.Application("hello:app"), func(s *rayv1.RayService) { s.Annotations = nil })
 	w.AwaitClusters()
 	w.AwaitServiceReason("InitializingTimeout")
 
-	address := ""
-	for range 2 {
+	suspendAndResume := func() {
 		w.EditService(func(s *rayv1.RayService) { s.Spec.Suspend = true })
-		assert.Equal(t, "True/SuspendComplete", driver.ServiceCondition(w.AwaitServiceReason("SuspendComplete"), rayv1.ConditionServiceSuspended))
+		status := w.AwaitServiceReason("SuspendComplete")
+		assert.Equal(t, "True/SuspendComplete", driver.ServiceCondition(status, rayv1.ConditionServiceSuspended))
 		w.AwaitClusters()
 		w.EditService(func(s *rayv1.RayService) { s.Spec.Suspend = false })
 		w.AwaitServing()
-		if now := w.service("s-serve-svc").Spec.ClusterIP; address == "" {
-			address = now
-		} else {
-			assert.Equal(t, address, now)
-		}
 	}
+	suspendAndResume()
+	address := w.service("s-serve-svc").Spec.ClusterIP
+	suspendAndResume()
+	assert.Equal(t, address, w.service("s-serve-svc").Spec.ClusterIP)
+
 	service := &rayv1.RayService{ObjectMeta: w.Meta("s")}
 	w.Delete(service)
 	w.awaitExists("s", service, false)
@@ -180,16 +197,19 @@ func TestIncrementalUpgradeIsRolledBackAndCompleted(t *testing.T) {
 	old := w.AwaitServing()
 	until := func(done func(*rayv1.RayServiceStatus) bool) *rayv1.RayServiceStatus {
 		return w.AwaitService(func(status *rayv1.RayServiceStatus) bool {
-			if a, p := status.ActiveServiceStatus, status.PendingServiceStatus; p.RayClusterName != "" {
-				assert.LessOrEqual(t, *a.TargetCapacity+*p.TargetCapacity, int32(100+surge))
-				assert.EqualValues(t, 100, *a.TrafficRoutedPercent+*p.TrafficRoutedPercent)
-				assert.LessOrEqual(t, *a.TrafficRoutedPercent, *a.TargetCapacity)
-				assert.LessOrEqual(t, *p.TrafficRoutedPercent, *p.TargetCapacity)
+			active := status.ActiveServiceStatus
+			pending := status.PendingServiceStatus
+			if pending.RayClusterName != "" {
+				assert.LessOrEqual(t, *active.TargetCapacity+*pending.TargetCapacity, int32(100+surge))
+				assert.EqualValues(t, 100, *active.TrafficRoutedPercent+*pending.TrafficRoutedPercent)
+				assert.LessOrEqual(t, *active.TrafficRoutedPercent, *active.TargetCapacity)
+				assert.LessOrEqual(t, *pending.TrafficRoutedPercent, *pending.TargetCapacity)
 			}
 			return done(status)
 		})
 	}
 	serving := func(status *rayv1.RayServiceStatus) bool { return status.Reason == "Serving" }
+
 	w.EditService(fixture.Version("2"), fixture.Application("hello:second"))
 	until(func(status *rayv1.RayServiceStatus) bool {
 		return ptr.Deref(status.PendingServiceStatus.TrafficRoutedPercent, 0) >= 50
@@ -212,7 +232,14 @@ func TestIncrementalUpgradeIsRolledBackAndCompleted(t *testing.T) {
 	route := optional.ObjectOf(desired.HTTPRouteKind)
 	require.NoError(t, w.Get("s-httproute", route))
 	rules, _, _ := unstructured.NestedSlice(route.Object, "spec", "rules")
-	assert.Equal(t, []any{map[string]any{"group": "", "kind": "Service", "name": w.Name + "-serve-svc", "port": int64(8000), "weight": int64(100)}}, rules[0].(map[string]any)["backendRefs"])
+	backend := map[string]any{
+		"group":  "",
+		"kind":   "Service",
+		"name":   w.Name + "-serve-svc",
+		"port":   int64(8000),
+		"weight": int64(100),
+	}
+	assert.Equal(t, []any{backend}, rules[0].(map[string]any)["backendRefs"])
 	w.AwaitClusters(w.Name)
 	w.quiet()
 }
