@@ -2,7 +2,6 @@
 package ray
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,37 +9,23 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
-
-	"github.com/heliostat/heliostat/internal/metrics"
 )
 
 const (
 	// callTimeout is above the 10 s for which Ray itself waits for a head that cannot take jobs.
 	callTimeout = 15 * time.Second
-	maxAnswer   = 4 << 20
-	// MaxLogTail and logLines bound what is kept of a driver's log.
-	MaxLogTail = 64 << 10
-	logLines   = "500"
+
+	maxAnswer = 4 << 20
+	// maxLongAnswer is for the answers that describe every Serve replica, or every job there has been.
+	maxLongAnswer = 32 << 20
+	// maxErrorLine bounds how much of an error from Ray is quoted.
+	maxErrorLine = 500
+
+	// tokenHeader is not Authorization, which the API server's proxy keeps for itself.
+	tokenHeader = "X-Ray-Authorization"
 )
-
-// Job is Ray's record of a job.
-type Job struct {
-	Status    string `json:"status"`
-	Message   string `json:"message"`
-	StartTime int64  `json:"start_time"`
-	EndTime   int64  `json:"end_time"`
-	ExitCode  *int32 `json:"driver_exit_code"`
-	// Node is where the driver ran. It is empty if it never started.
-	Node string `json:"driver_node_id"`
-}
-
-// Ended reports whether a status of Ray's is final.
-func Ended[Status ~string](status Status) bool {
-	return status == "SUCCEEDED" || status == "FAILED" || status == "STOPPED"
-}
 
 // Dashboard is where and how to reach one head.
 type Dashboard struct {
@@ -48,93 +33,115 @@ type Dashboard struct {
 	Token string
 }
 
-// DirectHTTP reaches pods by their addresses, past any HTTP proxy in the environment.
-func DirectHTTP() *http.Client {
-	return &http.Client{Transport: &http.Transport{
-		DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext, IdleConnTimeout: 30 * time.Second, MaxIdleConnsPerHost: 32,
-	}}
-}
-
-// refusal is an answer other than 200.
-type refusal struct {
-	code int
-	body string
-}
-
-// Error gives the last line, since Ray answers with a traceback.
-func (r *refusal) Error() string {
-	if r.code == http.StatusUnauthorized || r.code == http.StatusForbidden {
-		return fmt.Sprintf("the dashboard refused the operator's token (%d)", r.code)
-	}
-	body := strings.TrimSpace(r.body)
-	line := body[strings.LastIndexByte(body, '\n')+1:]
-	return fmt.Sprintf("the dashboard answered %d: %s", r.code, strings.ToValidUTF8(line[:min(len(line), 500)], ""))
-}
-
-func refused(err error, code int, words string) bool {
-	answer, ok := errors.AsType[*refusal](err)
-	return ok && answer.code == code && strings.Contains(answer.body, words)
-}
-
-// BadRequest reports whether Ray has turned a request down for what it says.
-func BadRequest(err error) bool { return refused(err, http.StatusBadRequest, "") }
-
 // Client calls one dashboard, and waits for the answer.
 type Client struct {
 	HTTP *http.Client
 	Dashboard
+	// Measure, if set, is told of each call that its caller did not cancel.
+	Measure func(Call)
 }
 
-func (c Client) call(ctx context.Context, method, path, body string, read func(io.Reader) error) error {
-	return c.callWithin(ctx, callTimeout, method, path, body, read)
+// Call describes one request that has been made.
+type Call struct {
+	// Path is relative to the dashboard's URL.
+	Path string
+	// Code is the HTTP status, or zero if there was no answer.
+	Code int
+	Took time.Duration
 }
 
-func (c Client) callWithin(ctx context.Context, limit time.Duration, method, path, body string, read func(io.Reader) error) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+// DirectHTTP reaches pods by their addresses, past any HTTP proxy in the environment.
+func DirectHTTP() *http.Client {
+	dialer := &net.Dialer{Timeout: 3 * time.Second}
+	return &http.Client{Transport: &http.Transport{
+		DialContext:         dialer.DialContext,
+		IdleConnTimeout:     30 * time.Second,
+		MaxIdleConnsPerHost: 32,
+	}}
+}
+
+type request struct {
+	method string
+	path   string
+	body   string
+	// timeout covers the reading of the answer too.
+	timeout time.Duration
+}
+
+// A reader takes in the body of an answer whose status is 200.
+type reader func(body io.Reader) error
+
+func decodeInto(value any) reader {
+	return func(body io.Reader) error {
+		return json.NewDecoder(io.LimitReader(body, maxAnswer)).Decode(value)
+	}
+}
+
+func ignoreBody(io.Reader) error { return nil }
+
+func (c Client) get(ctx context.Context, path string, read reader) error {
+	return c.call(ctx, request{method: http.MethodGet, path: path, timeout: callTimeout}, read)
+}
+
+// post succeeds only if the answer is a JSON object, as Ray's are.
+func (c Client) post(ctx context.Context, path, body string) error {
+	post := request{method: http.MethodPost, path: path, body: body, timeout: callTimeout}
+	return c.call(ctx, post, decodeInto(&struct{}{}))
+}
+
+func (c Client) call(ctx context.Context, r request, read reader) error {
+	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, strings.NewReader(body))
+
+	outgoing, err := http.NewRequestWithContext(ctx, r.method, c.URL+r.path, strings.NewReader(r.body))
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Content-Type", "application/json")
-	if c.Token != "" {
-		request.Header.Set("X-Ray-Authorization", "Bearer "+c.Token) // the API server's proxy keeps Authorization for itself
-	}
-	// Users' code runs on the head, and must not be able to send the operator elsewhere.
-	direct := *c.HTTP
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	outgoing.Header.Set("Content-Type", "application/json")
+	c.authorize(outgoing.Header)
+
 	began := time.Now()
-	response, err := direct.Do(request)
+	response, err := withoutRedirects(c.HTTP).Do(outgoing)
 	if !errors.Is(err, context.Canceled) {
-		measure(path, response, time.Since(began))
+		c.measure(r.path, response, time.Since(began))
 	}
 	if err != nil {
 		return unreachable(err)
 	}
 	defer response.Body.Close()
+
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-		return &refusal{response.StatusCode, string(text)}
+		return &statusError{code: response.StatusCode, body: string(text)}
 	}
 	return read(response.Body)
 }
 
-func measure(path string, response *http.Response, took time.Duration) {
-	api, outcome := "other", "unreachable"
-	for prefix, name := range map[string]string{"/api/jobs": "jobs", "/api/serve": "serve", "/api/v0": "state", "/-/": "probe"} {
-		if strings.HasPrefix(path, prefix) {
-			api = name
-		}
+func (d Dashboard) authorize(headers http.Header) {
+	if d.Token != "" {
+		headers.Set(tokenHeader, "Bearer "+d.Token)
 	}
-	if response != nil {
-		if outcome = "refused"; response.StatusCode == http.StatusOK {
-			outcome = "ok"
-		}
-	}
-	metrics.RayRequests.WithLabelValues(api, outcome).Observe(took.Seconds())
 }
 
-// unreachable keeps the innermost cause, which has no port number that would differ at each try.
+// withoutRedirects keeps users' code, which runs on the head, from sending the operator elsewhere.
+func withoutRedirects(client *http.Client) *http.Client {
+	direct := *client
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &direct
+}
+
+func (c Client) measure(path string, response *http.Response, took time.Duration) {
+	if c.Measure == nil {
+		return
+	}
+	call := Call{Path: path, Took: took}
+	if response != nil {
+		call.Code = response.StatusCode
+	}
+	c.Measure(call)
+}
+
+// unreachable keeps the innermost error, which has no port number that would differ at each try.
 func unreachable(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
@@ -142,70 +149,46 @@ func unreachable(err error) error {
 	return fmt.Errorf("the dashboard cannot be reached: %w", err)
 }
 
-func into(value any) func(io.Reader) error {
-	return func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, maxAnswer)).Decode(value) }
+// statusError is an answer whose status is not 200.
+type statusError struct {
+	code int
+	body string
 }
 
-// SessionName names one life of the GCS, and so of its job records. It is empty if this Ray does not tell.
-func (c Client) SessionName(ctx context.Context) (string, error) {
-	var version struct {
-		Session string `json:"session_name"`
+// Error gives the last line, since Ray answers with a traceback.
+func (e *statusError) Error() string {
+	if e.code == http.StatusUnauthorized || e.code == http.StatusForbidden {
+		return fmt.Sprintf("the dashboard refused the operator's token (%d)", e.code)
 	}
-	err := c.call(ctx, http.MethodGet, "/api/version", "", into(&version))
-	if refused(err, http.StatusNotFound, "") && !refused(err, http.StatusNotFound, `"kind"`) {
-		err = nil
-	}
-	return version.Session, err
+	body := strings.TrimSpace(e.body)
+	line := body[strings.LastIndexByte(body, '\n')+1:]
+	line = line[:min(len(line), maxErrorLine)]
+	return fmt.Sprintf("the dashboard answered %d: %s", e.code, strings.ToValidUTF8(line, ""))
 }
 
-// Job is nil if Ray itself, and not a proxy on the way, says that it has no such job.
-func (c Client) Job(ctx context.Context, id string) (*Job, error) {
-	job := &Job{}
-	err := c.call(ctx, http.MethodGet, "/api/jobs/"+url.PathEscape(id), "", into(job))
-	if refused(err, http.StatusNotFound, "does not exist") {
-		return nil, nil
+// statusOf is the HTTP status that an error stands for, or zero.
+func statusOf(err error) int {
+	if answer, ok := errors.AsType[*statusError](err); ok {
+		return answer.code
 	}
-	if err == nil && job.Status == "" {
-		err = errors.New("the dashboard's answer is no job record")
-	}
-	return job, err
+	return 0
 }
 
-func (c Client) Submit(ctx context.Context, request string) error {
-	err := c.call(ctx, http.MethodPost, "/api/jobs/", request, into(&struct{}{}))
-	if refused(err, http.StatusInternalServerError, "Please use a different submission_id") {
-		return nil
-	}
-	return err
+// answered reports whether an error is an answer that has that status and contains those words.
+func answered(err error, code int, words string) bool {
+	answer, ok := errors.AsType[*statusError](err)
+	return ok && answer.code == code && strings.Contains(answer.body, words)
 }
 
-func (c Client) Stop(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodPost, "/api/jobs/"+url.PathEscape(id)+"/stop", "", into(&struct{}{}))
-}
+// BadRequest reports whether Ray has turned a request down for what it says.
+func BadRequest(err error) bool { return statusOf(err) == http.StatusBadRequest }
 
-// LogTail asks the state API, which seeks to the end. The Jobs API would load the whole log into the head's memory.
-// It names the file, because a look-up by submission id finds only drivers that called ray.init().
-func (c Client) LogTail(ctx context.Context, id, node string) (string, error) {
-	if node == "" {
-		return "", nil
+// Rejected reports whether repeating a request cannot help.
+func Rejected(err error) bool {
+	switch statusOf(err) {
+	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestEntityTooLarge:
+		return true
+	default:
+		return false
 	}
-	var kept tail
-	query := url.Values{"lines": {logLines}, "node_id": {node}, "filename": {"job-driver-" + id + ".log"}}
-	err := c.call(ctx, http.MethodGet, "/api/v0/logs/file?"+query.Encode(), "",
-		func(body io.Reader) error {
-			_, err := io.Copy(&kept, body)
-			return err
-		})
-	return string(bytes.ToValidUTF8(kept, []byte("?"))), err
-}
-
-// tail is a writer that keeps the last MaxLogTail bytes.
-type tail []byte
-
-func (t *tail) Write(more []byte) (int, error) {
-	*t = append(*t, more...)
-	if extra := len(*t) - MaxLogTail; extra > 0 {
-		*t = (*t)[:copy(*t, (*t)[extra:])]
-	}
-	return len(more), nil
 }

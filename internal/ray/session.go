@@ -3,6 +3,7 @@ package ray
 import (
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,11 +14,13 @@ import (
 
 const (
 	uploadTimeout = 15 * time.Minute
-	// pingInterval is how often a log stream is asked for a sign of life. Two missed ones end it.
+	// pingInterval is how often the dashboard is asked for a sign of life while it streams a log.
 	pingInterval = 15 * time.Second
+	// maxMissedPings in a row end the stream.
+	maxMissedPings = 2
 )
 
-// Session is a user's own connection to a dashboard. Unlike the pollers, its calls wait for the answer.
+// Session is a user's own connection to a dashboard.
 type Session struct {
 	Dashboard
 	Transport *http.Transport
@@ -25,66 +28,76 @@ type Session struct {
 	Headers http.Header
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
+// headerTransport adds headers to every request.
+type headerTransport struct {
+	headers http.Header
+	next    http.RoundTripper
+}
 
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+func (t headerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	maps.Copy(request.Header, t.headers)
+	return t.next.RoundTrip(request)
+}
 
 func (s Session) client() Client {
-	return Client{&http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
-		request = request.Clone(request.Context())
-		for name, values := range s.Headers {
-			request.Header[name] = values
-		}
-		return s.Transport.RoundTrip(request)
-	})}, s.Dashboard}
+	transport := headerTransport{headers: s.Headers, next: s.Transport}
+	return Client{HTTP: &http.Client{Transport: transport}, Dashboard: s.Dashboard}
 }
 
 // Job is nil if Ray has no such job.
-func (s Session) Job(ctx context.Context, id string) (*Job, error) { return s.client().Job(ctx, id) }
+func (s Session) Job(ctx context.Context, id string) (*Job, error) {
+	return s.client().Job(ctx, id)
+}
 
 // Submit succeeds if Ray already has a job of that id, so that it can be repeated.
 func (s Session) Submit(ctx context.Context, request string) error {
 	return s.client().Submit(ctx, request)
 }
 
-// Rejected reports whether repeating a request cannot help.
-func Rejected(err error) bool {
-	return refused(err, http.StatusBadRequest, "") || refused(err, http.StatusUnauthorized, "") || refused(err, http.StatusForbidden, "") ||
-		refused(err, http.StatusRequestEntityTooLarge, "")
-}
-
 // Upload stores a package, unless Ray has one of that name.
 func (s Session) Upload(ctx context.Context, name string, data []byte) error {
-	c, path, ignore := s.client(), "/api/packages/gcs/"+url.PathEscape(name), func(io.Reader) error { return nil }
-	if err := c.call(ctx, http.MethodGet, path, "", ignore); !refused(err, http.StatusNotFound, "") {
+	path := "/api/packages/gcs/" + url.PathEscape(name)
+	err := s.client().get(ctx, path, ignoreBody)
+	if statusOf(err) != http.StatusNotFound {
 		return err
 	}
-	return c.callWithin(ctx, uploadTimeout, http.MethodPut, path, string(data), ignore)
+	upload := request{method: http.MethodPut, path: path, body: string(data), timeout: uploadTimeout}
+	return s.client().call(ctx, upload, ignoreBody)
 }
 
 // StreamLog writes a job's log from its start, until the job ends or the connection does.
 func (s Session) StreamLog(ctx context.Context, id string, out io.Writer) error {
 	headers := http.Header{}
-	if s.Token != "" {
-		headers.Set("X-Ray-Authorization", "Bearer "+s.Token)
+	s.authorize(headers)
+	maps.Copy(headers, s.Headers)
+
+	dialer := websocket.Dialer{
+		Proxy:            s.Transport.Proxy,
+		TLSClientConfig:  s.Transport.TLSClientConfig,
+		HandshakeTimeout: callTimeout,
 	}
-	for name, values := range s.Headers {
-		headers[name] = values
-	}
-	dialer := websocket.Dialer{Proxy: s.Transport.Proxy, TLSClientConfig: s.Transport.TLSClientConfig, HandshakeTimeout: callTimeout}
-	stream, response, err := dialer.DialContext(ctx, "ws"+strings.TrimPrefix(s.URL, "http")+"/api/jobs/"+url.PathEscape(id)+"/logs/tail", headers)
+	address := "ws" + strings.TrimPrefix(s.URL, "http") + jobPath(id) + "/logs/tail"
+	stream, response, err := dialer.DialContext(ctx, address, headers)
 	if err != nil {
 		return unreachable(err)
 	}
 	defer response.Body.Close()
+
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go s.closeWhenUnreachable(ctx, id, stream)
+
+	return copyMessages(out, stream)
+}
+
+func copyMessages(out io.Writer, stream *websocket.Conn) error {
 	for {
 		_, lines, err := stream.ReadMessage()
 		if websocket.IsCloseError(err, websocket.CloseNormalClosure) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return unreachable(err)
 		}
 		if _, err := out.Write(lines); err != nil {
@@ -93,10 +106,13 @@ func (s Session) StreamLog(ctx context.Context, id string, out io.Writer) error 
 	}
 }
 
-// closeWhenUnreachable ends a stream whose connection has died in silence. It asks by a request of its own, because Ray answers no ping here.
+// closeWhenUnreachable ends a stream whose connection has died in silence.
+// It asks by a request of its own, because Ray answers no ping on this stream.
 func (s Session) closeWhenUnreachable(ctx context.Context, id string, stream io.Closer) {
 	defer stream.Close()
-	for missed := 0; missed < 2; {
+
+	missed := 0
+	for missed < maxMissedPings {
 		select {
 		case <-ctx.Done():
 			return
@@ -108,14 +124,4 @@ func (s Session) closeWhenUnreachable(ctx context.Context, id string, stream io.
 			missed = 0
 		}
 	}
-}
-
-// LogTail gives the last lines of a job's output, which are none before its driver starts.
-func LogTail(ctx context.Context, through *http.Client, dashboard Dashboard, id string) (string, error) {
-	c := Client{through, dashboard}
-	job, err := c.Job(ctx, id)
-	if err != nil || job == nil {
-		return "", err
-	}
-	return c.LogTail(ctx, id, job.Node)
 }

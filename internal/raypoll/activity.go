@@ -1,9 +1,7 @@
 package raypoll
 
 import (
-	"context"
 	"net/http"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -11,82 +9,59 @@ import (
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
-// Activity asks heads whether their clusters are in use, each on its own.
-type Activity struct {
-	Waker
-	HTTP *http.Client
-
-	mutex    sync.Mutex
-	watchers map[types.NamespacedName]*watcher
-}
-
-type watcher struct {
-	dashboard ray.Dashboard
-	interval  time.Duration
-	latest    ray.Activity
-	cancel    context.CancelFunc
-}
-
 // ActivityOrder says which head to ask, and how often.
 type ActivityOrder struct {
 	Dashboard ray.Dashboard
 	Interval  time.Duration
 }
 
+// Activity asks heads whether their clusters are in use.
+type Activity struct {
+	Waker
+	HTTP *http.Client
+
+	followers followers[*activityFollower]
+}
+
+type activityFollower = follower[ActivityOrder, ray.Activity]
+
 // Latest is the last answer to that very order. It sends nothing to Ray.
 func (p *Activity) Latest(key types.NamespacedName, order ActivityOrder) ray.Activity {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	w := p.watchers[key]
-	if w == nil || w.dashboard != order.Dashboard || w.interval != order.Interval {
+	f := p.followers.get(key)
+	if f == nil || f.currentOrder() != order {
 		return ray.Activity{}
 	}
-	return w.latest
+	return f.latest()
 }
 
 // Follow starts or changes the polling for a key.
 func (p *Activity) Follow(key types.NamespacedName, order ActivityOrder) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if old := p.watchers[key]; old != nil {
-		if old.dashboard == order.Dashboard && old.interval == order.Interval {
-			return
+	p.followers.update(key, func(old *activityFollower) *activityFollower {
+		if old != nil && old.currentOrder() == order {
+			return old
 		}
-		old.cancel()
-	}
-	if p.watchers == nil {
-		p.watchers = map[types.NamespacedName]*watcher{}
-	}
-	ctx, cancel := context.WithCancel(p.Context)
-	p.watchers[key] = &watcher{dashboard: order.Dashboard, interval: order.Interval, cancel: cancel}
-	go p.run(ctx, key, p.watchers[key])
+		if old != nil {
+			old.stop()
+		}
+		f := newFollower[ActivityOrder, ray.Activity](p.Waker, key, order)
+		go p.run(f)
+		return f
+	})
 }
 
 // Forget ends the polling for a key.
-func (p *Activity) Forget(key types.NamespacedName) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if old := p.watchers[key]; old != nil {
-		old.cancel()
-		delete(p.watchers, key)
-	}
+func (p *Activity) Forget(key types.NamespacedName) { p.followers.forget(key) }
+
+func (p *Activity) run(f *activityFollower) {
+	order := f.currentOrder()
+	client := measuredClient(p.HTTP, order.Dashboard)
+
+	poll(f.ctx, nil, func() time.Duration {
+		answer := client.Activity(f.ctx)
+		f.publish(func(stored *ray.Activity) { *stored = answer }, everyAnswer)
+		return order.Interval
+	})
 }
 
-// run wakes the cluster at every answer, since a shutdown waits for a fresh one.
-func (p *Activity) run(ctx context.Context, key types.NamespacedName, w *watcher) {
-	for {
-		answer := ray.Client{HTTP: p.HTTP, Dashboard: w.dashboard}.Activity(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		p.mutex.Lock()
-		w.latest = answer
-		p.mutex.Unlock()
-		p.Wake(key)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(w.interval):
-		}
-	}
-}
+// everyAnswer is news to a cluster, since its shutdown waits for a fresh one.
+func everyAnswer(_, _ ray.Activity) bool { return true }

@@ -12,10 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
@@ -37,14 +34,21 @@ type Heads struct {
 
 // NewHeads reaches pods directly, or through the API server if the config says so.
 func NewHeads(mgr manager.Manager, cfg *config.Config) (Heads, error) {
-	heads := Heads{HTTP: ray.DirectHTTP(), objects: apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()}, config: cfg}
-	if cfg.UseKubernetesProxy {
-		address, _, err := rest.DefaultServerUrlFor(mgr.GetConfig())
-		if err != nil {
-			return heads, err
-		}
-		heads.apiServer, heads.HTTP = strings.TrimSuffix(address.String(), "/"), mgr.GetHTTPClient()
+	heads := Heads{
+		HTTP:    ray.DirectHTTP(),
+		objects: apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		config:  cfg,
 	}
+	if !cfg.UseKubernetesProxy {
+		return heads, nil
+	}
+
+	address, _, err := rest.DefaultServerUrlFor(mgr.GetConfig())
+	if err != nil {
+		return heads, err
+	}
+	heads.apiServer = strings.TrimSuffix(address.String(), "/")
+	heads.HTTP = mgr.GetHTTPClient()
 	return heads, nil
 }
 
@@ -63,34 +67,22 @@ func (h Heads) URL(pod *corev1.Pod, port int32) string {
 }
 
 // Dashboard is the address and token of a cluster's dashboard.
-func (h Heads) Dashboard(ctx context.Context, cluster *rayv1.RayCluster, head *corev1.Pod) (dashboard ray.Dashboard, err error) {
+func (h Heads) Dashboard(ctx context.Context, cluster *rayv1.RayCluster, head *corev1.Pod) (ray.Dashboard, error) {
 	if head == nil || head.Status.PodIP == "" || !metav1.IsControlledBy(head, cluster) {
-		return dashboard, fmt.Errorf("RayCluster %s has no running head", cluster.Name)
+		return ray.Dashboard{}, fmt.Errorf("RayCluster %s has no running head", cluster.Name)
 	}
+
 	builder := desired.Builder{Cluster: cluster, Config: h.config}
-	dashboard.URL = h.URL(head, builder.DashboardPodPort())
-	if name := builder.HeadPosture(head).TokenSecret; name != "" {
-		secret := &corev1.Secret{}
-		if err := h.objects.Get(ctx, types.NamespacedName{Namespace: cluster.Namespace, Name: name}, secret); err != nil {
-			return dashboard, fmt.Errorf("the cluster's token cannot be read: %w", err)
-		}
-		dashboard.Token = desired.TokenIn(secret)
+	dashboard := ray.Dashboard{URL: h.URL(head, builder.DashboardPodPort())}
+	secretName := builder.HeadPosture(head).TokenSecret
+	if secretName == "" {
+		return dashboard, nil
 	}
+
+	secret := &corev1.Secret{}
+	if err := h.objects.Get(ctx, types.NamespacedName{Namespace: cluster.Namespace, Name: secretName}, secret); err != nil {
+		return dashboard, fmt.Errorf("the cluster's token cannot be read: %w", err)
+	}
+	dashboard.Token = desired.TokenIn(secret)
 	return dashboard, nil
-}
-
-// Waker ties a poller to its controller.
-type Waker struct {
-	// Context ends all polling.
-	Context context.Context
-	// Wake is called when the report for a key has changed.
-	Wake func(types.NamespacedName)
-}
-
-// Source makes the poller live as long as the controller, which is as long as this process leads.
-func (w *Waker) Source() source.Source {
-	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		w.Context, w.Wake = ctx, func(key types.NamespacedName) { queue.Add(reconcile.Request{NamespacedName: key}) }
-		return nil
-	})
 }

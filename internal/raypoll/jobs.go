@@ -1,11 +1,8 @@
-// Package raypoll asks Ray in the background, so that no reconcile waits for it.
 package raypoll
 
 import (
 	"context"
 	"net/http"
-	"reflect"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -14,7 +11,7 @@ import (
 )
 
 const (
-	pollInterval = time.Second
+	jobInterval = time.Second
 	// A job is polled faster at first, since a short one should not take a second longer for being watched.
 	eagerInterval = 200 * time.Millisecond
 	eagerFor      = 10 * time.Second
@@ -32,6 +29,9 @@ type JobOrder struct {
 	Session string
 	Stop    bool
 }
+
+// sameJob reports whether an answer to one order is also an answer to the other.
+func (o JobOrder) sameJob(other JobOrder) bool { return o.Attempt == other.Attempt && o.ID == other.ID }
 
 // JobReport is Ray's latest answer.
 type JobReport struct {
@@ -53,127 +53,150 @@ type JobReport struct {
 // Answered reports whether Ray answered the latest question.
 func (r JobReport) Answered() bool { return !r.Asked.IsZero() && r.Failure == "" }
 
-// Jobs follows jobs, each on its own, so that a head that hangs delays no other.
+func (r JobReport) ended() bool { return r.Job != nil && ray.Ended(r.Job.Status) }
+
+// Jobs submits, follows and stops jobs.
 type Jobs struct {
 	Waker
 	HTTP *http.Client
 
-	mutex     sync.Mutex
-	followers map[types.NamespacedName]*follower
+	followers followers[*jobFollower]
 }
 
-type follower struct {
-	order  JobOrder
-	report JobReport
-	cancel context.CancelFunc
-}
+type jobFollower = follower[JobOrder, JobReport]
 
 // Latest is the last report about the attempt and the job that an order names. It sends nothing to Ray.
 func (p *Jobs) Latest(key types.NamespacedName, order JobOrder) JobReport {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	f := p.followers[key]
-	if f == nil || f.order.Attempt != order.Attempt || f.order.ID != order.ID {
+	f := p.followers.get(key)
+	if f == nil || !f.currentOrder().sameJob(order) {
 		return JobReport{}
 	}
-	return f.report
+	return f.latest()
 }
 
 // Follow starts or changes the polling for a key. The order is carried out in the background.
 func (p *Jobs) Follow(key types.NamespacedName, order JobOrder) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	old := p.followers[key]
-	if old != nil && old.order == order {
-		return
-	}
-	ctx, cancel := context.WithCancel(p.Context)
-	next := &follower{order: order, cancel: cancel}
-	if old != nil {
-		if old.cancel(); old.order.Attempt == order.Attempt && old.order.ID == order.ID {
-			next.report = old.report
+	p.followers.update(key, func(old *jobFollower) *jobFollower {
+		if old != nil && old.currentOrder() == order {
+			return old
 		}
-	}
-	if p.followers == nil {
-		p.followers = map[types.NamespacedName]*follower{}
-	}
-	p.followers[key] = next
-	go p.run(ctx, key, next, next.report)
+		f := newFollower[JobOrder, JobReport](p.Waker, key, order)
+		if old != nil {
+			old.stop()
+			// The old report remembers that Ray has had the job, which must then never be sent again.
+			if old.currentOrder().sameJob(order) {
+				f.report = old.latest()
+			}
+		}
+		go p.run(f)
+		return f
+	})
 }
 
 // Forget ends the polling for a key.
-func (p *Jobs) Forget(key types.NamespacedName) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if old := p.followers[key]; old != nil {
-		old.cancel()
-		delete(p.followers, key)
-	}
-}
+func (p *Jobs) Forget(key types.NamespacedName) { p.followers.forget(key) }
 
-func (p *Jobs) run(ctx context.Context, key types.NamespacedName, f *follower, last JobReport) {
-	for began := time.Now(); last.Job == nil || !ray.Ended(last.Job.Status); {
-		report := ask(ctx, ray.Client{HTTP: p.HTTP, Dashboard: f.order.Dashboard}, f.order, last)
-		if ctx.Err() != nil {
-			return
-		}
-		p.mutex.Lock()
-		f.report = report
-		p.mutex.Unlock()
-		first := last.Asked.IsZero()
-		if last.Asked = report.Asked; first || !reflect.DeepEqual(last, report) {
-			p.Wake(key)
-		}
-		last = report
+// run polls until the job has ended.
+func (p *Jobs) run(f *jobFollower) {
+	order := f.currentOrder()
+	client := measuredClient(p.HTTP, order.Dashboard)
+	began := time.Now()
 
-		interval := pollInterval
+	poll(f.ctx, nil, func() time.Duration {
+		last := f.latest()
+		if last.ended() {
+			return finished
+		}
+		report := ask(f.ctx, client, order, last)
+		f.publish(func(stored *JobReport) { *stored = report }, isJobNews)
+
 		if time.Since(began) < eagerFor {
-			interval = eagerInterval
+			return eagerInterval
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		}
-	}
+		return jobInterval
+	})
 }
 
-func ask(ctx context.Context, c ray.Client, order JobOrder, last JobReport) JobReport {
+// isJobNews is true of the first report, and of one that differs in more than its time.
+func isJobNews(before, after JobReport) bool {
+	if before.Asked.IsZero() {
+		return true
+	}
+	before.Asked = after.Asked
+	return anyChange(before, after)
+}
+
+// ask carries out an order once, and reports how that went.
+func ask(ctx context.Context, client ray.Client, order JobOrder, last JobReport) JobReport {
 	report := JobReport{Asked: time.Now(), Seen: last.Seen, Rejection: last.Rejection}
-	if err := carryOut(ctx, c, order, &report); err != nil {
-		report.Failure, report.Job = err.Error(), nil
+	if err := carryOut(ctx, client, order, &report); err != nil {
+		report.Failure = err.Error()
+		report.Job = nil
 	}
 	return report
 }
 
-func carryOut(ctx context.Context, c ray.Client, order JobOrder, report *JobReport) (err error) {
-	if order.ID != "" {
-		if report.Job, err = c.Job(ctx, order.ID); err != nil {
+func carryOut(ctx context.Context, client ray.Client, order JobOrder, report *JobReport) error {
+	if err := lookUp(ctx, client, order.ID, report); err != nil {
+		return err
+	}
+	if maySubmit(order, *report) {
+		if err := submit(ctx, client, order.Submit, report); err != nil {
 			return err
 		}
 	}
 	if report.Job == nil {
-		if report.Session, err = c.SessionName(ctx); err != nil {
-			return err
-		}
-		if order.Submit == "" || report.Seen || report.Rejection != "" || report.Session != order.Session {
-			return nil
-		}
-		if err = c.Submit(ctx, order.Submit); ray.BadRequest(err) {
-			report.Rejection = err.Error()
-			return nil
-		} else if err != nil {
-			return err
-		}
-		report.Job = &ray.Job{Status: "PENDING"}
+		return nil
 	}
+
 	report.Seen = true
-	if ray.Ended(report.Job.Status) {
-		if report.Log, err = c.LogTail(ctx, order.ID, report.Job.Node); err != nil {
-			report.Log += "[the log could not be read whole: " + err.Error() + "]"
-		}
-	} else if order.Stop {
-		return c.Stop(ctx, order.ID)
+	if report.ended() {
+		report.Log = readLog(ctx, client, order.ID, report.Job.Node)
+		return nil
+	}
+	if order.Stop {
+		return client.Stop(ctx, order.ID)
 	}
 	return nil
+}
+
+// lookUp reports the job or, if Ray does not have it, the session.
+func lookUp(ctx context.Context, client ray.Client, id string, report *JobReport) error {
+	var err error
+	if id != "" {
+		report.Job, err = client.Job(ctx, id)
+	}
+	if err != nil || report.Job != nil {
+		return err
+	}
+	report.Session, err = client.SessionName(ctx)
+	return err
+}
+
+// maySubmit is true only if the job cannot have run. In another session, Ray may have lost the record of a run.
+func maySubmit(order JobOrder, report JobReport) bool {
+	neverSent := report.Job == nil && !report.Seen && report.Rejection == ""
+	return order.Submit != "" && neverSent && report.Session == order.Session
+}
+
+func submit(ctx context.Context, client ray.Client, request string, report *JobReport) error {
+	err := client.Submit(ctx, request)
+	if ray.BadRequest(err) {
+		report.Rejection = err.Error()
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	report.Job = &ray.Job{Status: "PENDING"}
+	return nil
+}
+
+// readLog never fails, since a job's result must not wait for its log.
+func readLog(ctx context.Context, client ray.Client, id, node string) string {
+	log, err := client.LogTail(ctx, id, node)
+	if err != nil {
+		log += "[the log could not be read in full: " + err.Error() + "]"
+	}
+	return log
 }

@@ -4,21 +4,21 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"reflect"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
 const (
-	settledInterval = 2 * time.Second
-	probeTimeout    = 3 * time.Second
-	// patience is how many questions in a row must go unanswered before it counts.
+	settledInterval   = 2 * time.Second
+	deployingInterval = 500 * time.Millisecond
+	farewellInterval  = 2 * time.Second
+	probeInterval     = time.Second
+	probeTimeout      = 3 * time.Second
+	// patience is how many questions in a row must go unanswered before that is reported.
 	patience = 3
 )
 
@@ -28,7 +28,8 @@ type ServeOrder struct {
 	// ProxyURL leads to the head's Serve proxy. It is empty if that is not to be probed.
 	ProxyURL string
 	// Config is sent unless Serve runs it. Fallback takes its place if it is empty, or if Ray rejects it.
-	Config, Fallback string
+	Config   string
+	Fallback string
 	// Receipt is the last one that was stored, for a new follower to start from.
 	Receipt string
 	// Farewell is a job to submit to a cluster that has been replaced. Nothing else is then done.
@@ -62,206 +63,167 @@ func (r ServeReport) Runs(config string) bool {
 	return r.About(config) && r.Failure == "" && r.Rejection == ""
 }
 
-// Serve keeps the clusters of RayServices on their configs, each on its own.
+func (r ServeReport) deploying() bool {
+	for _, app := range r.Applications {
+		if app.Status == "DEPLOYING" {
+			return true
+		}
+	}
+	return false
+}
+
+// Serve keeps the clusters of RayServices on their configs.
 type Serve struct {
 	Waker
 	HTTP *http.Client
 
-	mutex     sync.Mutex
-	followers map[types.NamespacedName]map[string]*serveFollower
+	followers followers[clusterFollowers]
 }
 
+// clusterFollowers are one service's, by the cluster's name. A stored map is never written to again.
+type clusterFollowers map[string]*serveFollower
+
+func (c clusterFollowers) stop() {
+	for _, f := range c {
+		f.stop()
+	}
+}
+
+// serveFollower outlives a change of config: one goroutine sends them all, so an earlier one cannot overtake a later.
 type serveFollower struct {
-	order   ServeOrder
-	report  ServeReport
-	changed chan struct{}
-	cancel  context.CancelFunc
+	*follower[ServeOrder, ServeReport]
+	configChanged chan struct{}
 }
 
 // Latest is the last report of one of a service's clusters. It is empty unless that dashboard is the one being polled.
 func (p *Serve) Latest(service types.NamespacedName, cluster string, dashboard ray.Dashboard) ServeReport {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	f := p.followers[service][cluster]
-	if f == nil || f.order.Dashboard != dashboard {
+	f := p.followers.get(service)[cluster]
+	if f == nil || f.currentOrder().Dashboard != dashboard {
 		return ServeReport{}
 	}
-	return f.report
+	return f.latest()
 }
-
-// Forget ends the polling of all of a service's clusters.
-func (p *Serve) Forget(service types.NamespacedName) { p.Follow(service, nil) }
 
 // Follow replaces a service's orders, which are by cluster.
 func (p *Serve) Follow(service types.NamespacedName, orders map[string]ServeOrder) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	kept := map[string]*serveFollower{}
-	for cluster, f := range p.followers[service] {
-		if order, wanted := orders[cluster]; wanted && order.Dashboard == f.order.Dashboard && order.Farewell == f.order.Farewell {
-			kept[cluster] = f
-		} else {
-			f.cancel()
-		}
+	if len(orders) == 0 {
+		p.Forget(service)
+		return
 	}
-	for cluster, order := range orders {
-		f := kept[cluster]
-		if f == nil {
-			ctx, cancel := context.WithCancel(p.Context)
-			f = &serveFollower{changed: make(chan struct{}, 1), cancel: cancel, order: order}
-			kept[cluster] = f
-			if order.Farewell != "" {
-				go p.submitFarewell(ctx, order)
+	p.followers.update(service, func(old clusterFollowers) clusterFollowers {
+		next := clusterFollowers{}
+		for cluster, f := range old {
+			order, wanted := orders[cluster]
+			if wanted && f.canTake(order) {
+				f.take(order)
+				next[cluster] = f
 			} else {
-				go p.keepDeployed(ctx, service, f)
-				go p.probe(ctx, service, f)
+				f.stop()
 			}
 		}
-		// One goroutine sends all configs, so that an earlier one cannot overtake a later.
-		if order.Config != f.order.Config && len(f.changed) == 0 {
-			f.changed <- struct{}{}
+		for cluster, order := range orders {
+			if next[cluster] == nil {
+				next[cluster] = p.start(service, order)
+			}
 		}
-		f.order = order
-	}
-	if p.followers == nil {
-		p.followers = map[types.NamespacedName]map[string]*serveFollower{}
-	}
-	if p.followers[service] = kept; len(kept) == 0 {
-		delete(p.followers, service)
-	}
-}
-
-func (p *Serve) submitFarewell(ctx context.Context, order ServeOrder) {
-	_ = wait.PollUntilContextCancel(ctx, settledInterval, true, func(ctx context.Context) (bool, error) {
-		return ray.Client{HTTP: p.HTTP, Dashboard: order.Dashboard}.Submit(ctx, order.Farewell) == nil, nil
+		return next
 	})
 }
 
-func (p *Serve) orderOf(f *serveFollower) ServeOrder {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return f.order
+// Forget ends the polling of all of a service's clusters.
+func (p *Serve) Forget(service types.NamespacedName) { p.followers.forget(service) }
+
+func (f *serveFollower) canTake(order ServeOrder) bool {
+	current := f.currentOrder()
+	return order.Dashboard == current.Dashboard && order.Farewell == current.Farewell
 }
 
-func (p *Serve) publish(service types.NamespacedName, f *serveFollower, edit func(*ServeReport)) {
-	p.mutex.Lock()
-	before := f.report
-	edit(&f.report)
-	changed := !reflect.DeepEqual(before, f.report)
-	p.mutex.Unlock()
-	if changed {
-		p.Wake(service)
+func (f *serveFollower) take(order ServeOrder) {
+	previous := f.currentOrder()
+	f.setOrder(order)
+	if order.Config == previous.Config {
+		return
+	}
+	select {
+	case f.configChanged <- struct{}{}:
+	default: // an earlier signal is still waiting
 	}
 }
 
-func (p *Serve) keepDeployed(ctx context.Context, service types.NamespacedName, f *serveFollower) {
-	first := p.orderOf(f)
-	d := &deployer{Client: ray.Client{HTTP: p.HTTP, Dashboard: first.Dashboard}, receipt: first.Receipt}
-	for failures := 0; ; {
-		report := d.converge(ctx, p.orderOf(f))
-		if ctx.Err() != nil {
-			return
+func (p *Serve) start(service types.NamespacedName, order ServeOrder) *serveFollower {
+	f := &serveFollower{
+		follower:      newFollower[ServeOrder, ServeReport](p.Waker, service, order),
+		configChanged: make(chan struct{}, 1),
+	}
+	if order.Farewell != "" {
+		go p.submitFarewell(f)
+		return f
+	}
+	go p.keepDeployed(f)
+	go p.probe(f)
+	return f
+}
+
+func (p *Serve) submitFarewell(f *serveFollower) {
+	order := f.currentOrder()
+	client := measuredClient(p.HTTP, order.Dashboard)
+
+	poll(f.ctx, nil, func() time.Duration {
+		if err := client.Submit(f.ctx, order.Farewell); err != nil {
+			return farewellInterval
 		}
-		if failures++; report.Failure == "" {
+		return finished
+	})
+}
+
+func (p *Serve) keepDeployed(f *serveFollower) {
+	first := f.currentOrder()
+	d := &deployer{client: measuredClient(p.HTTP, first.Dashboard), receipt: first.Receipt}
+	failures := 0
+
+	poll(f.ctx, f.configChanged, func() time.Duration {
+		report := d.converge(f.ctx, f.currentOrder())
+		if report.Failure == "" {
 			failures = 0
+		} else {
+			failures++
 		}
+
 		if failures == 0 || failures >= patience {
-			p.publish(service, f, func(stored *ServeReport) {
+			f.publish(func(stored *ServeReport) {
 				report.ProxyHealthy = stored.ProxyHealthy
 				*stored = report
-			})
+			}, anyChange)
 		}
-		interval := settledInterval
-		for _, app := range report.Applications {
-			if app.Status == "DEPLOYING" {
-				interval = pollInterval / 2
-			}
+
+		if report.deploying() {
+			return deployingInterval
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-f.changed:
-		case <-time.After(interval):
-		}
-	}
+		return settledInterval
+	})
 }
 
-// probe acts at once on an answer or a refused connection, and on silence only if it lasts.
-func (p *Serve) probe(ctx context.Context, service types.NamespacedName, f *serveFollower) {
-	for silences := 0; ; {
-		if url := p.orderOf(f).ProxyURL; url != "" {
-			err := ray.Client{HTTP: p.HTTP, Dashboard: ray.Dashboard{URL: url}}.ProbeProxy(ctx, probeTimeout)
-			if silences++; !errors.Is(err, context.DeadlineExceeded) {
-				silences = 0
-			}
-			if ctx.Err() == nil && (silences == 0 || silences >= patience) {
-				p.publish(service, f, func(report *ServeReport) { report.ProxyHealthy = new(err == nil) })
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pollInterval):
-		}
-	}
-}
+// probe reports an answer or a refused connection at once, and silence only if it lasts.
+func (p *Serve) probe(f *serveFollower) {
+	silences := 0
 
-// deployer brings one Serve in line with its orders.
-type deployer struct {
-	ray.Client
-	receipt string
-	// rejections has Ray's reason for each config that it has refused since the order was for rejectedFor.
-	rejections  map[string]string
-	rejectedFor string
-}
+	poll(f.ctx, nil, func() time.Duration {
+		url := f.currentOrder().ProxyURL
+		if url == "" {
+			return probeInterval
+		}
 
-func (d *deployer) converge(ctx context.Context, order ServeOrder) ServeReport {
-	report := ServeReport{For: desired.Digest(order.Config)}
-	if d.rejectedFor != report.For {
-		d.rejectedFor, d.rejections = report.For, map[string]string{}
-	}
-	state, err := d.ServeState(ctx, ray.Declarative)
-	if err != nil {
-		return ServeReport{For: report.For, Failure: err.Error()}
-	}
-	for _, config := range []string{order.Config, order.Fallback} {
-		if config == "" || d.rejections[config] != "" {
-			continue
+		err := measuredClient(p.HTTP, ray.Dashboard{URL: url}).ProbeProxy(f.ctx, probeTimeout)
+		if errors.Is(err, context.DeadlineExceeded) {
+			silences++
+		} else {
+			silences = 0
 		}
-		if state, err = d.ensure(ctx, config, state); ray.BadRequest(err) {
-			d.rejections[config] = err.Error()
-			continue
-		} else if err != nil {
-			report.Failure = err.Error()
-		}
-		break
-	}
-	report.Rejection, report.Receipt = d.rejections[order.Config], d.receipt
-	report.Applications, report.Capacity, report.ProxyLocation = state.Statuses(), state.Capacity, state.ProxyLocation
-	if order.Config == "" && order.Fallback == "" {
-		report.Found = state.Config()
-	}
-	return report
-}
 
-// fingerprint changes when Serve loses its config, or is given another.
-func fingerprint(state *ray.ServeState) string {
-	return desired.Digest([]any{state.Configs(), state.Capacity})
-}
-
-// ensure sends a config unless Serve runs it, since sending restarts a build in progress. It returns the latest state.
-func (d *deployer) ensure(ctx context.Context, config string, state *ray.ServeState) (*ray.ServeState, error) {
-	receipt := func() string { return desired.Digest(config) + "/" + fingerprint(state) }
-	if d.receipt != receipt() && (d.receipt != "" || !state.Shows(config)) {
-		if err := d.Deploy(ctx, config); err != nil {
-			return state, err
+		if silences == 0 || silences >= patience {
+			healthy := err == nil
+			f.publish(func(stored *ServeReport) { stored.ProxyHealthy = &healthy }, anyChange)
 		}
-		after, err := d.ServeState(ctx, ray.Declarative)
-		if err != nil {
-			return state, err
-		}
-		state = after
-	}
-	d.receipt = receipt()
-	return state, nil
+		return probeInterval
+	})
 }

@@ -1,0 +1,121 @@
+package ray
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+)
+
+const (
+	jobsPath = "/api/jobs/"
+
+	// MaxLogTail and logLines bound what is kept of a driver's log.
+	MaxLogTail = 64 << 10
+	logLines   = "500"
+)
+
+// Job is Ray's record of a job.
+type Job struct {
+	Status    string `json:"status"`
+	Message   string `json:"message"`
+	StartTime int64  `json:"start_time"`
+	EndTime   int64  `json:"end_time"`
+	ExitCode  *int32 `json:"driver_exit_code"`
+	// Node is where the driver ran. It is empty if the driver never started.
+	Node string `json:"driver_node_id"`
+}
+
+// Ended reports whether a status of Ray's is final.
+func Ended[Status ~string](status Status) bool {
+	return status == "SUCCEEDED" || status == "FAILED" || status == "STOPPED"
+}
+
+func jobPath(id string) string { return jobsPath + url.PathEscape(id) }
+
+// SessionName names one life of the GCS, and so of its job records. It is empty if this Ray does not tell.
+func (c Client) SessionName(ctx context.Context) (string, error) {
+	var version struct {
+		Session string `json:"session_name"`
+	}
+	err := c.get(ctx, "/api/version", decodeInto(&version))
+
+	// The API server's proxy answers 404 for a pod that has gone, with an object that has a kind.
+	podIsGone := answered(err, http.StatusNotFound, `"kind"`)
+	if statusOf(err) == http.StatusNotFound && !podIsGone {
+		return "", nil
+	}
+	return version.Session, err
+}
+
+// Job is nil if Ray itself, and not a proxy on the way, says that it has no such job.
+func (c Client) Job(ctx context.Context, id string) (*Job, error) {
+	job := &Job{}
+	err := c.get(ctx, jobPath(id), decodeInto(job))
+	if answered(err, http.StatusNotFound, "does not exist") {
+		return nil, nil
+	}
+	if err == nil && job.Status == "" {
+		return job, errors.New("the dashboard's answer is not a job record")
+	}
+	return job, err
+}
+
+// Submit succeeds if Ray already has a job of that id, so that it can be repeated.
+func (c Client) Submit(ctx context.Context, request string) error {
+	err := c.post(ctx, jobsPath, request)
+	if answered(err, http.StatusInternalServerError, "Please use a different submission_id") {
+		return nil
+	}
+	return err
+}
+
+// Stop asks Ray to stop a job, and does not wait until it has.
+func (c Client) Stop(ctx context.Context, id string) error {
+	return c.post(ctx, jobPath(id)+"/stop", "")
+}
+
+// LogTail asks the state API, which seeks to the end. The Jobs API would load the whole log into the head's memory.
+// It names the file, because a look-up by submission id finds only drivers that called ray.init().
+func (c Client) LogTail(ctx context.Context, id, node string) (string, error) {
+	if node == "" {
+		return "", nil
+	}
+	query := url.Values{
+		"lines":    {logLines},
+		"node_id":  {node},
+		"filename": {"job-driver-" + id + ".log"},
+	}
+
+	var kept tail
+	err := c.get(ctx, "/api/v0/logs/file?"+query.Encode(), func(body io.Reader) error {
+		_, err := io.Copy(&kept, body)
+		return err
+	})
+	return string(bytes.ToValidUTF8(kept, []byte("?"))), err
+}
+
+// LogTail gives the last lines of a job's output, which are none before its driver starts.
+func LogTail(ctx context.Context, through *http.Client, dashboard Dashboard, id string) (string, error) {
+	client := Client{HTTP: through, Dashboard: dashboard}
+	job, err := client.Job(ctx, id)
+	if err != nil || job == nil {
+		return "", err
+	}
+	return client.LogTail(ctx, id, job.Node)
+}
+
+// tail is a writer that keeps the last MaxLogTail bytes.
+type tail []byte
+
+func (t *tail) Write(more []byte) (int, error) {
+	kept := append(*t, more...)
+	if extra := len(kept) - MaxLogTail; extra > 0 {
+		copy(kept, kept[extra:])
+		kept = kept[:MaxLogTail]
+	}
+	*t = kept
+	return len(more), nil
+}

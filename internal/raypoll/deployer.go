@@ -1,0 +1,88 @@
+package raypoll
+
+import (
+	"context"
+
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/ray"
+)
+
+// deployer brings one Serve in line with its orders.
+type deployer struct {
+	client  ray.Client
+	receipt string
+	// rejections has Ray's reason for each config that it has rejected.
+	rejections map[string]string
+	// rejectedFor is the digest of the ordered config. The rejections are forgotten when it changes.
+	rejectedFor string
+}
+
+// converge has Serve run the order's config or, failing that, its fallback.
+func (d *deployer) converge(ctx context.Context, order ServeOrder) ServeReport {
+	report := ServeReport{For: desired.Digest(order.Config)}
+	if d.rejectedFor != report.For {
+		d.rejectedFor = report.For
+		d.rejections = map[string]string{}
+	}
+
+	state, err := d.client.ServeState(ctx, ray.Declarative)
+	if err != nil {
+		report.Failure = err.Error()
+		return report
+	}
+
+	for _, config := range []string{order.Config, order.Fallback} {
+		if config == "" || d.rejections[config] != "" {
+			continue
+		}
+		state, err = d.ensure(ctx, config, state)
+		if ray.BadRequest(err) {
+			d.rejections[config] = err.Error()
+			continue
+		}
+		if err != nil {
+			report.Failure = err.Error()
+		}
+		break
+	}
+
+	report.Rejection = d.rejections[order.Config]
+	report.Receipt = d.receipt
+	report.Applications = state.Statuses()
+	report.Capacity = state.Capacity
+	report.ProxyLocation = state.ProxyLocation
+	if order.Config == "" && order.Fallback == "" {
+		report.Found = state.Config()
+	}
+	return report
+}
+
+// ensure sends a config unless Serve runs it, since sending restarts a build in progress. It returns the latest state.
+func (d *deployer) ensure(ctx context.Context, config string, state *ray.ServeState) (*ray.ServeState, error) {
+	if !d.runs(config, state) {
+		if err := d.client.Deploy(ctx, config); err != nil {
+			return state, err
+		}
+		after, err := d.client.ServeState(ctx, ray.Declarative)
+		if err != nil {
+			return state, err
+		}
+		state = after
+	}
+	d.receipt = receiptFor(config, state)
+	return state, nil
+}
+
+// runs goes by the receipt. Without one, as after a takeover, it goes by what Serve shows.
+func (d *deployer) runs(config string, state *ray.ServeState) bool {
+	if d.receipt == "" {
+		return state.Shows(config)
+	}
+	return d.receipt == receiptFor(config, state)
+}
+
+// receiptFor changes with the config, and when Serve loses its config or is given another.
+// Receipts are stored in status, so a new format would have every service deployed again.
+func receiptFor(config string, state *ray.ServeState) string {
+	return desired.Digest(config) + "/" + desired.Digest([]any{state.Configs(), state.Capacity})
+}
