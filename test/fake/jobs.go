@@ -1,37 +1,69 @@
 package fake
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 )
 
-// Jobs is one head's Jobs API. A job succeeds once it has run for Duration.
+// DriverNode is the id of the node on which every driver runs.
+const DriverNode = "5f1d0c7a9be3426d8c07a1e4b6f2d9380c5e7a41b3d68f20e9c4a175"
+
+const defaultStartup = 100 * time.Millisecond
+
+// Jobs is one head's jobs. A job is PENDING for Startup, then RUNNING for Duration, and then it ends.
+//
+// Of an entrypoint, two commands have an effect: "echo TEXT" adds a line to the log, and "exit CODE" sets the
+// exit code. So "echo oops; exit 3" fails, and an entrypoint without "exit" succeeds.
 type Jobs struct {
-	Session  string
+	Session string
+	// Startup is a tenth of a second if it is zero.
+	Startup  time.Duration
 	Duration time.Duration
-	// Started, if set, is told of each job that starts.
+	// Started, if set, is told of each job that is accepted.
 	Started func(id string)
 
-	mutex   sync.Mutex
-	began   map[string]time.Time
-	stopped map[string]bool
+	mutex    sync.Mutex
+	byID     map[string]*job
+	received []string
 }
 
-// Submit starts a job, unless there is one with that id.
-func (j *Jobs) Submit(id string) (started bool) {
+type job struct {
+	id         string
+	entrypoint string
+	submitted  time.Time
+	starts     time.Time
+	ends       time.Time
+	stopped    bool
+	exitCode   int
+	output     string
+}
+
+// Submit accepts a job that will succeed, unless there is one with that id.
+func (j *Jobs) Submit(id string) bool { return j.SubmitEntrypoint(id, "true") }
+
+// SubmitEntrypoint accepts a job, unless there is one with that id.
+func (j *Jobs) SubmitEntrypoint(id, entrypoint string) bool {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	if _, exists := j.began[id]; exists {
+	if j.byID[id] != nil {
 		return false
 	}
-	if j.began == nil {
-		j.began, j.stopped = map[string]time.Time{}, map[string]bool{}
+
+	added := &job{id: id, entrypoint: entrypoint, submitted: time.Now()}
+	added.starts = added.submitted.Add(cmp.Or(j.Startup, defaultStartup))
+	added.ends = added.starts.Add(j.Duration)
+	added.interpret()
+
+	if j.byID == nil {
+		j.byID = map[string]*job{}
 	}
-	if j.began[id] = time.Now(); j.Started != nil {
+	j.byID[id] = added
+	if j.Started != nil {
 		j.Started(id)
 	}
 	return true
@@ -39,51 +71,157 @@ func (j *Jobs) Submit(id string) (started bool) {
 
 // Status is empty for a job that there is no record of.
 func (j *Jobs) Status(id string) string {
+	found, exists := j.find(id)
+	if !exists {
+		return ""
+	}
+	return found.status
+}
+
+// Received lists the bodies of the submissions that came by HTTP, rejected ones too.
+func (j *Jobs) Received() []string {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	switch began, exists := j.began[id]; {
-	case !exists:
-		return ""
-	case j.stopped[id]:
-		return "STOPPED"
-	case time.Since(began) >= j.Duration:
-		return "SUCCEEDED"
-	}
-	return "RUNNING"
+	return slices.Clone(j.received)
 }
 
-func (j *Jobs) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	id, stop := strings.CutSuffix(strings.TrimPrefix(request.URL.Path, "/api/jobs/"), "/stop")
-	answer := map[string]any{}
-	switch status := j.Status(id); {
-	case request.URL.Path == "/api/version":
-		answer["session_name"] = j.Session
-	case id == "" && request.Method == http.MethodPost:
-		var job struct {
-			ID string `json:"submission_id"`
+// Print adds to the log of a job that has not ended.
+func (j *Jobs) Print(id, text string) {
+	j.editUnended(id, func(job *job) { job.output += text })
+}
+
+// Exit has a job's driver exit now, or as soon as it has started.
+func (j *Jobs) Exit(id string, code int) {
+	j.editUnended(id, func(job *job) {
+		job.exitCode = code
+		job.ends = time.Now()
+		if job.ends.Before(job.starts) {
+			job.ends = job.starts
 		}
-		if json.NewDecoder(request.Body).Decode(&job) != nil || !j.Submit(job.ID) {
-			http.Error(w, fmt.Sprintf("ValueError: Job with submission_id %s already exists. Please use a different submission_id.", job.ID), http.StatusInternalServerError)
+	})
+}
+
+// Stop stops a job, and reports false if it had ended already.
+func (j *Jobs) Stop(id string) bool {
+	return j.editUnended(id, func(job *job) {
+		job.stopped = true
+		job.ends = time.Now()
+	})
+}
+
+func (j *Jobs) editUnended(id string, edit func(*job)) bool {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	found := j.byID[id]
+	if found == nil || found.at(time.Now()).ended {
+		return false
+	}
+	edit(found)
+	return true
+}
+
+func (j *Jobs) find(id string) (jobState, bool) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	found := j.byID[id]
+	if found == nil {
+		return jobState{}, false
+	}
+	return found.at(time.Now()), true
+}
+
+func (j *job) interpret() {
+	for command := range strings.SplitSeq(j.entrypoint, ";") {
+		program, argument, _ := strings.Cut(strings.TrimSpace(command), " ")
+		switch program {
+		case "echo":
+			j.output += argument + "\n"
+		case "exit":
+			j.exitCode, _ = strconv.Atoi(argument)
 			return
 		}
-	case status == "":
-		http.Error(w, fmt.Sprintf("Job %s does not exist", id), http.StatusNotFound)
-		return
-	case stop:
-		j.mutex.Lock()
-		j.stopped[id] = status != "SUCCEEDED"
-		j.mutex.Unlock()
-	default:
-		answer["status"] = status
 	}
-	_ = json.NewEncoder(w).Encode(answer)
 }
 
-// Head joins the two APIs of a head's dashboard, and its Serve proxy.
-func Head(jobs *Jobs, serve *Serve) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/api/version", jobs)
-	mux.Handle("/api/jobs/", jobs)
-	mux.Handle("/", serve)
-	return mux
+// jobState is a job as it stands at one moment.
+type jobState struct {
+	job
+	status string
+	// hasDriver is false while the job is PENDING, and for good if it was stopped then.
+	hasDriver bool
+	ended     bool
+}
+
+func (j *job) at(now time.Time) jobState {
+	state := jobState{
+		job:       *j,
+		hasDriver: !now.Before(j.starts) && !j.ends.Before(j.starts),
+		ended:     !now.Before(j.ends),
+	}
+	switch {
+	case j.stopped:
+		state.status = "STOPPED"
+	case !state.hasDriver:
+		state.status = "PENDING"
+	case !state.ended:
+		state.status = "RUNNING"
+	case j.exitCode == 0:
+		state.status = "SUCCEEDED"
+	default:
+		state.status = "FAILED"
+	}
+	return state
+}
+
+func (s jobState) log() string {
+	if !s.hasDriver {
+		return ""
+	}
+	return fmt.Sprintf("Running entrypoint for job %s: %s\n%s", s.id, s.entrypoint, s.output)
+}
+
+func (s jobState) message() string {
+	switch s.status {
+	case "PENDING":
+		return "Job has not started yet."
+	case "RUNNING":
+		return "Job is currently running."
+	case "STOPPED":
+		return "Job was intentionally stopped."
+	case "SUCCEEDED":
+		return "Job finished successfully."
+	default:
+		const format = "Job entrypoint command failed with exit code %d, last available logs (truncated to 20,000 chars):\n%s"
+		return fmt.Sprintf(format, s.exitCode, lastLines(s.log(), 10))
+	}
+}
+
+// record is Ray's JobDetails, in which whatever is not known yet is null.
+func (s jobState) record() map[string]any {
+	record := map[string]any{
+		"type":             "SUBMISSION",
+		"submission_id":    s.id,
+		"entrypoint":       s.entrypoint,
+		"status":           s.status,
+		"message":          s.message(),
+		"start_time":       s.submitted.UnixMilli(),
+		"end_time":         nil,
+		"driver_node_id":   nil,
+		"driver_exit_code": nil,
+	}
+	if s.hasDriver {
+		record["driver_node_id"] = DriverNode
+	}
+	if s.ended {
+		record["end_time"] = s.ends.UnixMilli()
+	}
+	if s.ended && !s.stopped {
+		record["driver_exit_code"] = s.exitCode
+	}
+	return record
+}
+
+func lastLines(text string, count int) string {
+	lines := slices.Collect(strings.Lines(text))
+	return strings.Join(lines[max(len(lines)-count, 0):], "")
 }

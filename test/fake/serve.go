@@ -1,7 +1,7 @@
-// Package fake stands in for Ray's dashboard in tests of faults and scale. Its answers follow Ray 2.54's.
 package fake
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"math"
@@ -55,7 +55,8 @@ func (s *Serve) capacity() float64 {
 func (s *Serve) Restart() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.config, s.location = serveConfig{}, ""
+	s.config = serveConfig{}
+	s.location = ""
 }
 
 func (s *Serve) ServeHTTP(w http.ResponseWriter, request *http.Request) {
@@ -67,40 +68,69 @@ func (s *Serve) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 			http.Error(w, "Route table is not populated yet.", http.StatusServiceUnavailable)
 		}
 	case "GET /api/serve/applications/":
-		_ = json.NewEncoder(w).Encode(s.describe())
+		writeJSON(w, s.describe())
 		s.seen = true
 	case "PUT /api/serve/applications/":
-		text, _ := io.ReadAll(request.Body)
-		s.received = append(s.received, string(text))
-		var config serveConfig
-		if json.Unmarshal(text, &config) != nil || config.Applications == nil {
-			http.Error(w, "ValidationError(model='ServeDeploySchema', errors=[{'loc': ('applications',), 'msg': 'field required'}])", http.StatusBadRequest)
-			return
-		}
-		if s.config, s.seen = config, false; s.location == "" {
-			if s.location = config.Location; s.location == "" {
-				s.location = "EveryNode"
-			}
-		}
+		s.deploy(w, request)
 	default:
 		http.NotFound(w, request)
 	}
+}
+
+func (s *Serve) deploy(w http.ResponseWriter, request *http.Request) {
+	text, _ := io.ReadAll(request.Body)
+	s.received = append(s.received, string(text))
+
+	var config serveConfig
+	if err := json.Unmarshal(text, &config); err != nil || config.Applications == nil {
+		const invalid = "ValidationError(model='ServeDeploySchema', errors=[{'loc': ('applications',), 'msg': 'field required'}])"
+		http.Error(w, invalid, http.StatusBadRequest)
+		return
+	}
+
+	s.config = config
+	s.seen = false
+	// Serve keeps the proxies' location from its first config.
+	s.location = cmp.Or(s.location, config.Location, "EveryNode")
 }
 
 func (s *Serve) describe() map[string]any {
 	applications := map[string]any{}
 	for _, config := range s.config.Applications {
 		name, _ := config["name"].(string)
-		path, _ := config["import_path"].(string)
-		wanted := int(math.Ceil(s.capacity() / 10))
-		deployment := map[string]any{"status": "HEALTHY", "target_num_replicas": wanted, "replicas": slices.Repeat([]any{map[string]any{"state": "RUNNING"}}, wanted)}
-		app := map[string]any{"status": "RUNNING", "deployed_app_config": config, "deployments": map[string]any{"main": deployment}}
-		if strings.HasPrefix(path, "missing") {
-			app["status"], app["message"], app["deployments"] = "DEPLOY_FAILED", "Traceback (most recent call last):\nModuleNotFoundError: No module named 'missing'", nil
-		} else if !s.seen {
-			app["status"] = "DEPLOYING"
-		}
-		applications[name] = app
+		applications[name] = s.describeApplication(config)
 	}
-	return map[string]any{"applications": applications, "target_capacity": s.config.Capacity, "proxy_location": s.location}
+	return map[string]any{
+		"applications":    applications,
+		"target_capacity": s.config.Capacity,
+		"proxy_location":  s.location,
+	}
+}
+
+func (s *Serve) describeApplication(config map[string]any) map[string]any {
+	importPath, _ := config["import_path"].(string)
+	if strings.HasPrefix(importPath, "missing") {
+		return map[string]any{
+			"status":              "DEPLOY_FAILED",
+			"message":             traceback + "ModuleNotFoundError: No module named 'missing'",
+			"deployed_app_config": config,
+			"deployments":         nil,
+		}
+	}
+
+	status := "DEPLOYING"
+	if s.seen {
+		status = "RUNNING"
+	}
+	wanted := int(math.Ceil(s.capacity() / 10))
+	deployment := map[string]any{
+		"status":              "HEALTHY",
+		"target_num_replicas": wanted,
+		"replicas":            slices.Repeat([]any{map[string]any{"state": "RUNNING"}}, wanted),
+	}
+	return map[string]any{
+		"status":              status,
+		"deployed_app_config": config,
+		"deployments":         map[string]any{"main": deployment},
+	}
 }

@@ -115,7 +115,7 @@ func (r *run) servesOnly(number string) func() {
 }
 
 func serviceLife(r *run) func() {
-	r.Create(fixture.Service(version("1")))
+	r.Create(fixture.Service(version("1"), fixture.OnCluster(fixture.Token)))
 	r.AwaitServing()
 	r.EditService(fixture.Application("hello:v1b"))
 	r.AwaitServing()

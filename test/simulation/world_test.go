@@ -92,15 +92,43 @@ func (r *run) runPods(ctx context.Context) []*corev1.Pod {
 			_ = r.Client.Delete(ctx, pod, client.GracePeriodSeconds(0))
 		case pod.Status.Phase == corev1.PodPending:
 			if pod.Labels[rayv1.LabelNodeType] == rayv1.NodeTypeHead {
-				h := &head{jobs: &fake.Jobs{Session: string(pod.UID), Duration: 15 * time.Second, Started: r.jobStarted}, serve: &fake.Serve{}, version: variable(pod.Spec.Containers[0], "VERSION")}
-				h.Handler = fake.Head(h.jobs, h.serve)
-				r.heads.Store(pod.Name, h)
+				r.startHead(pod)
 			}
 			pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, PodIP: "127.0.0.1", Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 			_ = r.Client.Status().Update(ctx, pod)
 		}
 	}
 	return pods
+}
+
+func (r *run) startHead(pod *corev1.Pod) {
+	container := pod.Spec.Containers[0]
+	h := &head{
+		jobs: &fake.Jobs{
+			Session:  string(pod.UID),
+			Startup:  2 * time.Second,
+			Duration: 15 * time.Second,
+			Started:  r.jobStarted,
+		},
+		serve:   &fake.Serve{},
+		version: variable(container, "VERSION"),
+	}
+	h.Handler = fake.RequireToken(r.tokenOf(container), fake.Head(h.jobs, h.serve))
+	r.heads.Store(pod.Name, h)
+}
+
+// tokenOf is the token that the kubelet would give a container as it starts, or empty.
+func (r *run) tokenOf(container corev1.Container) string {
+	for _, v := range container.Env {
+		if v.Name != "RAY_AUTH_TOKEN" {
+			continue
+		}
+		source := v.ValueFrom.SecretKeyRef
+		if secret, err := r.store.get("Secret", source.Name); err == nil {
+			return string(typed[corev1.Secret](secret).Data[source.Key])
+		}
+	}
+	return ""
 }
 
 func (r *run) kill(pod string) {
@@ -130,7 +158,7 @@ func (r *run) runJobs(ctx context.Context) (busy bool) {
 			if h != nil && h.jobs.Session == variable(container, "HELIOSTAT_SESSION") && variable(container, "HELIOSTAT_FOLLOW_ONLY") == "" {
 				h.jobs.Submit(id)
 			}
-			if h == nil || h.jobs.Status(id) == "RUNNING" {
+			if h == nil || h.jobs.Status(id) == "PENDING" || h.jobs.Status(id) == "RUNNING" {
 				busy = true
 				continue
 			} else if h.jobs.Status(id) == "" {
