@@ -142,7 +142,8 @@ func certificatePerPod(r *recorder) {
 		workers.Labels = map[string]string{"zone": "a"}
 		workers.Template.Spec.Tolerations = []corev1.Toleration{{Key: "spot", Operator: corev1.TolerationOpExists}}
 	}
-	r.CreateCluster(fixture.TLS, fixture.Autoscaler(rayv1.AutoscalerV1), fixture.PodFQDN(rayv1.PodFQDNDNSOnly), fixture.Recreate, unusual)
+	r.CreateCluster(
+		fixture.TLS, fixture.Autoscaler(rayv1.AutoscalerV1), fixture.PodFQDN(rayv1.PodFQDNDNSOnly), fixture.Recreate, unusual)
 	r.AwaitReady()
 }
 

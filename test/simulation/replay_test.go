@@ -102,7 +102,9 @@ func chartRules(t *testing.T) []rbacv1.PolicyRule {
 // start runs today's operator, and the rest of Kubernetes around it.
 func (r *replay) start() (stop func()) {
 	// Nothing can be dialled on a virtual clock, so Ray is reached through the API server.
-	flags := []string{"--use-kubernetes-proxy", "--enable-leader-election=false", "--metrics-addr=0", "--health-probe-bind-address=0"}
+	flags := []string{
+		"--use-kubernetes-proxy", "--enable-leader-election=false", "--metrics-addr=0", "--health-probe-bind-address=0",
+	}
 	noEnvironment := func(string) string { return "" }
 	cfg, err := config.Load(flag.NewFlagSet("operator", flag.ContinueOnError), append(flags, r.recording.Flags...), noEnvironment)
 	require.NoError(r.T, err)

@@ -68,7 +68,8 @@ func readList(t *testing.T, list string) names {
 }
 
 // readTree gives the content, by path, of each file under a directory whose name has the suffix. Go tests are left out.
-// A finder that runs another program calls it on that program's input, so that `go test` sees an edit and uses no cached result.
+// A finder that runs another program calls it on that program's input, so that `go test`
+// sees an edit and uses no cached result.
 func readTree(t *testing.T, directory, suffix string) map[string]string {
 	files := map[string]string{}
 	err := filepath.WalkDir(filepath.Join(root, directory), func(path string, entry fs.DirEntry, err error) error {
