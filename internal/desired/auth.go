@@ -11,9 +11,6 @@ import (
 // TokenKey is the key of the token in its Secret.
 const TokenKey = "auth_token"
 
-// TokenSecretName is the name of the Secret with the generated token.
-func (b Builder) TokenSecretName() string { return tail50(b.Cluster.Name) }
-
 // Secret builds a Secret that goes with the cluster.
 func (b Builder) Secret(name string, kind corev1.SecretType, data map[string][]byte) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: b.base(name), Type: kind, Data: data}
@@ -33,16 +30,21 @@ func (b Builder) authenticate(pod *corev1.Pod, container *corev1.Container) {
 	defaultEnv(container, env(rayspec.EnvAuthMode, "token"))
 	if b.Posture.KubernetesTokens {
 		defaultEnv(container, env("RAY_ENABLE_K8S_TOKEN_AUTH", "true"))
-		mount(pod, container,
-			corev1.VolumeMount{Name: "ray-token", MountPath: "/var/run/secrets/ray.io/serviceaccount", ReadOnly: true},
-			corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
-				Sources: []corev1.VolumeProjection{{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token"}}},
-			}})
+		mountKubernetesToken(pod, container)
 		return
 	}
-	defaultEnv(container, corev1.EnvVar{Name: rayspec.EnvAuthToken, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
-		LocalObjectReference: corev1.LocalObjectReference{Name: b.Posture.TokenSecret}, Key: TokenKey,
-	}}})
+	defaultEnv(container, secretEnv(rayspec.EnvAuthToken, b.Posture.TokenSecret, TokenKey))
+}
+
+func mountKubernetesToken(pod *corev1.Pod, container *corev1.Container) {
+	place := corev1.VolumeMount{
+		Name:      "ray-token",
+		MountPath: "/var/run/secrets/ray.io/serviceaccount",
+		ReadOnly:  true,
+	}
+	token := corev1.VolumeProjection{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token"}}
+	projected := &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{token}}
+	mount(pod, container, place, corev1.VolumeSource{Projected: projected})
 }
 
 // TokenIn reads the token from its Secret. A token that was made from a file often ends in a line break.

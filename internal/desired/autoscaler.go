@@ -7,14 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-const autoscalerCommand = "ray kuberay-autoscaler --cluster-name $(RAY_CLUSTER_NAME) --cluster-namespace $(RAY_CLUSTER_NAMESPACE)"
+const autoscalerCommand = "ray kuberay-autoscaler" +
+	" --cluster-name $(RAY_CLUSTER_NAME) --cluster-namespace $(RAY_CLUSTER_NAMESPACE)"
 
 // addAutoscaler prepares a pod of an autoscaling cluster, and gives the head the autoscaler's container.
 func (b Builder) addAutoscaler(pod *corev1.Pod, group rayspec.Group) {
@@ -25,6 +25,7 @@ func (b Builder) addAutoscaler(pod *corev1.Pod, group rayspec.Group) {
 	if !group.IsHead() {
 		return
 	}
+
 	ray := &pod.Spec.Containers[0]
 	if version := rayspec.AutoscalerOptions(&b.Cluster.Spec).Version; version != nil {
 		forceEnv(ray, env(rayspec.EnvAutoscalerV2, strconv.FormatBool(*version == rayv1.AutoscalerV2)))
@@ -37,6 +38,11 @@ func (b Builder) addAutoscaler(pod *corev1.Pod, group rayspec.Group) {
 
 func (b Builder) autoscalerContainer(ray *corev1.Container) corev1.Container {
 	options := new(rayspec.AutoscalerOptions(&b.Cluster.Spec)).DeepCopy()
+	ownEnv := []corev1.EnvVar{
+		fieldEnv("RAY_HEAD_POD_NAME", "metadata.name"),
+		env("KUBERAY_CRD_VER", "v1"),
+		env("KUBERAY_GEN_AUTOSCALER_START_CMD", autoscalerCommand),
+	}
 	container := corev1.Container{
 		Name:            AutoscalerContainerName,
 		Image:           ptr.Deref(options.Image, ray.Image),
@@ -47,11 +53,7 @@ func (b Builder) autoscalerContainer(ray *corev1.Container) corev1.Container {
 		SecurityContext: cmp.Or(options.SecurityContext, restrictionsOf(ray.SecurityContext)),
 		EnvFrom:         options.EnvFrom,
 		VolumeMounts:    options.VolumeMounts,
-		Env: slices.Concat(clusterEnv(), []corev1.EnvVar{
-			fieldEnv("RAY_HEAD_POD_NAME", "metadata.name"),
-			env("KUBERAY_CRD_VER", "v1"),
-			env("KUBERAY_GEN_AUTOSCALER_START_CMD", autoscalerCommand),
-		}, options.Env),
+		Env:             slices.Concat(clusterEnv(), ownEnv, options.Env),
 	}
 	if len(options.Command) > 0 {
 		container.Command = options.Command
@@ -62,25 +64,6 @@ func (b Builder) autoscalerContainer(ray *corev1.Container) corev1.Container {
 	return container
 }
 
-// restrictionsOf copies what a security context forbids but not what it grants, so that a sidecar
-// passes the Pod Security level that the Ray container passes.
-func restrictionsOf(context *corev1.SecurityContext) *corev1.SecurityContext {
-	if context == nil {
-		return nil
-	}
-	context = context.DeepCopy()
-	context.Privileged, context.ProcMount, context.ReadOnlyRootFilesystem = nil, nil, nil
-	if context.Capabilities != nil {
-		context.Capabilities.Add = nil
-	}
-	return context
-}
-
-func fixedResources(cpu, memory string) corev1.ResourceRequirements {
-	amounts := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
-	return corev1.ResourceRequirements{Requests: amounts, Limits: amounts.DeepCopy()}
-}
-
 // AutoscalerAccount is the service account that an autoscaling head runs as.
 func (b Builder) AutoscalerAccount() string {
 	spec := &b.Cluster.Spec.HeadGroupSpec.Template.Spec
@@ -89,30 +72,42 @@ func (b Builder) AutoscalerAccount() string {
 
 // ServiceAccount is the head's account when its template names none.
 func (b Builder) ServiceAccount() *corev1.ServiceAccount {
-	return &corev1.ServiceAccount{ObjectMeta: b.base(tail50(b.Cluster.Name))}
+	return &corev1.ServiceAccount{ObjectMeta: b.base(b.autoscalerRBACName())}
 }
 
 // AutoscalerRole allows the calls that Ray's autoscaler makes, and no others. RBAC cannot limit a
 // list of pods to one cluster's.
 func (b Builder) AutoscalerRole() *rbacv1.Role {
+	readPods := rbacv1.PolicyRule{
+		APIGroups: []string{""},
+		Resources: []string{"pods"},
+		Verbs:     []string{"get", "list"},
+	}
+	scaleCluster := rbacv1.PolicyRule{
+		APIGroups:     []string{rayv1.GroupVersion.Group},
+		Resources:     []string{"rayclusters"},
+		ResourceNames: []string{b.Cluster.Name},
+		Verbs:         []string{"get", "patch"},
+	}
 	return &rbacv1.Role{
-		ObjectMeta: b.base(tail50(b.Cluster.Name)),
-		Rules: []rbacv1.PolicyRule{
-			{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get", "list"}},
-			{
-				APIGroups: []string{rayv1.GroupVersion.Group}, Resources: []string{"rayclusters"},
-				ResourceNames: []string{b.Cluster.Name}, Verbs: []string{"get", "patch"},
-			},
-		},
+		ObjectMeta: b.base(b.autoscalerRBACName()),
+		Rules:      []rbacv1.PolicyRule{readPods, scaleCluster},
 	}
 }
 
 // AutoscalerRoleBinding grants AutoscalerRole to service accounts.
 func (b Builder) AutoscalerRoleBinding(accounts []string) *rbacv1.RoleBinding {
-	name := tail50(b.Cluster.Name)
-	binding := &rbacv1.RoleBinding{ObjectMeta: b.base(name), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name}}
+	name := b.autoscalerRBACName()
+	binding := &rbacv1.RoleBinding{
+		ObjectMeta: b.base(name),
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name},
+	}
 	for _, account := range accounts {
-		binding.Subjects = append(binding.Subjects, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: b.Cluster.Namespace})
+		binding.Subjects = append(binding.Subjects, rbacv1.Subject{
+			Kind:      rbacv1.ServiceAccountKind,
+			Name:      account,
+			Namespace: b.Cluster.Namespace,
+		})
 	}
 	return binding
 }

@@ -6,9 +6,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation"
 
-	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -16,19 +14,21 @@ import (
 // the only form that Kubernetes can work out for an owner without a scale subresource.
 func (b Builder) DisruptionBudget(group rayspec.Group) *policyv1.PodDisruptionBudget {
 	spec := &b.Cluster.Spec
-	if spec.DisruptionBudget == nil || group.IsHead() && group.LeastAvailable(spec) == 0 {
+	if spec.DisruptionBudget == nil {
 		return nil
 	}
-	name, selector := b.Cluster.Name+"-head", b.selector(group.NodeType())
-	if !group.IsHead() {
-		if name, selector[rayv1.LabelGroup] = b.Cluster.Name+"-workers-"+group.Name, group.Name; len(validation.IsDNS1123Subdomain(name)) > 0 {
-			name = b.Cluster.Name + "-workers-" + Digest(group.Name)
-		}
+	least := min(group.LeastAvailable(spec), math.MaxInt32)
+	if group.IsHead() && least == 0 {
+		return nil
 	}
-	return &policyv1.PodDisruptionBudget{ObjectMeta: b.base(name), Spec: policyv1.PodDisruptionBudgetSpec{
-		Selector:     &metav1.LabelSelector{MatchLabels: selector},
-		MinAvailable: new(intstr.FromInt32(int32(min(group.LeastAvailable(spec), math.MaxInt32)))),
-		// A pod that does no work should not hold up a node's drain.
-		UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
-	}}
+
+	return &policyv1.PodDisruptionBudget{
+		ObjectMeta: b.base(b.budgetName(group)),
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector:     &metav1.LabelSelector{MatchLabels: b.groupSelector(group)},
+			MinAvailable: new(intstr.FromInt32(int32(least))),
+			// A pod that does no work should not hold up a node's drain.
+			UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
+		},
+	}
 }

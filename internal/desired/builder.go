@@ -1,4 +1,4 @@
-// Package desired turns a RayCluster into the pods and other objects that it stands for. It is pure:
+// Package desired turns a Ray object into the pods and other children that it stands for. It is pure:
 // no client, no clock and no randomness.
 package desired
 
@@ -26,7 +26,12 @@ type Builder struct {
 func (b Builder) owned(name string, labels map[string]string) metav1.ObjectMeta {
 	labels[rayv1.LabelCluster] = b.Cluster.Name
 	labels[rayv1.LabelCreatedBy] = rayv1.CreatedBy
-	return metav1.ObjectMeta{Name: name, Namespace: b.Cluster.Namespace, Labels: labels, OwnerReferences: b.owner()}
+	return metav1.ObjectMeta{
+		Name:            name,
+		Namespace:       b.Cluster.Namespace,
+		Labels:          labels,
+		OwnerReferences: b.owner(),
+	}
 }
 
 // base is the metadata of a child object that has no labels of its own.
@@ -35,15 +40,48 @@ func (b Builder) base(name string) metav1.ObjectMeta {
 }
 
 func (b Builder) owner() []metav1.OwnerReference {
-	return []metav1.OwnerReference{*metav1.NewControllerRef(b.Cluster, rayv1.GroupVersion.WithKind(rayv1.KindRayCluster))}
+	return controlledBy(b.Cluster, rayv1.KindRayCluster)
+}
+
+func controlledBy(owner metav1.Object, kind string) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, rayv1.GroupVersion.WithKind(kind))}
+}
+
+// originLabels say which Ray object a child was made for.
+func originLabels(kind, name string) map[string]string {
+	return map[string]string{
+		rayv1.LabelOriginKind: kind,
+		rayv1.LabelOriginName: name,
+	}
+}
+
+// childOf is the metadata of a job's or a service's child.
+func childOf(owner metav1.Object, kind, name string) metav1.ObjectMeta {
+	labels := originLabels(kind, owner.GetName())
+	labels[rayv1.LabelCreatedBy] = rayv1.CreatedBy
+	return metav1.ObjectMeta{
+		Name:            name,
+		Namespace:       owner.GetNamespace(),
+		Labels:          labels,
+		OwnerReferences: controlledBy(owner, kind),
+	}
+}
+
+// owningJob names the RayJob that made the cluster, or is empty.
+func (b Builder) owningJob() string {
+	if owner := metav1.GetControllerOfNoCopy(b.Cluster); owner != nil && owner.Kind == rayv1.KindRayJob {
+		return owner.Name
+	}
+	return ""
 }
 
 // inheritable copies annotations without those that record the state of the object that has them.
 func inheritable(annotations map[string]string) map[string]string {
 	copied := overlay(annotations)
-	maps.DeleteFunc(copied, func(key, _ string) bool {
-		return key == corev1.LastAppliedConfigAnnotation || key == rayv1.AnnotationApplied || key == rayv1.AnnotationDrift || strings.HasPrefix(key, "heliostat.ray.io/serve-")
-	})
+	delete(copied, corev1.LastAppliedConfigAnnotation)
+	delete(copied, rayv1.AnnotationApplied)
+	delete(copied, rayv1.AnnotationDrift)
+	maps.DeleteFunc(copied, func(key, _ string) bool { return strings.HasPrefix(key, "heliostat.ray.io/serve-") })
 	return copied
 }
 

@@ -2,7 +2,6 @@ package desired
 
 import (
 	_ "embed"
-	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,27 +15,47 @@ import (
 //go:embed cleanup.py
 var cleanupSource string
 
-// CleanupJobName names the Job that removes the cluster's keys from Redis.
-func (b Builder) CleanupJobName() string {
-	name := b.Cluster.Name + "-redis-cleanup"
-	return strings.TrimLeft(name[max(len(name)-63, 0):], "-")
+// CleanupJob builds the Job that removes the cluster's keys from Redis.
+func (b Builder) CleanupJob() *batchv1.Job {
+	pod := b.cleanupPod()
+	return &batchv1.Job{
+		ObjectMeta: b.owned(b.CleanupJobName(), overlay(pod.Labels)),
+		Spec: batchv1.JobSpec{
+			BackoffLimit:          new(int32(0)),
+			ActiveDeadlineSeconds: new(int64(300)),
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations},
+				Spec:       pod.Spec,
+			},
+		},
+	}
 }
 
-// CleanupJob builds it from the head's pod, which is known to reach Redis. It needs none of the cluster's certificates or tokens.
-func (b Builder) CleanupJob() *batchv1.Job {
-	b.Posture = rayspec.Posture{}
+// cleanupPod starts from the head's pod, which is known to reach Redis.
+func (b Builder) cleanupPod() *corev1.Pod {
+	b.Posture = rayspec.Posture{} // the clean-up needs none of the cluster's certificates or tokens
 	head := rayspec.Head(&b.Cluster.Spec)
 	pod := b.soloPod(head, Slot{})
 	pod.Labels[rayv1.LabelNodeType] = "redis-cleanup"
-	pod.Spec.Containers, pod.Spec.RestartPolicy, pod.Spec.SchedulingGates = pod.Spec.Containers[:1], corev1.RestartPolicyNever, nil
+	pod.Spec.Containers = pod.Spec.Containers[:1]
+	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+	pod.Spec.SchedulingGates = nil
 	pod.Spec.ServiceAccountName = head.Template.Spec.ServiceAccountName // the autoscaler's may have gone already
+
 	ray := &pod.Spec.Containers[0]
-	ray.Command, ray.Args = b.shell(), []string{"exec " + runScript, "bash", withoutComments(cleanupSource)}
-	ray.LivenessProbe, ray.ReadinessProbe, ray.StartupProbe, ray.Lifecycle, ray.Ports = nil, nil, nil, nil, nil
+	ray.Command = b.shell()
+	ray.Args = []string{"exec " + runScript, "bash", withoutComments(cleanupSource)}
 	ray.Resources = ptr.Deref(b.storageOptions().CleanupResources, fixedResources("200m", "256Mi"))
-	defaultEnv(ray, env("RAY_redis_db_connect_retries", "120"), env("RAY_redis_db_connect_wait_milliseconds", "500"))
-	return &batchv1.Job{ObjectMeta: b.owned(b.CleanupJobName(), overlay(pod.Labels)), Spec: batchv1.JobSpec{
-		BackoffLimit: new(int32(0)), ActiveDeadlineSeconds: new(int64(300)),
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec},
-	}}
+	defaultEnv(ray,
+		env("RAY_redis_db_connect_retries", "120"),
+		env("RAY_redis_db_connect_wait_milliseconds", "500"),
+	)
+
+	// Ray itself does not run in this pod.
+	ray.LivenessProbe = nil
+	ray.ReadinessProbe = nil
+	ray.StartupProbe = nil
+	ray.Lifecycle = nil
+	ray.Ports = nil
+	return pod
 }

@@ -26,8 +26,11 @@ func (b Builder) addDrain(pod *corev1.Pod, group rayspec.Group) {
 	if ray.Lifecycle == nil {
 		ray.Lifecycle = &corev1.Lifecycle{}
 	}
-	command := append(b.shell(), fmt.Sprintf(`timeout %d %s %d; shift; exec "$@"`, int64(seconds)+5, runScript, seconds), "bash", withoutComments(drainSource))
-	// The user's own hook runs afterwards. The validator has refused one that is no command.
+
+	const slack = 5 // seconds beyond the script's own limit, after which it is killed
+	hook := fmt.Sprintf(`timeout %d %s %d; shift; exec "$@"`, int64(seconds)+slack, runScript, seconds)
+	command := append(b.shell(), hook, "bash", withoutComments(drainSource))
+	// The user's own hook runs afterwards. Validation has made sure that it is a command.
 	if own := ray.Lifecycle.PreStop; own != nil && own.Exec != nil {
 		command = append(command, own.Exec.Command...)
 	}

@@ -32,7 +32,8 @@ func (b Builder) addRayEnv(ray *corev1.Container, group rayspec.Group, rayStart 
 	)
 	if group.IsHead() {
 		origin := cmp.Or(b.Cluster.Labels[rayv1.LabelOriginKind], rayv1.KindRayCluster)
-		forceEnv(ray, env("RAY_USAGE_STATS_EXTRA_TAGS", "kuberay_version=heliostat-"+version.Version+";kuberay_crd="+origin))
+		tags := "kuberay_version=heliostat-" + version.Version + ";kuberay_crd=" + origin
+		forceEnv(ray, env("RAY_USAGE_STATS_EXTRA_TAGS", tags))
 	}
 	if b.servesRayService() {
 		defaultEnv(ray,
@@ -57,13 +58,25 @@ func (b Builder) headNameEnv() []corev1.EnvVar {
 }
 
 func clusterEnv() []corev1.EnvVar {
-	return []corev1.EnvVar{labelEnv("RAY_CLUSTER_NAME", rayv1.LabelCluster), fieldEnv("RAY_CLUSTER_NAMESPACE", "metadata.namespace")}
+	return []corev1.EnvVar{
+		labelEnv("RAY_CLUSTER_NAME", rayv1.LabelCluster),
+		fieldEnv("RAY_CLUSTER_NAMESPACE", "metadata.namespace"),
+	}
 }
 
 func env(name, value string) corev1.EnvVar { return corev1.EnvVar{Name: name, Value: value} }
 
 func fieldEnv(name, fieldPath string) corev1.EnvVar {
-	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: fieldPath}}}
+	field := &corev1.ObjectFieldSelector{FieldPath: fieldPath}
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: field}}
+}
+
+func secretEnv(name, secret, key string) corev1.EnvVar {
+	selector := &corev1.SecretKeySelector{
+		LocalObjectReference: corev1.LocalObjectReference{Name: secret},
+		Key:                  key,
+	}
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: selector}}
 }
 
 func labelEnv(name, label string) corev1.EnvVar {

@@ -3,12 +3,10 @@ package desired
 import (
 	"cmp"
 	"encoding/json"
-	"math"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	resourcehelper "k8s.io/component-helpers/resource"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
@@ -17,24 +15,36 @@ import (
 
 // Labels and annotations that the schedulers read.
 const (
-	volcanoQueue       = "volcano.sh/queue-name"
-	volcanoPriority    = "ray.io/priority-class-name"
-	volcanoGroup       = "scheduling.k8s.io/group-name"
-	volcanoTask        = "volcano.sh/task-spec"
-	volcanoTopology    = "volcano.sh/network-topology-mode"
-	VolcanoHighestTier = "volcano.sh/network-topology-highest-tier-allowed"
-	yuniKornTaskGroups = "yunikorn.apache.org/task-groups"
-	kaiQueue           = "kai.scheduler/queue"
+	volcanoQueue        = "volcano.sh/queue-name"
+	volcanoPriority     = "ray.io/priority-class-name"
+	volcanoGroup        = "scheduling.k8s.io/group-name"
+	volcanoTask         = "volcano.sh/task-spec"
+	volcanoTopology     = "volcano.sh/network-topology-mode"
+	VolcanoHighestTier  = "volcano.sh/network-topology-highest-tier-allowed"
+	yuniKornTaskGroups  = "yunikorn.apache.org/task-groups"
+	yuniKornTaskGroup   = "yunikorn.apache.org/task-group-name"
+	yuniKornApplication = "yunikorn.apache.org/app-id"
+	yuniKornQueue       = "yunikorn.apache.org/queue"
+	pluginsGroup        = "scheduling.x-k8s.io/pod-group"
+	kaiQueue            = "kai.scheduler/queue"
 )
 
 // Scheduler is the batch scheduler of the cluster's pods, or empty.
 func (b Builder) Scheduler() string {
+	if b.Cluster.Labels[rayv1.LabelBatchScheduler] == "none" {
+		return ""
+	}
 	scheduler := b.Config.GangScheduler()
-	optedOut := b.Cluster.Labels[rayv1.LabelBatchScheduler] == "none"
-	if optedOut || scheduler == config.WorkloadAPI && (!strings.EqualFold(b.Cluster.Labels[rayv1.LabelGangScheduling], "true") || rayspec.Autoscaling(&b.Cluster.Spec)) {
+	if scheduler == config.WorkloadAPI && !b.suitsWorkloadAPI() {
 		return ""
 	}
 	return scheduler
+}
+
+// suitsWorkloadAPI reports whether the cluster opts in to Kubernetes' own gangs, and has a fixed size.
+func (b Builder) suitsWorkloadAPI() bool {
+	optsIn := strings.EqualFold(b.Cluster.Labels[rayv1.LabelGangScheduling], "true")
+	return optsIn && !rayspec.Autoscaling(&b.Cluster.Spec)
 }
 
 func (b Builder) asksForGang() bool {
@@ -49,7 +59,9 @@ func (b Builder) joinQueue(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
 			meta.Labels[to] = value
 		}
 	}
-	switch scheduler := b.Scheduler(); scheduler {
+
+	scheduler := b.Scheduler()
+	switch scheduler {
 	case config.Volcano:
 		spec.SchedulerName = scheduler
 		metav1.SetMetaDataAnnotation(meta, volcanoGroup, b.volcanoGroupName())
@@ -57,20 +69,23 @@ func (b Builder) joinQueue(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
 		copyLabel(volcanoPriority, volcanoPriority)
 	case config.YuniKorn:
 		spec.SchedulerName = scheduler
-		copyLabel("yunikorn.apache.org/app-id", "applicationId")
-		copyLabel("yunikorn.apache.org/queue", "queue")
+		copyLabel(yuniKornApplication, "applicationId")
+		copyLabel(yuniKornQueue, "queue")
 	case config.KAI:
 		spec.SchedulerName = scheduler
 		copyLabel(kaiQueue, kaiQueue)
 	}
 }
 
-// scheduleBeside puts a job's submitter in its own cluster's queue. It starts after the gang, so it is no member.
+// scheduleBeside puts a job's submitter in its own cluster's queue. It starts after the gang, so it is not a member.
 func (b Builder) scheduleBeside(submitter *corev1.PodTemplateSpec) {
-	if job := b.owningJob(); job != "" && job == submitter.Labels[rayv1.LabelOriginName] {
-		if b.joinQueue(&submitter.ObjectMeta, &submitter.Spec); b.Scheduler() == config.Volcano {
-			submitter.Annotations[volcanoTask] = "submittergroup"
-		}
+	job := b.owningJob()
+	if job == "" || job != submitter.Labels[rayv1.LabelOriginName] {
+		return
+	}
+	b.joinQueue(&submitter.ObjectMeta, &submitter.Spec)
+	if b.Scheduler() == config.Volcano {
+		submitter.Annotations[volcanoTask] = "submittergroup"
 	}
 }
 
@@ -81,68 +96,18 @@ func (b Builder) joinGang(pod *corev1.Pod, group rayspec.Group) {
 		pod.Annotations[volcanoTask] = group.Name
 	case config.YuniKorn:
 		if b.asksForGang() {
-			pod.Annotations["yunikorn.apache.org/task-group-name"] = group.Name
+			pod.Annotations[yuniKornTaskGroup] = group.Name
 			pod.Annotations[yuniKornTaskGroups] = cmp.Or(b.Cluster.Annotations[yuniKornTaskGroups], b.taskGroups())
 		}
 	case config.SchedulerPlugins:
-		if pod.Spec.SchedulerName = "scheduler-plugins-scheduler"; b.asksForGang() {
-			pod.Labels["scheduling.x-k8s.io/pod-group"] = b.Cluster.Name
+		pod.Spec.SchedulerName = "scheduler-plugins-scheduler"
+		if b.asksForGang() {
+			pod.Labels[pluginsGroup] = b.Cluster.Name
 		}
 	case config.WorkloadAPI:
 		pod.Spec.SchedulerName = corev1.DefaultSchedulerName
 		pod.Spec.SchedulingGroup = &corev1.PodSchedulingGroup{PodGroupName: new(b.workloadGroupName())}
 	}
-}
-
-// gangMembers is how many of a group's pods must start together. The autoscaler adds its own one by one.
-func (b Builder) gangMembers(group rayspec.Group) int {
-	if group.IsHead() || group.Suspended() || !rayspec.Autoscaling(&b.Cluster.Spec) {
-		return group.WantedPods()
-	}
-	least, _ := group.Bounds()
-	return max(least, 0) * group.Hosts()
-}
-
-// sizedGroups leaves out a group that no pod can be built for.
-func (b Builder) sizedGroups() (groups []rayspec.Group) {
-	for _, group := range rayspec.Groups(&b.Cluster.Spec) {
-		if len(group.Template.Spec.Containers) > 0 {
-			groups = append(groups, group)
-		}
-	}
-	return groups
-}
-
-// gangSize counts the members and what they request, with every init container and sidecar.
-func (b Builder) gangSize() (members int64, total corev1.ResourceList) {
-	total = corev1.ResourceList{}
-	for _, group := range b.sizedGroups() {
-		if count := int64(b.gangMembers(group)); count > 0 {
-			members += count
-			addTimes(total, podRequests(b.soloPod(group, Slot{})), count)
-		}
-	}
-	return min(members, math.MaxInt32), total
-}
-
-func addTimes(total, each corev1.ResourceList, times int64) {
-	for name, quantity := range each {
-		quantity = quantity.DeepCopy()
-		quantity.Mul(times)
-		quantity.Add(total[name])
-		total[name] = quantity
-	}
-}
-
-// podRequests is what the scheduler will see, once the API server has let limits stand in for missing requests.
-func podRequests(pod *corev1.Pod) corev1.ResourceList {
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			resources := &containers[i].Resources
-			resources.Requests = overlay(resources.Limits, resources.Requests)
-		}
-	}
-	return resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 }
 
 // taskGroups describes the gang to YuniKorn, which holds a placeholder for each member.
@@ -158,7 +123,14 @@ func (b Builder) taskGroups() string {
 	var groups []taskGroup
 	for _, group := range b.sizedGroups() {
 		pod := b.soloPod(group, Slot{})
-		groups = append(groups, taskGroup{group.Name, b.gangMembers(group), podRequests(pod), pod.Spec.NodeSelector, pod.Spec.Tolerations, pod.Spec.Affinity})
+		groups = append(groups, taskGroup{
+			Name:         group.Name,
+			MinMember:    b.gangMembers(group),
+			MinResource:  podRequests(pod),
+			NodeSelector: pod.Spec.NodeSelector,
+			Tolerations:  pod.Spec.Tolerations,
+			Affinity:     pod.Spec.Affinity,
+		})
 	}
 	text, _ := json.Marshal(groups) // it was decoded from JSON
 	return string(text)

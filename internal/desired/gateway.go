@@ -1,11 +1,9 @@
 package desired
 
 import (
-	"cmp"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
@@ -15,12 +13,6 @@ type Share struct {
 	Cluster *rayv1.RayCluster
 	Percent int32
 }
-
-// GatewayName names the Gateway that is made for an incremental upgrade.
-func (s ServiceBuilder) GatewayName() string { return s.Service.Name + "-gateway" }
-
-// RouteName names its route.
-func (s ServiceBuilder) RouteName() string { return s.Service.Name + "-httproute" }
 
 // Gateway builds the entrance of a service with incremental upgrades, or is nil if the spec names an existing one.
 func (s ServiceBuilder) Gateway() *unstructured.Unstructured {
@@ -34,23 +26,41 @@ func (s ServiceBuilder) Gateway() *unstructured.Unstructured {
 	})
 }
 
-// Route builds the HTTPRoute that splits the traffic. It spells out the API's defaults, so that the stored route does not look changed.
+// Route builds the HTTPRoute that splits the traffic.
 func (s ServiceBuilder) Route(shares ...Share) *unstructured.Unstructured {
-	options := s.Service.Spec.UpgradeStrategy.ClusterUpgradeOptions
 	var backends list
 	for _, share := range shares {
 		service := s.ClusterServeService(share.Cluster)
-		serve := max(slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == servePortName }), 0)
-		backends = append(backends, backendRef(service.Name, service.Spec.Ports[serve].Port, share.Percent))
+		backends = append(backends, backendRef(service.Name, httpPortOf(service), share.Percent))
 	}
+
+	options := s.Service.Spec.UpgradeStrategy.ClusterUpgradeOptions
+	gateway := ptr.Deref(options.Gateway, rayv1.GatewayReference{Name: s.GatewayName()})
 	spec := object{
-		"parentRefs": list{parentRef(*cmp.Or(options.Gateway, &rayv1.GatewayReference{Name: s.GatewayName()}))},
-		"rules":      list{object{"matches": list{object{"path": object{"type": "PathPrefix", "value": "/"}}}, "backendRefs": backends}},
+		"parentRefs": list{parentRef(gateway)},
+		"rules":      list{routeRule("PathPrefix", "/", backends)},
 	}
 	if len(options.Hostnames) > 0 {
 		spec["hostnames"] = listOf(options.Hostnames...)
 	}
 	return foreignKind(HTTPRouteKind, s.owned(s.RouteName()), spec)
+}
+
+// httpPortOf is a serve Service's port named serve, or else its first.
+func httpPortOf(service *corev1.Service) int32 {
+	if port, found := portNamed(service.Spec.Ports, servePortName); found {
+		return port.Port
+	}
+	return service.Spec.Ports[0].Port
+}
+
+// The parts of an HTTPRoute spell out the API's defaults, so that the stored route does not look changed.
+
+func routeRule(matchType, path string, backends list) object {
+	return object{
+		"matches":     list{object{"path": object{"type": matchType, "value": path}}},
+		"backendRefs": backends,
+	}
 }
 
 func parentRef(gateway rayv1.GatewayReference) object {

@@ -20,7 +20,7 @@ const ingressClassAnnotation = "kubernetes.io/ingress.class"
 // ingressMeta carries the cluster's annotations, which is how users configure their ingress controller.
 func (b Builder) ingressMeta(name string) metav1.ObjectMeta {
 	meta := b.base(name)
-	meta.Labels[rayv1.LabelIdentifier] = b.Cluster.Name + "-head"
+	meta.Labels[rayv1.LabelIdentifier] = identifier(b.Cluster.Name, rayv1.NodeTypeHead)
 	meta.Annotations = inheritable(b.Cluster.Annotations)
 	delete(meta.Annotations, ingressClassAnnotation)
 	return meta
@@ -28,14 +28,18 @@ func (b Builder) ingressMeta(name string) metav1.ObjectMeta {
 
 // dashboardPort is the head Service's port for the dashboard.
 func (b Builder) dashboardPort() corev1.ServicePort {
-	ports, number := b.HeadService().Spec.Ports, rayspec.Head(&b.Cluster.Spec).Port(rayspec.DashboardPort)
-	if i := slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Name == dashboardPortName }); i >= 0 {
-		return ports[i]
+	ports := b.HeadService().Spec.Ports
+	if port, found := portNamed(ports, dashboardPortName); found {
+		return port
 	}
-	if i := slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.TargetPort.IntVal == number }); i >= 0 {
-		return ports[i]
+
+	number := rayspec.Head(&b.Cluster.Spec).Port(rayspec.DashboardPort)
+	for _, port := range ports {
+		if port.TargetPort.IntVal == number {
+			return port
+		}
 	}
-	return addPorts(nil, servicePort(dashboardPortName, number, ""))[0]
+	return withPortDefaults(tcpPort(dashboardPortName, number))
 }
 
 // DashboardAddress is the dashboard's host and port inside the Kubernetes cluster.
@@ -51,21 +55,29 @@ func (b Builder) DashboardPodPort() int32 {
 // Ingress builds the Ingress of the dashboard.
 func (b Builder) Ingress() *networkingv1.Ingress {
 	options := rayspec.IngressOptions(&b.Cluster.Spec)
-	ingress := &networkingv1.Ingress{ObjectMeta: b.ingressMeta(tail50(b.Cluster.Name + "-head-ingress"))}
+	ingress := &networkingv1.Ingress{ObjectMeta: b.ingressMeta(b.ingressName())}
 	if class := b.Cluster.Annotations[ingressClassAnnotation]; class != "" {
 		ingress.Spec.IngressClassName = &class
 	}
 	for _, tls := range options.TLS {
-		ingress.Spec.TLS = append(ingress.Spec.TLS, networkingv1.IngressTLS{Hosts: slices.Clone(tls.Hosts), SecretName: tls.SecretName})
+		ingress.Spec.TLS = append(ingress.Spec.TLS, networkingv1.IngressTLS{
+			Hosts:      slices.Clone(tls.Hosts),
+			SecretName: tls.SecretName,
+		})
 	}
-	ingress.Spec.Rules = []networkingv1.IngressRule{{Host: options.Host, IngressRuleValue: networkingv1.IngressRuleValue{
-		HTTP: &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{{
-			Path: cmp.Or(options.Path, "/"), PathType: new(cmp.Or(options.PathType, networkingv1.PathTypePrefix)),
-			Backend: networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
-				Name: b.HeadServiceName(), Port: networkingv1.ServiceBackendPort{Number: b.dashboardPort().Port},
-			}},
-		}}},
-	}}}
+
+	dashboard := &networkingv1.IngressServiceBackend{
+		Name: b.HeadServiceName(),
+		Port: networkingv1.ServiceBackendPort{Number: b.dashboardPort().Port},
+	}
+	path := networkingv1.HTTPIngressPath{
+		Path:     cmp.Or(options.Path, "/"),
+		PathType: new(cmp.Or(options.PathType, networkingv1.PathTypePrefix)),
+		Backend:  networkingv1.IngressBackend{Service: dashboard},
+	}
+	rule := networkingv1.IngressRule{Host: options.Host}
+	rule.HTTP = &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{path}}
+	ingress.Spec.Rules = []networkingv1.IngressRule{rule}
 	return ingress
 }
 
@@ -86,35 +98,32 @@ func (b Builder) Route() *unstructured.Unstructured {
 		}
 		spec["tls"] = tls
 	}
-	// OpenShift makes the host <name>-<namespace>, which must fit a DNS label. A namespace that leaves no room needs a host.
-	name := b.Cluster.Name + "-head-route"
-	if room := 51 - len(b.Cluster.Namespace); room > 0 {
-		name = strings.TrimRight(first(name, room), "-")
-	}
-	return foreignKind(RouteKind, b.ingressMeta(tail50(name)), spec)
+	return foreignKind(RouteKind, b.ingressMeta(b.openShiftRouteName()), spec)
 }
 
-// HTTPRoute builds the dashboard's route on the Gateway that the options name. It spells out the API's
-// defaults, so that the stored route does not look changed.
+// HTTPRoute builds the dashboard's route on the Gateway that the options name.
 func (b Builder) HTTPRoute() *unstructured.Unstructured {
 	options := rayspec.IngressOptions(&b.Cluster.Spec)
-	match := map[networkingv1.PathType]string{networkingv1.PathTypeExact: "Exact", networkingv1.PathTypeImplementationSpecific: "RegularExpression"}
+	backends := list{backendRef(b.HeadServiceName(), b.dashboardPort().Port, 1)}
 	spec := object{
 		"parentRefs": list{parentRef(*options.Gateway)},
-		"rules": list{object{
-			"matches":     list{object{"path": object{"type": cmp.Or(match[options.PathType], "PathPrefix"), "value": cmp.Or(options.Path, "/")}}},
-			"backendRefs": list{backendRef(b.HeadServiceName(), b.dashboardPort().Port, 1)},
-		}},
+		"rules":      list{routeRule(matchTypeOf(options.PathType), cmp.Or(options.Path, "/"), backends)},
 	}
 	if options.Host != "" {
 		spec["hostnames"] = listOf(options.Host)
 	}
-	return foreignKind(HTTPRouteKind, b.ingressMeta(b.Cluster.Name+"-head-route"), spec)
+	return foreignKind(HTTPRouteKind, b.ingressMeta(b.httpRouteName()), spec)
 }
 
-func setIfGiven(fields object, key, value string) {
-	if value != "" {
-		fields[key] = value
+// matchTypeOf is the Gateway API's word for an Ingress's path type.
+func matchTypeOf(pathType networkingv1.PathType) string {
+	switch pathType {
+	case networkingv1.PathTypeExact:
+		return "Exact"
+	case networkingv1.PathTypeImplementationSpecific:
+		return "RegularExpression"
+	default:
+		return "PathPrefix"
 	}
 }
 
@@ -123,7 +132,9 @@ func (b Builder) DashboardURL(host string) string {
 	if host == "" || strings.HasPrefix(host, "*") {
 		return "http://" + b.DashboardAddress()
 	}
-	options, scheme := rayspec.IngressOptions(&b.Cluster.Spec), "http"
+
+	options := rayspec.IngressOptions(&b.Cluster.Spec)
+	scheme := "http"
 	if len(options.TLS) > 0 {
 		scheme = "https"
 	}

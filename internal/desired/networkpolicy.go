@@ -15,8 +15,10 @@ import (
 )
 
 type (
-	peer = networkingv1.NetworkPolicyPeer
-	port = networkingv1.NetworkPolicyPort
+	peer        = networkingv1.NetworkPolicyPeer
+	port        = networkingv1.NetworkPolicyPort
+	ingressRule = networkingv1.NetworkPolicyIngressRule
+	egressRule  = networkingv1.NetworkPolicyEgressRule
 )
 
 const (
@@ -27,36 +29,22 @@ const (
 // NetworkPolicy builds a group's policy: the cluster's own traffic, the user's rules, and then what
 // Ray cannot run without. apiServers are the addresses behind the Service "kubernetes".
 func (b Builder) NetworkPolicy(group rayspec.Group, apiServers []netip.AddrPort) *networkingv1.NetworkPolicy {
-	policy := &networkingv1.NetworkPolicy{ObjectMeta: b.base(b.Cluster.Name + "-head")}
-	spec := &policy.Spec
-	spec.PodSelector.MatchLabels = b.selector(group.NodeType())
+	policy := &networkingv1.NetworkPolicy{ObjectMeta: b.base(b.networkPolicyName(group))}
 	policy.Labels[rayv1.LabelGroup] = group.Name
-	if !group.IsHead() {
-		policy.Name = b.Cluster.Name + "-workers-" + group.Name
-		spec.PodSelector.MatchLabels[rayv1.LabelGroup] = group.Name
-	}
+	spec := &policy.Spec
+	spec.PodSelector.MatchLabels = b.groupSelector(group)
 
 	own := new(group.NetworkRules(&b.Cluster.Spec)).DeepCopy()
-	cluster := []peer{podsLabelled(map[string]string{rayv1.LabelCluster: b.Cluster.Name})}
 	ingress, egress := rayspec.Restricts(&b.Cluster.Spec)
 	if ingress {
 		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeIngress)
-		spec.Ingress = slices.Concat([]networkingv1.NetworkPolicyIngressRule{{From: cluster}}, b.submitterRule(group), own.IngressRules, b.operatorRule(group))
+		spec.Ingress = b.ingressRules(group, own.IngressRules)
 	}
 	if egress {
 		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeEgress)
-		spec.Egress = append([]networkingv1.NetworkPolicyEgressRule{{To: cluster}}, own.EgressRules...)
-		if !namesPort(own.EgressRules, dnsPort, openShiftDNSPort) {
-			spec.Egress = append(spec.Egress, b.dnsRule())
-		}
-		if b.NeedsAPIServer(group) {
-			for _, server := range apiServers {
-				spec.Egress = append(spec.Egress, networkingv1.NetworkPolicyEgressRule{
-					To: []peer{oneAddress(server.Addr())}, Ports: []port{portOf(corev1.ProtocolTCP, int32(server.Port()))},
-				})
-			}
-		}
+		spec.Egress = b.egressRules(group, own.EgressRules, apiServers)
 	}
+
 	// Without the API server's default, the stored policy would always look changed.
 	for _, rule := range spec.Ingress {
 		defaultToTCP(rule.Ports)
@@ -67,31 +55,59 @@ func (b Builder) NetworkPolicy(group rayspec.Group, apiServers []netip.AddrPort)
 	return policy
 }
 
+func (b Builder) ingressRules(group rayspec.Group, own []ingressRule) []ingressRule {
+	fromCluster := []ingressRule{{From: b.clusterPeers()}}
+	return slices.Concat(fromCluster, b.submitterRule(group), own, b.operatorRule(group))
+}
+
+func (b Builder) egressRules(group rayspec.Group, own []egressRule, apiServers []netip.AddrPort) []egressRule {
+	rules := append([]egressRule{{To: b.clusterPeers()}}, own...)
+	if !namesPort(own, dnsPort, openShiftDNSPort) {
+		rules = append(rules, b.dnsRule())
+	}
+	if b.NeedsAPIServer(group) {
+		for _, server := range apiServers {
+			rules = append(rules, egressRule{
+				To:    []peer{oneAddress(server.Addr())},
+				Ports: []port{portOf(corev1.ProtocolTCP, int32(server.Port()))},
+			})
+		}
+	}
+	return rules
+}
+
+func (b Builder) clusterPeers() []peer {
+	return []peer{podsLabelled(map[string]string{rayv1.LabelCluster: b.Cluster.Name})}
+}
+
 // NeedsAPIServer reports whether Ray calls Kubernetes from the group's pods.
 func (b Builder) NeedsAPIServer(group rayspec.Group) bool {
-	return b.Posture.KubernetesTokens || group.IsHead() && rayspec.Autoscaling(&b.Cluster.Spec)
+	runsAutoscaler := group.IsHead() && rayspec.Autoscaling(&b.Cluster.Spec)
+	return runsAutoscaler || b.Posture.KubernetesTokens
 }
 
 // MayReachAPIServer reports whether any of the user's own rules could be meant for the API server.
 func (b Builder) MayReachAPIServer(group rayspec.Group) bool {
 	rules := group.NetworkRules(&b.Cluster.Spec).EgressRules
-	return namesPort(rules, 443, 6443, 8443) || slices.ContainsFunc(rules, func(rule networkingv1.NetworkPolicyEgressRule) bool { return len(rule.Ports) == 0 })
+	opensEveryPort := slices.ContainsFunc(rules, func(rule egressRule) bool { return len(rule.Ports) == 0 })
+	return opensEveryPort || namesPort(rules, 443, 6443, 8443)
 }
 
 // submitterRule lets the submitter of the RayJob that owns the cluster reach the dashboard.
-func (b Builder) submitterRule(group rayspec.Group) []networkingv1.NetworkPolicyIngressRule {
-	job := metav1.GetControllerOfNoCopy(b.Cluster)
-	if !group.IsHead() || job == nil || job.Kind != rayv1.KindRayJob || b.Cluster.Labels[rayv1.LabelSubmissionMode] != string(rayv1.K8sJobMode) {
+func (b Builder) submitterRule(group rayspec.Group) []ingressRule {
+	job := b.owningJob()
+	hasSubmitterPod := job != "" && b.Cluster.Labels[rayv1.LabelSubmissionMode] == string(rayv1.K8sJobMode)
+	if !group.IsHead() || !hasSubmitterPod {
 		return nil
 	}
-	return []networkingv1.NetworkPolicyIngressRule{{
-		From:  []peer{podsLabelled(map[string]string{rayv1.LabelOriginName: job.Name, rayv1.LabelOriginKind: rayv1.KindRayJob})},
+	return []ingressRule{{
+		From:  []peer{podsLabelled(originLabels(rayv1.KindRayJob, job))},
 		Ports: []port{portOf(corev1.ProtocolTCP, group.Port(rayspec.DashboardPort))},
 	}}
 }
 
 // operatorRule lets the operator ask the dashboard about jobs, and probe a RayService's head.
-func (b Builder) operatorRule(group rayspec.Group) []networkingv1.NetworkPolicyIngressRule {
+func (b Builder) operatorRule(group rayspec.Group) []ingressRule {
 	if !group.IsHead() || b.Config.OwnNamespace == "" {
 		return nil
 	}
@@ -101,7 +117,7 @@ func (b Builder) operatorRule(group rayspec.Group) []networkingv1.NetworkPolicyI
 	if b.servesRayService() {
 		ports = append(ports, portOf(corev1.ProtocolTCP, ServePort(group)))
 	}
-	return []networkingv1.NetworkPolicyIngressRule{{From: []peer{operator}, Ports: ports}}
+	return []ingressRule{{From: []peer{operator}, Ports: ports}}
 }
 
 func inNamespace(name string) *metav1.LabelSelector {
@@ -109,9 +125,10 @@ func inNamespace(name string) *metav1.LabelSelector {
 }
 
 // dnsRule allows the cluster's DNS wherever it runs, but not port 53 at large, which would be a way out.
-func (b Builder) dnsRule() networkingv1.NetworkPolicyEgressRule {
-	rule := networkingv1.NetworkPolicyEgressRule{To: []peer{
-		{NamespaceSelector: inNamespace(metav1.NamespaceSystem)}, {NamespaceSelector: inNamespace("openshift-dns")},
+func (b Builder) dnsRule() egressRule {
+	rule := egressRule{To: []peer{
+		{NamespaceSelector: inNamespace(metav1.NamespaceSystem)},
+		{NamespaceSelector: inNamespace("openshift-dns")},
 	}}
 	for _, server := range b.Config.Nameservers {
 		rule.To = append(rule.To, oneAddress(server))
@@ -122,10 +139,16 @@ func (b Builder) dnsRule() networkingv1.NetworkPolicyEgressRule {
 	return rule
 }
 
-func namesPort(rules []networkingv1.NetworkPolicyEgressRule, numbers ...int32) bool {
-	return slices.ContainsFunc(rules, func(rule networkingv1.NetworkPolicyEgressRule) bool {
-		return slices.ContainsFunc(rule.Ports, func(p port) bool { return p.Port != nil && slices.Contains(numbers, p.Port.IntVal) })
-	})
+// namesPort reports whether any rule lists one of the port numbers.
+func namesPort(rules []egressRule, numbers ...int32) bool {
+	for _, rule := range rules {
+		for _, listed := range rule.Ports {
+			if listed.Port != nil && slices.Contains(numbers, listed.Port.IntVal) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func podsLabelled(labels map[string]string) peer {

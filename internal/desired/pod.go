@@ -33,7 +33,8 @@ func (b Builder) Pod(group rayspec.Group, slot Slot) *corev1.Pod {
 func (b Builder) soloPod(group rayspec.Group, slot Slot) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: b.podMeta(group, slot), Spec: *group.Template.Spec.DeepCopy()}
 	ray := &pod.Spec.Containers[0]
-	if !group.IsHead() && b.Config.InjectInitContainer && !hasContainer(pod.Spec.InitContainers, WaitContainerName) {
+	hasOwnWait := containerIndex(pod.Spec.InitContainers, WaitContainerName) >= 0
+	if !group.IsHead() && b.Config.InjectInitContainer && !hasOwnWait {
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, b.waitContainer(group))
 	}
 	for i := range pod.Spec.InitContainers {
@@ -57,6 +58,13 @@ func (b Builder) soloPod(group rayspec.Group, slot Slot) *corev1.Pod {
 	}
 	b.addAuth(pod, group)
 	b.addTLS(pod, group)
+	b.addConfiguredSidecars(pod, group)
+	b.addCollector(pod, group)
+	return pod
+}
+
+// addConfiguredSidecars adds the containers that the operator's settings give to every head or worker.
+func (b Builder) addConfiguredSidecars(pod *corev1.Pod, group rayspec.Group) {
 
 	sidecars := b.Config.WorkerSidecarContainers
 	if group.IsHead() {
@@ -65,8 +73,6 @@ func (b Builder) soloPod(group rayspec.Group, slot Slot) *corev1.Pod {
 	for i := range sidecars {
 		pod.Spec.Containers = append(pod.Spec.Containers, *sidecars[i].DeepCopy())
 	}
-	b.addCollector(pod, group)
-	return pod
 }
 
 func (b Builder) podMeta(group rayspec.Group, slot Slot) metav1.ObjectMeta {
@@ -97,9 +103,10 @@ func (b Builder) podLabels(group rayspec.Group, slot Slot) map[string]string {
 		rayv1.LabelAppName:    rayv1.AppName,
 		rayv1.LabelCreatedBy:  rayv1.CreatedBy,
 		rayv1.LabelIsRayNode:  "yes",
-		rayv1.LabelIdentifier: b.Cluster.Name + "-" + group.NodeType(),
+		rayv1.LabelIdentifier: identifier(b.Cluster.Name, group.NodeType()),
 	}
-	labels := overlay(b.Config.DefaultPodLabels, overridable, group.Template.Labels, group.Labels, b.selector(group.NodeType()))
+	fixed := b.selector(group.NodeType())
+	labels := overlay(b.Config.DefaultPodLabels, overridable, group.Template.Labels, group.Labels, fixed)
 	labels[rayv1.LabelGroup] = group.Name
 	if b.servesRayService() {
 		labels[rayv1.LabelServe] = strconv.FormatBool(b.takesRequests(group))
@@ -119,23 +126,38 @@ func (b Builder) selector(nodeType string) map[string]string {
 	return map[string]string{rayv1.LabelCluster: b.Cluster.Name, rayv1.LabelNodeType: nodeType}
 }
 
+// groupSelector matches the pods of one group.
+func (b Builder) groupSelector(group rayspec.Group) map[string]string {
+	selector := b.selector(group.NodeType())
+	if !group.IsHead() {
+		selector[rayv1.LabelGroup] = group.Name
+	}
+	return selector
+}
+
 func (b Builder) servesRayService() bool {
 	return b.Cluster.Labels[rayv1.LabelOriginKind] == rayv1.KindRayService
 }
 
 // takesRequests reports whether a group's pods start out in a RayService's serve Service.
 func (b Builder) takesRequests(group rayspec.Group) bool {
-	return b.servesRayService() && !group.IsHead() && rayspec.ProxiesOnWorkers(b.Cluster.Annotations[rayv1.AnnotationProxyLocation])
+	proxyLocation := b.Cluster.Annotations[rayv1.AnnotationProxyLocation]
+	return b.servesRayService() && !group.IsHead() && rayspec.ProxiesOnWorkers(proxyLocation)
 }
 
-func hasContainer(containers []corev1.Container, name string) bool {
-	return slices.ContainsFunc(containers, func(c corev1.Container) bool { return c.Name == name })
+// containerIndex is -1 if no container has the name.
+func containerIndex(containers []corev1.Container, name string) int {
+	return slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
 }
 
 func addMetricsPort(ray *corev1.Container, group rayspec.Group) {
-	if !slices.ContainsFunc(ray.Ports, func(p corev1.ContainerPort) bool { return p.Name == metricsPortName }) {
-		ray.Ports = append(ray.Ports, corev1.ContainerPort{Name: metricsPortName, ContainerPort: group.Port(rayspec.MetricsPort)})
+	if slices.ContainsFunc(ray.Ports, func(p corev1.ContainerPort) bool { return p.Name == metricsPortName }) {
+		return
 	}
+	ray.Ports = append(ray.Ports, corev1.ContainerPort{
+		Name:          metricsPortName,
+		ContainerPort: group.Port(rayspec.MetricsPort),
+	})
 }
 
 // rayClients are the containers of a pod that speak to the GCS, and so need its credentials.

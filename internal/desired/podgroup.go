@@ -23,53 +23,51 @@ var (
 
 // GangKinds has each scheduler's kinds, in the order of their deletion.
 var GangKinds = map[string][]schema.GroupVersionKind{
-	config.Volcano: {VolcanoGroupKind}, config.SchedulerPlugins: {PluginsGroupKind}, config.WorkloadAPI: {WorkloadGroupKind, WorkloadKind},
+	config.Volcano:          {VolcanoGroupKind},
+	config.SchedulerPlugins: {PluginsGroupKind},
+	config.WorkloadAPI:      {WorkloadGroupKind, WorkloadKind},
 }
-
-// owningJob names the RayJob that made the cluster, or is empty.
-func (b Builder) owningJob() string {
-	if owner := metav1.GetControllerOfNoCopy(b.Cluster); owner != nil && owner.Kind == rayv1.KindRayJob {
-		return owner.Name
-	}
-	return ""
-}
-
-func (b Builder) volcanoGroupName() string {
-	if job := b.owningJob(); job != "" {
-		return "ray-" + job + "-pg"
-	}
-	return "ray-" + b.Cluster.Name + "-pg"
-}
-
-func (b Builder) workloadGroupName() string { return b.Cluster.Name + "-cluster" }
 
 // Gang builds the objects that must exist before the cluster's pods, in the order of their creation.
 func (b Builder) Gang() []*unstructured.Unstructured {
-	switch scheduler := b.Scheduler(); {
+	scheduler := b.Scheduler()
+	switch {
 	case scheduler == config.Volcano && b.owningJob() == "":
 		return []*unstructured.Unstructured{b.volcanoGroup(b.base(b.volcanoGroupName()), nil)}
 	case scheduler == config.SchedulerPlugins && b.asksForGang():
-		meta := b.base(b.Cluster.Name)
-		meta.OwnerReferences[0].Controller, meta.OwnerReferences[0].BlockOwnerDeletion = nil, nil
-		return []*unstructured.Unstructured{foreignKind(PluginsGroupKind, meta, b.minimums(nil))}
+		return []*unstructured.Unstructured{b.pluginsGroup()}
 	case scheduler == config.WorkloadAPI:
-		const template = "cluster"
-		members, _ := b.gangSize()
-		policy := func() object { return object{"gang": object{"minCount": members}} }
-		return []*unstructured.Unstructured{
-			foreignKind(WorkloadKind, b.base(b.Cluster.Name), object{
-				"controllerRef":     object{"apiGroup": rayv1.GroupVersion.Group, "kind": rayv1.KindRayCluster, "name": b.Cluster.Name},
-				"podGroupTemplates": list{object{"name": template, "schedulingPolicy": policy()}},
-			}),
-			foreignKind(WorkloadGroupKind, b.base(b.workloadGroupName()), object{
-				"podGroupTemplateRef": object{"workload": object{"workloadName": b.Cluster.Name, "podGroupTemplateName": template}},
-				"schedulingPolicy":    policy(),
-			}),
-		}
+		return b.workloadAndGroup()
 	}
 	return nil
 }
 
+// pluginsGroup builds the PodGroup of scheduler-plugins, which the cluster owns without being its controller.
+func (b Builder) pluginsGroup() *unstructured.Unstructured {
+	meta := b.base(b.Cluster.Name)
+	meta.OwnerReferences[0].Controller = nil
+	meta.OwnerReferences[0].BlockOwnerDeletion = nil
+	return foreignKind(PluginsGroupKind, meta, b.minimums(nil))
+}
+
+func (b Builder) workloadAndGroup() []*unstructured.Unstructured {
+	const template = "cluster"
+	name := b.Cluster.Name
+	members, _ := b.gangSize()
+	policy := func() object { return object{"gang": object{"minCount": members}} }
+
+	workload := foreignKind(WorkloadKind, b.base(name), object{
+		"controllerRef":     object{"apiGroup": rayv1.GroupVersion.Group, "kind": rayv1.KindRayCluster, "name": name},
+		"podGroupTemplates": list{object{"name": template, "schedulingPolicy": policy()}},
+	})
+	group := foreignKind(WorkloadGroupKind, b.base(b.workloadGroupName()), object{
+		"podGroupTemplateRef": object{"workload": object{"workloadName": name, "podGroupTemplateName": template}},
+		"schedulingPolicy":    policy(),
+	})
+	return []*unstructured.Unstructured{workload, group}
+}
+
+// minimums is the part of a PodGroup's spec that says how large the gang is, with room for extra.
 func (b Builder) minimums(extra corev1.ResourceList) object {
 	members, total := b.gangSize()
 	addTimes(total, extra, 1)
@@ -81,7 +79,8 @@ func (b Builder) minimums(extra corev1.ResourceList) object {
 }
 
 func (b Builder) volcanoGroup(meta metav1.ObjectMeta, extra corev1.ResourceList) *unstructured.Unstructured {
-	spec, labels := b.minimums(extra), b.Cluster.Labels
+	labels := b.Cluster.Labels
+	spec := b.minimums(extra)
 	setIfGiven(spec, "queue", labels[volcanoQueue])
 	setIfGiven(spec, "priorityClassName", labels[volcanoPriority])
 	if mode := labels[volcanoTopology]; mode != "" {
@@ -95,9 +94,6 @@ func (b Builder) volcanoGroup(meta metav1.ObjectMeta, extra corev1.ResourceList)
 	return foreignKind(VolcanoGroupKind, meta, spec)
 }
 
-// VolcanoGroupName names a job's PodGroup.
-func (j JobBuilder) VolcanoGroupName() string { return "ray-" + j.Job.Name + "-pg" }
-
 // VolcanoGroup builds the PodGroup of a job's own cluster, or is nil under any other scheduler. While the job
 // has not ended it holds room for the submitter too.
 func (j JobBuilder) VolcanoGroup(cluster *rayv1.RayCluster, ended bool) *unstructured.Unstructured {
@@ -105,7 +101,7 @@ func (j JobBuilder) VolcanoGroup(cluster *rayv1.RayCluster, ended bool) *unstruc
 	if b.Scheduler() != config.Volcano {
 		return nil
 	}
-	b.Posture = b.WantedPosture(nil, false)
+	b.Posture = b.SpecPosture()
 	var submitter corev1.ResourceList
 	if !ended && rayspec.SubmissionMode(&j.Job.Spec) == rayv1.K8sJobMode {
 		submitter = podRequests(&corev1.Pod{Spec: j.Submitter(cluster, b.Posture).Spec.Template.Spec})

@@ -17,20 +17,27 @@ import (
 func (b Builder) WantedPosture(headService *corev1.Service, onCertManager bool) rayspec.Posture {
 	spec := &b.Cluster.Spec
 	var posture rayspec.Posture
-	if rayspec.WantsTLS(spec, b.Config.RequireTLS) {
-		posture.TLS, posture.Issuer = rayv1.TLSProviderBuiltIn, rayspec.Issuer(spec)
+
+	tls := rayspec.WantsTLS(spec, b.Config.RequireTLS)
+	if tls {
+		posture.Issuer = rayspec.Issuer(spec)
+		usualProvider := rayv1.TLSProviderBuiltIn
 		if onCertManager || posture.Issuer.Name != "" {
-			posture.TLS = rayv1.TLSProviderCertManager
+			usualProvider = rayv1.TLSProviderCertManager
 		}
-		posture.TLS = cmp.Or(rayspec.TLSOptions(spec).Provider, posture.TLS)
+		posture.TLS = cmp.Or(rayspec.TLSOptions(spec).Provider, usualProvider)
 	}
+
 	if rayspec.TokenAuth(spec) {
-		if posture.KubernetesTokens = ptr.Deref(spec.AuthOptions.EnableK8sTokenAuth, false); !posture.KubernetesTokens {
+		posture.KubernetesTokens = ptr.Deref(spec.AuthOptions.EnableK8sTokenAuth, false)
+		if !posture.KubernetesTokens {
 			posture.TokenSecret = cmp.Or(ptr.Deref(spec.AuthOptions.SecretName, ""), b.TokenSecretName())
 		}
 	}
-	if posture.Address = rayspec.AddressMode(spec, posture.TLS != ""); posture.Address == rayv1.PodFQDNRegister {
-		posture.HeadService = b.Cluster.Name + "-head-dns"
+
+	posture.Address = rayspec.AddressMode(spec, tls)
+	if posture.Address == rayv1.PodFQDNRegister {
+		posture.HeadService = b.HeadNamingServiceName()
 		if headService != nil && NamesItsPods(headService) {
 			posture.HeadService = b.HeadServiceName()
 		}

@@ -18,49 +18,83 @@ const (
 	// readinessTolerance is how many seconds of failed probes make a node unready.
 	readinessTolerance = 30
 
-	rayletHealthPath = "/api/local_raylet_healthz"
+	// healthEndpointSince is the first Ray with one endpoint for a node's whole health.
+	healthEndpointSince = "2.53.0"
+	rayletHealthPath    = "/api/local_raylet_healthz"
 	// httpOK asks with bash alone: slim images have no wget, and Python is slow to start.
-	httpOK = `ok() { code=; exec 3<>/dev/tcp/localhost/$1 && printf 'GET %s HTTP/1.0\r\n\r\n' $2 >&3 && read -r _ code _ <&3 && [ "$code" = 200 ] || { echo "$2 on port $1: ${code:-no answer}"; exit 1; }; }`
+	httpOK = `ok() { code=; exec 3<>/dev/tcp/localhost/$1 && printf 'GET %s HTTP/1.0\r\n\r\n' $2 >&3` +
+		` && read -r _ code _ <&3 && [ "$code" = 200 ] || { echo "$2 on port $1: ${code:-no answer}"; exit 1; }; }`
 )
 
+// addProbes adds the probes that the user has not written.
 func (b Builder) addProbes(ray *corev1.Container, group rayspec.Group) {
-	timeout := int32(2)
-	if group.IsHead() {
-		timeout = 5
-	}
 	if ray.LivenessProbe == nil {
-		ray.LivenessProbe = &corev1.Probe{
-			ProbeHandler: b.healthCheck(group), InitialDelaySeconds: startAllowance,
-			TimeoutSeconds: timeout, PeriodSeconds: 5, SuccessThreshold: 1, FailureThreshold: hangAllowance / 5,
-		}
+		ray.LivenessProbe = b.livenessProbe(group)
 	}
-	if ray.ReadinessProbe != nil {
-		return
+	if ray.ReadinessProbe == nil {
+		ray.ReadinessProbe = b.readinessProbe(group)
 	}
-	probe := &corev1.Probe{ProbeHandler: b.healthCheck(group), TimeoutSeconds: timeout, PeriodSeconds: 1, SuccessThreshold: 1}
+}
+
+func (b Builder) livenessProbe(group rayspec.Group) *corev1.Probe {
+	const period = 5
+	return &corev1.Probe{
+		ProbeHandler:        b.healthCheck(group),
+		InitialDelaySeconds: startAllowance,
+		TimeoutSeconds:      probeTimeout(group),
+		PeriodSeconds:       period,
+		SuccessThreshold:    1,
+		FailureThreshold:    hangAllowance / period,
+	}
+}
+
+func (b Builder) readinessProbe(group rayspec.Group) *corev1.Probe {
+	probe := &corev1.Probe{
+		ProbeHandler:     b.healthCheck(group),
+		TimeoutSeconds:   probeTimeout(group),
+		PeriodSeconds:    1,
+		SuccessThreshold: 1,
+	}
+	if b.takesRequests(group) {
+		probe.ProbeHandler = execCheck(rayletCheck(group), check(ServePort(group), "/-/healthz"))
+	}
 	if probe.Exec != nil {
 		probe.PeriodSeconds = 2 // an exec costs the node far more than a request
 	}
+
 	probe.FailureThreshold = readinessTolerance / probe.PeriodSeconds
 	if b.takesRequests(group) {
-		probe.ProbeHandler = execCheck(rayletCheck(group), check(ServePort(group), "/-/healthz"))
-		probe.PeriodSeconds, probe.FailureThreshold = 2, 1
+		probe.FailureThreshold = 1 // a proxy that fails must leave the serve Service at once
 	}
-	ray.ReadinessProbe = probe
+	return probe
+}
+
+func probeTimeout(group rayspec.Group) int32 {
+	if group.IsHead() {
+		return 5
+	}
+	return 2
 }
 
 func (b Builder) healthCheck(group rayspec.Group) corev1.ProbeHandler {
-	rayVersion := b.Cluster.Spec.RayVersion
-	if tag := rayspec.StockImageVersion(group.RayContainer().Image); tag != "" && !rayspec.VersionAtLeast(tag, "2.53.0") {
-		rayVersion = tag // a probe that the image lacks would never pass
+	if b.hasHealthEndpoint(group) {
+		return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{
+			Path: "/api/healthz",
+			Port: intstr.FromInt32(group.Port(rayspec.AgentPort)),
+		}}
 	}
-	switch {
-	case rayspec.VersionAtLeast(rayVersion, "2.53.0"):
-		return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/api/healthz", Port: intstr.FromInt32(group.Port(rayspec.AgentPort))}}
-	case group.IsHead() && !strings.EqualFold(group.Params["include-dashboard"], "false"):
+	hasDashboard := group.IsHead() && !strings.EqualFold(group.Params["include-dashboard"], "false")
+	if hasDashboard {
 		return execCheck(rayletCheck(group), check(group.Port(rayspec.DashboardPort), "/api/gcs_healthz"))
 	}
 	return execCheck(rayletCheck(group))
+}
+
+// hasHealthEndpoint believes an old image's tag over rayVersion, since a probe that the image lacks would never pass.
+func (b Builder) hasHealthEndpoint(group rayspec.Group) bool {
+	tag := rayspec.StockImageVersion(group.RayContainer().Image)
+	imageIsOlder := tag != "" && !rayspec.VersionAtLeast(tag, healthEndpointSince)
+	return !imageIsOlder && rayspec.VersionAtLeast(b.Cluster.Spec.RayVersion, healthEndpointSince)
 }
 
 func rayletCheck(group rayspec.Group) string {
@@ -70,7 +104,8 @@ func rayletCheck(group rayspec.Group) string {
 func check(port int32, path string) string { return fmt.Sprintf("ok %d %s", port, path) }
 
 func execCheck(checks ...string) corev1.ProbeHandler {
-	return corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"bash", "-c", httpOK + "; " + strings.Join(checks, "; ")}}}
+	script := httpOK + "; " + strings.Join(checks, "; ")
+	return corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"bash", "-c", script}}}
 }
 
 // ServePort is where Serve's proxy listens in a group's pods.

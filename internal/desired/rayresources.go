@@ -38,7 +38,8 @@ func addResourceParams(params map[string]string, group rayspec.Group) {
 }
 
 func addDeclaredResources(params, declared map[string]string) {
-	totals, custom := corev1.ResourceList{}, map[string]float64{}
+	totals := corev1.ResourceList{}
+	custom := map[string]float64{}
 	for name, text := range declared {
 		quantity, err := resource.ParseQuantity(text)
 		if err != nil {
@@ -62,7 +63,8 @@ func addDeclaredResources(params, declared map[string]string) {
 
 // resourceParam is the flag that a declared resource has to itself, or empty.
 func resourceParam(name string) string {
-	switch name = strings.ToLower(name); {
+	name = strings.ToLower(name)
+	switch {
 	case name == "cpu":
 		return "num-cpus"
 	case name == "memory":
@@ -73,6 +75,7 @@ func resourceParam(name string) string {
 	return ""
 }
 
+// addAccelerator declares the container's first accelerator, unless the user has declared one.
 func addAccelerator(params map[string]string, limits corev1.ResourceList) {
 	custom, readable := customResources(params["resources"])
 	if !readable {

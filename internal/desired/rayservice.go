@@ -22,28 +22,28 @@ type ServiceBuilder struct {
 //go:embed disconnect.py
 var disconnectSource string
 
-// DisconnectRequest submits the job that sends a replaced cluster's keep-alive clients away. Its fixed id makes it run once.
+// DisconnectRequest is the body that submits the job that sends a replaced cluster's keep-alive clients away.
 func DisconnectRequest() string {
-	text, _ := json.Marshal(map[string]string{"submission_id": "heliostat-close-connections", "entrypoint": "python -c " + shellQuote(withoutComments(disconnectSource))})
+	text, _ := json.Marshal(submission{
+		Entrypoint: "python -c " + shellQuote(withoutComments(disconnectSource)),
+		ID:         "heliostat-close-connections", // a fixed id makes the job run once
+	})
 	return string(text)
 }
 
-func serviceOrigin(name string) map[string]string {
-	return map[string]string{rayv1.LabelOriginName: name, rayv1.LabelOriginKind: rayv1.KindRayService}
-}
-
 func (s ServiceBuilder) owned(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Name: name, Namespace: s.Service.Namespace,
-		Labels:          overlay(serviceOrigin(s.Service.Name), map[string]string{rayv1.LabelCreatedBy: rayv1.CreatedBy}),
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(s.Service, rayv1.GroupVersion.WithKind(rayv1.KindRayService))},
-	}
+	return childOf(s.Service, rayv1.KindRayService, name)
 }
 
 // Cluster builds a cluster from rayClusterConfig.
 func (s ServiceBuilder) Cluster(name string) *rayv1.RayCluster {
-	cluster := &rayv1.RayCluster{ObjectMeta: s.owned(name), Spec: *s.Service.Spec.RayClusterConfig.DeepCopy()}
-	cluster.Labels, cluster.Annotations = overlay(s.Service.Labels, serviceOrigin(s.Service.Name)), inheritable(s.Service.Annotations)
+	cluster := &rayv1.RayCluster{
+		ObjectMeta: s.owned(name),
+		Spec:       *s.Service.Spec.RayClusterConfig.DeepCopy(),
+	}
+	cluster.Labels = overlay(s.Service.Labels, originLabels(rayv1.KindRayService, s.Service.Name))
+	cluster.Annotations = inheritable(s.Service.Annotations)
+
 	// The service replaces clusters whole, so nothing else may restart their pods.
 	cluster.Spec.UpgradeStrategy = nil
 	strategy := rayspec.ServiceUpgrade(&s.Service.Spec, s.Config)
@@ -59,7 +59,7 @@ func (s ServiceBuilder) Cluster(name string) *rayv1.RayCluster {
 // HeadService builds the service's stable name for the head of the cluster that serves.
 func (s ServiceBuilder) HeadService(cluster *rayv1.RayCluster) *corev1.Service {
 	b := Builder{Cluster: cluster, Config: s.Config}
-	service := b.stableHeadService(s.owned(s.Service.Name + "-head-svc"))
+	service := b.stableHeadService(s.owned(HeadServiceNameOf(s.Service.Name)))
 	service.Annotations = b.HeadService().Annotations
 	return service
 }
@@ -67,8 +67,12 @@ func (s ServiceBuilder) HeadService(cluster *rayv1.RayCluster) *corev1.Service {
 // ServeService builds the Service that takes requests, and leads them to the cluster that serves.
 func (s ServiceBuilder) ServeService(cluster *rayv1.RayCluster) *corev1.Service {
 	own := cmp.Or(s.Service.Spec.ServeService.DeepCopy(), &corev1.Service{})
-	service := &corev1.Service{ObjectMeta: s.owned(cmp.Or(own.Name, s.Service.Name+"-serve-svc")), Spec: own.Spec}
-	service.Labels = overlay(own.Labels, service.Labels, map[string]string{rayv1.LabelServe: s.Service.Name + "-serve"})
+	service := &corev1.Service{
+		ObjectMeta: s.owned(cmp.Or(own.Name, ServeServiceNameOf(s.Service.Name))),
+		Spec:       own.Spec,
+	}
+	service.Labels = overlay(own.Labels, service.Labels)
+	service.Labels[rayv1.LabelServe] = serveLabel(s.Service.Name)
 	service.Annotations = own.Annotations
 	return s.leadTo(cluster, service)
 }
@@ -76,10 +80,16 @@ func (s ServiceBuilder) ServeService(cluster *rayv1.RayCluster) *corev1.Service 
 // ClusterServeService builds one backend of an incremental upgrade's route. It goes with its cluster, and lacks the
 // cluster's label so that the RayCluster controller leaves it alone.
 func (s ServiceBuilder) ClusterServeService(cluster *rayv1.RayCluster) *corev1.Service {
-	return s.leadTo(cluster, &corev1.Service{ObjectMeta: metav1.ObjectMeta{
-		Name: cluster.Name + "-serve-svc", Namespace: cluster.Namespace, OwnerReferences: Builder{Cluster: cluster}.owner(),
-		Labels: overlay(serviceOrigin(cluster.Name), map[string]string{rayv1.LabelCreatedBy: rayv1.CreatedBy, rayv1.LabelServe: cluster.Name + "-serve"}),
-	}})
+	labels := originLabels(rayv1.KindRayService, cluster.Name)
+	labels[rayv1.LabelCreatedBy] = rayv1.CreatedBy
+	labels[rayv1.LabelServe] = serveLabel(cluster.Name)
+	meta := metav1.ObjectMeta{
+		Name:            ServeServiceNameOf(cluster.Name),
+		Namespace:       cluster.Namespace,
+		Labels:          labels,
+		OwnerReferences: controlledBy(cluster, rayv1.KindRayCluster),
+	}
+	return s.leadTo(cluster, &corev1.Service{ObjectMeta: meta})
 }
 
 func (s ServiceBuilder) leadTo(cluster *rayv1.RayCluster, service *corev1.Service) *corev1.Service {

@@ -3,8 +3,6 @@ package desired
 import (
 	"cmp"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +17,8 @@ var valuedBooleans = []string{"log-color", "include-dashboard", "include-log-mon
 
 // gcsPort is text, because the user may leave it for the shell to expand.
 func (b Builder) gcsPort() string {
-	return cmp.Or(b.Cluster.Spec.HeadGroupSpec.RayStartParams[rayspec.GCSPort.Param], strconv.Itoa(int(rayspec.GCSPort.Default)))
+	own := b.Cluster.Spec.HeadGroupSpec.RayStartParams[rayspec.GCSPort.Param]
+	return cmp.Or(own, strconv.Itoa(int(rayspec.GCSPort.Default)))
 }
 
 func (b Builder) gcsAddress() string { return b.headNodeName() + ":" + b.gcsPort() }
@@ -44,13 +43,17 @@ func (b Builder) startParams(group rayspec.Group, node nodeAddress) map[string]s
 	}
 	addResourceParams(params, group)
 	if len(group.Labels) > 0 {
-		var pairs []string
-		for _, key := range slices.Sorted(maps.Keys(group.Labels)) {
-			pairs = append(pairs, key+"="+group.Labels[key])
-		}
-		params["labels"] = strings.Join(pairs, ",")
+		params["labels"] = labelsParam(group.Labels)
 	}
 	return params
+}
+
+func labelsParam(labels map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, key+"="+labels[key])
+	}
+	return strings.Join(pairs, ",")
 }
 
 func setDefault(params map[string]string, key, value string) {
@@ -59,8 +62,7 @@ func setDefault(params map[string]string, key, value string) {
 	}
 }
 
-// rayStart renders the `ray start` command. Values are not quoted, because manifests bring their own
-// quotes and rely on $VAR; the exception is bare JSON, which the shell could only mangle.
+// rayStart renders the `ray start` command.
 func (b Builder) rayStart(group rayspec.Group, node nodeAddress) string {
 	words := []string{"ray", "start"}
 	if group.IsHead() {
@@ -68,26 +70,28 @@ func (b Builder) rayStart(group rayspec.Group, node nodeAddress) string {
 	}
 	params := b.startParams(group, node)
 	for _, key := range slices.Sorted(maps.Keys(params)) {
-		switch value := params[key]; {
-		case slices.Contains(valuedBooleans, key):
-			words = append(words, "--"+key+"="+value)
-		case strings.EqualFold(value, "true"):
-			words = append(words, "--"+key)
-		case strings.EqualFold(value, "false"):
-		case rayspec.IsBareJSON(value):
-			words = append(words, "--"+key+"="+shellQuote(value))
-		default:
-			words = append(words, "--"+key+"="+value)
+		if flag := startFlag(key, params[key]); flag != "" {
+			words = append(words, flag)
 		}
 	}
 	return strings.Join(words, " ")
 }
 
-func (b Builder) shell() []string {
-	if b.Config.LoginShell {
-		return []string{"/bin/bash", "-cl", "--"}
+// startFlag renders one parameter, or is empty for a switch that is off. Values are not quoted, because manifests
+// bring their own quotes and rely on $VAR. The exception is bare JSON, which the shell could only mangle.
+func startFlag(key, value string) string {
+	switch {
+	case slices.Contains(valuedBooleans, key):
+		return "--" + key + "=" + value
+	case strings.EqualFold(value, "true"):
+		return "--" + key
+	case strings.EqualFold(value, "false"):
+		return ""
+	case rayspec.IsBareJSON(value):
+		return "--" + key + "=" + shellQuote(value)
+	default:
+		return "--" + key + "=" + value
 	}
-	return []string{"/bin/bash", "-c", "--"}
 }
 
 // setCommand makes the container run the user's own command, if any, and then rayStart.
@@ -99,36 +103,9 @@ func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, no
 	if own := joinCommand(group.UserCommand()); own != "" {
 		script = own + " && " + script
 	}
-	container.Command, container.Args = b.shell(), []string{script}
+	container.Command = b.shell()
+	container.Args = []string{script}
 	if node.await != "" {
 		container.Args = withWaitScript(script)
 	}
 }
-
-var shellScriptOption = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
-
-// joinCommand joins words unquoted, as manifests expect, but keeps the script of `sh -c SCRIPT` in one piece.
-func joinCommand(words []string) string {
-	if len(words) > 2 && slices.Contains([]string{"sh", "bash", "dash", "zsh"}, path.Base(words[0])) {
-		option := slices.IndexFunc(words, shellScriptOption.MatchString)
-		script := option + 1
-		if script < len(words) && words[script] == "--" {
-			script++
-		}
-		if option > 0 && script == len(words)-1 && !hasOwnQuotes(words[script]) {
-			words = append(slices.Clone(words[:script]), shellQuote(words[script]))
-		}
-	}
-	// A trailing newline or semicolon, as a YAML block leaves, would make the && after it a syntax error.
-	joined := strings.TrimSpace(strings.Join(words, " "))
-	if !strings.HasSuffix(joined, `\;`) {
-		joined = strings.TrimSuffix(joined, ";")
-	}
-	return joined
-}
-
-func hasOwnQuotes(text string) bool {
-	return len(text) >= 2 && (text[0] == '\'' || text[0] == '"') && text[len(text)-1] == text[0]
-}
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -44,47 +44,84 @@ func (b Builder) Stamp(group rayspec.Group) map[string]string {
 func (b Builder) SpecHash(group rayspec.Group) string {
 	spec := &b.Cluster.Spec
 	template := *group.Template
-	template.Spec.Tolerations, template.Spec.SchedulingGates = nil, nil
-	inputs := podInputs{
-		Template: &template, Params: group.Params, Resources: group.Resources, Labels: group.Labels,
-		RayVersion: spec.RayVersion, GCSPort: b.gcsPort(), HeadService: b.HeadServiceName(),
-		Storage: spec.GcsFaultToleranceOptions.DeepCopy(), History: spec.HistoryServerOptions, Drain: group.DrainSeconds(),
-	}
-	if storage := inputs.Storage; storage != nil {
-		// These shape the clean-up Job and the claim, and no pod.
-		if storage.CleanupResources = nil; storage.Storage != nil {
-			storage.Storage = &rayv1.GcsStorage{ClaimName: storage.Storage.ClaimName, SubPath: storage.Storage.SubPath}
-		}
-		if !group.IsHead() {
-			inputs.Storage = &rayv1.GcsFaultToleranceOptions{Backend: rayv1.GcsBackendRedis} // a worker knows only that there is some
-		}
-	}
-	inputs.PodFQDN = spec.PodFQDN
-	if rayspec.TokenAuth(spec) {
-		inputs.Auth = spec.AuthOptions.DeepCopy()
-		inputs.Auth.Mode = rayv1.AuthModeToken
-	}
-	if tls := rayspec.TLSOptions(spec); rayspec.TLSEnabled(spec) {
-		inputs.TLS = &rayv1.TLSOptions{Enabled: tls.Enabled, IssuerRef: tls.IssuerRef}
-		if tls.Provider != rayv1.TLSProviderBuiltIn {
-			inputs.TLS.Provider = tls.Provider
-		}
-	}
-	if rayspec.Autoscaling(spec) {
-		options := rayv1.AutoscalerOptions{}
-		if group.IsHead() {
-			options = rayspec.AutoscalerOptions(spec)
-			options.IdleTimeoutSeconds, options.UpscalingMode = nil, nil // Ray reads these from the live object
-		}
-		options.Version = new(rayspec.AutoscalerVersion(spec))
-		inputs.Autoscaler = &options
-	}
-	return Digest(Meaning(&inputs))
+	template.Spec.Tolerations = nil
+	template.Spec.SchedulingGates = nil
+	return Digest(Meaning(&podInputs{
+		Template:    &template,
+		Params:      group.Params,
+		Resources:   group.Resources,
+		Labels:      group.Labels,
+		RayVersion:  spec.RayVersion,
+		GCSPort:     b.gcsPort(),
+		HeadService: b.HeadServiceName(),
+		Autoscaler:  autoscalerInputs(spec, group),
+		Storage:     storageInputs(spec, group),
+		History:     spec.HistoryServerOptions,
+		PodFQDN:     spec.PodFQDN,
+		Auth:        authInputs(spec),
+		TLS:         tlsInputs(spec),
+		Drain:       group.DrainSeconds(),
+	}))
 }
 
-// Meaning is a value as JSON without its empty parts, so that new fields in its type change nothing until they are used.
+func autoscalerInputs(spec *rayv1.RayClusterSpec, group rayspec.Group) *rayv1.AutoscalerOptions {
+	if !rayspec.Autoscaling(spec) {
+		return nil
+	}
+	var options rayv1.AutoscalerOptions
+	if group.IsHead() {
+		options = rayspec.AutoscalerOptions(spec)
+		// Ray reads these two from the live object.
+		options.IdleTimeoutSeconds = nil
+		options.UpscalingMode = nil
+	}
+	options.Version = new(rayspec.AutoscalerVersion(spec))
+	return &options
+}
+
+func storageInputs(spec *rayv1.RayClusterSpec, group rayspec.Group) *rayv1.GcsFaultToleranceOptions {
+	if spec.GcsFaultToleranceOptions == nil {
+		return nil
+	}
+	if !group.IsHead() {
+		// A worker knows only that there is some backend.
+		return &rayv1.GcsFaultToleranceOptions{Backend: rayv1.GcsBackendRedis}
+	}
+
+	// What shapes only the clean-up Job or the claim is left out.
+	options := spec.GcsFaultToleranceOptions.DeepCopy()
+	options.CleanupResources = nil
+	if volume := options.Storage; volume != nil {
+		options.Storage = &rayv1.GcsStorage{ClaimName: volume.ClaimName, SubPath: volume.SubPath}
+	}
+	return options
+}
+
+func authInputs(spec *rayv1.RayClusterSpec) *rayv1.AuthOptions {
+	if !rayspec.TokenAuth(spec) {
+		return nil
+	}
+	options := spec.AuthOptions.DeepCopy()
+	options.Mode = rayv1.AuthModeToken // spelling out the default changes no pod
+	return options
+}
+
+func tlsInputs(spec *rayv1.RayClusterSpec) *rayv1.TLSOptions {
+	if !rayspec.TLSEnabled(spec) {
+		return nil
+	}
+	given := rayspec.TLSOptions(spec)
+	options := &rayv1.TLSOptions{Enabled: given.Enabled, IssuerRef: given.IssuerRef}
+	if given.Provider != rayv1.TLSProviderBuiltIn {
+		options.Provider = given.Provider
+	}
+	return options
+}
+
+// Meaning is a value as JSON without its empty parts, so that a new field changes nothing until it is used.
 func Meaning(pointer any) any {
-	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(pointer) // it cannot fail: the values were decoded from JSON
+	// The conversion cannot fail: the values were decoded from JSON.
+	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(pointer)
 	return withoutEmpties(tree)
 }
 
@@ -100,7 +137,8 @@ func withoutEmpties(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, item := range value {
-			if value[key] = withoutEmpties(item); value[key] == nil {
+			value[key] = withoutEmpties(item)
+			if value[key] == nil {
 				delete(value, key)
 			}
 		}

@@ -30,7 +30,8 @@ func (b Builder) volumeOptions() rayv1.GcsStorage {
 
 // redisParams refer to variables, so that no credential is in the pod's command.
 func (b Builder) redisParams() map[string]string {
-	params, options := map[string]string{}, b.storageOptions()
+	options := b.storageOptions()
+	params := map[string]string{}
 	if options.RedisUsername != nil {
 		params["redis-username"] = "$" + rayspec.EnvRedisUsername
 	}
@@ -52,22 +53,36 @@ func (b Builder) quoteRedisFlags(rayStart string) string {
 
 // addStorage tells the head where the GCS keeps its data, and workers to wait for a new head.
 func (b Builder) addStorage(pod *corev1.Pod, group rayspec.Group) {
-	ray := &pod.Spec.Containers[0]
-	switch {
-	case !rayspec.FaultTolerant(b.Cluster):
+	if !rayspec.FaultTolerant(b.Cluster) {
 		return
-	case !group.IsHead():
+	}
+	ray := &pod.Spec.Containers[0]
+	if !group.IsHead() {
 		defaultEnv(ray, env("RAY_gcs_rpc_server_reconnect_timeout_s", "600"))
 		return
-	case rayspec.UsesRocksDB(&b.Cluster.Spec):
-		forceEnv(ray, env(rayspec.EnvGCSStorage, string(rayv1.GcsBackendRocksDB)), env(rayspec.EnvGCSStoragePath, StorageMountPath))
-		mount(pod, ray, corev1.VolumeMount{Name: StorageVolume, MountPath: StorageMountPath, SubPath: b.volumeOptions().SubPath},
-			corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: b.ClaimName()}})
-	default:
+	}
+
+	if rayspec.UsesRocksDB(&b.Cluster.Spec) {
+		b.addRocksDB(pod, ray)
+	} else {
 		b.addRedisEnv(ray, group)
 		pod.Annotations[rayv1.AnnotationStorageNamespace] = rayspec.StorageNamespace(b.Cluster)
 	}
 	pod.Annotations[rayv1.AnnotationGCSStore] = b.StoreID()
+}
+
+func (b Builder) addRocksDB(pod *corev1.Pod, ray *corev1.Container) {
+	forceEnv(ray,
+		env(rayspec.EnvGCSStorage, string(rayv1.GcsBackendRocksDB)),
+		env(rayspec.EnvGCSStoragePath, StorageMountPath),
+	)
+	place := corev1.VolumeMount{
+		Name:      StorageVolume,
+		MountPath: StorageMountPath,
+		SubPath:   b.volumeOptions().SubPath,
+	}
+	claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: b.ClaimName()}
+	mount(pod, ray, place, corev1.VolumeSource{PersistentVolumeClaim: claim})
 }
 
 func (b Builder) addRedisEnv(ray *corev1.Container, head rayspec.Group) {
@@ -96,26 +111,28 @@ func (b Builder) StoreID() string {
 	case rayspec.UsesRedis(b.Cluster):
 		own, _ := rayspec.Head(&b.Cluster.Spec).Env(rayspec.EnvRedisAddress)
 		address := cmp.Or(b.storageOptions().RedisAddress, own.Value)
-		return Digest([]string{address[strings.LastIndexByte(address, '@')+1:], rayspec.StorageNamespace(b.Cluster)})
+		withoutCredentials := address[strings.LastIndexByte(address, '@')+1:]
+		return Digest([]string{withoutCredentials, rayspec.StorageNamespace(b.Cluster)})
 	}
 	return ""
 }
 
-// ClaimName names the claim of the rocksdb backend.
-func (b Builder) ClaimName() string {
-	return cmp.Or(b.volumeOptions().ClaimName, b.Cluster.Name+"-gcs-pvc")
-}
-
-// Claim builds that claim, or is nil if the user brings their own.
+// Claim builds the claim of the rocksdb backend, or is nil if the user brings their own.
 func (b Builder) Claim() *corev1.PersistentVolumeClaim {
 	options := b.volumeOptions()
 	if options.ClaimName != "" {
 		return nil
 	}
-	claim := &corev1.PersistentVolumeClaim{ObjectMeta: b.base(b.ClaimName()), Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: options.AccessModes, StorageClassName: options.StorageClassName,
-		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: ptr.Deref(options.Size, resource.MustParse("1Gi"))}},
-	}}
+
+	size := ptr.Deref(options.Size, resource.MustParse("1Gi"))
+	claim := &corev1.PersistentVolumeClaim{
+		ObjectMeta: b.base(b.ClaimName()),
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes:      options.AccessModes,
+			StorageClassName: options.StorageClassName,
+			Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: size}},
+		},
+	}
 	if len(options.AccessModes) == 0 {
 		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	}

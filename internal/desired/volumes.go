@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -17,10 +16,12 @@ func addSharedMemory(pod *corev1.Pod, group rayspec.Group) {
 	}
 	ray := &pod.Spec.Containers[0]
 	memory := &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}
-	for _, size := range []*resource.Quantity{ray.Resources.Requests.Memory(), ray.Resources.Limits.Memory()} {
-		if !size.IsZero() {
-			memory.SizeLimit = size
-		}
+	size := ray.Resources.Limits.Memory()
+	if size.IsZero() {
+		size = ray.Resources.Requests.Memory()
+	}
+	if !size.IsZero() {
+		memory.SizeLimit = size
 	}
 	mount(pod, ray, corev1.VolumeMount{Name: "shared-mem", MountPath: "/dev/shm"}, corev1.VolumeSource{EmptyDir: memory})
 }
@@ -34,7 +35,9 @@ func shareRayLogs(pod *corev1.Pod, sidecar *corev1.Container) {
 
 // mount returns the container's mount at the wanted path. If there is none it adds it, along with a
 // volume from source unless the pod has one of that name.
-func mount(pod *corev1.Pod, container *corev1.Container, wanted corev1.VolumeMount, source corev1.VolumeSource) corev1.VolumeMount {
+func mount(
+	pod *corev1.Pod, container *corev1.Container, wanted corev1.VolumeMount, source corev1.VolumeSource,
+) corev1.VolumeMount {
 	for _, existing := range container.VolumeMounts {
 		if path.Clean(existing.MountPath) == path.Clean(wanted.MountPath) {
 			return existing

@@ -22,7 +22,8 @@ var (
 // withoutComments shortens a script, since every pod carries a copy.
 func withoutComments(script string) string { return commentLine.ReplaceAllString(script, "") }
 
-// runWaitScript is the shell command that runs wait.py. -I -S skips site-packages, whose start-up hooks can take seconds.
+// runWaitScript is the shell command that runs wait.py.
+// -I -S skips site-packages, whose start-up hooks can take seconds.
 const runWaitScript = `"$(command -v python3 || echo python)" -I -S -u -c "$1"`
 
 // withWaitScript gives the shell's arguments for a command that uses runWaitScript.
@@ -61,9 +62,16 @@ func waitResources(ray corev1.ResourceRequirements) corev1.ResourceRequirements 
 	if !stated {
 		request = *limit
 	}
-	if limit.MilliValue() > least {
-		resources.Limits[corev1.ResourceCPU] = *resource.NewMilliQuantity(min(limit.MilliValue(), 1000), resource.DecimalSI)
-		resources.Requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(max(least, min(request.MilliValue(), 1000)), resource.DecimalSI)
+	if limit.MilliValue() <= least {
+		return resources
 	}
+
+	const oneCPU = 1000
+	resources.Limits[corev1.ResourceCPU] = milliCPU(min(limit.MilliValue(), oneCPU))
+	resources.Requests[corev1.ResourceCPU] = milliCPU(max(least, min(request.MilliValue(), oneCPU)))
 	return resources
+}
+
+func milliCPU(amount int64) resource.Quantity {
+	return *resource.NewMilliQuantity(amount, resource.DecimalSI)
 }

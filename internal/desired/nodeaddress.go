@@ -19,8 +19,11 @@ type nodeAddress struct {
 
 // RegistersByName reports whether the group's nodes tell Ray a DNS name. The others tell it their IP.
 func (b Builder) RegistersByName(group rayspec.Group) bool {
-	return b.Posture.Address == rayv1.PodFQDNRegister &&
-		!group.Template.Spec.HostNetwork && !group.KeepsCommand(b.Cluster) && group.Params[rayspec.ParamNodeAddress] == ""
+	if b.Posture.Address != rayv1.PodFQDNRegister || group.Template.Spec.HostNetwork {
+		return false
+	}
+	userChoosesAddress := group.KeepsCommand(b.Cluster) || group.Params[rayspec.ParamNodeAddress] != ""
+	return !userChoosesAddress
 }
 
 // headNodeName is the name by which nodes reach the head.
@@ -30,7 +33,8 @@ func (b Builder) headNodeName() string {
 
 func (b Builder) setHostname(pod *corev1.Pod, group rayspec.Group) {
 	if b.Posture.Address != "" && !group.IsHead() {
-		pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, cmp.Or(pod.Spec.Subdomain, b.WorkerServiceName())
+		pod.Spec.Hostname = pod.Name
+		pod.Spec.Subdomain = cmp.Or(pod.Spec.Subdomain, b.WorkerServiceName())
 	}
 }
 
@@ -39,22 +43,27 @@ func (b Builder) nodeAddress(pod *corev1.Pod, group rayspec.Group) nodeAddress {
 		return nodeAddress{}
 	}
 	if group.IsHead() {
-		return nodeAddress{await: runWaitScript + " head=" + b.headNodeName() + "; ", flag: b.headNodeName()}
+		return nodeAddress{
+			await: runWaitScript + " head=" + b.headNodeName() + "; ",
+			flag:  b.headNodeName(),
+		}
 	}
+
 	// A webhook may yet change the host name or subdomain, so the pod has the last word.
 	planned := pod.Spec.Hostname + "." + b.serviceFQDN(pod.Spec.Subdomain)
+	domain := b.serviceFQDN(b.WorkerServiceName())
 	return nodeAddress{
-		await: "node_name=$(" + runWaitScript + " worker=" + planned + " domain=" + b.serviceFQDN(b.WorkerServiceName()) + "); ",
+		await: "node_name=$(" + runWaitScript + " worker=" + planned + " domain=" + domain + "); ",
 		flag:  "${node_name:-" + planned + "}",
 	}
 }
 
 // HeadNamingService builds the headless Service that names the head when the head Service cannot.
 func (b Builder) HeadNamingService() *corev1.Service {
-	return &corev1.Service{ObjectMeta: b.owned(b.Posture.HeadService, map[string]string{}), Spec: headless(b.selector(rayv1.NodeTypeHead))}
+	return b.headlessService(b.Posture.HeadService, rayv1.NodeTypeHead)
 }
 
 // SubdomainService builds the headless Service behind a subdomain that a template or a webhook chose.
 func (b Builder) SubdomainService(subdomain string) *corev1.Service {
-	return &corev1.Service{ObjectMeta: b.owned(subdomain, map[string]string{}), Spec: headless(b.selector(rayv1.NodeTypeWorker))}
+	return b.headlessService(subdomain, rayv1.NodeTypeWorker)
 }
