@@ -1,27 +1,44 @@
 package rayspec
 
 import (
-	"cmp"
-
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
 
-func scaled(amount *intstr.IntOrString, fallback int32, total int, roundUp bool) int {
-	value, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(amount, new(intstr.FromInt32(fallback))), total, roundUp) // the validator has read it
+type rounding bool
+
+const (
+	roundUp   rounding = true
+	roundDown rounding = false
+)
+
+// scaled turns a number or a percentage of total into a number between 0 and total.
+func scaled(amount *intstr.IntOrString, fallback int32, total int, round rounding) int {
+	given := ptr.Deref(amount, intstr.FromInt32(fallback))
+	value, _ := intstr.GetScaledValueFromIntOrPercent(&given, total, round == roundUp) // validation has read it
 	return min(max(value, 0), total)
 }
 
-// RollingBudget gives the replicas that a rolling update may lack, and add, in a group that wants so many. They are never both 0.
+// UpgradeType is upgradeStrategy.type, or empty.
+func UpgradeType(spec *rayv1.RayClusterSpec) rayv1.RayClusterUpgradeType {
+	if spec.UpgradeStrategy == nil {
+		return ""
+	}
+	return ptr.Deref(spec.UpgradeStrategy.Type, "")
+}
+
+// RollingBudget gives the replicas that a rolling update may lack, and add, in a group that wants so many.
+// They are never both 0.
 func RollingBudget(spec *rayv1.RayClusterSpec, replicas int) (unavailable, surge int) {
 	strategy := ptr.Deref(spec.UpgradeStrategy, rayv1.RayClusterUpgradeStrategy{})
 	// The autoscaler writes the number of pods that it sees into replicas, so a surge would stay.
 	if !Autoscaling(spec) {
-		surge = scaled(strategy.MaxSurge, 0, replicas, true)
+		surge = scaled(strategy.MaxSurge, 0, replicas, roundUp)
 	}
-	if unavailable = scaled(strategy.MaxUnavailable, 1, replicas, false); surge == 0 {
+	unavailable = scaled(strategy.MaxUnavailable, 1, replicas, roundDown)
+	if surge == 0 {
 		unavailable = max(unavailable, 1)
 	}
 	return unavailable, surge
@@ -36,11 +53,12 @@ func (g Group) LeastAvailable(spec *rayv1.RayClusterSpec) int {
 		}
 		return 0
 	}
+
 	allowed := budget.MaxUnavailable
 	for _, own := range budget.WorkerGroups {
 		if own.GroupName == g.Name {
 			allowed = &own.MaxUnavailable
 		}
 	}
-	return g.WantedPods() - scaled(allowed, 1, g.WantedPods(), true)
+	return g.WantedPods() - scaled(allowed, 1, g.WantedPods(), roundUp)
 }

@@ -21,7 +21,11 @@ func (g Group) UserCommand() []string {
 // StartsRayItself reports whether the user's own command contains a `ray start`.
 func (g Group) StartsRayItself() bool {
 	command := strings.Join(g.UserCommand(), " ")
-	return strings.Contains(command, "ray start") && strings.Contains(harmlessEcho.ReplaceAllString(command, ""), "ray start")
+	if !strings.Contains(command, "ray start") {
+		return false
+	}
+	withoutEchoes := harmlessEcho.ReplaceAllString(command, "")
+	return strings.Contains(withoutEchoes, "ray start")
 }
 
 // KeepsCommand reports whether the Ray container's command is left as the user wrote it.
@@ -37,5 +41,6 @@ func OverwritesCommand(annotations map[string]string) bool {
 // IsBareJSON reports whether a rayStartParams value is a JSON object or array with no shell quotes around it.
 func IsBareJSON(value string) bool {
 	value = strings.TrimSpace(value)
-	return (strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[")) && json.Valid([]byte(value))
+	isObjectOrArray := strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[")
+	return isObjectOrArray && json.Valid([]byte(value))
 }

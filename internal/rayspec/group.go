@@ -4,6 +4,7 @@ package rayspec
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,8 +30,12 @@ type Group struct {
 func Head(spec *rayv1.RayClusterSpec) Group {
 	head := &spec.HeadGroupSpec
 	return Group{
-		Name: rayv1.HeadGroupName, Path: field.NewPath("spec", "headGroupSpec"),
-		Template: &head.Template, Params: head.RayStartParams, Resources: head.Resources, Labels: head.Labels,
+		Name:      rayv1.HeadGroupName,
+		Path:      field.NewPath("spec", "headGroupSpec"),
+		Template:  &head.Template,
+		Params:    head.RayStartParams,
+		Resources: head.Resources,
+		Labels:    head.Labels,
 	}
 }
 
@@ -40,8 +45,13 @@ func Workers(spec *rayv1.RayClusterSpec) []Group {
 	for i := range spec.WorkerGroupSpecs {
 		worker := &spec.WorkerGroupSpecs[i]
 		groups[i] = Group{
-			Name: worker.GroupName, Path: field.NewPath("spec", "workerGroupSpecs").Index(i), Worker: worker,
-			Template: &worker.Template, Params: worker.RayStartParams, Resources: worker.Resources, Labels: worker.Labels,
+			Name:      worker.GroupName,
+			Path:      field.NewPath("spec", "workerGroupSpecs").Index(i),
+			Template:  &worker.Template,
+			Params:    worker.RayStartParams,
+			Resources: worker.Resources,
+			Labels:    worker.Labels,
+			Worker:    worker,
 		}
 	}
 	return groups
@@ -71,14 +81,14 @@ func (g Group) RayContainer() *corev1.Container {
 	return &g.Template.Spec.Containers[0]
 }
 
-// Env finds the entry of the Ray container's env that takes effect for a name.
-func (g Group) Env(name string) (found corev1.EnvVar, ok bool) {
-	for _, variable := range g.RayContainer().Env {
+// Env finds the entry of the Ray container's env that takes effect for a name, which is the last.
+func (g Group) Env(name string) (corev1.EnvVar, bool) {
+	for _, variable := range slices.Backward(g.RayContainer().Env) {
 		if variable.Name == name {
-			found, ok = variable, true
+			return variable, true
 		}
 	}
-	return found, ok
+	return corev1.EnvVar{}, false
 }
 
 // Suspended reports whether the group itself is suspended.
@@ -119,7 +129,10 @@ func (g Group) WantedReplicas() int {
 		return 0
 	}
 	least, most := g.Bounds()
-	return max(min(max(int(ptr.Deref(g.Worker.Replicas, 0)), least), most), 0)
+	replicas := int(ptr.Deref(g.Worker.Replicas, 0))
+	replicas = max(replicas, least)
+	replicas = min(replicas, most)
+	return max(replicas, 0)
 }
 
 // WantedPods is the number of pods that the group should have.
@@ -133,11 +146,11 @@ type Port struct {
 
 // Ray's ports.
 var (
-	GCSPort       = Port{"port", 6379}
-	ClientPort    = Port{"ray-client-server-port", 10001}
-	DashboardPort = Port{"dashboard-port", 8265}
-	MetricsPort   = Port{"metrics-export-port", 8080}
-	AgentPort     = Port{"dashboard-agent-listen-port", 52365}
+	GCSPort       = Port{Param: "port", Default: 6379}
+	ClientPort    = Port{Param: "ray-client-server-port", Default: 10001}
+	DashboardPort = Port{Param: "dashboard-port", Default: 8265}
+	MetricsPort   = Port{Param: "metrics-export-port", Default: 8080}
+	AgentPort     = Port{Param: "dashboard-agent-listen-port", Default: 52365}
 )
 
 // Port is the number that the group gives a port. A value left for the shell to expand counts as the default.

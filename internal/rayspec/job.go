@@ -25,23 +25,36 @@ func HasOwnSubmitter(spec *rayv1.RayJobSpec) bool {
 }
 
 // RuntimeEnv reads runtimeEnvYAML. Integers stay integers.
-func RuntimeEnv(spec *rayv1.RayJobSpec) (env map[string]any, err error) {
+func RuntimeEnv(spec *rayv1.RayJobSpec) (map[string]any, error) {
 	text, err := yaml.YAMLToJSON([]byte(spec.RuntimeEnvYAML))
-	if err == nil {
-		err = kjson.Unmarshal(text, &env)
+	if err != nil {
+		return nil, err
 	}
+	var env map[string]any
+	err = kjson.Unmarshal(text, &env)
 	return env, err
 }
 
-// EntrypointResources reads the field of that name.
-func EntrypointResources(spec *rayv1.RayJobSpec) (resources map[string]float64, err error) {
-	if spec.EntrypointResources != "" {
-		err = json.Unmarshal([]byte(spec.EntrypointResources), &resources)
+// EntrypointResources reads entrypointResources. It is nil if the field is empty.
+func EntrypointResources(spec *rayv1.RayJobSpec) (map[string]float64, error) {
+	if spec.EntrypointResources == "" {
+		return nil, nil
 	}
+	var resources map[string]float64
+	err := json.Unmarshal([]byte(spec.EntrypointResources), &resources)
 	return resources, err
 }
 
 // Strength orders deletion policies by how much they delete.
 func Strength(policy rayv1.DeletionPolicyType) int {
-	return map[rayv1.DeletionPolicyType]int{rayv1.DeleteWorkers: 1, rayv1.DeleteCluster: 2, rayv1.DeleteSelf: 3}[policy]
+	switch policy {
+	case rayv1.DeleteWorkers:
+		return 1
+	case rayv1.DeleteCluster:
+		return 2
+	case rayv1.DeleteSelf:
+		return 3
+	default:
+		return 0
+	}
 }

@@ -32,7 +32,8 @@ func (p Posture) String() string {
 }
 
 // ParsePosture reads a pod's annotation.
-func ParsePosture(text string) (posture Posture, ok bool) {
+func ParsePosture(text string) (Posture, bool) {
+	var posture Posture
 	err := json.Unmarshal([]byte(text), &posture)
 	return posture, err == nil
 }
@@ -55,7 +56,7 @@ const (
 	LongestCertificate  = 5 * DefaultCertificate
 )
 
-// TLSOptions is never nil.
+// TLSOptions gives the spec's options, or empty ones.
 func TLSOptions(spec *rayv1.RayClusterSpec) rayv1.TLSOptions {
 	return ptr.Deref(spec.TLSOptions, rayv1.TLSOptions{})
 }
@@ -65,16 +66,20 @@ func TLSEnabled(spec *rayv1.RayClusterSpec) bool { return ptr.Deref(TLSOptions(s
 
 // WantsTLS reports whether the operator is to set TLS up. A set-up of the user's own meets the requirement.
 func WantsTLS(spec *rayv1.RayClusterSpec, required bool) bool {
+	if TLSEnabled(spec) {
+		return true
+	}
 	own, _ := Head(spec).Env(EnvUseTLS)
-	return TLSEnabled(spec) || required && !Truthy(own.Value)
+	return required && !Truthy(own.Value)
 }
 
 // CertificateLifetime is tlsOptions.duration, or the default if that is absent or invalid.
 func CertificateLifetime(spec *rayv1.RayClusterSpec) time.Duration {
-	if given := TLSOptions(spec).Duration; given != nil && given.Duration >= ShortestCertificate && given.Duration <= LongestCertificate {
-		return given.Duration
+	given := TLSOptions(spec).Duration
+	if given == nil || given.Duration < ShortestCertificate || given.Duration > LongestCertificate {
+		return DefaultCertificate
 	}
-	return DefaultCertificate
+	return given.Duration
 }
 
 // Issuer is tlsOptions.issuerRef with its defaults, or empty.
@@ -83,7 +88,11 @@ func Issuer(spec *rayv1.RayClusterSpec) rayv1.IssuerReference {
 	if given == nil {
 		return rayv1.IssuerReference{}
 	}
-	return rayv1.IssuerReference{Name: given.Name, Kind: cmp.Or(given.Kind, "Issuer"), Group: cmp.Or(given.Group, "cert-manager.io")}
+	return rayv1.IssuerReference{
+		Name:  given.Name,
+		Kind:  cmp.Or(given.Kind, "Issuer"),
+		Group: cmp.Or(given.Group, "cert-manager.io"),
+	}
 }
 
 // TokenAuth reports whether the spec asks for a token, which `authOptions: {}` does.

@@ -23,15 +23,18 @@ func ServiceUpgrade(spec *rayv1.RayServiceSpec, cfg *config.Config) rayv1.RaySer
 		}
 		return rayv1.ServiceUpgradeNone
 	}
-	if *spec.UpgradeStrategy.Type == rayv1.ServiceUpgradeIncremental && !cfg.Gates.Enabled(config.GateIncrementalUpgrade) {
+
+	chosen := *spec.UpgradeStrategy.Type
+	if chosen == rayv1.ServiceUpgradeIncremental && !cfg.Gates.Enabled(config.GateIncrementalUpgrade) {
 		return rayv1.ServiceUpgradeNone
 	}
-	return *spec.UpgradeStrategy.Type
+	return chosen
 }
 
 var yamlLine = regexp.MustCompile(`^yaml: (line \d+)`)
 
-// ServeConfig is serveConfigV2 as JSON, or empty if it is blank. Its error never quotes the text, which may hold secrets.
+// ServeConfig is serveConfigV2 as JSON, or empty if it is blank.
+// Its error follows the field's name in a fault, and never quotes the text, which may hold secrets.
 func ServeConfig(spec *rayv1.RayServiceSpec) (string, error) {
 	if strings.TrimSpace(spec.ServeConfigV2) == "" {
 		return "", nil
@@ -51,10 +54,14 @@ func ServeConfig(spec *rayv1.RayServiceSpec) (string, error) {
 
 // WithCapacity sets target_capacity in a Serve config, if there are both.
 func WithCapacity(serveConfig string, percent *int32) string {
-	var fields map[string]json.RawMessage
-	if percent == nil || json.Unmarshal([]byte(serveConfig), &fields) != nil || fields == nil {
+	if percent == nil {
 		return serveConfig
 	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(serveConfig), &fields); err != nil || fields == nil {
+		return serveConfig
+	}
+
 	fields["target_capacity"] = json.RawMessage(strconv.Itoa(int(*percent)))
 	text, _ := json.Marshal(fields) // every part was JSON
 	return string(text)
@@ -72,7 +79,7 @@ func ProxyLocation(serveConfig string) string {
 	var fields struct {
 		Location string `json:"proxy_location"`
 	}
-	if json.Unmarshal([]byte(serveConfig), &fields) != nil || ProxiesOnWorkers(fields.Location) {
+	if err := json.Unmarshal([]byte(serveConfig), &fields); err != nil || ProxiesOnWorkers(fields.Location) {
 		return ProxyEveryNode
 	}
 	return fields.Location
@@ -90,7 +97,7 @@ func InitializingTimeout(service *rayv1.RayService) (timeout time.Duration, vali
 		return 0, true
 	}
 	if _, err := strconv.Atoi(text); err == nil {
-		text += "s"
+		text += "s" // a bare number is seconds
 	}
 	timeout, err := time.ParseDuration(text)
 	return timeout, err == nil && timeout > 0
