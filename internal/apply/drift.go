@@ -1,12 +1,12 @@
 package apply
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -20,50 +20,56 @@ var kubeRaySelector = []string{rayv1.LabelAppName, rayv1.LabelCreatedBy, rayv1.L
 
 // Drift lists the fields of an adopted object that differ from the spec, and are left so.
 func Drift(object client.Object) []string {
-	// KubeRay's Role is always wider than ours, and a later Ray may need that.
-	if text := object.GetAnnotations()[rayv1.AnnotationDrift]; text != "" && KindOf(object) != "Role" {
-		return strings.Split(text, ",")
+	// KubeRay's Role is always wider than ours, and a later Ray may need that, so it is not worth a report.
+	text := object.GetAnnotations()[rayv1.AnnotationDrift]
+	if text == "" || KindOf(object) == "Role" {
+		return nil
 	}
-	return nil
+	return strings.Split(text, ",")
 }
 
 // DriftAtAdoption lists the fields that Drift would, if live were adopted now.
 func DriftAtAdoption(wanted, live client.Object) []string {
 	wantedFields, _, _ := ownFields(wanted) // both were decoded from JSON
 	liveFields, _, _ := ownFields(live)
-	return heldFields(live, wantedFields, wantedFields, liveFields)
+	return driftingFields(live, wantedFields, wantedFields, liveFields)
 }
 
-// LeftBehind reports whether an object of those kinds is another operator's work that this one has never applied.
+// LeftBehind reports whether an object is of a kind that is kept as found, and this operator has never applied it.
 func LeftBehind(object client.Object) bool {
 	return slices.Contains(keptAsFound, KindOf(object)) && object.GetAnnotations()[rayv1.AnnotationApplied] == ""
 }
 
-// pathOf splits a field's name. The key of a label or an annotation has dots of its own.
-func pathOf(name string) []string { return strings.SplitN(name, ".", 3) }
-
-func valueAt(object fields, name string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, pathOf(name)...)
-	return value
-}
-
-// heldFields lists the fields to leave as they are: those that differ at adoption, until the spec changes them.
-func heldFields(object client.Object, applied, wanted, live fields) []string {
-	held := strings.FieldsFunc(object.GetAnnotations()[rayv1.AnnotationDrift], func(r rune) bool { return r == ',' })
+// driftingFields lists the fields to leave as they are: those that differ at adoption, until the spec changes them.
+func driftingFields(object client.Object, applied, wanted, live fields) []string {
+	candidates := strings.FieldsFunc(object.GetAnnotations()[rayv1.AnnotationDrift], func(r rune) bool { return r == ',' })
 	if LeftBehind(object) {
-		held, applied = fieldNames(wanted), wanted
+		candidates = fieldNames(wanted)
+		applied = wanted // no edit has been made yet
 	}
-	typeHeld := slices.Contains(held, "spec.type") && valueAt(wanted, "spec.type") != valueAt(live, "spec.type") && valueAt(wanted, "spec.type") == valueAt(applied, "spec.type")
-	return slices.DeleteFunc(held, func(name string) bool {
-		want, have := valueAt(wanted, name), valueAt(live, name)
+	edited := func(name string) bool { return !reflect.DeepEqual(valueAt(wanted, name), valueAt(applied, name)) }
+	differs := func(name string) bool { return !agrees(name, valueAt(wanted, name), valueAt(live, name)) }
+	typeDrifts := slices.Contains(candidates, fieldType) && differs(fieldType) && !edited(fieldType)
+
+	var drifting []string
+	for _, name := range candidates {
+		if edited(name) {
+			continue
+		}
 		// Our usual ports must not be added to a Service that someone has turned outwards.
-		return !reflect.DeepEqual(want, valueAt(applied, name)) || agrees(name, want, have) && (name != "spec.ports" || !typeHeld)
-	})
+		followsType := name == fieldPorts && typeDrifts
+		if differs(name) || followsType {
+			drifting = append(drifting, name)
+		}
+	}
+	return drifting
 }
 
-func fieldNames(object fields) (names []string) {
+// fieldNames lists the fields of an object that can drift.
+func fieldNames(object fields) []string {
+	var names []string
 	for _, parent := range []string{"metadata.labels", "metadata.annotations", "spec"} {
-		for key := range maps.Keys(asFields(valueAt(object, parent))) {
+		for key := range asFields(valueAt(object, parent)) {
 			names = append(names, parent+"."+key)
 		}
 	}
@@ -71,44 +77,60 @@ func fieldNames(object fields) (names []string) {
 		names = append(names, "rules")
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool {
-		return name == "spec.clusterIP" || name == "metadata.labels."+rayv1.LabelCreatedBy
-	})
-}
 
-func asFields(value any) fields {
-	object, _ := value.(fields)
-	return object
+	// An address has a rule of its own, and without the created-by label an object would stay out of the cache.
+	return slices.DeleteFunc(names, func(name string) bool {
+		return name == fieldClusterIP || name == "metadata.labels."+rayv1.LabelCreatedBy
+	})
 }
 
 // agrees reports whether making a field what is wanted would change nothing that anyone relies on.
 func agrees(name string, want, have any) bool {
 	switch {
-	case name == "spec.selector":
-		narrowed := maps.Clone(asFields(have))
-		maps.DeleteFunc(narrowed, func(key string, _ any) bool { return slices.Contains(kubeRaySelector, key) })
-		return reflect.DeepEqual(asFields(want), narrowed)
-	case name == "spec.ports":
-		return !slices.ContainsFunc(items(want), func(port fields) bool {
-			return slices.ContainsFunc(items(have), func(other fields) bool {
-				sameName, sameNumber := other["name"] == port["name"], other["port"] == port["port"]
-				return sameName != sameNumber || sameName && (other["targetPort"] != port["targetPort"] || port["nodePort"] != nil && other["nodePort"] != port["nodePort"])
-			})
-		})
+	case name == fieldSelector:
+		widened := maps.Clone(asFields(have))
+		maps.DeleteFunc(widened, func(key string, _ any) bool { return slices.Contains(kubeRaySelector, key) })
+		return reflect.DeepEqual(asFields(want), widened)
+	case name == fieldPorts:
+		return portsAgree(items(want), items(have))
 	case strings.HasPrefix(name, "metadata.labels."):
 		return have == nil || want == have
 	}
 	return reflect.DeepEqual(want, have)
 }
 
-// DescribeDrift words the drift of some objects for a condition, or is empty.
-func DescribeDrift[Object client.Object](objects ...Object) (findings []string) {
-	for _, object := range objects {
-		if fields := Drift(object); len(fields) > 0 {
-			findings = append(findings, KindOf(object)+" "+object.GetName()+" differs from the spec in "+strings.Join(fields, ", ")+
-				": edit that part of the spec, or remove the object's annotation "+rayv1.AnnotationDrift)
+func portsAgree(wanted, live []fields) bool {
+	for _, want := range wanted {
+		for _, have := range live {
+			if disturbs(want, have) {
+				return false
+			}
 		}
 	}
-	slices.Sort(findings)
-	return findings
+	return true
+}
+
+// disturbs reports whether applying a wanted port would rename, move or redirect an existing one.
+func disturbs(want, have fields) bool {
+	sameNumber := want["port"] == have["port"]
+	if want["name"] != have["name"] {
+		return sameNumber
+	}
+	otherTarget := want["targetPort"] != have["targetPort"]
+	otherNodePort := want["nodePort"] != nil && want["nodePort"] != have["nodePort"]
+	return !sameNumber || otherTarget || otherNodePort
+}
+
+// DescribeDrift words the drift of some objects for a condition, or is empty.
+func DescribeDrift[Object client.Object](objects ...Object) []string {
+	const format = "%s %s differs from the spec in %s: edit that part of the spec, or remove the object's annotation %s"
+	var messages []string
+	for _, object := range objects {
+		drift := strings.Join(Drift(object), ", ")
+		if drift != "" {
+			messages = append(messages, fmt.Sprintf(format, KindOf(object), object.GetName(), drift, rayv1.AnnotationDrift))
+		}
+	}
+	slices.Sort(messages)
+	return messages
 }

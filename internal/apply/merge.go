@@ -5,11 +5,8 @@ import (
 	"slices"
 )
 
-// fields is an object, or a part of one, as decoded JSON.
-type fields = map[string]any
-
 // wholeMaps are the maps that mean something else with one more key.
-var wholeMaps = []string{"spec.selector", "spec.podSelector"}
+var wholeMaps = []string{fieldSelector, fieldPodSelector}
 
 // merge returns live with the wanted fields set, and without those that were applied before and are no
 // longer wanted. Everything else, which others have added, stays. Lists are replaced whole, except a
@@ -20,25 +17,30 @@ var wholeMaps = []string{"spec.selector", "spec.podSelector"}
 func merge(path string, applied, wanted, live fields) fields {
 	merged := fields{}
 	maps.Copy(merged, live)
+
 	for key, old := range applied {
 		if _, stillWanted := wanted[key]; stillWanted {
 			continue
 		}
 		delete(merged, key)
-		if old, isMap := old.(fields); isMap {
-			if rest := merge(join(path, key), old, nil, child(live, key)); len(rest) > 0 {
-				merged[key] = rest
+		if oldMap, isMap := old.(fields); isMap {
+			addedByOthers := merge(join(path, key), oldMap, nil, child(live, key))
+			if len(addedByOthers) > 0 {
+				merged[key] = addedByOthers
 			}
 		}
 	}
+
 	for key, value := range wanted {
-		at := join(path, key)
-		if value, isMap := value.(fields); isMap && !slices.Contains(wholeMaps, at) {
-			merged[key] = merge(at, child(applied, key), value, child(live, key))
-		} else if at == "spec.ports" || at == "spec.listeners" {
-			merged[key] = mergePorts(items(applied[key]), items(wanted[key]), items(live[key]))
-		} else {
-			merged[key] = wanted[key]
+		name := join(path, key)
+		wantedMap, isMap := value.(fields)
+		switch {
+		case isMap && !slices.Contains(wholeMaps, name):
+			merged[key] = merge(name, child(applied, key), wantedMap, child(live, key))
+		case name == fieldPorts || name == fieldListeners:
+			merged[key] = mergePorts(items(applied[key]), items(value), items(live[key]))
+		default:
+			merged[key] = value
 		}
 	}
 	return merged
@@ -46,50 +48,38 @@ func merge(path string, applied, wanted, live fields) fields {
 
 // mergePorts pairs ports by name, so that an allocated node port survives a change to its port.
 func mergePorts(applied, wanted, live []fields) []any {
-	named := func(ports []fields, port fields) fields {
-		if i := slices.IndexFunc(ports, func(p fields) bool { return p["name"] == port["name"] }); i >= 0 {
-			return ports[i]
-		}
-		return nil
-	}
 	var merged []any
 	for _, port := range live {
-		clashes := slices.ContainsFunc(wanted, func(p fields) bool {
-			return p["port"] == port["port"] && p["protocol"] == port["protocol"] && p["hostname"] == port["hostname"]
-		})
-		if want := named(wanted, port); want != nil {
-			merged = append(merged, merge("port", named(applied, port), want, port))
-		} else if named(applied, port) == nil && !clashes {
+		if want := sameName(wanted, port); want != nil {
+			merged = append(merged, merge("port", sameName(applied, port), want, port))
+			continue
+		}
+		addedByOthers := sameName(applied, port) == nil
+		if addedByOthers && !numberTaken(wanted, port) {
 			merged = append(merged, port)
 		}
 	}
 	for _, port := range wanted {
-		if named(live, port) == nil {
+		if sameName(live, port) == nil {
 			merged = append(merged, port)
 		}
 	}
 	return merged
 }
 
-func join(path, key string) string {
-	if path == "" {
-		return key
-	}
-	return path + "." + key
-}
-
-func child(parent fields, key string) fields {
-	value, _ := parent[key].(fields)
-	return value
-}
-
-func items(value any) []fields {
-	list, _ := value.([]any)
-	var objects []fields
-	for _, item := range list {
-		if object, ok := item.(fields); ok {
-			objects = append(objects, object)
+// sameName finds the one of ports that has port's name, or is nil.
+func sameName(ports []fields, port fields) fields {
+	for _, other := range ports {
+		if other["name"] == port["name"] {
+			return other
 		}
 	}
-	return objects
+	return nil
+}
+
+// numberTaken reports whether one of ports listens where port does.
+func numberTaken(ports []fields, port fields) bool {
+	return slices.ContainsFunc(ports, func(other fields) bool {
+		return other["port"] == port["port"] && other["protocol"] == port["protocol"] && other["hostname"] == port["hostname"]
+	})
 }
