@@ -51,13 +51,17 @@ func hasLabel(key string) labels.Selector {
 	return labels.NewSelector().Add(*requirement)
 }
 
+// dropBookkeeping removes the two large parts of an object that no controller reads.
 func dropBookkeeping(item any) (any, error) {
-	if object, ok := item.(metav1.Object); ok {
-		object.SetManagedFields(nil)
-		if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
-			delete(annotations, corev1.LastAppliedConfigAnnotation)
-			object.SetAnnotations(annotations)
-		}
+	object, ok := item.(metav1.Object)
+	if !ok {
+		return item, nil
+	}
+	object.SetManagedFields(nil)
+	annotations := object.GetAnnotations()
+	if annotations[corev1.LastAppliedConfigAnnotation] != "" {
+		delete(annotations, corev1.LastAppliedConfigAnnotation)
+		object.SetAnnotations(annotations)
 	}
 	return item, nil
 }
@@ -73,6 +77,8 @@ func IndexByCluster(ctx context.Context, indexer client.FieldIndexer, kind clien
 // InCluster lists the cached objects that carry a cluster's label. They are shared: do not change them.
 func InCluster(cluster *rayv1.RayCluster) []client.ListOption {
 	return []client.ListOption{
-		client.InNamespace(cluster.Namespace), client.MatchingFields{clusterIndex: cluster.Name}, client.UnsafeDisableDeepCopy,
+		client.InNamespace(cluster.Namespace),
+		client.MatchingFields{clusterIndex: cluster.Name},
+		client.UnsafeDisableDeepCopy,
 	}
 }

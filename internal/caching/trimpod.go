@@ -11,8 +11,8 @@ import (
 
 var (
 	podLabelsRead = []string{
-		rayv1.LabelCluster, rayv1.LabelNodeType, rayv1.LabelGroup, rayv1.LabelReplicaIndex, rayv1.LabelReplicaName, rayv1.LabelHostIndex,
-		rayv1.LabelServe,
+		rayv1.LabelCluster, rayv1.LabelNodeType, rayv1.LabelGroup, rayv1.LabelServe,
+		rayv1.LabelReplicaIndex, rayv1.LabelReplicaName, rayv1.LabelHostIndex,
 	}
 	podAnnotationsRead = []string{
 		rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate,
@@ -29,42 +29,74 @@ func trimCachedPod(item any) (any, error) {
 
 // TrimPod keeps only what the controllers read of a pod. Whatever a controller is to read must be added here.
 func TrimPod(pod *corev1.Pod) *corev1.Pod {
-	trimmed := &corev1.Pod{
+	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: pod.Name, Namespace: pod.Namespace, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
-			CreationTimestamp: pod.CreationTimestamp, DeletionTimestamp: pod.DeletionTimestamp,
-			Labels: pick(pod.Labels, podLabelsRead), Annotations: pick(pod.Annotations, podAnnotationsRead),
-			OwnerReferences: pod.OwnerReferences,
+			Name:              pod.Name,
+			Namespace:         pod.Namespace,
+			UID:               pod.UID,
+			ResourceVersion:   pod.ResourceVersion,
+			CreationTimestamp: pod.CreationTimestamp,
+			DeletionTimestamp: pod.DeletionTimestamp,
+			Labels:            pick(pod.Labels, podLabelsRead),
+			Annotations:       pick(pod.Annotations, podAnnotationsRead),
+			OwnerReferences:   pod.OwnerReferences,
 		},
 		Spec: corev1.PodSpec{
-			RestartPolicy: pod.Spec.RestartPolicy, NodeName: pod.Spec.NodeName,
-			ServiceAccountName: pod.Spec.ServiceAccountName, SchedulingGates: pod.Spec.SchedulingGates,
-			Hostname: pod.Spec.Hostname, Subdomain: pod.Spec.Subdomain,
-			Containers: make([]corev1.Container, len(pod.Spec.Containers)),
+			RestartPolicy:      pod.Spec.RestartPolicy,
+			NodeName:           pod.Spec.NodeName,
+			ServiceAccountName: pod.Spec.ServiceAccountName,
+			SchedulingGates:    pod.Spec.SchedulingGates,
+			Hostname:           pod.Spec.Hostname,
+			Subdomain:          pod.Spec.Subdomain,
+			Containers:         trimContainers(pod),
+			Volumes:            trimVolumes(pod.Spec.Volumes),
 		},
 		Status: corev1.PodStatus{
-			Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message, PodIP: pod.Status.PodIP, PodIPs: pod.Status.PodIPs,
+			Phase:                 pod.Status.Phase,
+			Reason:                pod.Status.Reason,
+			Message:               pod.Status.Message,
+			PodIP:                 pod.Status.PodIP,
+			PodIPs:                pod.Status.PodIPs,
+			Conditions:            trimConditions(pod.Status.Conditions),
 			InitContainerStatuses: trimStatuses(pod.Status.InitContainerStatuses),
 			ContainerStatuses:     trimStatuses(pod.Status.ContainerStatuses),
 		},
 	}
+}
+
+// trimContainers keeps the names. A pod that KubeRay made has no record of its posture, so its first container
+// also keeps the variable that tells whether the pod demands a token.
+func trimContainers(pod *corev1.Pod) []corev1.Container {
+	recordsPosture := pod.Annotations[rayv1.AnnotationPosture] != ""
+	trimmed := make([]corev1.Container, len(pod.Spec.Containers))
 	for i := range pod.Spec.Containers {
-		trimmed.Spec.Containers[i].Name = pod.Spec.Containers[i].Name
-		// A pod that KubeRay made has no record of its posture.
-		for _, variable := range pod.Spec.Containers[i].Env {
-			if variable.Name == rayspec.EnvAuthMode && pod.Annotations[rayv1.AnnotationPosture] == "" {
-				trimmed.Spec.Containers[0].Env = []corev1.EnvVar{variable}
+		container := &pod.Spec.Containers[i]
+		trimmed[i].Name = container.Name
+		for _, variable := range container.Env {
+			if variable.Name == rayspec.EnvAuthMode && !recordsPosture {
+				trimmed[0].Env = []corev1.EnvVar{variable}
 			}
 		}
 	}
-	for i := range pod.Spec.Volumes {
-		if pod.Spec.Volumes[i].Name == desired.TLSVolume {
-			trimmed.Spec.Volumes = []corev1.Volume{pod.Spec.Volumes[i]}
+	return trimmed
+}
+
+// trimVolumes keeps the certificate's volume.
+func trimVolumes(volumes []corev1.Volume) []corev1.Volume {
+	for i := range volumes {
+		if volumes[i].Name == desired.TLSVolume {
+			return []corev1.Volume{volumes[i]}
 		}
 	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady || condition.Type == corev1.PodScheduled && condition.Status != corev1.ConditionTrue {
-			trimmed.Status.Conditions = append(trimmed.Status.Conditions, condition)
+	return nil
+}
+
+func trimConditions(conditions []corev1.PodCondition) []corev1.PodCondition {
+	var trimmed []corev1.PodCondition
+	for _, condition := range conditions {
+		notScheduled := condition.Type == corev1.PodScheduled && condition.Status != corev1.ConditionTrue
+		if condition.Type == corev1.PodReady || notScheduled {
+			trimmed = append(trimmed, condition)
 		}
 	}
 	return trimmed
@@ -75,7 +107,11 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 	for i := range statuses {
 		status := &statuses[i]
 		trimmed[i] = corev1.ContainerStatus{
-			Name: status.Name, Ready: status.Ready, RestartCount: status.RestartCount, State: status.State, LastTerminationState: status.LastTerminationState,
+			Name:                 status.Name,
+			Ready:                status.Ready,
+			RestartCount:         status.RestartCount,
+			State:                status.State,
+			LastTerminationState: status.LastTerminationState,
 		}
 	}
 	return trimmed

@@ -41,7 +41,7 @@ func (l *Ledger) Creating(pod *corev1.Pod, now time.Time) {
 	if l.created == nil {
 		l.created = map[string]creation{}
 	}
-	l.created[pod.Name] = creation{pod, now}
+	l.created[pod.Name] = creation{pod: pod, checked: now}
 	delete(l.deleted, pod.Name)
 }
 
@@ -50,7 +50,7 @@ func (l *Ledger) Confirmed(pod *corev1.Pod, now time.Time) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if _, awaited := l.created[pod.Name]; awaited {
-		l.created[pod.Name] = creation{caching.TrimPod(pod), now}
+		l.created[pod.Name] = creation{pod: caching.TrimPod(pod), checked: now}
 	}
 }
 
@@ -58,8 +58,9 @@ func (l *Ledger) Confirmed(pod *corev1.Pod, now time.Time) {
 func (l *Ledger) Settle(name string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if delete(l.created, name); len(l.created) == 0 {
-		l.created = nil
+	delete(l.created, name)
+	if len(l.created) == 0 {
+		l.created = nil // a map keeps the memory of its largest size
 	}
 }
 
@@ -87,7 +88,8 @@ func (l *Ledger) Verify(ctx context.Context, live client.Reader, now time.Time) 
 			continue
 		}
 		pod := &corev1.Pod{}
-		switch err := live.Get(ctx, client.ObjectKeyFromObject(entry.pod), pod); {
+		err := live.Get(ctx, client.ObjectKeyFromObject(entry.pod), pod)
+		switch {
 		case apierrors.IsNotFound(err):
 			l.Settle(entry.pod.Name)
 		case err != nil:
@@ -113,6 +115,7 @@ func (l *Ledger) View(listCached func() ([]corev1.Pod, error)) ([]*corev1.Pod, e
 	if err != nil {
 		return nil, err
 	}
+
 	byName := make(map[string]*corev1.Pod, len(cached)+len(created))
 	for _, entry := range created {
 		byName[entry.pod.Name] = entry.pod
@@ -120,21 +123,27 @@ func (l *Ledger) View(listCached func() ([]corev1.Pod, error)) ([]*corev1.Pod, e
 	for i := range cached {
 		byName[cached[i].Name] = &cached[i]
 	}
+	l.markDeleted(byName)
 
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	for name, when := range l.deleted {
-		if pod := byName[name]; pod == nil || pod.DeletionTimestamp != nil {
-			delete(l.deleted, name)
-		} else {
-			terminating := *pod
-			terminating.DeletionTimestamp = &when
-			byName[name] = &terminating
-		}
-	}
 	pods := make([]*corev1.Pod, 0, len(byName))
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		pods = append(pods, byName[name])
 	}
 	return pods, nil
+}
+
+// markDeleted shows the pods that were just deleted as terminating, and forgets the deletions that the cache shows.
+func (l *Ledger) markDeleted(byName map[string]*corev1.Pod) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for name, when := range l.deleted {
+		pod := byName[name]
+		if pod == nil || pod.DeletionTimestamp != nil {
+			delete(l.deleted, name)
+			continue
+		}
+		terminating := *pod // the cache's own pod must not change
+		terminating.DeletionTimestamp = &when
+		byName[name] = &terminating
+	}
 }

@@ -32,6 +32,11 @@ type availability struct {
 	checked time.Time
 }
 
+// stillHolds is true for good of a usable kind, and for a while of any other.
+func (a availability) stillHolds() bool {
+	return a.err == nil || time.Since(a.checked) < Recheck
+}
+
 // ErrNotInstalled is wrapped by the error for a kind that the API server does not serve.
 var ErrNotInstalled = errors.New("is not installed")
 
@@ -39,21 +44,28 @@ var ErrNotInstalled = errors.New("is not installed")
 func (o *Kinds) Require(ctx context.Context, kind schema.GroupVersionKind, namespace string) error {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if last, ok := o.seen[kind]; ok && (last.err == nil || time.Since(last.checked) < Recheck) {
+	if last, ok := o.seen[kind]; ok && last.stillHolds() {
 		return last.err
 	}
-	// An informer that may not list would never fill, and would make the operator unready.
-	err := o.Live.List(ctx, ListOf(kind), client.InNamespace(namespace), client.Limit(1))
-	if meta.IsNoMatchError(err) {
-		err = fmt.Errorf("the API %s %s %w", kind.GroupVersion(), kind.Kind, ErrNotInstalled)
-	} else if err == nil {
-		err = o.Watch(ctx, ObjectOf(kind))
-	}
+
+	err := o.startWatching(ctx, kind, namespace)
 	if o.seen == nil {
 		o.seen = map[schema.GroupVersionKind]availability{}
 	}
-	o.seen[kind] = availability{err, time.Now()}
+	o.seen[kind] = availability{err: err, checked: time.Now()}
 	return err
+}
+
+func (o *Kinds) startWatching(ctx context.Context, kind schema.GroupVersionKind, namespace string) error {
+	// An informer that may not list would never fill, and would make the operator unready.
+	err := o.Live.List(ctx, ListOf(kind), client.InNamespace(namespace), client.Limit(1))
+	if meta.IsNoMatchError(err) {
+		return fmt.Errorf("the API %s %s %w", kind.GroupVersion(), kind.Kind, ErrNotInstalled)
+	}
+	if err != nil {
+		return err
+	}
+	return o.Watch(ctx, ObjectOf(kind))
 }
 
 // ObjectOf is an empty object of a kind that the operator has no Go type for.
@@ -77,13 +89,14 @@ func ConditionOf(object map[string]any, kind string, generation int64, path ...s
 	list, _ := conditions.([]any)
 	for _, item := range list {
 		condition, _ := item.(map[string]any)
-		if condition["type"] == kind {
-			if seen, ok := condition["observedGeneration"].(int64); ok && seen < generation {
-				continue
-			}
-			status, _ = condition["status"].(string)
-			message, _ = condition["message"].(string)
+		if condition["type"] != kind {
+			continue
 		}
+		if seen, ok := condition["observedGeneration"].(int64); ok && seen < generation {
+			continue
+		}
+		status, _ = condition["status"].(string)
+		message, _ = condition["message"].(string)
 	}
 	return status, message
 }
