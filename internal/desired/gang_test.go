@@ -12,27 +12,40 @@ import (
 )
 
 func TestGangSizeCountsEveryContainer(t *testing.T) {
-	b := builder(fixture.Replicas(2), fixture.Hosts(2))
-	members, total := b.gangSize()
-	assert.Equal(t, []any{int64(5), "900m"}, []any{members, total.Cpu().String()}, "a worker's init container asks for 200m")
+	members, total := builder(fixture.Replicas(2), fixture.Hosts(2)).gangSize()
+	assert.Equal(t, int64(5), members)
+	assert.Equal(t, "900m", total.Cpu().String(), "a worker's init container asks for 200m")
 
-	b = builder(fixture.Replicas(2), fixture.Autoscaler(""), fixture.History())
-	b.Config.HeadSidecarContainers = []corev1.Container{{Name: "logs", Resources: corev1.ResourceRequirements{Limits: fixedResources("1", "1Gi").Limits}}}
+	b := builder(fixture.Replicas(2), fixture.Autoscaler(""), fixture.History())
+	b.Config.HeadSidecarContainers = []corev1.Container{
+		{Name: "logs", Resources: corev1.ResourceRequirements{Limits: amounts("1", "1Gi")}},
+	}
 	members, total = b.gangSize()
-	assert.Equal(t, []any{int64(1), "1650m"}, []any{members, total.Cpu().String()})
+	assert.Equal(t, int64(1), members)
+	assert.Equal(t, "1650m", total.Cpu().String())
 }
 
 func TestSchedulersWithoutObjects(t *testing.T) {
-	b := builder(fixture.Label(rayv1.LabelGangScheduling, ""), fixture.Label("yunikorn.apache.org/app-id", "a"), fixture.Label(kaiQueue, "q"))
+	b := builder(
+		fixture.Label(rayv1.LabelGangScheduling, ""),
+		fixture.Label("yunikorn.apache.org/app-id", "a"),
+		fixture.Label(kaiQueue, "q"),
+	)
 	b.Config.BatchScheduler = config.YuniKorn
 	pod := workerPod(b)
-	assert.Equal(t, []string{"yunikorn", "a", "small"}, []string{pod.Spec.SchedulerName, pod.Labels["applicationId"], pod.Annotations["yunikorn.apache.org/task-group-name"]})
-	assert.JSONEq(t, `[{"name": "headgroup", "minMember": 1, "minResource": {"cpu": "100m", "memory": "512Mi"}},
-		{"name": "small", "minMember": 1, "minResource": {"cpu": "200m", "memory": "512Mi"}}]`, pod.Annotations[yuniKornTaskGroups])
+	assert.Equal(t, "yunikorn", pod.Spec.SchedulerName)
+	assert.Equal(t, "a", pod.Labels["applicationId"])
+	assert.Equal(t, "small", pod.Annotations["yunikorn.apache.org/task-group-name"])
+	assert.JSONEq(t, `[
+		{"name": "headgroup", "minMember": 1, "minResource": {"cpu": "100m", "memory": "512Mi"}},
+		{"name": "small", "minMember": 1, "minResource": {"cpu": "200m", "memory": "512Mi"}}
+	]`, pod.Annotations[yuniKornTaskGroups])
 
 	b.Config.BatchScheduler = config.KAI
 	pod = headPod(b)
-	assert.Equal(t, []string{"kai-scheduler", "q"}, []string{pod.Spec.SchedulerName, pod.Labels[kaiQueue]})
+	assert.Equal(t, "kai-scheduler", pod.Spec.SchedulerName)
+	assert.Equal(t, "q", pod.Labels[kaiQueue])
+
 	b.Cluster.Labels[rayv1.LabelBatchScheduler] = "none"
 	assert.Empty(t, headPod(b).Spec.SchedulerName)
 }

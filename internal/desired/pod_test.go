@@ -31,6 +31,10 @@ func workerPod(b Builder) *corev1.Pod {
 	return b.Pod(rayspec.Workers(&b.Cluster.Spec)[0], Slot{Suffix: "abcde", ReplicaIndex: 3})
 }
 
+func workerParam(key, value string) fixture.Edit {
+	return func(c *rayv1.RayCluster) { fixture.Workers(c).RayStartParams = texts{key: value} }
+}
+
 func envOf(container corev1.Container) texts {
 	values := texts{}
 	for _, variable := range container.Env {
@@ -54,7 +58,9 @@ func TestPodNames(t *testing.T) {
 		{long[:47], "a.b", long[:47] + "-a-worker-abcde"},
 		{long, "small", long[:50] + "-worker-abcde"},
 	} {
-		name := workerPod(builder(func(c *rayv1.RayCluster) { c.Name, fixture.Workers(c).GroupName = test.cluster, test.group })).Name
+		b := builder(fixture.Named(test.cluster))
+		fixture.Workers(b.Cluster).GroupName = test.group
+		name := workerPod(b).Name
 		assert.Equal(t, test.want, name)
 		assert.Empty(t, validation.IsDNS1123Subdomain(name))
 	}
@@ -63,13 +69,18 @@ func TestPodNames(t *testing.T) {
 	assert.Equal(t, "mine", headPod(b).Name)
 	b.Config.DeterministicHeadName = true
 	assert.Equal(t, "c-head", headPod(b).Name)
-	assert.Equal(t, "r"+long[:49], builder(func(c *rayv1.RayCluster) { c.Name = "abc1" + long[:49] }).ServiceAccount().Name)
+	assert.Equal(t, "r"+long[:49], builder(fixture.Named("abc1"+long[:49])).ServiceAccount().Name)
 }
 
 func TestLabelPrecedence(t *testing.T) {
 	b := builder(func(c *rayv1.RayCluster) {
 		c.Labels = texts{rayv1.LabelOriginKind: rayv1.KindRayService}
-		fixture.Workers(c).Template.Labels = texts{"a": "template", "b": "template", rayv1.LabelAppName: "mine", rayv1.LabelCluster: "x"}
+		fixture.Workers(c).Template.Labels = texts{
+			"a":                "template",
+			"b":                "template",
+			rayv1.LabelAppName: "mine",
+			rayv1.LabelCluster: "x",
+		}
 		fixture.Workers(c).Labels = texts{"b": "group", rayv1.LabelGroup: "x", rayv1.LabelNodeType: "x"}
 	})
 	b.Config.DefaultPodLabels = texts{"a": "default", "d": "default"}
@@ -88,30 +99,50 @@ func TestEnvironmentAndBuildersLeaveTheSpecAlone(t *testing.T) {
 		fixture.WorkerContainer(c).Env = []corev1.EnvVar{env("RAY_IP", "mine"), env("RAY_PORT", "mine"), env("A", "mine")}
 		fixture.Workers(c).Template.Spec.InitContainers = []corev1.Container{{Name: "mine"}}
 	})
-	b.Config.ClusterDomain, b.Config.DefaultContainerEnvs = "example.org", []corev1.EnvVar{env("A", "default"), env("B", "default")}
-	before, worker, head := b.Cluster.DeepCopy(), workerPod(b), headPod(b)
+	b.Config.ClusterDomain = "example.org"
+	b.Config.DefaultContainerEnvs = []corev1.EnvVar{env("A", "default"), env("B", "default")}
+	before := b.Cluster.DeepCopy()
+	worker := workerPod(b)
+	head := headPod(b)
+
 	assert.Subset(t, envOf(worker.Spec.Containers[0]), texts{
-		"RAY_IP": "c-head-svc", "RAY_PORT": "mine", "A": "mine", "B": "default", "RAY_ADDRESS": "c-head-svc.ns.svc.example.org:7000",
-		"RAY_CLOUD_INSTANCE_ID": "metadata.name", "RAY_NODE_TYPE_NAME": "metadata.labels['ray.io/group']", "RAY_USAGE_STATS_KUBERAY_IN_USE": "1",
+		"RAY_IP":                         "c-head-svc",
+		"RAY_PORT":                       "mine",
+		"A":                              "mine",
+		"B":                              "default",
+		"RAY_ADDRESS":                    "c-head-svc.ns.svc.example.org:7000",
+		"RAY_CLOUD_INSTANCE_ID":          "metadata.name",
+		"RAY_NODE_TYPE_NAME":             "metadata.labels['ray.io/group']",
+		"RAY_USAGE_STATS_KUBERAY_IN_USE": "1",
 	})
-	assert.Equal(t, texts{"FQ_RAY_IP": "c-head-svc.ns.svc.example.org", "RAY_IP": "c-head-svc"}, envOf(worker.Spec.InitContainers[0]))
+	assert.Equal(t, texts{
+		"FQ_RAY_IP": "c-head-svc.ns.svc.example.org",
+		"RAY_IP":    "c-head-svc",
+	}, envOf(worker.Spec.InitContainers[0]))
 	assert.Subset(t, envOf(head.Spec.Containers[0]), texts{"RAY_ADDRESS": "127.0.0.1:7000", "RAY_enable_autoscaler_v2": "true"})
 	assert.Equal(t, before, b.Cluster)
 }
 
 func TestWaitContainer(t *testing.T) {
-	b := builder(func(c *rayv1.RayCluster) {
-		ray := fixture.WorkerContainer(c)
-		ray.Image, ray.ImagePullPolicy, ray.SecurityContext = "private/ray", corev1.PullAlways, &corev1.SecurityContext{RunAsNonRoot: new(true)}
-		ray.EnvFrom, ray.VolumeMounts = []corev1.EnvFromSource{{Prefix: "A"}}, []corev1.VolumeMount{{Name: "tls", MountPath: "/tls"}}
-		ray.Resources.Limits["nvidia.com/gpu"] = resource.MustParse("1")
-	})
-	ray, wait := fixture.WorkerContainer(b.Cluster), workerPod(b).Spec.InitContainers[0]
-	assert.Equal(t,
-		[]any{"wait-gcs-ready", ray.Image, ray.ImagePullPolicy, ray.SecurityContext, ray.EnvFrom, ray.VolumeMounts},
-		[]any{wait.Name, wait.Image, wait.ImagePullPolicy, wait.SecurityContext, wait.EnvFrom, wait.VolumeMounts})
-	want := corev1.ResourceRequirements{Requests: fixedResources("200m", "256Mi").Requests, Limits: fixedResources("1", "256Mi").Limits}
+	b := builder()
+	ray := fixture.WorkerContainer(b.Cluster)
+	ray.Image = "private/ray"
+	ray.ImagePullPolicy = corev1.PullAlways
+	ray.SecurityContext = &corev1.SecurityContext{RunAsNonRoot: new(true)}
+	ray.EnvFrom = []corev1.EnvFromSource{{Prefix: "A"}}
+	ray.VolumeMounts = []corev1.VolumeMount{{Name: "tls", MountPath: "/tls"}}
+	ray.Resources.Limits["nvidia.com/gpu"] = resource.MustParse("1")
+
+	wait := workerPod(b).Spec.InitContainers[0]
+	assert.Equal(t, "wait-gcs-ready", wait.Name)
+	assert.Equal(t, ray.Image, wait.Image)
+	assert.Equal(t, ray.ImagePullPolicy, wait.ImagePullPolicy)
+	assert.Equal(t, ray.SecurityContext, wait.SecurityContext)
+	assert.Equal(t, ray.EnvFrom, wait.EnvFrom)
+	assert.Equal(t, ray.VolumeMounts, wait.VolumeMounts)
+	want := corev1.ResourceRequirements{Requests: amounts("200m", "256Mi"), Limits: amounts("1", "256Mi")}
 	assert.True(t, equality.Semantic.DeepEqual(want, wait.Resources), wait.Resources.String())
+
 	assert.Empty(t, headPod(b).Spec.InitContainers)
 	b.Config.InjectInitContainer = false
 	assert.Empty(t, workerPod(b).Spec.InitContainers)
@@ -139,7 +170,7 @@ func TestAutoscalerContainer(t *testing.T) {
 
 func TestSharedMemory(t *testing.T) {
 	assert.Equal(t, "2Gi", workerPod(builder()).Spec.Volumes[0].EmptyDir.SizeLimit.String())
-	assert.Empty(t, workerPod(builder(func(c *rayv1.RayCluster) { fixture.Workers(c).RayStartParams = texts{"plasma-directory": "/x"} })).Spec.Volumes)
+	assert.Empty(t, workerPod(builder(workerParam("plasma-directory", "/x"))).Spec.Volumes)
 }
 
 func TestProbes(t *testing.T) {
@@ -167,8 +198,10 @@ func TestSpecHash(t *testing.T) {
 	base := [2]string{"c8058f0a077fc7bb6748", "76bb886426c6b5dd49e8"}
 	assert.Equal(t, base, hashes())
 	assert.Equal(t, base, hashes(fixture.Replicas(9), fixture.Suspend(false), fixture.Recreate, func(c *rayv1.RayCluster) {
-		c.Labels, c.Spec.AutoscalerOptions.IdleTimeoutSeconds = texts{"a": "b"}, new(int32(1))
-		fixture.Workers(c).RayStartParams, fixture.WorkerContainer(c).SecurityContext = texts{}, &corev1.SecurityContext{}
+		c.Labels = texts{"a": "b"}
+		c.Spec.AutoscalerOptions.IdleTimeoutSeconds = new(int32(1))
+		fixture.Workers(c).RayStartParams = texts{}
+		fixture.WorkerContainer(c).SecurityContext = &corev1.SecurityContext{}
 		fixture.Workers(c).Template.Spec.Tolerations = []corev1.Toleration{{Key: "a"}}
 		fixture.WorkerContainer(c).Resources.Limits["cpu"] = resource.MustParse("1000m")
 	}))

@@ -32,16 +32,25 @@ func TestTLSByName(t *testing.T) {
 	head, worker := headPod(b), workerPod(b)
 	const headName = "c-head-svc.ns.svc.cluster.local"
 	assert.Contains(t, head.Spec.Containers[0].Args[0], "--node-ip-address="+headName+" ")
-	assert.Contains(t, worker.Spec.Containers[0].Args[0], "--node-ip-address=${node_name:-c-small-worker-abcde.c-headless.ns.svc.cluster.local} ")
+	const workerName = "c-small-worker-abcde.c-headless.ns.svc.cluster.local"
+	assert.Contains(t, worker.Spec.Containers[0].Args[0], "--node-ip-address=${node_name:-"+workerName+"} ")
 	assert.Equal(t, headName+":6379", envOf(head.Spec.Containers[0])["RAY_ADDRESS"])
 	assert.Equal(t, []string{"ray-head-secret-c", "ray-worker-secret-c"}, []string{tlsSecret(head), tlsSecret(worker)})
 	assert.Empty(t, head.Spec.InitContainers)
 	require.Len(t, worker.Spec.InitContainers, 1)
-	for _, container := range []corev1.Container{head.Spec.Containers[0], head.Spec.Containers[1], worker.Spec.Containers[0], worker.Spec.InitContainers[0]} {
+
+	rayClients := []corev1.Container{
+		head.Spec.Containers[0], head.Spec.Containers[1], worker.Spec.Containers[0], worker.Spec.InitContainers[0],
+	}
+	certificate := corev1.VolumeMount{Name: "ray-tls", MountPath: "/etc/ray/tls", ReadOnly: true}
+	for _, container := range rayClients {
 		assert.Subset(t, envOf(container), texts{
-			"RAY_USE_TLS": "1", "RAY_TLS_CA_CERT": "/etc/ray/tls/ca.crt", "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "c/auth_token",
+			"RAY_USE_TLS":     "1",
+			"RAY_TLS_CA_CERT": "/etc/ray/tls/ca.crt",
+			"RAY_AUTH_MODE":   "token",
+			"RAY_AUTH_TOKEN":  "c/auth_token",
 		}, container.Name)
-		assert.Contains(t, container.VolumeMounts, corev1.VolumeMount{Name: "ray-tls", MountPath: "/etc/ray/tls", ReadOnly: true})
+		assert.Contains(t, container.VolumeMounts, certificate)
 		_, dialsLoopback := envOf(container)["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]
 		assert.Equal(t, container.Name == "autoscaler", dialsLoopback, container.Name)
 	}
@@ -56,7 +65,7 @@ func TestTLSByIP(t *testing.T) {
 		"DNSOnly":          fixture.PodFQDN(""),
 		"host network":     func(c *rayv1.RayCluster) { fixture.Workers(c).Template.Spec.HostNetwork = true },
 		"own ray start":    func(c *rayv1.RayCluster) { fixture.WorkerContainer(c).Args = []string{"ray start"} },
-		"own node address": func(c *rayv1.RayCluster) { fixture.Workers(c).RayStartParams = texts{"node-ip-address": "$IP"} },
+		"own node address": workerParam("node-ip-address", "$IP"),
 	} {
 		pod := workerPod(builder(fixture.TLS, edit))
 		assert.Equal(t, "ray-tls-"+pod.Name, tlsSecret(pod), name)
@@ -66,9 +75,7 @@ func TestTLSByIP(t *testing.T) {
 }
 
 func TestOnlyTheClustersOwnCASignsANameFromTheSpec(t *testing.T) {
-	own := func(c *rayv1.RayCluster) {
-		fixture.Workers(c).RayStartParams = texts{"node-ip-address": "bank.example.com"}
-	}
+	own := workerParam("node-ip-address", "bank.example.com")
 	names := func(b Builder) []string {
 		return b.PodLeaf(workerPod(b), rayspec.Workers(&b.Cluster.Spec)[0]).Names.DNS
 	}
@@ -87,7 +94,8 @@ func TestOwnTLSIsLeftAsItIs(t *testing.T) {
 func TestHostNamesAreDNSLabels(t *testing.T) {
 	for _, cluster := range []string{"c", strings.Repeat("a", 53)} {
 		b := builder(fixture.Named(cluster), fixture.PodFQDN(rayv1.PodFQDNRegister), func(c *rayv1.RayCluster) {
-			fixture.Workers(c).GroupName, c.Spec.HeadGroupSpec.ServiceType = "GPU_v1.2", corev1.ServiceTypeNodePort
+			fixture.Workers(c).GroupName = "GPU_v1.2"
+			c.Spec.HeadGroupSpec.ServiceType = corev1.ServiceTypeNodePort
 		})
 		pod := workerPod(b)
 		assert.Equal(t, pod.Name, pod.Spec.Hostname)
@@ -111,11 +119,12 @@ func TestNetworkPolicy(t *testing.T) {
 		c.OwnerReferences = []metav1.OwnerReference{{Kind: "RayJob", Name: "job", Controller: new(true)}}
 		c.Spec.NetworkPolicy.Worker = &rayv1.NetworkPolicyRules{IngressRules: []networkingv1.NetworkPolicyIngressRule{{}}}
 		c.Spec.NetworkPolicy.WorkerGroups = []rayv1.WorkerGroupNetworkPolicyRules{
-			{GroupName: "small", NetworkPolicyRules: rayv1.NetworkPolicyRules{EgressRules: []networkingv1.NetworkPolicyEgressRule{ownDNS}}},
+			{GroupName: "small", NetworkPolicyRules: rayv1.NetworkPolicyRules{EgressRules: []egressRule{ownDNS}}},
 		}
 	})
 	b.Config.Nameservers = []netip.Addr{netip.MustParseAddr("127.0.0.10")}
-	groups, servers := rayspec.Groups(&b.Cluster.Spec), []netip.AddrPort{netip.MustParseAddrPort("127.0.0.2:6443")}
+	groups := rayspec.Groups(&b.Cluster.Spec)
+	servers := []netip.AddrPort{netip.MustParseAddrPort("127.0.0.2:6443")}
 
 	head := b.NetworkPolicy(groups[0], servers).Spec
 	require.Len(t, head.Egress, 3)

@@ -21,7 +21,10 @@ func portsOf(service *corev1.Service) (ports string) {
 func TestHeadService(t *testing.T) {
 	const usual = "client=10001/TCP dashboard=8265/TCP gcs-server=6379/TCP metrics=8080/TCP serve=8000/TCP "
 	declare := func(c *rayv1.RayCluster) {
-		fixture.HeadContainer(c).Ports = []corev1.ContainerPort{{Name: "gcs", ContainerPort: 6379}, {ContainerPort: 53, Protocol: "UDP"}}
+		fixture.HeadContainer(c).Ports = []corev1.ContainerPort{
+			{Name: "gcs", ContainerPort: 6379},
+			{ContainerPort: 53, Protocol: "UDP"},
+		}
 	}
 	nodePort := func(c *rayv1.RayCluster) { c.Spec.HeadGroupSpec.ServiceType = corev1.ServiceTypeNodePort }
 	custom := func(c *rayv1.RayCluster) {
@@ -34,13 +37,21 @@ func TestHeadService(t *testing.T) {
 		clusterIP string
 		ports     string
 	}{
-		"default":   {nil, "None", usual},
-		"node port": {[]fixture.Edit{nodePort}, "", usual},
+		"default":   {clusterIP: "None", ports: usual},
+		"node port": {edits: []fixture.Edit{nodePort}, ports: usual},
 		"declared ports keep the usual ones": {
-			[]fixture.Edit{declare}, "None", "53-port=53/UDP client=10001/TCP dashboard=8265/TCP gcs=6379/TCP metrics=8080/TCP serve=8000/TCP ",
+			edits:     []fixture.Edit{declare},
+			clusterIP: "None",
+			ports:     "53-port=53/UDP client=10001/TCP dashboard=8265/TCP gcs=6379/TCP metrics=8080/TCP serve=8000/TCP ",
 		},
-		"but do not expose them": {[]fixture.Edit{declare, nodePort}, "", "53-port=53/UDP gcs=6379/TCP metrics=8080/TCP "},
-		"custom":                 {[]fixture.Edit{custom}, "", "serve=80/TCP client=10001/TCP dashboard=8265/TCP gcs-server=6379/TCP metrics=8080/TCP "},
+		"but do not expose them": {
+			edits: []fixture.Edit{declare, nodePort},
+			ports: "53-port=53/UDP gcs=6379/TCP metrics=8080/TCP ",
+		},
+		"custom": {
+			edits: []fixture.Edit{custom},
+			ports: "serve=80/TCP client=10001/TCP dashboard=8265/TCP gcs-server=6379/TCP metrics=8080/TCP ",
+		},
 	} {
 		service := builder(test.edits...).HeadService()
 		assert.Equal(t, test.clusterIP, service.Spec.ClusterIP, name)

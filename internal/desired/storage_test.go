@@ -13,10 +13,15 @@ import (
 
 func TestRedis(t *testing.T) {
 	b := builder(fixture.TLS, fixture.Autoscaler(""), fixture.Redis("redis:6379"), func(c *rayv1.RayCluster) {
-		c.UID, c.Spec.GcsFaultToleranceOptions.RedisPassword = "uid", &rayv1.RedisCredential{Value: "hunter2"}
+		c.UID = "uid"
+		c.Spec.GcsFaultToleranceOptions.RedisPassword = &rayv1.RedisCredential{Value: "hunter2"}
 	})
 	ray := headPod(b).Spec.Containers[0]
-	assert.Subset(t, envOf(ray), texts{"RAY_REDIS_ADDRESS": "redis:6379", "REDIS_PASSWORD": "hunter2", "RAY_external_storage_namespace": "uid"})
+	assert.Subset(t, envOf(ray), texts{
+		"RAY_REDIS_ADDRESS":              "redis:6379",
+		"REDIS_PASSWORD":                 "hunter2",
+		"RAY_external_storage_namespace": "uid",
+	})
 	assert.Contains(t, ray.Args[0], `"--redis-password=$REDIS_PASSWORD"`)
 	assert.NotContains(t, ray.Args[0], "hunter2")
 	assert.Equal(t, "600", envOf(workerPod(b).Spec.Containers[0])["RAY_gcs_rpc_server_reconnect_timeout_s"])
@@ -36,14 +41,23 @@ func TestRedis(t *testing.T) {
 func TestRocksDB(t *testing.T) {
 	pod := headPod(builder(fixture.RocksDB(rayv1.GcsStorage{ClaimName: "mine", SubPath: "a"})))
 	assert.Subset(t, envOf(pod.Spec.Containers[0]), texts{"RAY_gcs_storage": "rocksdb", "RAY_gcs_storage_path": "/data/gcs"})
-	assert.Contains(t, pod.Spec.Containers[0].VolumeMounts, corev1.VolumeMount{Name: "gcs-storage", MountPath: "/data/gcs", SubPath: "a"})
+	assert.Contains(t, pod.Spec.Containers[0].VolumeMounts, corev1.VolumeMount{
+		Name:      "gcs-storage",
+		MountPath: "/data/gcs",
+		SubPath:   "a",
+	})
 	assert.Equal(t, "mine", pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName)
 }
 
 func TestCollector(t *testing.T) {
 	pod := headPod(builder(fixture.Autoscaler(""), fixture.Token, fixture.History("STORAGE_BACKEND=s3")))
 	ray, collector := pod.Spec.Containers[0], pod.Spec.Containers[2]
-	assert.Subset(t, envOf(collector), texts{"RAY_ROLE": "Head", "STORAGE_BACKEND": "s3", "RAY_AUTH_TOKEN": "c/auth_token", "RAY_DASHBOARD_ADDRESS": "http://localhost:8265"})
+	assert.Subset(t, envOf(collector), texts{
+		"RAY_ROLE":              "Head",
+		"STORAGE_BACKEND":       "s3",
+		"RAY_AUTH_TOKEN":        "c/auth_token",
+		"RAY_DASHBOARD_ADDRESS": "http://localhost:8265",
+	})
 	assert.Subset(t, ray.VolumeMounts, collector.VolumeMounts)
 	assert.Equal(t, "true", envOf(ray)["RAY_enable_ray_event"])
 

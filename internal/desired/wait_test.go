@@ -13,9 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-
-	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func TestWaitBorrowsOnlyCPUThatThePodHasAnyway(t *testing.T) {
@@ -41,7 +38,7 @@ func TestWaitEndsOnlyWhenAGRPCServerAnswers(t *testing.T) {
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	wait := workerPod(builder(func(c *rayv1.RayCluster) { fixture.Workers(c).RayStartParams = texts{"address": "$OWN_ADDRESS"} })).Spec.InitContainers[0]
+	wait := workerPod(builder(workerParam("address", "$OWN_ADDRESS"))).Spec.InitContainers[0]
 	command := exec.CommandContext(t.Context(), wait.Command[0], append(wait.Command[1:], wait.Args...)...)
 	command.Env = append(command.Environ(), "OWN_ADDRESS="+listener.Addr().String())
 	out, err := command.StderrPipe()

@@ -37,7 +37,13 @@ func TestWantsTLS(t *testing.T) {
 
 func TestCertificateLifetime(t *testing.T) {
 	const year = "8760h0m0s"
-	for duration, want := range map[string]string{"null": year, "119s": year, "2m": "2m0s", "43800h": "43800h0m0s", "43801h": year} {
+	for duration, want := range map[string]string{
+		"null":   year,
+		"119s":   year,
+		"2m":     "2m0s",
+		"43800h": "43800h0m0s",
+		"43801h": year,
+	} {
 		spec := parseSpec(t, "tlsOptions: {duration: "+duration+"}")
 		assert.Equal(t, want, CertificateLifetime(spec).String(), duration)
 	}
