@@ -12,40 +12,50 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// RecheckAPIServers is how long the API servers' addresses are taken to stay the same.
-const RecheckAPIServers = time.Minute
+// recheckAPIServers is how long the API servers' addresses are taken to stay the same.
+const recheckAPIServers = time.Minute
 
-// APIServers finds the addresses behind the Service "kubernetes", which is what a NetworkPolicy must name.
-type APIServers struct {
-	Live client.Reader
+// apiServers finds the addresses behind the Service "kubernetes", which is what a NetworkPolicy must name.
+type apiServers struct {
+	live client.Reader
 
 	mutex   sync.Mutex
 	known   []netip.AddrPort
 	checked time.Time
 }
 
-// Addresses gives the last ones that could be read. It is empty if the operator may not read them.
-func (a *APIServers) Addresses(ctx context.Context) []netip.AddrPort {
+// addresses gives the last ones that could be read. It is empty if the operator may not read them.
+func (a *apiServers) addresses(ctx context.Context) []netip.AddrPort {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if time.Since(a.checked) < RecheckAPIServers {
+	if time.Since(a.checked) < recheckAPIServers {
 		return a.known
 	}
 	a.checked = time.Now()
+
 	var slice discoveryv1.EndpointSlice
-	if a.Live.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, &slice) != nil {
-		return a.known
+	err := a.live.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, &slice)
+	if err == nil {
+		a.known = addressesIn(&slice)
 	}
-	a.known = nil
+	return a.known
+}
+
+func addressesIn(slice *discoveryv1.EndpointSlice) []netip.AddrPort {
+	var addresses []netip.AddrPort
 	for _, endpoint := range slice.Endpoints {
 		for _, text := range endpoint.Addresses {
+			address, err := netip.ParseAddr(text)
+			if err != nil {
+				continue
+			}
 			for _, port := range slice.Ports {
-				if address, err := netip.ParseAddr(text); err == nil && port.Port != nil {
-					a.known = append(a.known, netip.AddrPortFrom(address, uint16(*port.Port)))
+				if port.Port != nil {
+					addresses = append(addresses, netip.AddrPortFrom(address, uint16(*port.Port)))
 				}
 			}
 		}
 	}
-	slices.SortFunc(a.known, netip.AddrPort.Compare)
-	return a.known
+	slices.SortFunc(addresses, netip.AddrPort.Compare)
+	return addresses
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/podstate"
 )
 
 // censusLifetime only bounds memory: a census stays good for as long as this process leads.
@@ -33,17 +34,20 @@ func newHeadCensus(live client.Reader) *headCensus {
 
 // hasHead reports whether a head that the census counted still runs. Later heads are in the ledger or the cache.
 func (c *headCensus) hasHead(ctx context.Context, cluster *rayv1.RayCluster) (bool, error) {
-	heads, err, _ := c.taking.Do(cluster.Namespace, func() (any, error) { return c.of(ctx, cluster.Namespace) })
+	heads, err, _ := c.taking.Do(cluster.Namespace, func() (any, error) {
+		return c.of(ctx, cluster.Namespace)
+	})
 	if err != nil {
 		return false, err
 	}
 	for _, name := range heads.(headsByOwner)[cluster.UID] {
 		head := &corev1.Pod{}
-		if err := c.live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, head); client.IgnoreNotFound(err) != nil {
+		err := c.live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, head)
+		if client.IgnoreNotFound(err) != nil {
 			return false, err
 		}
-		labelled := head.Labels[rayv1.LabelCluster] == cluster.Name && isHead(head)
-		if labelled && metav1.IsControlledBy(head, cluster) && !ended(head) {
+		labelled := head.Labels[rayv1.LabelCluster] == cluster.Name && podstate.IsHead(head)
+		if labelled && metav1.IsControlledBy(head, cluster) && !podstate.Ended(head) {
 			return true, nil
 		}
 	}
@@ -56,7 +60,8 @@ func (c *headCensus) of(ctx context.Context, namespace string) (headsByOwner, er
 	}
 	var pods metav1.PartialObjectMetadataList
 	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
-	if err := c.live.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels{rayv1.LabelNodeType: rayv1.NodeTypeHead}); err != nil {
+	onlyHeads := client.MatchingLabels{rayv1.LabelNodeType: rayv1.NodeTypeHead}
+	if err := c.live.List(ctx, &pods, client.InNamespace(namespace), onlyHeads); err != nil {
 		return nil, err
 	}
 	heads := headsByOwner{}

@@ -1,70 +1,93 @@
 package raycluster
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/heliostat/heliostat/internal/apply"
-	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/children"
 )
 
-// syncClaim keeps the volume of the rocksdb backend. It holds data, so an edit never deletes or replaces it.
-func (p *pass) syncClaim(ctx context.Context) {
-	if !rayspec.UsesRocksDB(&p.cluster.Spec) {
-		return
-	}
-	wanted, live, name := p.build.Claim(), &corev1.PersistentVolumeClaim{}, p.build.ClaimName()
-	err, blocks := p.Live.Get(ctx, p.key(name), live), wanted != nil
-	switch {
-	case wanted == nil:
-	case apierrors.IsNotFound(err):
-		if err = p.Client.Create(ctx, wanted); err == nil {
-			p.announce(ctx, "CreatedPVC", "Created PersistentVolumeClaim "+name)
-		}
-	case err != nil:
-	case live.DeletionTimestamp != nil || !ownerless(live) && !p.owns(live):
-		err = apply.ErrForeign
-	default:
-		err, blocks = p.updateClaim(ctx, wanted, live), false
-	}
-	if err != nil {
-		p.childFailed(ctx, task{apply.Create, "PVC", name}, fmt.Errorf("spec.gcsFaultToleranceOptions.storage: claim %s: %w", name, err), blocks)
+// claimPlan is what to do to the volume of the rocksdb backend. It holds data, so an edit never deletes or replaces it.
+type claimPlan struct {
+	create *corev1.PersistentVolumeClaim
+	// edits are patched one by one, so that a refusal to grow cannot keep a claim from being retained.
+	existing *corev1.PersistentVolumeClaim
+	edits    []func(*corev1.PersistentVolumeClaim)
+}
+
+func claimFailure(name string, err error) childFailure {
+	return childFailure{
+		task: task{verb: apply.Create, kind: "PVC", subject: name},
+		err:  fmt.Errorf("spec.gcsFaultToleranceOptions.storage: claim %s: %w", name, err),
 	}
 }
 
-// updateClaim adopts a claim, releases it or grows it.
-func (p *pass) updateClaim(ctx context.Context, wanted, live *corev1.PersistentVolumeClaim) error {
-	patch := func(edit func(*corev1.PersistentVolumeClaim)) error {
-		before := live.DeepCopy()
-		if edit(live); equality.Semantic.DeepEqual(before, live) {
-			return nil
+// blocking gives a copy that stops pods from being created.
+func (f childFailure) blocking() childFailure {
+	f.blocks = true
+	return f
+}
+
+func (p childPlanner) planClaim() {
+	name := p.builder.ClaimName()
+	existing, err := p.foundClaim.object, p.foundClaim.err
+	listed := p.wantedWith(children.Claim)
+	if len(listed) == 0 {
+		// The user's own claim blocks nothing: the scheduler holds the head back until it exists.
+		if err != nil {
+			p.failures = append(p.failures, claimFailure(name, err))
 		}
-		return p.Client.Patch(ctx, live, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		return
 	}
-	// Two patches, so that a refusal to grow cannot keep a claim from being retained.
-	if err := patch(func(claim *corev1.PersistentVolumeClaim) {
-		if p.owns(claim) != (len(wanted.OwnerReferences) > 0) {
-			others := slices.DeleteFunc(claim.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == p.cluster.UID })
+
+	wanted := listed[0].Object.(*corev1.PersistentVolumeClaim)
+	switch {
+	case apierrors.IsNotFound(err):
+		p.claim = &claimPlan{create: wanted}
+	case err != nil:
+		p.failures = append(p.failures, claimFailure(name, err).blocking())
+	case !p.mayUseClaim(existing):
+		p.failures = append(p.failures, claimFailure(name, apply.ErrForeign).blocking())
+	default:
+		p.planClaimEdits(wanted, existing)
+	}
+}
+
+func (s *snapshot) mayUseClaim(claim *corev1.PersistentVolumeClaim) bool {
+	oursOrFree := s.owns(claim) || children.Ownerless(claim)
+	return oursOrFree && claim.DeletionTimestamp == nil
+}
+
+// planClaimEdits adopts a claim, releases it or grows it.
+func (p childPlanner) planClaimEdits(wanted, existing *corev1.PersistentVolumeClaim) {
+	p.claim = &claimPlan{existing: existing}
+	goesWithCluster := len(wanted.OwnerReferences) > 0
+	if p.owns(existing) != goesWithCluster {
+		isCluster := func(owner metav1.OwnerReference) bool { return owner.UID == p.cluster.UID }
+		p.claim.edits = append(p.claim.edits, func(claim *corev1.PersistentVolumeClaim) {
+			others := slices.DeleteFunc(claim.OwnerReferences, isCluster)
 			claim.OwnerReferences = append(others, wanted.OwnerReferences...)
-		}
-	}); err != nil {
-		return err
+		})
 	}
-	if class := wanted.Spec.StorageClassName; class != nil && !ptr.Equal(class, live.Spec.StorageClassName) || !slices.Equal(wanted.Spec.AccessModes, live.Spec.AccessModes) {
-		return errors.New("its storage class and access modes cannot be changed: undo the edit, or name another claim")
+
+	class := wanted.Spec.StorageClassName
+	classChanged := class != nil && !ptr.Equal(class, existing.Spec.StorageClassName)
+	if classChanged || !slices.Equal(wanted.Spec.AccessModes, existing.Spec.AccessModes) {
+		err := errors.New("its storage class and access modes cannot be changed: undo the edit, or name another claim")
+		p.failures = append(p.failures, claimFailure(existing.Name, err))
+		return
 	}
-	return patch(func(claim *corev1.PersistentVolumeClaim) {
-		if size := wanted.Spec.Resources.Requests.Storage(); size.Cmp(*claim.Spec.Resources.Requests.Storage()) > 0 {
+
+	if wanted.Spec.Resources.Requests.Storage().Cmp(*existing.Spec.Resources.Requests.Storage()) > 0 {
+		p.claim.edits = append(p.claim.edits, func(claim *corev1.PersistentVolumeClaim) {
 			claim.Spec.Resources.Requests = wanted.Spec.Resources.Requests
-		}
-	})
+		})
+	}
 }

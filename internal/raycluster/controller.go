@@ -1,5 +1,6 @@
-// Package raycluster is the RayCluster controller. A reconcile observes a snapshot, plans from it with
-// pure functions, acts, and reports in one status patch.
+// Package raycluster is the RayCluster controller. A reconcile observes a snapshot, plans from it with pure
+// functions, acts, and reports in one status patch. Files are named for their step: observe, plan, act. The
+// others hold one policy each, and are pure.
 package raycluster
 
 import (
@@ -7,8 +8,10 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -20,6 +23,7 @@ import (
 	"github.com/heliostat/heliostat/internal/ledger"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/internal/rediscleanup"
 	"github.com/heliostat/heliostat/internal/statuspatch"
 )
 
@@ -28,27 +32,24 @@ type Reconciler struct {
 	apply.Applier
 	config     *config.Config
 	events     events.Recorder
-	clock      func() time.Time
-	memories   memories
 	statuses   statuspatch.Writer
+	memories   memories
 	census     *headCensus
 	optional   optional.Kinds
-	apiServers APIServers
-	dashboards raypoll.Heads
+	apiServers apiServers
+	heads      raypoll.Heads
 	activities *raypoll.Activity
 }
 
-// pass is one reconcile of one cluster.
+// pass is one reconcile of one cluster. It carries out plans, and is the only type here that writes.
 type pass struct {
 	*Reconciler
 	*snapshot
 	memory *memory
 	alarm  alarm.Alarm
-	// wanted are the children to keep, and failed the tasks on children that this pass could not do.
-	wanted sets.Set[childID]
-	failed sets.Set[task]
-	// postureInDoubt means that the TLS provider could not be told, so that none must act.
-	postureInDoubt bool
+	// provided is what has come of the children, and failed the tasks on them that could not be done.
+	provided childOutcome
+	failed   sets.Set[task]
 }
 
 // Reconcile moves one cluster towards its spec.
@@ -56,44 +57,76 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	cluster := &rayv1.RayCluster{}
 	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.memories.forget(request.NamespacedName)
-			r.statuses.Forget(request.NamespacedName)
-			r.activities.Forget(request.NamespacedName)
+			r.forget(request.NamespacedName)
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if rayv1.ManagedElsewhere(cluster.Spec.ManagedBy) {
-		return reconcile.Result{}, nil
-	}
-	if cluster.DeletionTimestamp != nil {
-		r.activities.Forget(request.NamespacedName)
-		return r.finalize(ctx, cluster)
-	}
-	if r.needsFinalizer(cluster) {
-		return reconcile.Result{}, apply.IgnoreStale(finalizer.Add(ctx, r.Client, cluster, rayv1.FinalizerRedisCleanup))
-	}
 
-	if r.statuses.Stale(cluster) {
+	switch {
+	case rayv1.ManagedElsewhere(cluster.Spec.ManagedBy), r.statuses.Stale(cluster):
 		return reconcile.Result{}, nil
+	case cluster.DeletionTimestamp != nil:
+		return r.finalize(ctx, cluster)
+	case rediscleanup.NeedsFinalizer(cluster, r.config) && !finalizer.Has(cluster, rayv1.FinalizerRedisCleanup):
+		err := finalizer.Add(ctx, r.Client, cluster, rayv1.FinalizerRedisCleanup)
+		return reconcile.Result{}, apply.IgnoreStale(err)
 	}
-	p, err := r.observe(ctx, cluster)
+	return r.manage(ctx, cluster)
+}
+
+// manage plans twice, because no pod may start before the children that it needs are known to exist.
+func (r *Reconciler) manage(ctx context.Context, cluster *rayv1.RayCluster) (reconcile.Result, error) {
+	memory := r.memories.of(cluster)
+	observed, err := r.observe(ctx, cluster, memory)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if p.observeActivity(ctx); p.shutDownIfIdle(ctx) {
+	p := r.newPass(observed, memory)
+
+	p.pollActivity()
+	ended := p.shutDownIfIdle(ctx, observed.judgeIdleness())
+	if ended {
 		return reconcile.Result{}, nil
 	}
-	p.syncChildren(ctx)
-	plan := planPods(p.snapshot)
-	p.act(ctx, plan)
-	if err := p.report(ctx, plan); err != nil {
+
+	childPlan := planChildren(observed)
+	p.actOnChildren(ctx, childPlan)
+
+	podPlan := planPods(state{snapshot: observed, childOutcome: p.provided})
+	p.actOnPods(ctx, podPlan)
+
+	if err := p.report(ctx, podPlan); err != nil {
 		return reconcile.Result{}, err
 	}
+	return p.nextLook(), nil
+}
 
-	p.alarm.At(plan.alarm.Next)
+func (r *Reconciler) newPass(s *snapshot, memory *memory) *pass {
+	return &pass{Reconciler: r, snapshot: s, memory: memory, failed: sets.New[task]()}
+}
+
+func (r *Reconciler) forget(key types.NamespacedName) {
+	r.memories.forget(key)
+	r.statuses.Forget(key)
+	r.activities.Forget(key)
+}
+
+func (p *pass) nextLook() reconcile.Result {
 	if p.memory.ledger.Awaiting() {
 		p.alarm.At(p.now.Add(ledger.Patience))
 	}
-	p.alarm.At(p.now.Add(r.config.ClusterRecheck))
-	return p.alarm.Result(r.clock()), nil
+	p.alarm.At(p.now.Add(p.config.ClusterRecheck))
+	return p.alarm.Result(time.Now())
+}
+
+// announce logs a step, and records it as an event.
+func (p *pass) announce(ctx context.Context, reason, message string) {
+	log.FromContext(ctx).Info(message, "reason", reason)
+	p.events.Normal(p.cluster, reason, message)
+}
+
+// warn is announce for something that the user should look at.
+func (p *pass) warn(ctx context.Context, reason, message string) {
+	log.FromContext(ctx).Info(message, "reason", reason)
+	p.events.Warning(p.cluster, reason, message)
 }

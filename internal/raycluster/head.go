@@ -1,50 +1,84 @@
 package raycluster
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // planHead keeps exactly one head. New workers are made only beside a head that is there to stay:
 // otherwise they could join one that is about to go.
-func (p *planner) planHead() (mayCreateWorkers, manageWorkers bool) {
-	group, head := rayspec.Head(&p.cluster.Spec), p.head()
+func (p *podPlanner) planHead() workerRights {
+	group := rayspec.Head(&p.cluster.Spec)
+	head := p.head()
 	switch {
-	case len(staying(p.heads)) > 1:
-		return false, false // only a person can know which of them holds the work
-	case head != nil && p.rotated.Has(head.Name):
-		p.delete(task{apply.Delete, kindHeadPod, group.Name}, whyRotated, head)
-		return false, true
-	case head != nil && !dead(head, group) && p.headRollsNow(head):
-		p.delete(task{apply.Delete, kindHeadPod, group.Name}, whyRolled, head)
-		return false, true
+	case len(podstate.Staying(p.headPods)) > 1:
+		return leaveWorkers // only a person can know which of the heads holds the work
+	case head != nil && p.expiring.Has(head.Name):
+		p.planDeletion(deleteHeadTask, whyExpiring, head)
+		return deleteWorkersOnly
 	case head != nil && !dead(head, group):
-		return true, true
+		return p.planLiveHead(head)
 	case p.headRestartDisabled():
-		return false, false
+		return leaveWorkers
 	case head != nil:
-		if why, due := p.replacement(group, head); due {
-			p.delete(task{apply.Delete, kindHeadPod, group.Name}, why, head)
+		if why := p.planReplacement(group, head); why != "" {
+			p.planDeletion(deleteHeadTask, why, head)
 		}
-		return false, true
+		return deleteWorkersOnly
 	}
+	return p.planNewHead()
+}
+
+func (p *podPlanner) planLiveHead(head *corev1.Pod) workerRights {
+	if !p.headMayRoll(head) {
+		return createWorkersToo
+	}
+	// A head that does not work has nothing to lose, and the workers may be waiting for it.
+	if podstate.Ready(head) {
+		busy := p.workersRolling()
+		p.planLookAt(busy.until)
+		if busy.count > 0 {
+			return createWorkersToo
+		}
+	}
+	p.planRetry(trialTask)
+	if !p.due(trialTask) {
+		return createWorkersToo
+	}
+	p.tryFirst = true
+	p.planDeletion(deleteHeadTask, whyRolled, head)
+	return deleteWorkersOnly
+}
+
+func (p *podPlanner) planNewHead() workerRights {
 	// A head that is still shutting down shares the Service, and under fault tolerance the storage.
-	lingering := slices.ContainsFunc(p.heads, func(pod *corev1.Pod) bool { return !ended(pod) })
-	p.createHead = !lingering && p.strayHead == nil && p.mayCreate() && p.due(createHeadTask)
-	return p.createHead, true
+	if p.anyHeadRuns() || p.strayHead != nil || !p.mayCreate() {
+		return deleteWorkersOnly
+	}
+	p.planRetry(createHeadTask)
+	if !p.due(createHeadTask) {
+		return deleteWorkersOnly
+	}
+	p.createHead = true
+	return createWorkersToo
 }
 
+// headRestartDisabled reports whether the cluster has had the one head that its annotation allows.
 func (s *snapshot) headRestartDisabled() bool {
-	return s.cluster.Annotations[rayv1.AnnotationDisableHeadRestart] == "true" && (s.conditionTrue(rayv1.ConditionProvisioned) || s.submittingHeadCreated())
+	if s.cluster.Annotations[rayv1.AnnotationDisableHeadRestart] != "true" {
+		return false
+	}
+	return s.conditionTrue(rayv1.ConditionProvisioned) || s.submittingHeadCreated()
 }
 
-// submittingHeadCreated reports whether a head that carries a job's submitter has existed. It does not
-// wait for the workers, so a second one could run the job again even before the cluster is provisioned.
+// submittingHeadCreated reports whether a head that carries a job's submitter has existed. The submitter does not
+// wait for the workers, so a second head could run the job again even before the cluster is provisioned.
 func (s *snapshot) submittingHeadCreated() bool {
-	return s.cluster.Labels[rayv1.LabelSubmissionMode] == string(rayv1.SidecarMode) && (s.cluster.Status.Head.Created || len(s.heads) > 0)
+	if s.cluster.Labels[rayv1.LabelSubmissionMode] != string(rayv1.SidecarMode) {
+		return false
+	}
+	return s.cluster.Status.Head.Created || len(s.headPods) > 0
 }

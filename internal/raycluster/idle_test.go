@@ -32,7 +32,8 @@ func TestIdleShutdown(t *testing.T) {
 				continue
 			}
 			s.now, s.activity = at(minute), test.answers[minute]
-			if s.activity.Asked = s.now; s.judgeIdleness().due {
+			s.activity.Asked = s.now
+			if s.judgeIdleness().Shutdown != nil {
 				due = minute
 			}
 			s.cluster.Status = *summarize(s, nil)

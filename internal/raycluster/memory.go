@@ -8,43 +8,52 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/backoff"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ledger"
+	"github.com/heliostat/heliostat/internal/pki"
 )
 
-// memory is what the operator remembers of a cluster between passes. It covers for a lagging cache and
-// paces retries; losing it in a restart costs a retry at most. Only the ledger and podGone are shared
-// with the event handlers.
+// memory is what the operator remembers of a cluster between passes. It covers for a lagging cache, paces
+// retries and spares work. Losing it in a restart costs a retry at most. Only the ledger and podGone are
+// shared with the event handlers.
 type memory struct {
 	uid     types.UID
 	ledger  ledger.Ledger
 	podGone atomic.Bool
 
+	// hashes and refusals hold for this generation of the spec.
 	generation int64
 	hashes     map[string]string
-	leaves     leafCache
-	refusals   map[task]refusal
+	refusals   map[task]backoff.Refusal
+
+	leaves leafCache
 	// unfinished names the multi-host replicas of which the API server refused some pods.
 	unfinished sets.Set[string]
 	// headSuffix is kept while a head's creation is in doubt, so that a retry cannot make a second head.
 	headSuffix string
-
-	heldSince time.Time
+	// statusHeldSince is when a change of status began to wait for the next one.
+	statusHeldSince time.Time
 }
 
-// task is something that the API server can refuse, and that is then retried with back-off.
-type task struct {
-	verb    apply.Change
-	kind    string
-	subject string
-}
-
-type refusal struct {
-	cause
-	count   int32
-	retryAt time.Time
+// refresh drops the back-offs that an edit, or quota freed by a pod's end, may have made pointless.
+func (m *memory) refresh(b desired.Builder) {
+	if m.generation != b.Cluster.Generation {
+		m.generation = b.Cluster.Generation
+		m.hashes = specHashes(b)
+		m.refusals = map[task]backoff.Refusal{}
+	}
+	podGone := m.podGone.Swap(false)
+	if !podGone {
+		return
+	}
+	for task, refusal := range m.refusals {
+		refusal.RetryAt = time.Time{}
+		m.refusals[task] = refusal
+	}
 }
 
 type memories struct {
@@ -52,10 +61,11 @@ type memories struct {
 	byName map[types.NamespacedName]*memory
 }
 
+// of gives a cluster's memory, which is new if the cluster is.
 func (m *memories) of(cluster *rayv1.RayCluster) *memory {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	key := types.NamespacedName{Namespace: cluster.Namespace, Name: cluster.Name}
+	key := client.ObjectKeyFromObject(cluster)
 	if known := m.byName[key]; known != nil && known.uid == cluster.UID {
 		return known
 	}
@@ -66,34 +76,47 @@ func (m *memories) of(cluster *rayv1.RayCluster) *memory {
 	return m.byName[key]
 }
 
+// find is nil for a cluster that has not been reconciled.
+func (m *memories) find(key types.NamespacedName) *memory {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.byName[key]
+}
+
 func (m *memories) forget(key types.NamespacedName) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	delete(m.byName, key)
 }
 
-func (m *memories) sawPod(key types.NamespacedName, pod *corev1.Pod, gone bool) {
-	m.mutex.Lock()
-	known := m.byName[key]
-	m.mutex.Unlock()
-	switch {
-	case known == nil:
-	case gone:
-		known.podGone.Store(true)
-	default:
-		known.ledger.Settle(pod.Name)
-	}
+// leafCache spares parsing and verifying every certificate in every pass. It holds those of the last two passes.
+type leafCache struct {
+	current  map[string]cachedLeaf
+	previous map[string]cachedLeaf
 }
 
-// refresh drops the back-offs that an edit, or quota freed by a pod's end, may have made pointless.
-func (m *memory) refresh(cluster *rayv1.RayCluster) {
-	if m.generation != cluster.Generation {
-		m.generation, m.hashes, m.refusals = cluster.Generation, nil, map[task]refusal{}
-	}
-	if m.podGone.Swap(false) {
-		for task, refusal := range m.refusals {
-			refusal.retryAt = time.Time{}
-			m.refusals[task] = refusal
+type cachedLeaf struct {
+	version string
+	leaf    *pki.Leaf
+}
+
+func (c *leafCache) startPass() {
+	c.previous = c.current
+	c.current = nil
+}
+
+func (c *leafCache) parse(secret *corev1.Secret, now time.Time) (*pki.Leaf, error) {
+	known := c.previous[secret.Name]
+	if known.leaf == nil || known.version != secret.ResourceVersion || now.After(known.leaf.NotAfter) {
+		leaf, err := pki.ParseLeaf(secret.Data, now)
+		if err != nil {
+			return nil, err
 		}
+		known = cachedLeaf{version: secret.ResourceVersion, leaf: leaf}
 	}
+	if c.current == nil {
+		c.current = map[string]cachedLeaf{}
+	}
+	c.current[secret.Name] = known
+	return known.leaf, nil
 }

@@ -1,46 +1,48 @@
 package raycluster
 
 import (
-	"context"
-	"fmt"
-	"net/netip"
+	"slices"
 	"strings"
 
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/children"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-const kindNetworkPolicy = "NetworkPolicy"
+// groupsNeedingAPIServer are those whose network policy must name the API servers' addresses.
+func (s *snapshot) groupsNeedingAPIServer() []rayspec.Group {
+	return slices.DeleteFunc(rayspec.Groups(&s.cluster.Spec), func(group rayspec.Group) bool {
+		return s.faults.Under(group.Path) || !children.NeedsAPIServerRule(s.builder, group)
+	})
+}
 
-// syncNetworkPolicies applies a policy for each group, and notes the needed traffic that it could not allow.
-func (p *pass) syncNetworkPolicies(ctx context.Context) {
+// planBlockedTraffic notes the traffic that the cluster needs, and that its policies could not be made to allow.
+func (p childPlanner) planBlockedTraffic() {
 	spec := &p.cluster.Spec
 	if spec.NetworkPolicy == nil {
 		return
 	}
-	ingress, egress := rayspec.Restricts(spec)
+
 	var blocked []string
-	for _, group := range rayspec.Groups(spec) {
-		if p.verdict.Faults.Under(group.Path) {
-			continue // such a group gets no new pods either
+	for _, group := range p.groupsNeedingAPIServer() {
+		p.alarm.At(p.now.Add(recheckAPIServers))
+		if len(p.apiServerAddresses) == 0 && !p.builder.MayReachAPIServer(group) {
+			blocked = append(blocked, "Ray in group "+group.Name+" must reach the Kubernetes API server, whose addresses "+
+				"the operator cannot read: add an egress rule for it to spec.networkPolicy")
 		}
-		var apiServers []netip.AddrPort
-		if egress && p.build.NeedsAPIServer(group) {
-			apiServers = p.apiServers.Addresses(ctx)
-			p.alarm.At(p.now.Add(RecheckAPIServers))
-			if len(apiServers) == 0 && !p.build.MayReachAPIServer(group) {
-				blocked = append(blocked, fmt.Sprintf(
-					"Ray in group %s must reach the Kubernetes API server, whose addresses the operator cannot read: add an egress rule for it to spec.networkPolicy", group.Name))
-			}
-		}
-		p.applyChild(ctx, child{Object: p.build.NetworkPolicy(group, apiServers), essential: true})
 	}
-	if ingress && rayspec.IngressEnabled(spec) && len(rayspec.Head(spec).NetworkRules(spec).IngressRules) == 0 {
+
+	restrictsIngress, restrictsEgress := rayspec.Restricts(spec)
+	headRules := rayspec.Head(spec).NetworkRules(spec)
+	if restrictsIngress && rayspec.IngressEnabled(spec) && len(headRules.IngressRules) == 0 {
 		blocked = append(blocked, "the ingress controller must reach the dashboard: allow it in spec.networkPolicy.head.ingressRules")
 	}
-	if egress && rayspec.UsesRedis(p.cluster) && len(rayspec.Head(spec).NetworkRules(spec).EgressRules) == 0 {
+	if restrictsEgress && rayspec.UsesRedis(p.cluster) && len(headRules.EgressRules) == 0 {
 		blocked = append(blocked, "the head must reach Redis: allow it in spec.networkPolicy.head.egressRules")
 	}
+
 	if len(blocked) > 0 {
-		p.blockedTraffic = &cause{reason: "RuleMissing", message: strings.Join(blocked, "; ")}
+		p.known.blockedTraffic = cause.New(reasons.RuleMissing, strings.Join(blocked, "; "))
 	}
 }

@@ -2,83 +2,74 @@ package raycluster
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/desired"
-	"github.com/heliostat/heliostat/internal/pki"
+	"github.com/heliostat/heliostat/internal/idle"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
-// snapshot is everything that a plan and a status are made from.
-type snapshot struct {
-	now     time.Time
-	cluster *rayv1.RayCluster
-	build   desired.Builder
-	verdict validate.Verdict
-	// hashes has the spec hash of each group, the head's too.
-	hashes map[string]string
-
-	// pods are the cluster's own, by name, terminating ones included. heads and workers sort them.
-	pods    []*corev1.Pod
-	heads   []*corev1.Pod
-	workers map[string][]*corev1.Pod
-	// strayHead is another owner's head that the head Service would select.
-	strayHead *corev1.Pod
-
-	headService  *corev1.Service
-	dashboardURL string
-	// wantedPosture is what the spec asks for. build has the one that new pods take.
-	wantedPosture rayspec.Posture
-	// roleLeaves are the sound shared certificates, by node type, and anchors the CAs behind any issued now.
-	roleLeaves map[string]*pki.Leaf
-	anchors    []string
-	// brokenCredentials says that the token or the CA is no longer the one that running pods know.
-	brokenCredentials *cause
-	blockedTraffic    *cause
-	// drift is what was adopted as it was found, although the spec says otherwise.
-	drift []string
-	// obstacle is why no pod may be created now: something that pods need is missing.
-	obstacle *cause
-	// trouble is a fault in a child object that pods can start without.
-	trouble *cause
-
-	activity ray.Activity
-
-	refusals   map[task]refusal
-	unfinished sets.Set[string]
-}
-
-func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster) (*pass, error) {
-	memory := r.memories.of(cluster)
-	memory.refresh(cluster)
-	p := &pass{Reconciler: r, memory: memory, snapshot: &snapshot{
-		now:        r.clock(),
-		cluster:    cluster,
-		build:      desired.Builder{Cluster: cluster, Config: r.config},
-		verdict:    validate.Cluster(cluster, r.config),
-		refusals:   memory.refusals,
-		unfinished: memory.unfinished,
-	}}
-	if memory.hashes == nil {
-		memory.hashes = specHashes(p.build)
-	}
-	p.hashes = memory.hashes
-	if err := memory.ledger.Verify(ctx, r.Live, p.now); err != nil {
+// observe reads all that the plans need. It writes nothing, to Kubernetes or to Ray.
+func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster, memory *memory) (*snapshot, error) {
+	s, err := r.observeSpecAndPods(ctx, cluster, memory)
+	if err != nil {
 		return nil, err
 	}
-	err := p.observePods(ctx)
-	p.forgetFinishedReplicas()
-	p.build.Posture, _ = p.runningPosture()
-	p.wantedPosture = p.build.Posture
-	return p, err
+	if err := r.observeChildren(ctx, s, memory); err != nil {
+		return nil, err
+	}
+	s.observedActivity = r.observeActivity(ctx, s)
+	return s, nil
+}
+
+// observeSpecAndPods is all that a deleted cluster needs.
+func (r *Reconciler) observeSpecAndPods(ctx context.Context, cluster *rayv1.RayCluster, memory *memory) (*snapshot, error) {
+	builder := desired.Builder{Cluster: cluster, Config: r.config}
+	memory.refresh(builder)
+	findings := validate.Cluster(cluster, r.config)
+	s := &snapshot{
+		now:      time.Now(),
+		cluster:  cluster,
+		builder:  builder,
+		faults:   findings.Faults,
+		warnings: findings.Warnings,
+		hashes:   memory.hashes,
+		refusals: maps.Clone(memory.refusals),
+	}
+
+	if err := memory.ledger.Verify(ctx, r.Live, s.now); err != nil {
+		return nil, err
+	}
+	pods, err := r.observePods(ctx, cluster, memory)
+	if err != nil {
+		return nil, err
+	}
+	s.observedPods = pods
+	s.builder.Posture = s.runningPosture()
+
+	memory.unfinished = s.stillUnfinished(memory.unfinished)
+	s.unfinished = memory.unfinished.Clone()
+	return s, nil
+}
+
+// observePods lays the ledger over the cache, so the operator's own creations and deletions always show.
+func (r *Reconciler) observePods(ctx context.Context, cluster *rayv1.RayCluster, memory *memory) (observedPods, error) {
+	labelled, err := memory.ledger.View(func() ([]corev1.Pod, error) {
+		var list corev1.PodList
+		err := r.Client.List(ctx, &list, caching.InCluster(cluster)...)
+		return list.Items, err
+	})
+	return sortPods(cluster, labelled), err
 }
 
 func specHashes(b desired.Builder) map[string]string {
@@ -91,43 +82,28 @@ func specHashes(b desired.Builder) map[string]string {
 	return hashes
 }
 
-func (p *pass) observePods(ctx context.Context) error {
-	pods, err := p.memory.ledger.View(func() ([]corev1.Pod, error) {
-		var list corev1.PodList
-		err := p.Client.List(ctx, &list, caching.InCluster(p.cluster)...)
-		return list.Items, err
-	})
-	p.setPods(pods)
-	return err
+// observedActivity is what is known of the use of a cluster that has an idlePolicy.
+type observedActivity struct {
+	activity ray.Activity
+	// activityOrder is nil if the head is not to be asked, or cannot be.
+	activityOrder *raypoll.ActivityOrder
+	// noWayToHead tells that the head is ready, but its address or token could not be read.
+	noWayToHead bool
 }
 
-// setPods sorts the pods that carry the cluster's label. Only those that it owns count as its own.
-func (s *snapshot) setPods(labelled []*corev1.Pod) {
-	s.pods, s.heads, s.workers, s.strayHead = nil, nil, map[string][]*corev1.Pod{}, nil
-	for _, pod := range labelled {
-		switch nodeType, own := nodeTypeOf(pod), s.owns(pod); {
-		case own && nodeType == rayv1.NodeTypeHead:
-			s.pods, s.heads = append(s.pods, pod), append(s.heads, pod)
-		case own && nodeType == rayv1.NodeTypeWorker:
-			s.pods, s.workers[groupOf(pod)] = append(s.pods, pod), append(s.workers[groupOf(pod)], pod)
-		case nodeType == rayv1.NodeTypeHead && s.wouldShareService(pod):
-			s.strayHead = pod
-		}
+func (r *Reconciler) observeActivity(ctx context.Context, s *snapshot) observedActivity {
+	policy := s.idlePolicy()
+	head := s.head()
+	if policy == nil || head == nil || !podstate.Ready(head) {
+		return observedActivity{activity: ray.Activity{Asked: s.now, Failure: "the head is not ready"}}
 	}
-}
-
-// wouldShareService reports whether workers could join someone else's head. A deleted namesake's is
-// waited for only while it terminates, which the garbage collector sees to.
-func (s *snapshot) wouldShareService(head *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(head)
-	leftover := owner != nil && owner.Kind == rayv1.KindRayCluster && owner.Name == s.cluster.Name
-	return !ended(head) && (!leftover || terminating(head))
-}
-
-// head is the head pod that is not being deleted, if there is exactly one.
-func (s *snapshot) head() *corev1.Pod {
-	if heads := staying(s.heads); len(heads) == 1 {
-		return heads[0]
+	dashboard, err := r.heads.Dashboard(ctx, s.cluster, head)
+	if err != nil {
+		return observedActivity{activity: ray.Activity{Asked: s.now, Failure: err.Error()}, noWayToHead: true}
 	}
-	return nil
+	order := raypoll.ActivityOrder{Dashboard: dashboard, Interval: idle.PollInterval(policy)}
+	return observedActivity{
+		activity:      r.activities.Latest(client.ObjectKeyFromObject(s.cluster), order),
+		activityOrder: &order,
+	}
 }

@@ -1,99 +1,102 @@
 package raycluster
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/children"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 const restartCure = "restart all pods together, by setting spec.suspend to true and then to false"
 
 // runningPosture is that of the head or, while there is none, of the workers that its successor must serve.
-func (s *snapshot) runningPosture() (posture rayspec.Posture, running bool) {
-	pods := staying(slices.Concat(s.heads, s.pods))
-	if len(pods) == 0 {
-		return posture, false
-	}
-	return s.postureOf(pods[0]), true
-}
-
-// postureOf reads a pod's record. For a pod that KubeRay made it reads the pod itself, and takes for
-// the operator's only what the spec asks for: the rest is the user's own set-up.
-func (s *snapshot) postureOf(pod *corev1.Pod) rayspec.Posture {
-	posture, recorded := rayspec.ParsePosture(pod.Annotations[rayv1.AnnotationPosture])
-	if recorded {
-		return posture
-	}
-	if rayspec.TLSEnabled(&s.cluster.Spec) && mountedSecret(pod) == s.build.RoleSecretName(nodeTypeOf(pod)) {
-		posture.TLS = rayv1.TLSProviderCertManager
-	}
-	if rayspec.TokenAuth(&s.cluster.Spec) && slices.ContainsFunc(pod.Spec.Containers[0].Env, isTokenMode) {
-		wanted := s.build.WantedPosture(nil, false)
-		posture.TokenSecret, posture.KubernetesTokens = wanted.TokenSecret, wanted.KubernetesTokens
-	}
-	return posture
-}
-
-func isTokenMode(variable corev1.EnvVar) bool {
-	return variable.Name == rayspec.EnvAuthMode && strings.EqualFold(variable.Value, "token")
-}
-
-// choosePosture settles what the spec asks for. New pods take it only if no pod is running.
-func (p *pass) choosePosture(ctx context.Context) {
-	running, isRunning := p.runningPosture()
-	onCertManager := running.TLS == rayv1.TLSProviderCertManager
-	if !isRunning && rayspec.WantsTLS(&p.cluster.Spec, p.config.RequireTLS) {
-		var err error
-		if onCertManager, err = p.hasCertManagerCA(ctx); err != nil {
-			p.childFailed(ctx, tlsTask, err, true)
-			p.postureInDoubt = true
+// It is empty if no pod runs.
+func (s *snapshot) runningPosture() rayspec.Posture {
+	for _, pod := range slices.Concat(s.headPods, s.pods) {
+		if !podstate.Terminating(pod) {
+			return s.builder.PostureOf(pod)
 		}
 	}
-	p.wantedPosture = p.build.WantedPosture(p.headService, onCertManager)
-	if !isRunning {
-		p.build.Posture = p.wantedPosture
-	}
+	return rayspec.Posture{}
 }
 
-func (p *pass) hasCertManagerCA(ctx context.Context) (bool, error) {
-	if rayspec.TLSOptions(&p.cluster.Spec).Provider != "" {
+// choosePosture works out what the spec asks for. The error says why the TLS provider could not be told.
+func (s *snapshot) choosePosture() (rayspec.Posture, error) {
+	headService := s.foundHeadService
+	if headService == nil {
+		headService = s.builder.HeadService()
+	}
+	onCertManager, doubt := s.onCertManager()
+	return s.builder.WantedPosture(headService, onCertManager), doubt
+}
+
+// onCertManager reports whether the cluster has been on cert-manager so far. With no pod to say so, its CA does.
+func (s *snapshot) onCertManager() (bool, error) {
+	if s.anyPodStays() {
+		return s.builder.Posture.TLS == rayv1.TLSProviderCertManager, nil
+	}
+	spec := &s.cluster.Spec
+	if !rayspec.WantsTLS(spec, s.builder.Config.RequireTLS) || rayspec.TLSOptions(spec).Provider != "" {
 		return false, nil
 	}
-	if err := p.optional.Require(ctx, desired.CertificateKind, p.cluster.Namespace); errors.Is(err, optional.ErrNotInstalled) || apierrors.IsForbidden(err) {
+	err := s.missingAPIs[desired.CertificateKind]
+	if errors.Is(err, optional.ErrNotInstalled) || apierrors.IsForbidden(err) {
 		return false, nil
-	} else if err != nil {
-		return false, err
 	}
-	certificate := optional.ObjectOf(desired.CertificateKind)
-	err := p.Client.Get(ctx, p.key(p.build.CACertificateName()), certificate)
-	return err == nil && p.owns(certificate), client.IgnoreNotFound(err)
+	ca := children.ID{Kind: desired.CertificateKind.Kind, Name: s.builder.CACertificateName()}
+	return s.existing[ca] != nil, err
+}
+
+// headNameChangesWith reports whether a new head would go by another name than was planned, now that its Service
+// is as given. The plan was made from the Service as it was before an edit, or before a webhook saw it.
+func (s *snapshot) headNameChangesWith(headService *corev1.Service) bool {
+	planned := s.builder.Posture.HeadService
+	if planned == "" || headService == nil || s.anyPodStays() {
+		return false
+	}
+	onCertManager := s.builder.Posture.TLS == rayv1.TLSProviderCertManager
+	return s.builder.WantedPosture(headService, onCertManager).HeadService != planned
 }
 
 // restartRequired says what the running pods cannot take on without a full restart, or is nil.
-func (s *snapshot) restartRequired() *cause {
-	running, wanted := s.build.Posture, s.wantedPosture
-	if len(staying(s.pods)) == 0 {
+func (s state) restartRequired() *cause.Cause {
+	if !s.anyPodStays() {
 		return nil
 	}
 	if s.brokenCredentials != nil {
 		return s.brokenCredentials
 	}
+	changes := s.postureChanges()
+	if len(changes) == 0 {
+		return nil
+	}
+	return cause.Newf(reasons.SecuritySettingsChanged,
+		"Running pods, and those that join them, do not follow %s: %s", strings.Join(changes, ", or "), restartCure)
+}
+
+// postureChanges names the settings in which the spec differs from the running pods.
+func (s *snapshot) postureChanges() []string {
+	running := s.builder.Posture
+	wanted := s.wantedPosture
 	var changes []string
+
 	if running.TLS != wanted.TLS || running.Issuer != wanted.Issuer {
-		if rayspec.TLSEnabled(&s.cluster.Spec) || wanted.TLS == "" {
-			changes = append(changes, "spec.tlsOptions")
-		} else {
+		requiredByOperator := wanted.TLS != "" && !rayspec.TLSEnabled(&s.cluster.Spec)
+		if requiredByOperator {
 			changes = append(changes, "the operator's --require-tls")
+		} else {
+			changes = append(changes, "spec.tlsOptions")
 		}
 	}
 	if running.TokenSecret != wanted.TokenSecret || running.KubernetesTokens != wanted.KubernetesTokens {
@@ -101,30 +104,30 @@ func (s *snapshot) restartRequired() *cause {
 	}
 	if running.Address != wanted.Address {
 		changes = append(changes, "the pods' DNS names (spec.podFQDN, which TLS implies)")
-	} else if running.HeadService != wanted.HeadService || s.holdsHeadService() {
+	} else if running.HeadService != wanted.HeadService || children.HeadServiceEditWaits(s.builder, s.pods) {
 		changes = append(changes, "the head Service, by whose name the head goes")
 	}
-	if len(changes) == 0 {
-		return nil
-	}
-	return &cause{reason: "SecuritySettingsChanged", message: "Running pods, and those that join them, do not follow " + strings.Join(changes, ", or ") + ": " + restartCure}
+	return changes
 }
 
 // dashboardUnprotected warns where a user could take the dashboard for protected, or has exposed it.
-func (s *snapshot) dashboardUnprotected() *cause {
-	spec := &s.cluster.Spec
+func (s *snapshot) dashboardUnprotected() *cause.Cause {
 	const risk = "Anyone who reaches the dashboard can run code, "
-	switch own, _ := rayspec.Head(spec).Env(rayspec.EnvAuthMode); {
-	case rayspec.TokenAuth(spec) && own.Value != "" && !isTokenMode(own):
-		return &cause{reason: "TokenOverridden", message: risk + "because the head's own " + own.Name + " overrides spec.authOptions: remove it"}
-	case s.build.Posture.Authenticates() || isTokenMode(own):
+	spec := &s.cluster.Spec
+	ownMode, _ := rayspec.Head(spec).Env(rayspec.EnvAuthMode)
+	switch {
+	case desired.IsTokenMode(ownMode):
+		return nil
+	case rayspec.TokenAuth(spec) && ownMode.Value != "":
+		return cause.New(reasons.TokenOverridden, risk+"because the head's own "+ownMode.Name+" overrides spec.authOptions: remove it")
+	case s.builder.Posture.Authenticates():
 		return nil
 	case rayspec.TokenAuth(spec):
-		return &cause{reason: "RunningWithoutToken", message: risk + "because the pods started without the token of spec.authOptions: " + restartCure}
+		return cause.New(reasons.RunningWithoutToken, risk+"because the pods started without the token of spec.authOptions: "+restartCure)
 	case rayspec.IngressEnabled(spec):
-		return &cause{reason: "IngressWithoutAuth", message: risk + "and the ingress exposes it: set spec.authOptions"}
-	case s.build.Posture.TLS != "":
-		return &cause{reason: "TLSWithoutAuth", message: risk + "since TLS does not cover it: set spec.authOptions"}
+		return cause.New(reasons.IngressWithoutAuth, risk+"and the ingress exposes it: set spec.authOptions")
+	case s.builder.Posture.TLS != "":
+		return cause.New(reasons.TLSWithoutAuth, risk+"since TLS does not cover it: set spec.authOptions")
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -27,7 +28,7 @@ type replica struct {
 // replicaShape gives the number of replicas that a group should have and the size of each. Without
 // the index labels, hosts cannot be told to belong together and each counts alone.
 func (s *snapshot) replicaShape(group rayspec.Group) (wanted, size int) {
-	if s.build.Config.Gates.Enabled(config.GateMultiHostIndexing) {
+	if s.builder.Config.Gates.Enabled(config.GateMultiHostIndexing) {
 		return group.WantedReplicas(), group.Hosts()
 	}
 	return group.WantedPods(), 1
@@ -39,7 +40,7 @@ func (s *snapshot) replicas(group rayspec.Group) []replica {
 	_, size := s.replicaShape(group)
 	var unnamed []*corev1.Pod
 	byName := map[string][]*corev1.Pod{}
-	for _, pod := range staying(s.workers[group.Name]) {
+	for _, pod := range podstate.Staying(s.workers[group.Name]) {
 		if name := pod.Labels[rayv1.LabelReplicaName]; size > 1 && name != "" {
 			byName[name] = append(byName[name], pod)
 		} else {
@@ -48,13 +49,19 @@ func (s *snapshot) replicas(group rayspec.Group) []replica {
 	}
 	var replicas []replica
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		replicas = append(replicas, replica{name, labelIndex(byName[name][0], rayv1.LabelReplicaIndex), size, byName[name]})
+		replicas = append(replicas, replicaOf(name, size, byName[name]))
 	}
-	slices.SortStableFunc(unnamed, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	slices.SortStableFunc(unnamed, func(a, b *corev1.Pod) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	for pods := range slices.Chunk(unnamed, size) {
-		replicas = append(replicas, replica{"", labelIndex(pods[0], rayv1.LabelReplicaIndex), size, pods})
+		replicas = append(replicas, replicaOf("", size, pods))
 	}
 	return replicas
+}
+
+func replicaOf(name string, size int, pods []*corev1.Pod) replica {
+	return replica{name: name, index: labelIndex(pods[0], rayv1.LabelReplicaIndex), size: size, pods: pods}
 }
 
 // labelIndex reads an index label. A pod without one sorts last.
@@ -92,39 +99,43 @@ const (
 
 // progress of a replica is that of its least advanced host.
 func (r replica) progress(group rayspec.Group) progress {
+	if len(r.pods) < r.size {
+		return progressNone
+	}
 	least := progressReady
 	for _, pod := range r.pods {
-		switch {
-		case len(r.pods) < r.size || dead(pod, group):
-			return progressNone
-		case ready(pod):
-		case running(pod):
-			least = min(least, progressRunning)
-		case pod.Spec.NodeName != "":
-			least = min(least, progressScheduled)
-		default:
-			least = min(least, progressUnscheduled)
-		}
+		least = min(least, progressOf(pod, group))
 	}
 	return least
 }
 
-// forgetFinishedReplicas ends the exception for a replica that has become whole, or is gone. A host
-// that it loses from then on takes the others with it.
-func (s *snapshot) forgetFinishedReplicas() {
-	if len(s.unfinished) == 0 {
-		return
+func progressOf(pod *corev1.Pod, group rayspec.Group) progress {
+	switch {
+	case dead(pod, group):
+		return progressNone
+	case podstate.Ready(pod):
+		return progressReady
+	case podstate.Running(pod):
+		return progressRunning
+	case pod.Spec.NodeName != "":
+		return progressScheduled
+	}
+	return progressUnscheduled
+}
+
+// stillUnfinished leaves out the replicas that have become whole, or are gone. A host that such a replica loses
+// from then on takes the others with it.
+func (s *snapshot) stillUnfinished(unfinished sets.Set[string]) sets.Set[string] {
+	if len(unfinished) == 0 {
+		return unfinished
 	}
 	partial := sets.New[string]()
-	for _, group := range rayspec.Workers(&s.cluster.Spec) {
-		if s.verdict.Faults.Under(group.Path) {
-			continue
-		}
-		for _, replica := range s.replicas(group) {
-			if len(replica.pods) < replica.size {
-				partial.Insert(replica.name)
+	for _, group := range s.validWorkerGroups() {
+		for _, r := range s.replicas(group) {
+			if len(r.pods) < r.size {
+				partial.Insert(r.name)
 			}
 		}
 	}
-	maps.DeleteFunc(s.unfinished, func(name string, _ sets.Empty) bool { return !partial.Has(name) })
+	return unfinished.Intersection(partial)
 }

@@ -9,13 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
 func TestPodIsNotReplacedWhileItsDeletionBacksOff(t *testing.T) {
 	s := scene(edits{fixture.Rolling("1", "0")}, pods{pod("h"), pod("w0", stale)})
-	s.refusals[task{apply.Delete, kindWorkerPod, "small"}] = refusal{retryAt: now.Add(time.Second)}
+	s.refusals[deleteWorkersTask("small")] = backoff.Refusal{RetryAt: now.Add(time.Second)}
 	assert.Empty(t, actions(planPods(s)))
 }
 

@@ -7,105 +7,135 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // planGroup brings one worker group to its wanted number of replicas. Terminating pods do not count,
 // so one that is stuck holds nothing up.
-func (p *planner) planGroup(group rayspec.Group, mayCreate bool) {
+func (p *podPlanner) planGroup(group rayspec.Group, rights workerRights) {
 	if group.Suspended() {
 		if p.valid() {
-			p.delete(task{apply.Delete, kindWholeGroup, group.Name}, "their group is suspended", p.workers[group.Name]...)
+			p.planDeletion(deleteGroupTask(group.Name), "their group is suspended", p.workers[group.Name]...)
 		}
 		return
 	}
-	removal := task{apply.Delete, kindWorkerPod, group.Name}
-	remove := func(r replica, why string) {
-		p.delete(removal, why, r.pods...)
-		mayCreate = mayCreate && p.due(removal) // replacing a pod whose deletion must wait would leave a surplus
-	}
 
-	named := sets.New(group.Worker.ScaleStrategy.WorkersToDelete...)
-	var kept []replica
-	for _, replica := range p.replicas(group) {
-		if why, goes := p.mustGo(group, replica, named); goes {
-			remove(replica, why)
-		} else {
-			kept = append(kept, replica)
-		}
-	}
+	replicas := p.replicas(group)
+	kept := p.planRemovals(group, replicas)
+	kept = p.planScaleDown(group, kept)
 
-	// Under the autoscaler only Ray knows which workers are idle, and it names them.
-	mayChoose := !rayspec.Autoscaling(&p.cluster.Spec) || p.build.Config.RandomPodDelete
-	wanted, _ := p.replicaShape(group)
-	if wanted += p.surge(group, kept); len(kept) > wanted && mayChoose && p.valid() {
-		age := func(r replica) int32 { return min(count(r.pods, p.outdated), 1) }
-		slices.SortStableFunc(kept, func(a, b replica) int {
-			return cmp.Or(cmp.Compare(b.progress(group), a.progress(group)), cmp.Compare(age(a), age(b)), cmp.Compare(a.index, b.index))
-		})
-		for _, surplus := range kept[wanted:] {
-			remove(surplus, "the group was scaled down")
-		}
-		kept = kept[:wanted]
-	}
-	if !mayCreate {
+	// Replacing a pod whose deletion must wait would leave a surplus.
+	deletionWaits := func() bool { return len(kept) < len(replicas) && !p.due(deleteWorkersTask(group.Name)) }
+	if rights != createWorkersToo || deletionWaits() {
 		return
 	}
-	for _, old := range p.nextToRoll(group, kept) {
-		remove(old, whyRolled)
-		kept = slices.DeleteFunc(kept, func(r replica) bool { return r.pods[0] == old.pods[0] })
-	}
-	if mayCreate {
+	kept = p.planRolling(group, kept)
+	if !deletionWaits() {
 		p.planCreation(group, kept)
 	}
 }
 
-// mustGo finds a reason to delete a replica, whatever the wanted number is.
-func (p *planner) mustGo(group rayspec.Group, r replica, named sets.Set[string]) (why string, goes bool) {
-	if p.valid() && slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return named.Has(pod.Name) }) {
-		return "scaleStrategy.workersToDelete asks for it", true
+// planRemovals deletes the replicas that must go whatever the wanted number is, and returns the others.
+func (p *podPlanner) planRemovals(group rayspec.Group, replicas []replica) []replica {
+	named := sets.New(group.Worker.ScaleStrategy.WorkersToDelete...)
+	var kept []replica
+	for _, r := range replicas {
+		why := p.planFateOf(group, r, named)
+		if why == "" {
+			kept = append(kept, r)
+		} else {
+			p.planDeletion(deleteWorkersTask(group.Name), why, r.pods...)
+		}
+	}
+	return kept
+}
+
+// planFateOf returns why a replica must go, or nothing if it stays.
+func (p *podPlanner) planFateOf(group rayspec.Group, r replica, named sets.Set[string]) string {
+	isNamed := func(pod *corev1.Pod) bool { return named.Has(pod.Name) }
+	if p.valid() && slices.ContainsFunc(r.pods, isNamed) {
+		return "scaleStrategy.workersToDelete asks for it"
 	}
 	for _, pod := range r.pods {
 		if dead(pod, group) {
-			return p.replacement(group, pod)
+			return p.planReplacement(group, pod)
 		}
 	}
-	if p.rotated.Has(r.pods[0].Name) {
-		return whyRotated, true
+	if p.expiring.Has(r.pods[0].Name) {
+		return whyExpiring
 	}
 	if len(r.pods) != r.size && p.valid() && !p.unfinished.Has(r.name) {
-		return "a multi-host replica works only whole, and this one is not", true
+		return "a multi-host replica works only whole, and this one is not"
 	}
-	return "", false
+	return ""
 }
 
-func (p *planner) planCreation(group rayspec.Group, kept []replica) {
-	var lacking []newReplica
-	used := sets.New[int]()
-	for _, replica := range kept {
-		used.Insert(replica.index)
-		// Completing a replica that quota cut short is better than deleting it and trying again.
-		if missing := replica.missingHosts(); p.unfinished.Has(replica.name) && len(missing) > 0 {
-			lacking = append(lacking, newReplica{replica.index, replica.name, missing})
-		}
+// planScaleDown deletes the replicas beyond the wanted number, and returns the others.
+func (p *podPlanner) planScaleDown(group rayspec.Group, kept []replica) []replica {
+	// Under the autoscaler only Ray knows which workers are idle, and it names them.
+	mayChoose := !rayspec.Autoscaling(&p.cluster.Spec) || p.builder.Config.RandomPodDelete
+	wanted := p.wantedWithSurge(group, kept)
+	if len(kept) <= wanted || !mayChoose || !p.valid() {
+		return kept
 	}
-	wanted, size := p.replicaShape(group)
-	short := wanted + p.surge(group, kept) - len(kept)
-	if len(lacking) == 0 && short <= 0 || !p.due(createWorkersTask(group.Name)) {
+
+	outdatedLast := func(r replica) int32 { return min(count(r.pods, p.outdated), 1) }
+	slices.SortStableFunc(kept, func(a, b replica) int {
+		return cmp.Or(
+			cmp.Compare(b.progress(group), a.progress(group)),
+			cmp.Compare(outdatedLast(a), outdatedLast(b)),
+			cmp.Compare(a.index, b.index),
+		)
+	})
+	for _, surplus := range kept[wanted:] {
+		p.planDeletion(deleteWorkersTask(group.Name), "the group was scaled down", surplus.pods...)
+	}
+	return kept[:wanted]
+}
+
+func (p *podPlanner) planCreation(group rayspec.Group, kept []replica) {
+	lacking := p.replicasToComplete(kept)
+	short := p.wantedWithSurge(group, kept) - len(kept)
+	if len(lacking) == 0 && short <= 0 {
 		return
 	}
-	hosts := replica{size: size}.missingHosts()
+	p.planRetry(createWorkersTask(group.Name))
+	if !p.due(createWorkersTask(group.Name)) {
+		return
+	}
+
+	used := sets.New[int]()
+	for _, r := range kept {
+		used.Insert(r.index)
+	}
+	_, size := p.replicaShape(group)
+	allHosts := replica{size: size}.missingHosts()
 	for index := 0; short > 0 && p.budget > 0; index++ {
 		if !used.Has(index) {
-			lacking = append(lacking, newReplica{index: index, hosts: hosts})
-			short, p.budget = short-1, p.budget-len(hosts)
+			lacking = append(lacking, newReplica{index: index, hosts: allHosts})
+			short--
+			p.budget -= size
 		}
 	}
+
 	if short > 0 {
-		p.alarm.At(p.now)
+		p.alarm.At(p.now) // the next pass goes on
 	}
 	if len(lacking) > 0 {
-		p.creations = append(p.creations, creation{group, lacking})
+		p.creations = append(p.creations, creation{group: group, replicas: lacking})
 	}
+}
+
+// replicasToComplete are those that quota cut short. Completing one is better than deleting it and trying again.
+func (s *snapshot) replicasToComplete(kept []replica) []newReplica {
+	var lacking []newReplica
+	for _, r := range kept {
+		if !s.unfinished.Has(r.name) {
+			continue
+		}
+		if missing := r.missingHosts(); len(missing) > 0 {
+			lacking = append(lacking, newReplica{index: r.index, name: r.name, hosts: missing})
+		}
+	}
+	return lacking
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
@@ -37,16 +38,18 @@ type podSketch struct {
 func pod(name string, edits ...podEdit) podSketch { return podSketch{name, edits} }
 
 // scene makes a snapshot. The pods go through the cache's trimming, so a plan that reads more than the cache keeps fails.
-func scene(spec edits, sketches pods) *snapshot {
+func scene(spec edits, sketches pods) state {
 	cluster := fixture.Cluster(spec...)
 	cluster.UID = "0123456789"
 	s := &snapshot{
-		now: now, cluster: cluster, build: desired.Builder{Cluster: cluster, Config: config.Default()},
-		refusals: map[task]refusal{}, unfinished: sets.New[string](),
+		now: now, cluster: cluster, builder: desired.Builder{Cluster: cluster, Config: config.Default()},
+		refusals: map[task]backoff.Refusal{}, unfinished: sets.New[string](),
 	}
-	s.wantedPosture = s.build.WantedPosture(s.build.HeadService(), false)
-	s.build.Posture = s.wantedPosture
-	s.verdict, s.hashes = validate.Cluster(cluster, s.build.Config), specHashes(s.build)
+	s.wantedPosture = s.builder.WantedPosture(s.builder.HeadService(), false)
+	s.builder.Posture = s.wantedPosture
+	findings := validate.Cluster(cluster, s.builder.Config)
+	s.faults, s.warnings = findings.Faults, findings.Warnings
+	s.hashes = specHashes(s.builder)
 	var made []*corev1.Pod
 	for _, sketch := range sketches {
 		group, slot := rayspec.Head(&cluster.Spec), desired.Slot{}
@@ -54,11 +57,12 @@ func scene(spec edits, sketches pods) *snapshot {
 			group = rayspec.Workers(&cluster.Spec)[0]
 			index, host, multiHost := strings.Cut(place, ".")
 			slot.ReplicaIndex, _ = strconv.Atoi(index)
-			if slot.HostIndex, _ = strconv.Atoi(host); multiHost {
+			slot.HostIndex, _ = strconv.Atoi(host)
+			if multiHost {
 				slot.ReplicaName = "r" + index
 			}
 		}
-		pod := s.build.Pod(group, slot)
+		pod := s.builder.Pod(group, slot)
 		pod.Name, pod.CreationTimestamp, pod.Spec.NodeName = sketch.name, metav1.NewTime(now.Add(-time.Hour)), "node"
 		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 		for _, edit := range sketch.edits {
@@ -66,8 +70,8 @@ func scene(spec edits, sketches pods) *snapshot {
 		}
 		made = append(made, caching.TrimPod(pod))
 	}
-	s.setPods(made)
-	return s
+	s.observedPods = sortPods(cluster, made)
+	return state{snapshot: s}
 }
 
 func unready(pod *corev1.Pod) { pod.Status.Conditions = nil }
@@ -111,7 +115,7 @@ func withCondition(kind string) fixture.Edit {
 }
 
 // actions writes a plan as -name for a deletion, +name for a creation and ~name for a stamp.
-func actions(p *plan) string {
+func actions(p *podPlan) string {
 	var words []string
 	for _, pod := range p.restamps {
 		words = append(words, "~"+pod.Name)

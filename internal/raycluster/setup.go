@@ -32,7 +32,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
-	dashboards, err := raypoll.NewHeads(mgr, cfg)
+	heads, err := raypoll.NewHeads(mgr, cfg)
 	if err != nil {
 		return err
 	}
@@ -40,56 +40,86 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		Applier:    apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:     cfg,
 		events:     events.Recorder{Sink: mgr.GetEventRecorder("raycluster-controller")},
-		clock:      time.Now,
 		census:     newHeadCensus(mgr.GetAPIReader()),
 		optional:   optional.Kinds{Live: mgr.GetAPIReader()},
-		apiServers: APIServers{Live: mgr.GetAPIReader()},
-		dashboards: dashboards,
-		activities: &raypoll.Activity{HTTP: dashboards.HTTP},
+		apiServers: apiServers{live: mgr.GetAPIReader()},
+		heads:      heads,
+		activities: &raypoll.Activity{HTTP: heads.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCluster{}); err != nil {
 		return err
 	}
+
 	watched := []client.Object{&corev1.Pod{}, &batchv1.Job{}}
 	for _, kind := range childKinds {
 		watched = append(watched, kind.object)
 	}
-	blueprint := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}).WatchesRawSource(r.activities.Source())
+	watches := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}).WatchesRawSource(r.activities.Source())
 	for _, kind := range watched {
 		if err := caching.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err
 		}
-		blueprint = blueprint.Watches(kind, r.childEvents())
+		watches = watches.Watches(kind, r.childEvents())
 	}
-	controller, err := blueprint.Build(r)
+	controller, err := watches.Build(r)
+	if err != nil {
+		return err
+	}
+
 	r.optional.Watch = func(ctx context.Context, kind client.Object) error {
 		if err := caching.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err
 		}
 		return controller.Watch(source.Kind(mgr.GetCache(), kind, r.childEvents()))
 	}
-	return err
+	return nil
 }
 
-// childEvents wakes the cluster that an object is labelled with. The label serves better than the
-// owner: a cluster may be waiting for a deleted namesake's leftovers to go.
+// childEvents wakes the cluster that an object is labelled with.
 func (r *Reconciler) childEvents() handler.EventHandler {
-	wake := func(object client.Object, q queue, gone bool) {
-		key := types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[rayv1.LabelCluster]}
-		if key.Name == "" {
-			return
-		}
-		if pod, ok := object.(*corev1.Pod); ok {
-			r.memories.sawPod(key, pod, gone)
-		}
-		q.AddAfter(reconcile.Request{NamespacedName: key}, gatherEvents)
-	}
 	return handler.Funcs{
-		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { wake(e.Object, q, false) },
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { wake(e.Object, q, true) },
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
-			wake(e.ObjectOld, q, false)
-			wake(e.ObjectNew, q, false)
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
+			r.childSeen(e.Object, q)
 		},
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+			r.childSeen(e.ObjectOld, q)
+			r.childSeen(e.ObjectNew, q)
+		},
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
+			r.childGone(e.Object, q)
+		},
+	}
+}
+
+func (r *Reconciler) childSeen(object client.Object, q queue) {
+	if memory := r.memoryOfPod(object); memory != nil {
+		memory.ledger.Settle(object.GetName())
+	}
+	wake(clusterOf(object), q)
+}
+
+func (r *Reconciler) childGone(object client.Object, q queue) {
+	if memory := r.memoryOfPod(object); memory != nil {
+		memory.podGone.Store(true)
+	}
+	wake(clusterOf(object), q)
+}
+
+// memoryOfPod is nil unless the object is a pod of a cluster that has been reconciled.
+func (r *Reconciler) memoryOfPod(object client.Object) *memory {
+	if _, isPod := object.(*corev1.Pod); !isPod {
+		return nil
+	}
+	return r.memories.find(clusterOf(object))
+}
+
+// clusterOf goes by the label and not the owner, since a cluster may be waiting for a deleted namesake's leftovers to go.
+func clusterOf(object client.Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[rayv1.LabelCluster]}
+}
+
+func wake(cluster types.NamespacedName, q queue) {
+	if cluster.Name != "" {
+		q.AddAfter(reconcile.Request{NamespacedName: cluster}, gatherEvents)
 	}
 }

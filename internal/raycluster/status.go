@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,145 +11,195 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 // summary is a status in the making.
 type summary struct {
-	*snapshot
+	state
 	status   *rayv1.RayClusterStatus
 	failures map[string]*rayv1.PodFailure
+	// workersMissing is the leading cause of a lack of ready pods in any worker group, once they have been counted.
+	workersMissing *cause.Cause
 }
 
 // summarize works out a cluster's status. It is pure.
-func summarize(s *snapshot, failures map[string]*rayv1.PodFailure) *rayv1.RayClusterStatus {
-	m := &summary{snapshot: s, status: s.cluster.Status.DeepCopy(), failures: failures}
+func summarize(s state, failures map[string]*rayv1.PodFailure) *rayv1.RayClusterStatus {
+	m := &summary{state: s, status: s.cluster.Status.DeepCopy(), failures: failures}
 	m.status.ObservedGeneration = s.cluster.Generation
 	m.setSpecConditions()
 	if s.cluster.DecodeError != "" {
-		m.setReady(metav1.ConditionFalse, *s.specFault())
+		m.setReady(metav1.ConditionFalse, s.specFault())
 		return m.status
 	}
-	m.locateHead()
+
+	m.setHead()
+	m.setAddresses()
 	m.setSecurity()
 	m.setDrift()
-	m.totalResources()
-	idle := m.judgeIdleness()
-	m.status.Activity = idle.status
-	m.flag(rayv1.ConditionIdleShutdown, idle.notice)
-	shortfall := leading(m.headShortfall(), m.countWorkers())
-	m.setLifecycle(shortfall == nil)
+	m.setResources()
+	m.setIdleness()
+	m.setWorkerCounts()
+
+	podsMissing := cause.Leading(m.whyHeadIsMissing(), m.workersMissing)
+	m.setLifecycle(podsMissing)
 	m.setPodConditions()
-	m.setReadiness(shortfall)
+	m.setReadiness(podsMissing)
 	return m.status
 }
 
-func (m *summary) locateHead() {
-	head := rayv1.HeadInfo{LastFailure: m.failures[rayv1.HeadGroupName]}
+func (m *summary) setHead() {
+	pod := m.head()
+	m.status.Head = rayv1.HeadInfo{LastFailure: m.failures[rayv1.HeadGroupName]}
+	if pod != nil {
+		m.status.Head.PodName = pod.Name
+		m.status.Head.PodIP = pod.Status.PodIP
+	}
 	if m.suspension() == active {
-		head.Created = m.submittingHeadCreated()
-		head.Lost = m.headRestartDisabled() && (m.head() == nil || dead(m.head(), rayspec.Head(&m.cluster.Spec)))
+		gone := pod == nil || dead(pod, rayspec.Head(&m.cluster.Spec))
+		m.status.Head.Created = m.submittingHeadCreated()
+		m.status.Head.Lost = gone && m.headRestartDisabled()
 	}
-	if pod := m.head(); pod != nil {
-		head.PodName, head.PodIP = pod.Name, pod.Status.PodIP
-	}
-	m.status.Endpoints = nil
-	if service := m.headService; service != nil {
-		head.ServiceName, head.ServiceIP = service.Name, service.Spec.ClusterIP
-		if service.Spec.ClusterIP == corev1.ClusterIPNone {
-			head.ServiceIP = head.PodIP
-		}
-		m.status.Endpoints = map[string]string{}
-		for _, port := range service.Spec.Ports {
-			target := cmp.Or(intstr.FromInt32(port.NodePort), port.TargetPort)
-			m.status.Endpoints[cmp.Or(port.Name, strconv.Itoa(int(port.Port)))] = target.String()
-		}
-	}
-	m.status.Head, m.status.DashboardURL = head, cmp.Or(m.dashboardURL, m.status.DashboardURL)
 }
 
-func (m *summary) totalResources() {
+func (m *summary) setAddresses() {
+	if m.manageable() {
+		m.status.DashboardURL = m.dashboardURL()
+	}
+	m.status.Endpoints = nil
+	service := m.headService
+	if service == nil {
+		return
+	}
+
+	m.status.Head.ServiceName = service.Name
+	m.status.Head.ServiceIP = service.Spec.ClusterIP
+	if service.Spec.ClusterIP == corev1.ClusterIPNone {
+		m.status.Head.ServiceIP = m.status.Head.PodIP
+	}
+	m.status.Endpoints = map[string]string{}
+	for _, port := range service.Spec.Ports {
+		name := cmp.Or(port.Name, strconv.Itoa(int(port.Port)))
+		target := cmp.Or(intstr.FromInt32(port.NodePort), port.TargetPort)
+		m.status.Endpoints[name] = target.String()
+	}
+}
+
+func (m *summary) setResources() {
 	total := corev1.ResourceList{}
 	for _, group := range rayspec.Groups(&m.cluster.Spec) {
 		group.AddRequests(total)
 	}
-	m.status.DesiredCPU, m.status.DesiredMemory = total[corev1.ResourceCPU], total[corev1.ResourceMemory]
-	m.status.DesiredGPU, m.status.DesiredTPU = rayspec.GPUs(total), total[rayspec.ResourceTPU]
+	m.status.DesiredCPU = total[corev1.ResourceCPU]
+	m.status.DesiredMemory = total[corev1.ResourceMemory]
+	m.status.DesiredGPU = rayspec.GPUs(total)
+	m.status.DesiredTPU = total[rayspec.ResourceTPU]
 }
 
-// countWorkers fills in the counts, and returns the leading cause of a shortfall in any group.
-func (m *summary) countWorkers() (shortfall *cause) {
-	status := m.status
-	status.WorkerGroups = nil
-	status.DesiredWorkerReplicas, status.MinWorkerReplicas, status.MaxWorkerReplicas = 0, 0, 0
-	status.AvailableWorkerReplicas, status.ReadyWorkerReplicas = 0, 0
+func (m *summary) setIdleness() {
+	decision := m.judgeIdleness()
+	m.status.Activity = decision.Activity
+	m.flag(rayv1.ConditionIdleShutdown, decision.Notice)
+}
+
+func (m *summary) setWorkerCounts() {
+	var desired, least, most int32
+	var available, ready int32
+	m.status.WorkerGroups = nil
 	for _, group := range rayspec.Workers(&m.cluster.Spec) {
-		pods := staying(m.workers[group.Name])
-		counts := rayv1.WorkerGroupStatus{
-			GroupName:       group.Name,
-			DesiredReplicas: saturate(group.WantedPods()),
-			Replicas:        saturate(len(pods)),
-			ReadyReplicas:   count(pods, ready),
-			UpdatedReplicas: saturate(len(pods)) - count(pods, m.outdated),
-			LastFailure:     m.failures[group.Name],
+		pods := podstate.Staying(m.workers[group.Name])
+		m.addGroupStatus(group, pods)
+		if group.Suspended() {
+			continue
 		}
-		if counts.ReadyReplicas < counts.DesiredReplicas && m.suspension() == active {
-			why := m.groupCause(group, pods, createWorkersTask(group.Name))
-			counts.Reason, counts.Message = why.reason, why.message
-			why.message = fmt.Sprintf("group %s has %d of %d pods ready: %s", group.Name, counts.ReadyReplicas, counts.DesiredReplicas, why.message)
-			shortfall = leading(shortfall, &why)
-		}
-		status.WorkerGroups = append(status.WorkerGroups, counts)
-		if !group.Suspended() {
-			least, most := group.Bounds()
-			add(&status.DesiredWorkerReplicas, group.WantedPods())
-			add(&status.MinWorkerReplicas, least*group.Hosts())
-			add(&status.MaxWorkerReplicas, most*group.Hosts())
-			status.AvailableWorkerReplicas += count(pods, running)
-			status.ReadyWorkerReplicas += counts.ReadyReplicas
-		}
+		minReplicas, maxReplicas := group.Bounds()
+		desired = saturate(int(desired) + group.WantedPods())
+		least = saturate(int(least) + minReplicas*group.Hosts())
+		most = saturate(int(most) + maxReplicas*group.Hosts())
+		available += count(pods, podstate.Running)
+		ready += count(pods, podstate.Ready)
 	}
-	return shortfall
+	m.status.DesiredWorkerReplicas = desired
+	m.status.MinWorkerReplicas = least
+	m.status.MaxWorkerReplicas = most
+	m.status.AvailableWorkerReplicas = available
+	m.status.ReadyWorkerReplicas = ready
 }
 
-func add(total *int32, more int) { *total = saturate(int(*total) + more) }
+func (m *summary) addGroupStatus(group rayspec.Group, pods []*corev1.Pod) {
+	status := rayv1.WorkerGroupStatus{
+		GroupName:       group.Name,
+		DesiredReplicas: saturate(group.WantedPods()),
+		Replicas:        saturate(len(pods)),
+		ReadyReplicas:   count(pods, podstate.Ready),
+		UpdatedReplicas: saturate(len(pods)) - count(pods, m.outdated),
+		LastFailure:     m.failures[group.Name],
+	}
+	if status.ReadyReplicas < status.DesiredReplicas && m.suspension() == active {
+		why := m.groupCause(group, pods, createWorkersTask(group.Name))
+		status.Reason = why.Reason
+		status.Message = why.Message
+
+		why.Message = fmt.Sprintf("group %s has %d of %d pods ready: %s",
+			group.Name, status.ReadyReplicas, status.DesiredReplicas, why.Message)
+		m.workersMissing = cause.Leading(m.workersMissing, &why)
+	}
+	m.status.WorkerGroups = append(m.status.WorkerGroups, status)
+}
 
 func saturate(n int) int32 { return int32(min(max(n, 0), math.MaxInt32)) }
 
-// headShortfall says why there is not exactly one ready head, or is nil.
-func (m *summary) headShortfall() *cause {
-	group, heads := rayspec.Head(&m.cluster.Spec), staying(m.heads)
-	switch {
-	case len(heads) > 1:
-		return &cause{"MultipleHeadPods", describePods(heads) + " are all heads: delete all but one", rankRefused}
-	case len(heads) == 1 && ready(heads[0]):
-		return nil
-	case len(heads) == 0 && m.headRestartDisabled():
-		return &cause{"HeadPodLost", "the head is gone, and the annotation " + rayv1.AnnotationDisableHeadRestart + " forbids a new one", rankRefused}
-	case len(heads) == 0 && m.strayHead != nil:
-		return &cause{"ForeignHeadPod", "pod " + m.strayHead.Name + " has this cluster's head labels but is not its own: the head starts once that pod is gone", rankRefused}
-	case len(heads) == 0 && len(m.heads) > 0 && m.failures[group.Name] == nil:
-		return &cause{"HeadPodTerminating", "a new head starts once pod " + m.heads[0].Name + " has terminated: if its node is lost, force its deletion", rankPending}
+// whyHeadIsMissing says why there is not exactly one ready head, or is nil.
+func (m *summary) whyHeadIsMissing() *cause.Cause {
+	heads := podstate.Staying(m.headPods)
+	if len(heads) > 1 {
+		return cause.New(reasons.MultipleHeadPods, describePods(heads)+" are all heads: delete all but one").Ranked(cause.NeedsUser)
 	}
-	why := m.groupCause(group, heads, createHeadTask)
-	why.message = "the head is not ready: " + why.message
+	if len(heads) == 1 && podstate.Ready(heads[0]) {
+		return nil
+	}
+	if why := m.whyNoNewHead(); len(heads) == 0 && why != nil {
+		return why
+	}
+	why := m.groupCause(rayspec.Head(&m.cluster.Spec), heads, createHeadTask)
+	why.Message = "the head is not ready: " + why.Message
 	return &why
 }
 
+// whyNoNewHead is what keeps a cluster with no head from getting one, or nil.
+func (m *summary) whyNoNewHead() *cause.Cause {
+	switch {
+	case m.headRestartDisabled():
+		const format = "the head is gone, and the annotation %s forbids a new one"
+		return cause.Newf(reasons.HeadPodLost, format, rayv1.AnnotationDisableHeadRestart).Ranked(cause.NeedsUser)
+	case m.strayHead != nil:
+		const format = "pod %s has this cluster's head labels but is not its own: the head starts once that pod is gone"
+		return cause.Newf(reasons.ForeignHeadPod, format, m.strayHead.Name).Ranked(cause.NeedsUser)
+	case len(m.headPods) > 0 && m.failures[rayv1.HeadGroupName] == nil:
+		const format = "a new head starts once pod %s has terminated: if its node is lost, force its deletion"
+		return cause.Newf(reasons.HeadPodTerminating, format, m.headPods[0].Name).Ranked(cause.Pending)
+	}
+	return nil
+}
+
 // groupCause is the leading cause of a group's lack of ready pods.
-func (m *summary) groupCause(group rayspec.Group, pods []*corev1.Pod, create task) cause {
-	var causes []*cause
+func (m *summary) groupCause(group rayspec.Group, pods []*corev1.Pod, create task) cause.Cause {
+	var causes []*cause.Cause
 	if refusal, refused := m.refusals[create]; refused {
-		causes = append(causes, &refusal.cause)
+		causes = append(causes, &refusal.Cause)
 	}
 	if len(pods) < group.WantedPods() {
-		causes = append(causes, m.specFault(), m.obstacle, &cause{"Starting", "pods are being created", rankWaitingForHead})
+		causes = append(causes, m.specFault(), m.blocker, cause.New(reasons.Starting, "pods are being created"))
 	}
-	for _, pod := range slices.DeleteFunc(slices.Clone(pods), ready) {
-		causes = append(causes, new(diagnose(pod)))
+	for _, pod := range those(pods, notReady) {
+		causes = append(causes, new(podstate.Diagnose(pod)))
 	}
 	if failure := m.failures[group.Name]; failure != nil {
-		causes = append(causes, &cause{failure.Reason, fmt.Sprintf("%s (replaced; failure %d in a row)", failure.Message, failure.Count), rankReplaced})
+		replaced := cause.Newf(failure.Reason, "%s (replaced; failure %d in a row)", failure.Message, failure.Count)
+		causes = append(causes, replaced.Ranked(cause.Replaced))
 	}
-	return *leading(causes...)
+	return *cause.Leading(causes...)
 }

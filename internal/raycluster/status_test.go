@@ -108,6 +108,6 @@ func TestDashboardUnprotected(t *testing.T) {
 		"IngressWithoutAuth": {fixture.Ingress(rayv1.IngressOptions{})},
 		"TokenOverridden":    {fixture.Token, ownMode("disabled")},
 	} {
-		assert.Equal(t, reason, scene(spec, nil).dashboardUnprotected().reason)
+		assert.Equal(t, reason, scene(spec, nil).dashboardUnprotected().Reason)
 	}
 }

@@ -1,7 +1,6 @@
 package raycluster
 
 import (
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -18,8 +17,9 @@ const (
 
 // suspension lasts from the spec's request until no pod is left, even if the request is withdrawn.
 func (s *snapshot) suspension() suspension {
+	requested := ptr.Deref(s.cluster.Spec.Suspend, false)
 	switch {
-	case !ptr.Deref(s.cluster.Spec.Suspend, false) && !s.conditionTrue(rayv1.ConditionSuspending):
+	case !requested && !s.conditionTrue(rayv1.ConditionSuspending):
 		return active
 	case len(s.pods) > 0:
 		return suspending
@@ -27,19 +27,11 @@ func (s *snapshot) suspension() suspension {
 	return suspended
 }
 
-func (s *snapshot) conditionTrue(kind string) bool {
-	return meta.IsStatusConditionTrue(s.cluster.Status.Conditions, kind)
-}
-
-// planSuspension reports whether a suspension governs the cluster. Pods go only once the condition is
-// stored, since that is what makes the suspension complete after a crash or a change of mind.
-func (p *planner) planSuspension() bool {
-	if p.suspension() == active {
-		return false
-	}
+// planSuspension deletes the pods only once the condition is stored, since that is what makes the suspension
+// complete after a crash or a change of mind.
+func (p *podPlanner) planSuspension() {
 	clear(p.failures)
 	if p.conditionTrue(rayv1.ConditionSuspending) {
-		p.delete(deleteAllTask, "the cluster is suspended", p.pods...)
+		p.planDeletion(deleteAllTask, "the cluster is suspended", p.pods...)
 	}
-	return true
 }

@@ -1,61 +1,82 @@
 package raycluster
 
 import (
-	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/children"
 	"github.com/heliostat/heliostat/internal/desired"
-	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-// syncToken keeps the generated token's Secret. For a Secret that the user names, the kubelet holds Ray back.
-func (p *pass) syncToken(ctx context.Context) {
-	name, options := p.build.TokenSecretName(), p.cluster.Spec.AuthOptions
-	usersOwn := rayspec.TokenAuth(&p.cluster.Spec) && options.SecretName != nil && *options.SecretName == name
-	if p.build.Posture.TokenSecret != name || usersOwn {
-		return
-	}
-	if err := p.ensureToken(ctx, name); err != nil {
-		p.childFailed(ctx, task{apply.Create, kindSecret, name}, fmt.Errorf("the token's Secret %s: %w", name, err), true)
+// tokenPlan is what to do to the generated token's Secret. The token itself is never changed.
+type tokenPlan struct {
+	wanted *corev1.Secret
+	create bool
+	// unlabelled is an adopted Secret. The wanted labels bring it into the cache.
+	unlabelled *corev1.Secret
+	// replaced says that the running head has another token than the Secret, once that exists.
+	replaced *cause.Cause
+}
+
+func tokenFailure(secret *corev1.Secret, err error) childFailure {
+	return childFailure{
+		task:   childTask(apply.Create, secret),
+		err:    fmt.Errorf("the token's Secret %s: %w", secret.Name, err),
+		blocks: true,
 	}
 }
 
-func (p *pass) ensureToken(ctx context.Context, name string) error {
-	secret := &corev1.Secret{}
-	err := p.Get(ctx, p.key(name), secret)
-	if apierrors.IsNotFound(err) {
-		token := make([]byte, 32)
-		_, _ = rand.Read(token) // it never fails
-		secret = p.build.Secret(name, corev1.SecretTypeOpaque, map[string][]byte{desired.TokenKey: base64.StdEncoding.AppendEncode(nil, token)})
-		err = p.Client.Create(ctx, secret)
+func (p childPlanner) planToken() {
+	for _, child := range p.wantedWith(children.Token) {
+		wanted := child.Object.(*corev1.Secret)
+		plan, err := p.decideToken(wanted)
+		if err != nil {
+			p.failures = append(p.failures, tokenFailure(wanted, err))
+		}
+		p.token = plan
 	}
+}
+
+// decideToken gives nil if there is nothing to do.
+func (s *snapshot) decideToken(wanted *corev1.Secret) (*tokenPlan, error) {
+	stored := s.secrets[wanted.Name]
+	if stored.err != nil {
+		return nil, stored.err
+	}
+	secret := stored.Secret
+	if secret == nil {
+		return &tokenPlan{wanted: wanted, create: true, replaced: s.tokenReplaced(wanted.Name, s.now)}, nil
+	}
+
+	ofAnotherCluster := !s.owns(secret) && !children.Ownerless(secret) && secret.Labels[rayv1.LabelCluster] != ""
 	switch {
-	case err != nil:
-		return err
-	case !p.owns(secret) && !ownerless(secret) && secret.Labels[rayv1.LabelCluster] != "":
-		return apply.ErrForeign // another cluster's, such as a deleted namesake's
+	case ofAnotherCluster:
+		return nil, apply.ErrForeign
 	case len(secret.Data[desired.TokenKey]) == 0:
-		return fmt.Errorf("it has no key %s: add one, or delete the Secret to have a token generated", desired.TokenKey)
-	case !p.owns(secret):
+		return nil, fmt.Errorf("it has no key %s: add one, or delete the Secret to have a token generated", desired.TokenKey)
+	case !s.owns(secret):
+		return nil, nil // the user has made it, and it is used as it is
+	}
+
+	plan := &tokenPlan{wanted: wanted, replaced: s.tokenReplaced(secret.Name, secret.CreationTimestamp.Time)}
+	if secret.Labels[rayv1.LabelCreatedBy] != rayv1.CreatedBy {
+		plan.unlabelled = secret
+	}
+	return plan, nil
+}
+
+// tokenReplaced is nil unless the Secret is younger than the running head.
+func (s *snapshot) tokenReplaced(name string, created time.Time) *cause.Cause {
+	head := s.head()
+	if head == nil || !head.CreationTimestamp.Time.Before(created) {
 		return nil
 	}
-	if head := p.head(); head != nil && head.CreationTimestamp.Before(&secret.CreationTimestamp) {
-		p.brokenCredentials = &cause{reason: "TokenReplaced", message: fmt.Sprintf(
-			"Secret %s was deleted and has a new token, which the running head does not accept: %s", name, restartCure)}
-	}
-	if secret.Labels[rayv1.LabelCreatedBy] == rayv1.CreatedBy {
-		return nil
-	}
-	// The label brings an adopted Secret into the cache.
-	patch := client.MergeFrom(secret.DeepCopy())
-	secret.Labels = p.build.Secret(name, "", nil).Labels
-	return p.Client.Patch(ctx, secret, patch)
+	return cause.Newf(reasons.TokenReplaced,
+		"Secret %s was deleted and has a new token, which the running head does not accept: %s", name, restartCure)
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/test/fixture"
 )
@@ -90,11 +91,11 @@ func TestPlan(t *testing.T) {
 
 func TestPlanFollowsTheOperatorsSettings(t *testing.T) {
 	s := scene(edits{fixture.Autoscaler("")}, pods{pod("h"), pod("w0"), pod("w1")})
-	s.build.Config.RandomPodDelete = true
+	s.builder.Config.RandomPodDelete = true
 	assert.Equal(t, "-w1", actions(planPods(s)))
 
 	s = scene(edits{fixture.Hosts(2)}, pods{pod("h"), pod("w0")})
-	s.build.Config.Gates[config.GateMultiHostIndexing] = false
+	s.builder.Config.Gates[config.GateMultiHostIndexing] = false
 	assert.Equal(t, "+w1", actions(planPods(s)))
 }
 
@@ -107,7 +108,7 @@ func TestPlanIsBounded(t *testing.T) {
 func TestRefusedCreationWaitsAndThenCompletesTheReplica(t *testing.T) {
 	s := scene(edits{fixture.Hosts(2)}, pods{pod("h"), pod("w0.0")})
 	s.unfinished.Insert("r0")
-	s.refusals[createWorkersTask("small")] = refusal{retryAt: now.Add(time.Second)}
+	s.refusals[createWorkersTask("small")] = backoff.Refusal{RetryAt: now.Add(time.Second)}
 	assert.Empty(t, actions(planPods(s)))
 	s.now = planPods(s).alarm.Next
 	assert.Equal(t, "+w0.1", actions(planPods(s)))

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/certplan"
 	"github.com/heliostat/heliostat/internal/pki"
 	"github.com/heliostat/heliostat/test/fixture"
 )
@@ -17,16 +18,16 @@ const day = 24 * time.Hour
 
 func expiresIn(left time.Duration) podEdit {
 	return func(pod *corev1.Pod) {
-		pod.Annotations[rayv1.AnnotationCertificate] = loadedCertificate{Expires: now.Add(left)}.String()
+		pod.Annotations[rayv1.AnnotationCertificate] = certplan.Record{Expires: now.Add(left)}.String()
 	}
 }
 
 // tlsScene has shared certificates of a year's lifetime, with the given time left.
-func tlsScene(restart bool, left time.Duration, sketches pods) *snapshot {
+func tlsScene(restart bool, left time.Duration, sketches pods) state {
 	s := scene(edits{fixture.TLS, fixture.Replicas(2), func(c *rayv1.RayCluster) { c.Spec.TLSOptions.RestartBeforeExpiry = restart }}, sketches)
 	withCondition(rayv1.ConditionCertificateExpiring)(s.cluster)
 	leaf := &pki.Leaf{NotBefore: now.Add(left - 365*day), NotAfter: now.Add(left)}
-	s.roleLeaves = map[string]*pki.Leaf{rayv1.NodeTypeHead: leaf, rayv1.NodeTypeWorker: leaf}
+	s.sharedLeaves = map[string]*pki.Leaf{rayv1.NodeTypeHead: leaf, rayv1.NodeTypeWorker: leaf}
 	return s
 }
 

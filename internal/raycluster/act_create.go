@@ -1,0 +1,180 @@
+package raycluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/certplan"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
+)
+
+func newSuffix() string { return rand.String(desired.SuffixLength) }
+
+// createHead first makes sure that no earlier leader has made a head that the cache does not show yet.
+func (p *pass) createHead(ctx context.Context) (created bool) {
+	unseenHead, err := p.census.hasHead(ctx, p.cluster)
+	if err != nil {
+		p.record(ctx, createHeadTask, err)
+		return false
+	}
+	if unseenHead {
+		p.lookAgainSoon()
+		return false
+	}
+
+	p.memory.headSuffix = cmp.Or(p.memory.headSuffix, newSuffix())
+	pod := p.builder.Pod(rayspec.Head(&p.cluster.Spec), desired.Slot{Suffix: p.memory.headSuffix})
+	err = p.createPod(ctx, pod)
+	if !inDoubt(err) {
+		p.memory.headSuffix = ""
+	}
+	p.record(ctx, createHeadTask, err)
+	if err != nil {
+		return false
+	}
+	p.announceCreation(ctx, kindHeadPod, pod)
+	return true
+}
+
+func (p *pass) createWorkers(ctx context.Context, c creation) {
+	pods := p.buildWorkers(c)
+	// Creating overwrites a pod with the answer, and an error can leave it blank.
+	replicaNames := make(map[*corev1.Pod]string, len(pods))
+	for _, pod := range pods {
+		replicaNames[pod] = pod.Labels[rayv1.LabelReplicaName]
+	}
+
+	err := inBatches(pods, func(pod *corev1.Pod) error { return p.createPod(ctx, pod) })
+	p.rememberUnfinished(replicaNames)
+	p.record(ctx, createWorkersTask(c.group.Name), err)
+	if err == nil {
+		p.announceCreation(ctx, kindWorkerPod, pods...)
+	}
+}
+
+func (p *pass) buildWorkers(c creation) []*corev1.Pod {
+	_, size := p.replicaShape(c.group)
+	// The autoscaler would have a new pod deleted if it had the name of one that it still lists.
+	listed := sets.New(c.group.Worker.ScaleStrategy.WorkersToDelete...)
+	var pods []*corev1.Pod
+	for _, replica := range c.replicas {
+		slot := desired.Slot{ReplicaIndex: replica.index, ReplicaName: replica.name}
+		if size > 1 && slot.ReplicaName == "" {
+			slot.ReplicaName = desired.ReplicaName(c.group.Name, newSuffix())
+		}
+		for _, host := range replica.hosts {
+			slot.HostIndex = host
+			var pod *corev1.Pod
+			for pod == nil || listed.Has(pod.Name) {
+				slot.Suffix = newSuffix()
+				pod = p.builder.Pod(c.group, slot)
+			}
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+// rememberUnfinished notes the multi-host replicas that exist in part, so that they are completed and not deleted.
+func (p *pass) rememberUnfinished(replicaNames map[*corev1.Pod]string) {
+	begun := sets.New[string]()
+	cutShort := sets.New[string]()
+	for pod, name := range replicaNames {
+		if pod.UID != "" {
+			begun.Insert(name)
+		} else {
+			cutShort.Insert(name)
+		}
+	}
+	partial := begun.Intersection(cutShort).Delete("")
+	p.memory.unfinished = p.memory.unfinished.Union(partial)
+}
+
+func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) error {
+	name := pod.Name
+	prefix := pod.GenerateName
+	p.recordCertificate(pod)
+
+	p.memory.ledger.Creating(pod, time.Now())
+	err := p.Client.Create(ctx, pod)
+	if err == nil {
+		p.memory.ledger.Confirmed(pod, time.Now())
+		return nil
+	}
+	if !inDoubt(err) {
+		p.memory.ledger.Settle(name)
+	}
+	return withoutSuffix(err, name, prefix)
+}
+
+// recordCertificate notes on a new pod which shared certificate it will load.
+func (p *pass) recordCertificate(pod *corev1.Pod) {
+	leaf := p.provided.sharedLeaves[podstate.NodeType(pod)]
+	if leaf != nil && p.builder.MountsRoleSecret(pod) {
+		pod.Annotations[rayv1.AnnotationCertificate] = certplan.NewRecord(leaf, pod.Spec.Subdomain).String()
+	}
+}
+
+// inDoubt reports whether a request that failed may have taken effect all the same.
+func inDoubt(err error) bool {
+	if err == nil {
+		return false
+	}
+	var status apierrors.APIStatus
+	answered := errors.As(err, &status)
+	return !answered || status.Status().Code >= http.StatusInternalServerError
+}
+
+// withoutSuffix takes a pod's random suffix out of an error, so that each retry gives the same status.
+func withoutSuffix(err error, name, prefix string) error {
+	if prefix == "" {
+		return err
+	}
+	return errors.New(strings.ReplaceAll(err.Error(), name, prefix))
+}
+
+// tryNewPods has the API server check a pod of each group, without creating it.
+func (p *pass) tryNewPods(ctx context.Context) error {
+	noCertManager := p.missingAPIs[desired.CertificateKind]
+	if p.wantedPosture.TLS == rayv1.TLSProviderCertManager && noCertManager != nil {
+		return fmt.Errorf("spec.tlsOptions: the running pods are kept, because new ones would get no certificate: %w", noCertManager)
+	}
+
+	next := p.builder
+	next.Posture = p.wantedPosture
+	for _, group := range rayspec.Groups(&p.cluster.Spec) {
+		if group.WantedPods() == 0 {
+			continue
+		}
+		err := p.Client.Create(ctx, next.Pod(group, desired.Slot{Suffix: "trial"}), client.DryRunAll)
+		// The old pods hold the quota and a fixed name, and will release both.
+		heldByOldPods := apierrors.IsAlreadyExists(err) || apply.OverQuota(err)
+		if err != nil && !heldByOldPods {
+			return fmt.Errorf("%s.template: the running pods are kept, because new ones would be refused: %w", group.Path, err)
+		}
+	}
+	return nil
+}
+
+// announceCreation leaves out the pods of a cluster's first start, which status shows well enough.
+func (p *pass) announceCreation(ctx context.Context, kind string, pods ...*corev1.Pod) {
+	if p.conditionTrue(rayv1.ConditionProvisioned) {
+		p.announce(ctx, reasons.Done(apply.Create, kind), "Created "+describePods(pods))
+	}
+}

@@ -1,0 +1,193 @@
+// Package rediscleanup decides how a deleted cluster's keys are removed from Redis, and when the cluster may go.
+// It is pure. The cluster goes in the end whether or not the clean-up works.
+package rediscleanup
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
+)
+
+const (
+	defaultTimeoutSeconds = 300
+	// unownedJobTTL removes a clean-up Job that could not be given an owner.
+	unownedJobTTL = 60
+)
+
+// Facts is what the decision depends on.
+type Facts struct {
+	Now time.Time
+	// Builder has the cluster, which is being deleted.
+	Builder desired.Builder
+	// Neighbours are the clusters of its namespace.
+	Neighbours []rayv1.RayCluster
+	// Job is nil if there is none of the clean-up's name.
+	Job *batchv1.Job
+	// HeadRuns tells that a head could still write its keys again.
+	HeadRuns bool
+	// Unreadable is why Job or HeadRuns is not known.
+	Unreadable error
+}
+
+// Action is the next step.
+type Action string
+
+// The actions.
+const (
+	// StopHead deletes the pods. Meanwhile a dry run of the Job tells whether the wait is of any use.
+	StopHead Action = "StopHead"
+	// StartJob deletes the pods that are left, and creates the Job.
+	StartJob Action = "StartJob"
+	// Wait waits for an event, and Retry for a back-off.
+	Wait  Action = "Wait"
+	Retry Action = "Retry"
+	// Release removes the finalizer.
+	Release Action = "Release"
+)
+
+// Decision is an action and its reason.
+type Decision struct {
+	Action Action
+	// Why is what the cluster is waiting for, or why it may go.
+	Why string
+	// Job is the one to create.
+	Job *batchv1.Job
+	// Deadline ends a wait.
+	Deadline time.Time
+	// Warnings are events to send once the cluster is released.
+	Warnings []*cause.Cause
+}
+
+// NeedsFinalizer reports whether a cluster will leave keys to clean up.
+func NeedsFinalizer(cluster *rayv1.RayCluster, cfg *config.Config) bool {
+	return cfg.RedisCleanup && rayspec.UsesRedis(cluster)
+}
+
+// Decide gives the next step. After StopHead or StartJob, AfterJobRequest or AfterFailure gives the one that follows.
+func Decide(f Facts) Decision {
+	cluster := f.Builder.Cluster
+	if rayspec.UsesRocksDB(&cluster.Spec) {
+		return Decision{Action: Release, Why: "the cluster keeps nothing in Redis"}
+	}
+	if why := f.whyNotToTry(); why != "" {
+		return f.leaveKeys(why)
+	}
+	if f.Unreadable != nil {
+		return AfterFailure(f, f.Unreadable)
+	}
+	if f.HasJob() {
+		return f.followJob()
+	}
+	if f.HeadRuns {
+		return Decision{Action: StopHead, Why: "the head has not terminated", Job: f.newJob()}
+	}
+	job := f.newJob()
+	return Decision{Action: StartJob, Why: "Job " + job.Name + " has not ended", Job: job}
+}
+
+// AfterJobRequest takes in the API server's answer to the Job, or to its dry run.
+func AfterJobRequest(f Facts, tried Decision, err error) Decision {
+	forbiddenForGood := apierrors.IsForbidden(err) && !apply.OverQuota(err)
+	switch {
+	case err == nil:
+		return f.waitFor(Wait, tried.Why)
+	case apierrors.IsInvalid(err) || forbiddenForGood:
+		return f.leaveKeys("the clean-up Job cannot be created: "+err.Error(), cause.New(reasons.FailedToCreateRedisCleanupJob, err.Error()))
+	}
+	return AfterFailure(f, err)
+}
+
+// AfterFailure takes in an error that may pass.
+func AfterFailure(f Facts, err error) Decision { return f.waitFor(Retry, err.Error()) }
+
+// HasJob reports whether this cluster's clean-up has begun. An older Job of the name is a deleted namesake's.
+func (f Facts) HasJob() bool {
+	return f.Job != nil && !f.Job.CreationTimestamp.Before(f.Builder.Cluster.DeletionTimestamp)
+}
+
+// whyNotToTry is empty if a clean-up is to be tried.
+func (f Facts) whyNotToTry() string {
+	cluster := f.Builder.Cluster
+	switch {
+	case !f.Builder.Config.RedisCleanup:
+		return "ENABLE_GCS_FT_REDIS_CLEANUP is false"
+	case slices.Contains(cluster.Finalizers, metav1.FinalizerOrphanDependents):
+		return "the cluster's pods are left running"
+	case !rayspec.UsesRedis(cluster) || len(cluster.Spec.HeadGroupSpec.Template.Spec.Containers) == 0:
+		return "the spec no longer says how to reach Redis"
+	}
+
+	// The two clusters of a RayService's upgrade share a storage namespace that its spec fixes.
+	store := f.Builder.StoreID()
+	for i := range f.Neighbours {
+		other := desired.Builder{Cluster: &f.Neighbours[i]}
+		if other.Cluster.DeletionTimestamp == nil && other.StoreID() == store {
+			return "RayCluster " + other.Cluster.Name + " uses them too"
+		}
+	}
+	return ""
+}
+
+func (f Facts) newJob() *batchv1.Job {
+	job := f.Builder.CleanupJob()
+	// In a foreground deletion the garbage collector would take an owned Job at once.
+	if slices.Contains(f.Builder.Cluster.Finalizers, metav1.FinalizerDeleteDependents) {
+		job.OwnerReferences = nil
+		job.Spec.TTLSecondsAfterFinished = new(int32(unownedJobTTL))
+	}
+	return job
+}
+
+func (f Facts) followJob() Decision {
+	for _, condition := range f.Job.Status.Conditions {
+		if condition.Status != corev1.ConditionTrue {
+			continue
+		}
+		switch condition.Type {
+		case batchv1.JobComplete:
+			return Decision{Action: Release, Why: "the keys are gone"}
+		case batchv1.JobFailed, batchv1.JobFailureTarget:
+			return f.leaveKeys(fmt.Sprintf("Job %s failed: %s", f.Job.Name, condition.Message))
+		}
+	}
+	return f.waitFor(Wait, "Job "+f.Job.Name+" has not ended")
+}
+
+// waitFor gives up once the cluster's time-out has passed.
+func (f Facts) waitFor(action Action, what string) Decision {
+	seconds := f.timeoutSeconds()
+	deadline := f.Builder.Cluster.DeletionTimestamp.Add(time.Duration(seconds) * time.Second)
+	if f.Now.Before(deadline) {
+		return Decision{Action: action, Why: what, Deadline: deadline}
+	}
+	why := fmt.Sprintf("after %d s, %s", seconds, what)
+	return f.leaveKeys(why, cause.New(reasons.ForceDeletedStuckCluster, "The Redis clean-up timed out "+why))
+}
+
+func (f Facts) timeoutSeconds() int64 {
+	seconds, err := strconv.ParseInt(f.Builder.Cluster.Annotations[rayv1.AnnotationCleanupTimeout], 10, 32)
+	if err != nil || seconds < 1 {
+		return defaultTimeoutSeconds
+	}
+	return seconds
+}
+
+func (f Facts) leaveKeys(why string, warnings ...*cause.Cause) Decision {
+	prefix := rayspec.StorageNamespace(f.Builder.Cluster)
+	left := cause.Newf(reasons.RedisKeysLeftBehind, "Redis may still have keys that start with RAY%s@: %s", prefix, why)
+	return Decision{Action: Release, Why: why, Warnings: append(warnings, left)}
+}
