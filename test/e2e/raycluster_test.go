@@ -51,6 +51,11 @@ func TestSmoke(t *testing.T) {
 	waited, err := l.kubectl("", "logs", l.Pods(worker)[0].Name, "-c", "wait-gcs-ready")
 	require.NoError(t, err)
 	assert.Contains(t, waited, "Found the GCS at c-head-svc."+l.Namespace)
+
+	l.share("job", rayv1.K8sJobMode, "python -c 'import ray; print(\"squared:\", ray.get(ray.remote(lambda: 7 * 7).remote()))'")
+	l.requireEnd("job", succeeded)
+	l.awaitSubmitterLog("job", "squared: 49")
+	assert.Contains(t, l.result("job")["log"], "squared: 49")
 }
 
 func TestHealingAndSuspension(t *testing.T) {

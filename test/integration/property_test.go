@@ -10,12 +10,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/children"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/render"
 	"github.com/heliostat/heliostat/internal/validate"
@@ -78,6 +83,50 @@ func randomObject(random *rand.Rand) client.Object {
 	return object
 }
 
+// allThatItBecomes adds the Secrets of the clusters' children, which render leaves out.
+func allThatItBecomes(object client.Object) []client.Object {
+	objects := render.Objects(object, config.Default())
+	for _, each := range append([]client.Object{object}, objects...) {
+		cluster, isCluster := each.DeepCopyObject().(*rayv1.RayCluster)
+		if !isCluster {
+			continue
+		}
+		cluster.UID = "00000000-0000-0000-0000-000000000000"
+		for _, child := range children.List(children.OfNewCluster(cluster, config.Default())) {
+			if secret, isSecret := child.Object.(*corev1.Secret); isSecret {
+				secret.Data = map[string][]byte{corev1.TLSCertKey: nil, corev1.TLSPrivateKeyKey: nil}
+				objects = append(objects, secret)
+			}
+		}
+	}
+	return objects
+}
+
+func TestRenderShowsWhatTheControllerMakes(t *testing.T) {
+	h := startReady(t, fixture.TLS, fixture.DenyAll, fixture.Autoscaler(rayv1.AutoscalerV2), fixture.Ingress(rayv1.IngressOptions{}),
+		func(c *rayv1.RayCluster) { fixture.Workers(c).Template.Spec.Subdomain = "tpu" })
+
+	var rendered []children.ID
+	for _, object := range render.Objects(h.Cluster(), h.config) {
+		if _, isPod := object.(*corev1.Pod); !isPod {
+			rendered = append(rendered, children.IDOf(object))
+		}
+	}
+	var made []children.ID
+	for _, list := range []client.ObjectList{
+		&corev1.ServiceList{}, &corev1.ServiceAccountList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{},
+		&networkingv1.IngressList{}, &networkingv1.NetworkPolicyList{},
+	} {
+		require.NoError(t, admin.List(t.Context(), list, client.InNamespace(h.Namespace), client.HasLabels{rayv1.LabelCluster}))
+		require.NoError(t, meta.EachListItem(list, func(item runtime.Object) error {
+			made = append(made, children.IDOf(item.(client.Object)))
+			return nil
+		}))
+	}
+	assert.Len(t, made, 9)
+	assert.ElementsMatch(t, made, rendered)
+}
+
 func TestWhateverIsAcceptedBuildsValidObjects(t *testing.T) {
 	t.Parallel()
 	d, accepted := driver.New(t, admin, time.Minute, nil), uint64(0)
@@ -88,7 +137,7 @@ func TestWhateverIsAcceptedBuildsValidObjects(t *testing.T) {
 			continue
 		}
 		accepted++
-		for _, made := range render.Objects(object, config.Default()) {
+		for _, made := range allThatItBecomes(object) {
 			if _, foreign := made.(*unstructured.Unstructured); !foreign {
 				name := made.GetName()
 				assert.NoError(t, admin.Create(t.Context(), made, client.DryRunAll), "seed %d: %s %s", seed, apply.KindOf(made), name)
