@@ -5,6 +5,7 @@ import ray  # type: ignore[import-not-found]
 
 
 def close_after_each_answer(_proxy: object) -> int:
+    # This function runs inside a proxy's process, so it imports what it needs there.
     import gc
 
     import uvicorn  # type: ignore[import-not-found]
@@ -15,7 +16,15 @@ def close_after_each_answer(_proxy: object) -> int:
     return len(servers)
 
 
-ray.init(namespace="serve", log_to_driver=False)
-proxies = [ray.get_actor(name) for name in ray.util.list_named_actors() if name.startswith("SERVE_PROXY_ACTOR")]
-changed = ray.get([proxy.__ray_call__.remote(close_after_each_answer) for proxy in proxies], timeout=60)
-print(sum(changed), "of", len(proxies), "proxies now close their connections")
+def main() -> None:
+    ray.init(namespace="serve", log_to_driver=False)
+    names = [name for name in ray.util.list_named_actors() if name.startswith("SERVE_PROXY_ACTOR")]
+    proxies = [ray.get_actor(name) for name in names]
+
+    calls = [proxy.__ray_call__.remote(close_after_each_answer) for proxy in proxies]
+    changed = ray.get(calls, timeout=60)
+    print(sum(changed), "of", len(proxies), "proxies now close their connections")
+
+
+if __name__ == "__main__":
+    main()

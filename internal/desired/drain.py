@@ -8,48 +8,79 @@ from contextlib import suppress
 
 # A head that is being replaced is back sooner than this. One that went with its cluster is not waited for.
 GCS_PATIENCE = 60
+# Ray's DRAIN_NODE_REASON_PREEMPTION, which a busy node cannot turn down.
 PREEMPTION = 2
 
 
+def parse_flags(arguments: "list[str]") -> "dict[str, str]":
+    flags = {}
+    for argument in arguments:
+        name, _, value = argument.partition("=")
+        flags[name.strip("-").replace("-", "_")] = value
+    return flags
+
+
 def raylet_flags() -> "dict[str, str]":
-    # The raylet's own flags are right however the node was started.
+    # The raylet's own flags are right however the node was started. There are none once the raylet has ended.
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError), open(f"/proc/{pid}/cmdline") as cmdline:
-            program, *flags = cmdline.read().split("\0")
+            program, *arguments = cmdline.read().split("\0")
             if program.endswith("/raylet"):
-                return {key.strip("-").replace("-", "_"): value for key, _, value in (f.partition("=") for f in flags)}
+                return parse_flags(arguments)
     return {}
 
 
 def say(text: str) -> None:
-    # A hook's own output is thrown away.
+    # A hook's own output is thrown away, so this writes to the container's log.
     with suppress(OSError), open("/proc/1/fd/1", "a") as log:
         print("Drain:", text, file=log)
 
 
+def is_listening(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    try:
+        with socket.create_connection((host.strip("[]"), int(port)), timeout=2):
+            return True
+    except OSError:
+        return False
+
+
 def request_drain(flags: "dict[str, str]", deadline: float) -> bool:
+    # Importing Ray takes seconds, so it waits until there is a GCS to ask.
     from ray._raylet import GcsClient  # type: ignore[import-not-found]
 
     try:
         client = GcsClient(address=flags["gcs_address"])
         accepted, why = client.drain_node(flags["node_id"], PREEMPTION, "its pod is being deleted", int(deadline * 1000))
     except Exception as error:
-        accepted, why = False, error
-    say("this node takes no new work" if accepted else f"not accepted: {why}")
+        say(f"Ray did not accept the request: {error}")
+        return False
+
+    say("this node takes no new work" if accepted else f"Ray did not accept the request: {why}")
     return bool(accepted)
 
 
 def main() -> None:
-    deadline, heard, accepted = time.time() + int(sys.argv[1]), time.time(), False
-    # Ray ends a draining raylet as soon as it is idle.
-    while flags := raylet_flags():
-        host, _, port = flags["gcs_address"].rpartition(":")
-        with suppress(OSError), socket.create_connection((host.strip("[]"), int(port)), 2):
-            heard = time.time()
-            accepted = accepted or request_drain(flags, deadline)
-        if time.time() > min(deadline, heard + GCS_PATIENCE):
-            return say("stopping with work left")
+    gcs_last_seen = time.time()
+    deadline = time.time() + int(sys.argv[1])
+    accepted = False
+
+    while True:
+        flags = raylet_flags()
+        # Ray ends a draining raylet as soon as it is idle.
+        if not flags:
+            return
+
+        if is_listening(flags["gcs_address"]):
+            gcs_last_seen = time.time()
+            if not accepted:
+                accepted = request_drain(flags, deadline)
+
+        if time.time() > min(deadline, gcs_last_seen + GCS_PATIENCE):
+            say("this node is stopping with work left")
+            return
         time.sleep(1)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,5 +1,10 @@
 # Submits a Ray job once, and prints its log. The request arrives as JSON in HELIOSTAT_REQUEST, and no
 # shell sees it here. Ray is imported only to upload local files, because that takes seconds.
+#
+#   HELIOSTAT_VARIABLES    the variables that may be expanded in the request: names, or patterns for envFrom
+#   HELIOSTAT_SESSION      the only Ray session that may be sent the job; without it, the first one that is seen
+#   HELIOSTAT_FOLLOW_ONLY  is set if Ray has had the job already
+#   HELIOSTAT_SIDECAR      is set in the head's pod, where the exit code tells whether the job failed
 import json
 import os
 import re
@@ -11,164 +16,268 @@ import urllib.parse
 import urllib.request
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-ENV = os.environ
-BASE = "http://" + ENV["RAY_DASHBOARD_ADDRESS"]
-JOB = "/api/jobs/" + urllib.parse.quote(ENV["RAY_JOB_SUBMISSION_ID"], safe="")
+DASHBOARD = "http://" + os.environ["RAY_DASHBOARD_ADDRESS"]
+JOB_ID = os.environ["RAY_JOB_SUBMISSION_ID"]
+JOB_PATH = "/api/jobs/" + urllib.parse.quote(JOB_ID, safe="")
+
 ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
+# These statuses say that asking again cannot help.
+REJECTED = (400, 401, 403)
+MAX_FAILED_SUBMISSIONS = 10
+# This exit code is SubmitterGaveUp in submitter.go.
 GAVE_UP = 42
+
 # With envFrom the template's names are not known, but these are surely the pod's own, or ours.
 NOT_FROM_TEMPLATE = re.compile(r"(PATH|HOME|HOSTNAME|PWD|SHLVL|USER|LANG|_|RAY_AUTH_.*|HELIOSTAT_.*|KUBERNETES_.*)\Z")
-VARIABLE = r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))"
+# A variable is written ${NAME} or $NAME as in a shell, or $(NAME) as in Kubernetes.
+VARIABLE = r"\$(?:\{(?P<braced>\w+)\}|\((?P<kubernetes>\w+)\)|(?P<bare>\w+))"
+ESCAPED_DOLLAR = "\\$"
 
 
-def defined(match: "re.Match[str]") -> "str | None":
-    name = match[1] or match[2] or match[3]
-    patterns = ENV["HELIOSTAT_VARIABLES"].split()
-    if name in patterns or not NOT_FROM_TEMPLATE.match(name) and any(fnmatchcase(name, pattern) for pattern in patterns):
-        return ENV.get(name)
+def template_value(variable: "re.Match[str]") -> "str | None":
+    # Gives None for a variable that the submitter's template does not define.
+    name = variable["braced"] or variable["kubernetes"] or variable["bare"]
+    patterns = os.environ["HELIOSTAT_VARIABLES"].split()
+    if name in patterns:
+        return os.environ.get(name)
+
+    matches_env_from = any(fnmatchcase(name, pattern) for pattern in patterns)
+    if matches_env_from and not NOT_FROM_TEMPLATE.match(name):
+        return os.environ.get(name)
     return None
 
 
+def quote_after(token: str, quote: str) -> str:
+    # Gives the quotation mark that is open after a token, or "".
+    if quote == "'":
+        # A backslash escapes nothing between single quotes.
+        return "" if token.endswith("'") else quote
+    if quote == '"':
+        return "" if token == '"' else quote
+    return token if token in ("'", '"') else ""
+
+
+def escape(value: str, quote: str) -> str:
+    if quote == "'":
+        return value.replace("'", "'\\''")
+    if quote == '"':
+        return re.sub(r'([\\"$`])', r"\\\1", value)
+    return " ".join(shlex.quote(word) for word in value.split())
+
+
+def expand_token(token: "re.Match[str]", quote: str) -> str:
+    text = token[0]
+    if text == ESCAPED_DOLLAR and quote != "'":
+        return "$"
+    if not text.startswith("$"):
+        return text
+    # Kubernetes expands its own form even between single quotes.
+    if quote == "'" and not token["kubernetes"]:
+        return text
+
+    value = template_value(token)
+    return text if value is None else escape(value, quote)
+
+
 def expand_command(command: str) -> str:
-    # As a shell would, except that a value stays text and all else is left for the cluster's shell.
+    # Expands as a shell would, except that a value stays text and all else is left for the cluster's shell.
     quote = ""
 
-    def replace(match: "re.Match[str]") -> str:
+    def replace(token: "re.Match[str]") -> str:
         nonlocal quote
-        text = match[0]
-        if text[-1] in "'\"" and quote in ("", text[-1]) and (len(text) == 1 or quote == "'"):
-            quote = "" if quote else text[-1]
-        elif text == "\\$" and quote != "'":
-            return "$"
-        elif text[0] == "$" and (quote != "'" or match[2]) and (value := defined(match)) is not None:
-            if quote == "'":
-                return value.replace("'", "'\\''")
-            return re.sub(r'([\\"$`])', r"\\\1", value) if quote else " ".join(map(shlex.quote, value.split()))
-        return text
+        expanded = expand_token(token, quote)
+        quote = quote_after(token[0], quote)
+        return expanded
 
     return re.sub(VARIABLE + r"|\\.|['\"]", replace, command)
 
 
-def expand_data(value: Any) -> Any:
-    def replace(match: "re.Match[str]") -> str:
-        found = "$" if match[0] == "\\$" else defined(match)
-        return match[0] if found is None else found
+def expand_data(data: Any) -> Any:
+    def replace(token: "re.Match[str]") -> str:
+        if token[0] == ESCAPED_DOLLAR:
+            return "$"
+        value = template_value(token)
+        return token[0] if value is None else value
 
-    if isinstance(value, dict):
-        return {key: expand_data(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [expand_data(item) for item in value]
-    return re.sub(VARIABLE + r"|\\\$", replace, value) if isinstance(value, str) else value
+    if isinstance(data, dict):
+        return {key: expand_data(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [expand_data(item) for item in data]
+    if isinstance(data, str):
+        return re.sub(VARIABLE + r"|\\\$", replace, data)
+    return data
 
 
-def headers() -> "dict[str, str]":
-    token = ENV.get("RAY_AUTH_TOKEN", "")
-    if ENV.get("RAY_ENABLE_K8S_TOKEN_AUTH") == "true":
+def job_request() -> Any:
+    request = json.loads(os.environ["HELIOSTAT_REQUEST"])
+    request["entrypoint"] = expand_command(request["entrypoint"])
+    for key in ("runtime_env", "metadata"):
+        if key in request:
+            request[key] = expand_data(request[key])
+    return request
+
+
+def auth_headers() -> "dict[str, str]":
+    token = os.environ.get("RAY_AUTH_TOKEN", "")
+    # The kubelet renews a service account's token, so it is read for each call.
+    if os.environ.get("RAY_ENABLE_K8S_TOKEN_AUTH") == "true":
         with open("/var/run/secrets/ray.io/serviceaccount/token") as file:
             token = file.read()
     return {"Authorization": "Bearer " + token.strip()} if token else {}
 
 
-def call(path: str, body: Any = None) -> "tuple[int, str]":
-    request = urllib.request.Request(
-        BASE + path, body and json.dumps(body).encode(), {"Content-Type": "application/json", **headers()}
-    )
+class Answer(NamedTuple):
+    # The code is the HTTP status, or 0 if Ray could not be reached.
+    code: int
+    text: str
+
+
+def call(path: str, body: Any = None) -> Answer:
+    data = None if body is None else json.dumps(body).encode()
+    headers = {"Content-Type": "application/json", **auth_headers()}
+    request = urllib.request.Request(DASHBOARD + path, data, headers)
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as answer:
-            return 200, answer.read().decode()
-    except urllib.error.HTTPError as refusal:
-        return refusal.code, refusal.read().decode(errors="replace")
+        with without_proxy.open(request, timeout=30) as response:
+            return Answer(200, response.read().decode())
+    except urllib.error.HTTPError as error:
+        return Answer(error.code, error.read().decode(errors="replace"))
     except Exception as error:
-        return 0, str(error)
+        return Answer(0, str(error))
+
+
+def has_local_files(runtime_env: Any) -> bool:
+    places = list(runtime_env.get("py_modules") or [])
+    if runtime_env.get("working_dir"):
+        places.append(runtime_env["working_dir"])
+    return any("://" not in str(place) for place in places)
+
+
+def upload_and_submit(request: Any) -> Answer:
+    from ray.job_submission import JobSubmissionClient  # type: ignore[import-not-found]
+
+    # Ray's client would prefer this variable to the address that it is given.
+    os.environ.pop("RAY_ADDRESS", None)
+    try:
+        JobSubmissionClient(DASHBOARD).submit_job(**request)
+    except (ValueError, TypeError) as error:
+        return Answer(400, str(error))
+    except Exception as error:
+        return Answer(500, str(error))
+    return Answer(200, "")
+
+
+def submit() -> Answer:
+    request = job_request()
+    if has_local_files(request.get("runtime_env", {})):
+        return upload_and_submit(request)
+    return call("/api/jobs/", request)
+
+
+def current_session() -> "str | None":
+    # Gives None if Ray does not answer.
+    version = call("/api/version")
+    if version.code != 200:
+        return None
+    return str(json.loads(version.text).get("session_name", ""))
 
 
 def give_up(why: str) -> NoReturn:
     print(why, file=sys.stderr)
+    last_line = why.strip().splitlines()[-1]
     with suppress(OSError), open("/dev/termination-log", "w") as log:
-        log.write(why.strip().splitlines()[-1][:1000])
+        log.write(last_line[:1000])
     sys.exit(GAVE_UP)
 
 
-def send() -> "tuple[int, str]":
-    request = json.loads(ENV["HELIOSTAT_REQUEST"])
-    request["entrypoint"] = expand_command(request["entrypoint"])
-    request.update({key: expand_data(request[key]) for key in ("runtime_env", "metadata") if key in request})
-    env = request.get("runtime_env", {})
-    if all("://" in str(place) for place in [env.get("working_dir") or "://", *(env.get("py_modules") or [])]):
-        return call("/api/jobs/", request)
-    from ray.job_submission import JobSubmissionClient  # type: ignore[import-not-found]
+class Job:
+    def __init__(self) -> None:
+        self.may_submit = "HELIOSTAT_FOLLOW_ONLY" not in os.environ
+        self.session = os.environ.get("HELIOSTAT_SESSION")
+        self.characters_printed = 0
 
-    ENV.pop("RAY_ADDRESS", None)
-    try:
-        JobSubmissionClient(BASE).submit_job(**request)
-    except (ValueError, TypeError) as error:
-        return 400, str(error)
-    except Exception as error:
-        return 500, str(error)
-    return 200, ""
+    def submit_once(self, session: str) -> Answer:
+        if self.session is None:
+            self.session = session
+        # A new session means that the head was lost with its records: the job may have run, and is never sent again.
+        if not self.may_submit or session != self.session:
+            give_up("Ray has lost its record of the job, which is not submitted again")
 
+        answer = submit()
+        if answer.code == 200:
+            self.may_submit = False
+        return answer
 
-def await_record() -> str:
-    # A new session means that the head was lost with its records: the job may have run, and is never sent again.
-    global may_submit
-    said, failures = "", 0
-    while True:
-        code, text = call(JOB)
-        if code == 200:
-            may_submit = False
-            return str(json.loads(text)["status"])
-        if code == 404 and (version := call("/api/version"))[0] == 200:
-            session = json.loads(version[1]).get("session_name", "")
-            if not may_submit or ENV.setdefault("HELIOSTAT_SESSION", session) != session:
-                give_up("Ray has lost its record of the job, which is not submitted again")
-            code, text = send()
-            if code == 200:
-                may_submit = False
-                continue
-            failures += 1
-        if code in (400, 401, 403) or failures > 10:
-            give_up("Ray refused the job: " + text.strip())
-        if text != said:
-            print("Waiting for Ray at " + BASE + ": " + text.strip(), file=sys.stderr)
-        said = text
-        time.sleep(0.25 + failures)
+    def await_status(self) -> str:
+        # Waits through any outage until Ray has a record of the job, and submits the job if that is safe.
+        said = ""
+        failures = 0
+        while True:
+            answer = call(JOB_PATH)
+            if answer.code == 200:
+                self.may_submit = False
+                return str(json.loads(answer.text)["status"])
 
+            session = current_session() if answer.code == 404 else None
+            if session is not None:
+                answer = self.submit_once(session)
+                if answer.code == 200:
+                    continue
+                failures += 1
 
-async def print_log() -> None:
-    # Each connection starts from the top, so skip what was printed before.
-    global printed
-    import aiohttp  # type: ignore[import-not-found]
+            if answer.code in REJECTED or failures > MAX_FAILED_SUBMISSIONS:
+                give_up("Ray refused the job: " + answer.text.strip())
+            if answer.text != said:
+                print(f"Waiting for Ray at {DASHBOARD}: {answer.text.strip()}", file=sys.stderr)
+                said = answer.text
+            time.sleep(0.25 + failures)
 
-    seen = 0
-    async with aiohttp.ClientSession(headers=headers()) as session:
-        stream = await session.ws_connect(BASE + JOB + "/logs/tail", heartbeat=30, max_msg_size=0)
-        async for message in stream:
-            if isinstance(message.data, str):
-                sys.stdout.write(message.data[max(printed - seen, 0) :])
-                seen += len(message.data)
-                printed = max(printed, seen)
+    async def print_log(self) -> None:
+        import aiohttp  # type: ignore[import-not-found]
+
+        # Each connection starts from the top of the log, so what was printed before is skipped.
+        received = 0
+        async with aiohttp.ClientSession(headers=auth_headers()) as session:
+            stream = await session.ws_connect(DASHBOARD + JOB_PATH + "/logs/tail", heartbeat=30, max_msg_size=0)
+            async for message in stream:
+                if not isinstance(message.data, str):
+                    continue
+                skipped = max(self.characters_printed - received, 0)
+                sys.stdout.write(message.data[skipped:])
+                received += len(message.data)
+                self.characters_printed = max(self.characters_printed, received)
+
+    def follow(self) -> str:
+        # Prints the log until the job has ended, and gives its last status.
+        status = self.await_status()
+        # asyncio is imported only now, so that it does not delay the submission.
+        import asyncio
+
+        while True:
+            # A job that has ended gets one more try at its log, so that a broken stream cannot hold up the pod.
+            is_last_try = status in ENDED
+            stream_broke = False
+            try:
+                asyncio.run(self.print_log())
+            except Exception as error:
+                stream_broke = True
+                print(f"The log stream broke: {error!r}", file=sys.stderr)
+                time.sleep(2)
+
+            status = self.await_status()
+            log_is_complete = status in ENDED and not stream_broke
+            if log_is_complete or is_last_try:
+                return status
 
 
 def main() -> None:
-    status = await_record()
-    import asyncio
-
-    while True:
-        ended, broken = status in ENDED, False
-        try:
-            asyncio.run(print_log())
-        except Exception as error:
-            broken = True
-            print(f"The log stream broke: {error!r}", file=sys.stderr)
-            time.sleep(2)
-        status = await_record()
-        if ended or status in ENDED and not broken:
-            break
-    print(f"Job {ENV['RAY_JOB_SUBMISSION_ID']}: {status}", file=sys.stderr)
-    sys.exit(1 if status == "FAILED" and "HELIOSTAT_SIDECAR" in ENV else 0)
+    status = Job().follow()
+    print(f"Job {JOB_ID}: {status}", file=sys.stderr)
+    if status == "FAILED" and "HELIOSTAT_SIDECAR" in os.environ:
+        sys.exit(1)
 
 
-may_submit, printed = "HELIOSTAT_FOLLOW_ONLY" not in ENV, 0
-main()
+if __name__ == "__main__":
+    main()
