@@ -36,7 +36,7 @@ func TestActivity(t *testing.T) {
 		"the latest end counts": {
 			answers: answers{
 				components: `{"driver": {"is_active": "INACTIVE", "last_activity_at": 100}}`,
-				jobs:       `[{"type": "SUBMISSION", "status": "FAILED", "end_time": 200000}, {"type": "DRIVER", "end_time": 150000}]`,
+				jobs:       `[{"type": "SUBMISSION", "status": "FAILED", "end_time": 200000}, {"end_time": 150000}]`,
 			},
 			want: Activity{LastEnd: time.Unix(200, 0)},
 		},

@@ -54,7 +54,8 @@ func TestAsk(t *testing.T) {
 	assert.Zero(t, posts.Load(), "neither a lost record nor a proxy's 404 is a reason to submit")
 
 	assert.True(t, report(JobOrder{ID: "x", Submit: "good", Session: "now"}, JobReport{}).Seen, "a duplicate counts as submitted")
-	assert.Contains(t, report(JobOrder{ID: "x", Submit: "bad", Session: "now"}, JobReport{}).Rejection, "400: ValueError: no entrypoint")
+	bad := report(JobOrder{ID: "x", Submit: "bad", Session: "now"}, JobReport{})
+	assert.Contains(t, bad.Rejection, "400: ValueError: no entrypoint")
 	done := report(JobOrder{ID: "done"}, JobReport{})
 	assert.Len(t, done.Log, ray.MaxLogTail)
 	assert.True(t, strings.HasSuffix(done.Log, "the end"))

@@ -238,6 +238,7 @@ func TestRecordLostInMidRunEndsTheSubmitter(t *testing.T) {
 
 func TestToken(t *testing.T) {
 	secret := rayspec.Posture{TokenSecret: "c"}
+	const refused = "Ray refused the job: "
 	for name, test := range map[string]struct {
 		posture rayspec.Posture
 		token   string
@@ -246,8 +247,8 @@ func TestToken(t *testing.T) {
 	}{
 		"from a Secret":          {posture: secret, token: "right\n"},
 		"from a service account": {posture: rayspec.Posture{KubernetesTokens: true}, token: "right"},
-		"wrong":                  {posture: secret, token: "wrong", message: "Ray refused the job: Forbidden: Invalid authentication token"},
-		"missing":                {message: "Ray refused the job: Unauthorized: Missing authentication token"},
+		"wrong":                  {posture: secret, token: "wrong", message: refused + "Forbidden: Invalid authentication token"},
+		"missing":                {message: refused + "Unauthorized: Missing authentication token"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSubmission(t, "true")
