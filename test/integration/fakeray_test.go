@@ -34,6 +34,7 @@ func TestFailedJobKeepsItsExitCodeAndLog(t *testing.T) {
 	h := start(t)
 	jobs := &fake.Jobs{Session: "first", Duration: time.Hour}
 	h.Create(fixture.Job(rayv1.HTTPMode, "echo training", fixture.Token, fixture.Replicas(0)))
+	h.AwaitStage("j", rayv1.JobInitializing)
 	h.startTokenHead(jobs)
 
 	id := h.AwaitRayStatus("j", "RUNNING").Status.JobID
