@@ -16,10 +16,10 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test simulate fuzz test-race lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
+.PHONY: help build image release generate verify lint test simulate fuzz test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
 
 help: ## List the targets
-	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' Makefile
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
 
 build: ## Build the programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -68,8 +68,15 @@ fuzz: ## Fuzz the validator and the builders for FUZZTIME, and try many more spe
 	go test ./internal/render -run '^$$' -fuzz FuzzManifest -fuzzminimizetime 1s -fuzztime $(or $(FUZZTIME),2m)
 	go test ./test/integration -count 1 -run TestWhateverIsAcceptedBuildsValidObjects -specs 5000
 
-test-race: ## The same with the race detector; needs a C compiler
+test-race: ## Run all Go tests with the race detector; needs a C compiler
 	CGO_ENABLED=1 go test -race ./...
+
+test-race-unit: ## The same without the integration tests
+	CGO_ENABLED=1 go test -race $$(go list ./... | grep -v /test/integration)
+
+record-release: ## Add this checkout's names and stored objects to the safety net, as release VERSION
+	go test ./test/surface -count 1 -add
+	hack/record-release.sh . v$(VERSION)
 
 lab-up: ## Install and start the lab (root)
 	@$(LAB_SH) install

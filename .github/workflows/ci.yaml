@@ -16,7 +16,7 @@ jobs:
       - uses: actions/setup-go@v5
         with: {go-version-file: go.mod}
       - uses: mamba-org/setup-micromamba@v2
-      - run: make verify lint test
+      - run: make verify lint test test-race-unit
       - name: One real-Ray test, which needs root
         run: sudo --preserve-env env "PATH=$PATH" make e2e-smoke
 

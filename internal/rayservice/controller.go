@@ -47,7 +47,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	if service.DeletionTimestamp != nil {
-		return reconcile.Result{}, r.finalize(ctx, service)
+		return r.finalize(ctx, service)
 	}
 	if !finalizer.Has(service, rayv1.FinalizerRayService) {
 		return reconcile.Result{}, r.addFinalizer(ctx, service)

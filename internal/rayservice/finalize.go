@@ -2,12 +2,16 @@ package rayservice
 
 import (
 	"context"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/alarm"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/finalizer"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
@@ -41,23 +45,25 @@ func (r *reconciler) addFinalizer(ctx context.Context, service *rayv1.RayService
 	return apply.IgnoreStale(finalizer.Add(ctx, r.Client, service, rayv1.FinalizerRayService))
 }
 
-func (r *reconciler) finalize(ctx context.Context, service *rayv1.RayService) error {
+func (r *reconciler) finalize(ctx context.Context, service *rayv1.RayService) (reconcile.Result, error) {
 	r.poller.Forget(client.ObjectKeyFromObject(service))
 
 	clusters, err := r.clustersOf(ctx, service)
 	if err != nil {
-		return err
+		return reconcile.Result{}, err
 	}
 
 	next := planFinalization(service, clusters)
 	for _, cluster := range next.deleteClusters {
 		if err := r.Delete(ctx, cluster); err != nil {
-			r.events.Warning(service, reasons.Refused(apply.Delete, rayv1.KindRayCluster), err.Error())
-			return err
+			why := cause.FromError(reasons.Refused(apply.Delete, rayv1.KindRayCluster), err)
+			r.events.Warning(service, why.Reason, why.Message)
+			retry := alarm.Alarm{Next: r.refusals.Refused(service, *why, time.Now())}
+			return retry.Result(time.Now()), nil
 		}
 	}
 	if next.removeFinalizer {
-		return apply.IgnoreStale(finalizer.Remove(ctx, r.Client, service, rayv1.FinalizerRayService))
+		err = finalizer.Remove(ctx, r.Client, service, rayv1.FinalizerRayService)
 	}
-	return nil
+	return reconcile.Result{}, apply.IgnoreStale(err)
 }

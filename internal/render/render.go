@@ -59,8 +59,8 @@ func job(j *rayv1.RayJob, cfg *config.Config) []client.Object {
 		return nil // its submitter is made from the cluster as that then is
 	}
 	j.Status = rayv1.RayJobStatus{
-		RayClusterName: j.Name + "-" + suffix,
-		JobID:          cmp.Or(j.Spec.JobID, j.Name+"-"+suffix),
+		RayClusterName: desired.ClusterName(j.Name, suffix),
+		JobID:          cmp.Or(j.Spec.JobID, desired.SubmissionID(j.Name, suffix)),
 	}
 	b := desired.JobBuilder{Job: j, Config: cfg}
 	own := b.Cluster()
@@ -84,7 +84,7 @@ func job(j *rayv1.RayJob, cfg *config.Config) []client.Object {
 func service(s *rayv1.RayService, cfg *config.Config) []client.Object {
 	b := desired.ServiceBuilder{Service: s, Config: cfg}
 	serveConfig, _ := rayspec.ServeConfig(&s.Spec) // the validator has read it
-	own := b.Cluster(s.Name + "-" + suffix)
+	own := b.Cluster(desired.ClusterName(s.Name, suffix))
 	own.UID = s.UID
 	own.Annotations[rayv1.AnnotationProxyLocation] = rayspec.ProxyLocation(serveConfig)
 

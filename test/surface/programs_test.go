@@ -21,7 +21,9 @@ var goFlag = regexp.MustCompile(`(?m)^  -(\S+)( \w+)?`)
 // flagsOf asks a program itself, since its main function adds flags of its own.
 func flagsOf(t *testing.T, program string) names {
 	readTree(t, "cmd/"+program, ".go")
-	help, err := exec.Command("go", "run", root+"/cmd/"+program, "-h").CombinedOutput()
+	command := exec.Command("go", "run", root+"/cmd/"+program, "-h")
+	command.Env = append(command.Environ(), "CGO_ENABLED=0") // as it is released, also under the race detector
+	help, err := command.CombinedOutput()
 	require.NoError(t, err, string(help))
 
 	found := names{}
