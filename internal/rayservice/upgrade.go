@@ -12,6 +12,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -85,7 +86,7 @@ func (p *planner) namePending() {
 		return
 	}
 
-	name := p.service.Name + "-" + p.suffix
+	name := desired.ClusterName(p.service.Name, p.suffix)
 	*p.pendingStatus() = rayv1.ServeClusterStatus{RayClusterName: name}
 	p.settleShares()
 
