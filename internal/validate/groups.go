@@ -4,7 +4,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -35,36 +34,58 @@ func (c *checker) groups() {
 	if count := len(c.spec.WorkerGroupSpecs); count > maxGroups {
 		c.Faults.add(specPath.Child("workerGroupSpecs"), "has %d groups: use at most %d", count, maxGroups)
 	}
-	uses, pods := map[string]int{}, 0
+	c.totalPods()
+
+	usesOfName := map[string]int{}
 	for _, group := range rayspec.Workers(c.spec) {
-		if uses[group.Name]++; group.Hosts() > maxHosts {
-			continue
-		}
-		if pods += group.WantedPods(); pods > maxPods {
-			c.Faults.add(group.Path.Child("replicas"), "brings the cluster to %d workers, above the limit of %d: lower it", pods, maxPods)
-			pods -= group.WantedPods()
-		}
+		usesOfName[group.Name]++
 	}
+
 	for _, group := range rayspec.Groups(c.spec) {
 		c.template(group)
 		c.startParams(group)
 		c.resources(group)
 		c.labels(group.Path.Child("labels"), group.Labels)
 		if !group.IsHead() {
-			c.groupName(group, uses[group.Name])
+			c.groupName(group, usesOfName[group.Name])
 			c.replicas(group)
 		}
 	}
 }
 
+// totalPods reports each group that does not fit within maxPods beside the valid groups before it.
+func (c *checker) totalPods() {
+	pods := 0
+	for _, group := range rayspec.Workers(c.spec) {
+		if group.Hosts() > maxHosts {
+			continue // the fault is in numOfHosts, and is reported there
+		}
+
+		withGroup := pods + group.WantedPods()
+		if withGroup > maxPods {
+			c.Faults.add(group.Path.Child("replicas"),
+				"brings the cluster to %d workers, above the limit of %d: lower it", withGroup, maxPods)
+			continue
+		}
+		pods = withGroup
+	}
+}
+
+func (c *checker) hasWorkerGroup(name string) bool {
+	return slices.ContainsFunc(c.spec.WorkerGroupSpecs, func(group rayv1.WorkerGroupSpec) bool {
+		return group.GroupName == name
+	})
+}
+
 func (c *checker) groupName(group rayspec.Group, uses int) {
-	switch path := group.Path.Child("groupName"); {
+	path := group.Path.Child("groupName")
+	switch {
 	case group.Name == rayv1.HeadGroupName:
-		c.Faults.add(path, "%q is the head's: choose another", group.Name)
+		c.Faults.add(path, "%q is the head's group name: choose another", group.Name)
 	case len(content.IsLabelValue(group.Name)) > 0:
-		c.Faults.add(path, "%q is no label value: use at most 63 letters, digits, '-', '_' and '.'", group.Name)
+		c.Faults.add(path, "%q is not a valid label value: use at most 63 letters, digits, '-', '_' and '.'", group.Name)
 	case uses > 1:
-		c.Faults.add(path, "%q names %d groups: give each its own name", group.Name, uses)
+		c.Faults.add(path, "%q is the name of %d groups: give each its own name", group.Name, uses)
 	}
 }
 
@@ -76,49 +97,65 @@ func (c *checker) replicas(group rayspec.Group) {
 	if most < 0 {
 		c.Faults.add(group.Path.Child("maxReplicas"), "is %d: use 0 or more", most)
 	} else if least > most {
-		c.Faults.add(group.Path.Child("minReplicas"), "is %d, above maxReplicas %d: lower it, or raise maxReplicas", least, most)
+		c.Faults.add(group.Path.Child("minReplicas"),
+			"is %d, above maxReplicas %d: lower it, or raise maxReplicas", least, most)
 	}
+
 	if hosts := group.Worker.NumOfHosts; hosts < 1 || hosts > maxHosts {
 		c.Faults.add(group.Path.Child("numOfHosts"), "is %d: use 1 to %d", hosts, maxHosts)
 	}
-	c.gate(group.Path.Child("suspend"), group.Suspended(), config.GateJobDeletionPolicy)
+	if group.Suspended() {
+		c.requireGate(group.Path.Child("suspend"), config.GateJobDeletionPolicy)
+	}
 }
 
 func (c *checker) template(group rayspec.Group) {
-	path, pod := group.Path.Child("template", "spec"), &group.Template.Spec
+	path := group.Path.Child("template", "spec")
+	pod := &group.Template.Spec
 	if len(pod.Containers) == 0 {
 		c.Faults.add(path.Child("containers"), "is empty: add the container that runs Ray")
 	}
 	c.labels(group.Path.Child("template", "metadata", "labels"), group.Template.Labels)
 
-	added := map[string]bool{}
+	taken := c.addedContainers(group)
+	c.containerNames(path.Child("initContainers"), pod.InitContainers, taken)
+
+	// An init container of this name takes the place of the operator's; an ordinary one clashes with it.
+	taken[desired.WaitContainerName] = !group.IsHead() && c.config.InjectInitContainer
+	c.containerNames(path.Child("containers"), pod.Containers, taken)
+}
+
+// addedContainers says, by name, which containers the operator adds to a group's pods.
+func (c *checker) addedContainers(group rayspec.Group) map[string]bool {
+	added := map[string]bool{
+		desired.AutoscalerContainerName:  group.IsHead() && rayspec.Autoscaling(c.spec),
+		desired.CertificateContainerName: rayspec.WantsTLS(c.spec, c.config.RequireTLS),
+	}
+
 	sidecars := c.config.WorkerSidecarContainers
 	if group.IsHead() {
 		sidecars = c.config.HeadSidecarContainers
-		added[desired.AutoscalerContainerName] = rayspec.Autoscaling(c.spec)
 	}
-	added[desired.CertificateContainerName] = rayspec.WantsTLS(c.spec, c.config.RequireTLS)
 	for i := range sidecars {
 		added[sidecars[i].Name] = true
 	}
-	check := func(list string, containers []corev1.Container) {
-		for i := range containers {
-			if name := containers[i].Name; added[name] {
-				c.Faults.add(path.Child(list).Index(i).Child("name"), "%q is the name of a container that the operator adds: rename yours", name)
-			}
+	return added
+}
+
+func (c *checker) containerNames(path *field.Path, containers []corev1.Container, taken map[string]bool) {
+	for i := range containers {
+		if name := containers[i].Name; taken[name] {
+			c.Faults.add(path.Index(i).Child("name"), "%q is the name of a container that the operator adds: rename yours", name)
 		}
 	}
-	check("initContainers", pod.InitContainers)
-	// An init container of this name takes the place of the operator's; an ordinary one clashes with it.
-	added[desired.WaitContainerName] = !group.IsHead() && c.config.InjectInitContainer
-	check("containers", pod.Containers)
 }
 
 func (c *checker) startParams(group rayspec.Group) {
 	path := group.Path.Child("rayStartParams")
 	for _, key := range slices.Sorted(maps.Keys(group.Params)) {
 		if !flagName.MatchString(key) {
-			c.Faults.add(path.Key(key), "is no flag of `ray start`: write the name alone, without leading dashes, as in num-cpus")
+			c.Faults.add(path.Key(key),
+				"is not a valid flag of `ray start`: write the name alone, without leading dashes, as in num-cpus")
 		}
 	}
 	if _, set := group.Params["labels"]; set {
@@ -130,31 +167,25 @@ func (c *checker) resources(group rayspec.Group) {
 	if len(group.Resources) == 0 {
 		return
 	}
+
 	path := group.Path.Child("resources")
 	for _, param := range []string{"num-cpus", "num-gpus", "memory", "resources"} {
 		if group.Params[param] != "" {
-			c.Faults.add(group.Path.Child("rayStartParams").Key(param), "cannot be used together with %s: move it there", path)
+			c.Faults.add(group.Path.Child("rayStartParams").Key(param),
+				"cannot be used together with %s: move it there", path)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(group.Resources)) {
-		if text := group.Resources[name]; !isAmount(text) {
-			c.Faults.add(path.Key(name), "%q is no amount: write a quantity of 0 or more, such as 2, 0.5 or 4Gi", text)
+		if text := group.Resources[name]; !isQuantity(text) {
+			c.Faults.add(path.Key(name), "%q is not a valid quantity: write 0 or more, as in 2, 0.5 or 4Gi", text)
 		}
 	}
 }
 
-func isAmount(text string) bool {
+func isQuantity(text string) bool {
 	if hugeExponent.MatchString(text) {
 		return false
 	}
 	quantity, err := resource.ParseQuantity(text)
 	return err == nil && quantity.Sign() >= 0
-}
-
-func (c *checker) labels(path *field.Path, labels map[string]string) {
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if faults := slices.Concat(content.IsLabelKey(key), content.IsLabelValue(labels[key])); len(faults) > 0 {
-			c.Faults.add(path.Key(key), "is no valid label: %s", strings.Join(faults, ", "))
-		}
-	}
 }

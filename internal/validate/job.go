@@ -1,10 +1,7 @@
 package validate
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -22,148 +19,183 @@ const (
 	maxRequest = 120 << 10
 )
 
+// jobChecker checks a RayJob's spec, or a RayCronJob's template of one.
 type jobChecker struct {
-	checker
-	job *rayv1.RayJobSpec
-	at  *field.Path
+	*checker
+	job  *rayv1.RayJobSpec
+	path *field.Path
 }
 
 // Job lists the faults of a RayJob.
-func Job(job *rayv1.RayJob, cfg *config.Config) Findings { return judgeJob(job, cfg).Faults }
+func Job(job *rayv1.RayJob, cfg *config.Config) Findings { return checkJob(job, cfg).Faults }
 
-func judgeJob(job *rayv1.RayJob, cfg *config.Config) Verdict {
-	c := &jobChecker{checker: checker{config: cfg}, job: &job.Spec, at: specPath}
-	if c.readable(job.DecodeError) {
-		c.name(job.Name, maxJobName)
-		c.jobSpec(job.Annotations)
+func checkJob(job *rayv1.RayJob, cfg *config.Config) Verdict {
+	if job.DecodeError != "" {
+		return unreadable(job.DecodeError)
 	}
+
+	c := jobChecker{checker: &checker{config: cfg}, job: &job.Spec, path: specPath}
+	c.name(job.Name, maxJobName)
+	c.jobSpec(job.Annotations)
 	return c.Verdict
 }
 
 // CronJob lists the faults of a RayCronJob.
 func CronJob(cron *rayv1.RayCronJob, cfg *config.Config) Findings {
-	return judgeCronJob(cron, cfg).Faults
+	return checkCronJob(cron, cfg).Faults
 }
 
-func judgeCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Verdict {
-	c := &jobChecker{checker: checker{config: cfg}, job: &cron.Spec.JobTemplate, at: specPath.Child("jobTemplate")}
-	if !c.readable(cron.DecodeError) {
-		return c.Verdict
+func checkCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Verdict {
+	if cron.DecodeError != "" {
+		return unreadable(cron.DecodeError)
 	}
+
+	c := jobChecker{checker: &checker{config: cfg}, job: &cron.Spec.JobTemplate, path: specPath.Child("jobTemplate")}
 	c.name(cron.Name, maxCronJobName)
-	c.gate(specPath, true, config.GateCronJob)
-	zone, err := schedule.Zone(cron.Spec.TimeZone)
-	if err != nil {
-		c.Faults.add(specPath.Child("timeZone"), "%v: use an IANA name, such as Europe/Berlin", err)
-	} else if _, err := schedule.Parse(cron.Spec.Schedule, zone); err != nil {
-		c.Faults.add(specPath.Child("schedule"), "%v", err)
-	}
+	c.requireGate(specPath, config.GateCronJob)
+	c.cronSchedule(&cron.Spec)
 	c.labels(specPath.Child("jobMetadata", "labels"), cron.Spec.JobMetadata.Labels)
 	c.jobSpec(cron.Spec.JobMetadata.Annotations)
 	return c.Verdict
 }
 
-func (c *checker) readable(decodeError string) bool {
-	if decodeError != "" {
-		c.Faults.add(specPath, "cannot be read (%s): apply the manifest as ray.io/v1 to have it checked", decodeError)
-	}
-	return decodeError == ""
-}
-
-func (c *checker) name(name string, longest int) {
-	if len(name) > longest || len(validation.IsDNS1035Label(name)) > 0 {
-		c.Faults.add(field.NewPath("metadata", "name"), "must be at most %d characters of a-z, 0-9 and '-', and start with a letter: use another name", longest)
-	}
-}
-
-// refuse reports a field of the job if a rule is broken.
-func (c *jobChecker) refuse(broken bool, name, message string) {
-	if broken {
-		c.Faults.add(c.at.Child(name), "%s", message)
-	}
-}
-
-func (c *jobChecker) jobSpec(annotations map[string]string) {
-	job, mode, shared := c.job, rayspec.SubmissionMode(c.job), rayspec.SharesCluster(c.job)
-	retries := ptr.Deref(job.BackoffLimit, 0)
-	oneOf(&c.checker, c.at.Child("submissionMode"), mode, rayv1.K8sJobMode, rayv1.HTTPMode, rayv1.SidecarMode, rayv1.InteractiveMode)
-	c.refuse(!shared && job.RayClusterSpec == nil, "rayClusterSpec", "is missing: add it, or a clusterSelector")
-	c.refuse(shared && job.ClusterSelector[rayv1.LabelCluster] == "", "clusterSelector", "needs the key ray.io/cluster, with a RayCluster's name")
-	c.refuse(shared && mode == rayv1.SidecarMode, "submissionMode", "SidecarMode needs a cluster of the job's own: use another mode, or remove clusterSelector")
-	c.refuse(shared && job.Suspend, "suspend", "cannot be used with clusterSelector: delete the job instead")
-	c.refuse(job.Suspend && !job.ShutdownAfterJobFinishes, "suspend", "needs shutdownAfterJobFinishes: set it to true")
-	c.refuse(retries < 0, "backoffLimit", "is negative: use 0 or more")
-	c.refuse(retries > 0 && (shared || mode == rayv1.InteractiveMode), "backoffLimit", "a job with clusterSelector or in InteractiveMode cannot be retried: use 0")
-	c.refuse(ptr.Deref(job.ActiveDeadlineSeconds, 1) < 1, "activeDeadlineSeconds", "must be 1 or more")
-	c.refuse(ptr.Deref(job.PreRunningDeadlineSeconds, 1) < 1, "preRunningDeadlineSeconds", "must be 1 or more")
-	c.refuse(job.TTLSecondsAfterFinished < 0, "ttlSecondsAfterFinished", "is negative: use 0 or more")
-	c.refuse(job.TTLSecondsAfterFinished > 0 && !job.ShutdownAfterJobFinishes, "ttlSecondsAfterFinished", "needs shutdownAfterJobFinishes: set it to true")
-	// The parsers' errors can quote a value, which may be a secret.
-	_, err := rayspec.RuntimeEnv(job)
-	c.refuse(err != nil, "runtimeEnvYAML", "is no YAML mapping: write it as in `pip: [requests]`")
-	_, err = rayspec.EntrypointResources(job)
-	c.refuse(err != nil, "entrypointResources", `is no JSON object of numbers: write it as in {"TPU": 1}`)
-	if mode == rayv1.SidecarMode {
-		c.refuse(job.SubmitterPodTemplate != nil, "submitterPodTemplate", "has no use in SidecarMode: remove it")
-		c.refuse(job.SubmitterConfig != nil, "submitterConfig", "has no use in SidecarMode: remove it")
-	}
-	if mode == rayv1.K8sJobMode && !rayspec.HasOwnSubmitter(job) || mode == rayv1.SidecarMode {
-		c.refuse(len(desired.JobBuilder{Job: &rayv1.RayJob{Spec: *job}}.Request()) > maxRequest, "entrypoint",
-			"takes more than 120 KiB together with runtimeEnvYAML and metadata, which a submitter cannot be given: shorten them, or use HTTPMode")
-	}
-	c.deletionStrategy()
-	if job.RayClusterSpec != nil {
-		c.clusterSpec(annotations)
-	}
-}
-
-func (c *jobChecker) clusterSpec(annotations map[string]string) {
-	c.embedded(c.at.Child("rayClusterSpec"), rayv1.KindRayJob, c.job.RayClusterSpec, annotations)
-	head := &c.job.RayClusterSpec.HeadGroupSpec.Template.Spec
-	if rayspec.SubmissionMode(c.job) == rayv1.SidecarMode {
-		const pod = "rayClusterSpec.headGroupSpec.template.spec."
-		c.refuse(head.RestartPolicy != "" && head.RestartPolicy != corev1.RestartPolicyNever, pod+"restartPolicy", "must be Never in SidecarMode: remove it")
-		c.refuse(slices.ContainsFunc(head.Containers, func(own corev1.Container) bool { return own.Name == desired.SubmitterContainerName }),
-			pod+"containers", desired.SubmitterContainerName+" is the container that SidecarMode adds: rename yours")
-	}
-}
-
-func (c *jobChecker) deletionStrategy() {
-	strategy := c.job.DeletionStrategy
-	if strategy == nil {
+func (c *checker) cronSchedule(spec *rayv1.RayCronJobSpec) {
+	zone, err := schedule.Zone(spec.TimeZone)
+	if err != nil {
+		c.Faults.add(specPath.Child("timeZone"), "%v: use an IANA name, such as Europe/Berlin", err)
 		return
 	}
-	c.gate(c.at.Child("deletionStrategy"), true, config.GateJobDeletionPolicy)
-	policy := func(name string, policy rayv1.DeletionPolicyType) {
-		c.refuse(rayspec.SharesCluster(c.job) && (policy == rayv1.DeleteCluster || policy == rayv1.DeleteWorkers), name,
-			"the cluster of a clusterSelector is not the job's to change: use DeleteSelf or DeleteNone")
-		c.refuse(policy == rayv1.DeleteWorkers && c.job.RayClusterSpec != nil && rayspec.Autoscaling(c.job.RayClusterSpec), name,
-			"DeleteWorkers cannot be used with the autoscaler, which removes idle workers itself: use another policy")
-	}
-	if len(strategy.DeletionRules) == 0 {
-		for i, legacy := range []*rayv1.DeletionPolicy{strategy.OnSuccess, strategy.OnFailure} {
-			name := "deletionStrategy." + []string{"onSuccess", "onFailure"}[i] + ".policy"
-			given := ptr.Deref(ptr.Deref(legacy, rayv1.DeletionPolicy{}).Policy, "")
-			c.refuse(given == "", name, "is missing: set it, or use deletionRules")
-			c.refuse(given == rayv1.DeleteNone && c.job.ShutdownAfterJobFinishes, name, "DeleteNone contradicts shutdownAfterJobFinishes: remove one of the two")
-			policy(name, given)
-		}
-	}
-	c.refuse(len(strategy.DeletionRules) > 0 && c.job.ShutdownAfterJobFinishes, "shutdownAfterJobFinishes", "cannot be used with deletionRules: remove it")
-	for i, rule := range strategy.DeletionRules {
-		name := field.NewPath("deletionStrategy", "deletionRules").Index(i).String()
-		policy(name, rule.Policy)
-		c.refuse(slices.ContainsFunc(strategy.DeletionRules[:i], func(other rayv1.DeletionRule) bool { return clash(rule, other) }), name,
-			"clashes with an earlier rule for the same status: use each policy once, with ttlSeconds in the order DeleteWorkers, DeleteCluster, DeleteSelf")
+	if _, err := schedule.Parse(spec.Schedule, zone); err != nil {
+		c.Faults.add(specPath.Child("schedule"), "%v", err)
 	}
 }
 
-func clash(a, b rayv1.DeletionRule) bool {
-	if !ptr.Equal(a.Condition.JobStatus, b.Condition.JobStatus) || !ptr.Equal(a.Condition.JobDeploymentStatus, b.Condition.JobDeploymentStatus) {
-		return false
+// fault reports one of the job's own fields.
+func (c jobChecker) fault(name, message string) {
+	c.Faults.add(c.path.Child(name), "%s", message)
+}
+
+func (c jobChecker) jobSpec(annotations map[string]string) {
+	oneOf(c.checker, c.path.Child("submissionMode"), rayspec.SubmissionMode(c.job),
+		rayv1.K8sJobMode, rayv1.HTTPMode, rayv1.SidecarMode, rayv1.InteractiveMode)
+	c.choiceOfCluster()
+	c.suspension()
+	c.retries()
+	c.timeLimits()
+	c.embeddedDocuments()
+	c.submitter()
+	c.deletionStrategy()
+
+	if c.job.RayClusterSpec == nil {
+		return
 	}
-	if rayspec.Strength(a.Policy) > rayspec.Strength(b.Policy) {
-		a, b = b, a
+	c.embedded(c.path.Child("rayClusterSpec"), rayv1.KindRayJob, c.job.RayClusterSpec, annotations)
+	if rayspec.SubmissionMode(c.job) == rayv1.SidecarMode {
+		c.headWithSidecar()
 	}
-	return a.Policy == b.Policy || a.Policy != rayv1.DeleteNone && a.Condition.TTLSeconds > b.Condition.TTLSeconds
+}
+
+func (c jobChecker) choiceOfCluster() {
+	if !rayspec.SharesCluster(c.job) {
+		if c.job.RayClusterSpec == nil {
+			c.fault("rayClusterSpec", "is missing: add it, or a clusterSelector")
+		}
+		return
+	}
+
+	if c.job.ClusterSelector[rayv1.LabelCluster] == "" {
+		c.fault("clusterSelector", "needs the key ray.io/cluster, with a RayCluster's name")
+	}
+	if rayspec.SubmissionMode(c.job) == rayv1.SidecarMode {
+		c.fault("submissionMode", "SidecarMode needs a cluster of the job's own: use another mode, or remove clusterSelector")
+	}
+}
+
+const needsShutdown = "needs shutdownAfterJobFinishes: set that field to true"
+
+func (c jobChecker) suspension() {
+	if !c.job.Suspend {
+		return
+	}
+
+	if rayspec.SharesCluster(c.job) {
+		c.fault("suspend", "cannot be used with clusterSelector: delete the job instead")
+	}
+	if !c.job.ShutdownAfterJobFinishes {
+		c.fault("suspend", needsShutdown)
+	}
+}
+
+func (c jobChecker) retries() {
+	retries := ptr.Deref(c.job.BackoffLimit, 0)
+	if retries < 0 {
+		c.fault("backoffLimit", isNegative)
+	}
+
+	cannotRetry := rayspec.SharesCluster(c.job) || rayspec.SubmissionMode(c.job) == rayv1.InteractiveMode
+	if retries > 0 && cannotRetry {
+		c.fault("backoffLimit", "a job with clusterSelector or in InteractiveMode cannot be retried: use 0")
+	}
+}
+
+func (c jobChecker) timeLimits() {
+	if ptr.Deref(c.job.ActiveDeadlineSeconds, 1) < 1 {
+		c.fault("activeDeadlineSeconds", isBelowOne)
+	}
+	if ptr.Deref(c.job.PreRunningDeadlineSeconds, 1) < 1 {
+		c.fault("preRunningDeadlineSeconds", isBelowOne)
+	}
+	if c.job.TTLSecondsAfterFinished < 0 {
+		c.fault("ttlSecondsAfterFinished", isNegative)
+	}
+	if c.job.TTLSecondsAfterFinished > 0 && !c.job.ShutdownAfterJobFinishes {
+		c.fault("ttlSecondsAfterFinished", needsShutdown)
+	}
+}
+
+// embeddedDocuments does not pass the parsers' errors on, because they can quote a value, which may be a secret.
+func (c jobChecker) embeddedDocuments() {
+	if _, err := rayspec.RuntimeEnv(c.job); err != nil {
+		c.fault("runtimeEnvYAML", "is not a YAML mapping: write it as in `pip: [requests]`")
+	}
+	if _, err := rayspec.EntrypointResources(c.job); err != nil {
+		c.fault("entrypointResources", `is not a JSON object of numbers: write it as in {"TPU": 1}`)
+	}
+}
+
+func (c jobChecker) submitter() {
+	mode := rayspec.SubmissionMode(c.job)
+	if mode == rayv1.SidecarMode {
+		const unused = "is not used in SidecarMode: remove it"
+		if c.job.SubmitterPodTemplate != nil {
+			c.fault("submitterPodTemplate", unused)
+		}
+		if c.job.SubmitterConfig != nil {
+			c.fault("submitterConfig", unused)
+		}
+	}
+
+	// The operator's own submitter gets the whole request in one environment variable.
+	usesDefaultJob := mode == rayv1.K8sJobMode && !rayspec.HasOwnSubmitter(c.job)
+	if !usesDefaultJob && mode != rayv1.SidecarMode {
+		return
+	}
+	request := desired.JobBuilder{Job: &rayv1.RayJob{Spec: *c.job}}.Request()
+	if len(request) > maxRequest {
+		c.fault("entrypoint", "takes more than 120 KiB together with runtimeEnvYAML and metadata, "+
+			"which is more than a submitter can be given: shorten them, or use HTTPMode")
+	}
+}
+
+func (c jobChecker) headWithSidecar() {
+	head := &c.job.RayClusterSpec.HeadGroupSpec.Template.Spec
+	path := c.path.Child("rayClusterSpec", "headGroupSpec", "template", "spec")
+
+	if head.RestartPolicy != "" && head.RestartPolicy != corev1.RestartPolicyNever {
+		c.Faults.add(path.Child("restartPolicy"), "must be Never in SidecarMode: remove it")
+	}
+	if hasContainer(head, desired.SubmitterContainerName) {
+		c.Faults.add(path.Child("containers"),
+			"%s is the container that SidecarMode adds: rename yours", desired.SubmitterContainerName)
+	}
 }

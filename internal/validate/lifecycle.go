@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -16,85 +15,130 @@ import (
 
 // owner is the kind that made the cluster and governs its life, or empty.
 func (c *checker) owner() string {
-	if origin := c.cluster.Labels[rayv1.LabelOriginKind]; origin == rayv1.KindRayJob || origin == rayv1.KindRayService {
+	origin := c.cluster.Labels[rayv1.LabelOriginKind]
+	if origin == rayv1.KindRayJob || origin == rayv1.KindRayService {
 		return origin
 	}
 	return ""
 }
 
-// amount checks a number or percentage, and gives it as of a hundred.
-func (c *checker) amount(path *field.Path, amount *intstr.IntOrString, fallback int) int {
-	if amount == nil {
-		return fallback
+// parsePodCount reads a number of pods or a percentage, which counts as that many of a hundred pods.
+func parsePodCount(count *intstr.IntOrString) (value int, valid bool) {
+	const roundUp = true
+	value, err := intstr.GetScaledValueFromIntOrPercent(count, 100, roundUp)
+	abovePercentRange := count.Type == intstr.String && value > 100
+	return value, err == nil && value >= 0 && !abovePercentRange
+}
+
+// isZeroPods reports whether a count is given, is valid, and is 0 or 0%.
+func isZeroPods(count *intstr.IntOrString) bool {
+	if count == nil {
+		return false
 	}
-	value, err := intstr.GetScaledValueFromIntOrPercent(amount, 100, true)
-	if err != nil || value < 0 || amount.Type == intstr.String && value > 100 {
-		c.Faults.add(path, "must be a number from 0, or a percentage such as 25%%")
-		return 1
+	value, valid := parsePodCount(count)
+	return valid && value == 0
+}
+
+func (c *checker) podCount(path *field.Path, count *intstr.IntOrString) {
+	if count == nil {
+		return
 	}
-	return value
+	if _, valid := parsePodCount(count); !valid {
+		c.Faults.add(path, "must be a number that is 0 or more, or a percentage such as 25%%")
+	}
 }
 
 func (c *checker) upgradeStrategy() {
-	path, kind := specPath.Child("upgradeStrategy"), rayspec.UpgradeType(c.spec)
-	oneOf(c, path.Child("type"), kind, rayv1.RayClusterUpgradeRecreate, rayv1.RayClusterUpgradeRolling, rayv1.RayClusterUpgradeNone)
-	if kind != "" && c.owner() != "" {
-		c.Faults.add(path.Child("type"), "cannot be set on the cluster of a %s, which manages upgrades itself: remove it", c.owner())
+	path := specPath.Child("upgradeStrategy")
+	upgradeType := rayspec.UpgradeType(c.spec)
+	oneOf(c, path.Child("type"), upgradeType,
+		rayv1.RayClusterUpgradeRecreate, rayv1.RayClusterUpgradeRolling, rayv1.RayClusterUpgradeNone)
+	if upgradeType != "" && c.owner() != "" {
+		c.Faults.add(path.Child("type"),
+			"cannot be set on the cluster of a %s, which manages upgrades itself: remove it", c.owner())
 	}
+
 	strategy := ptr.Deref(c.spec.UpgradeStrategy, rayv1.RayClusterUpgradeStrategy{})
-	unavailable, surge := c.amount(path.Child("maxUnavailable"), strategy.MaxUnavailable, 1), c.amount(path.Child("maxSurge"), strategy.MaxSurge, 0)
-	switch autoscaling := rayspec.Autoscaling(c.spec); {
-	case kind != rayv1.RayClusterUpgradeRolling:
-		if strategy.MaxUnavailable != nil || strategy.MaxSurge != nil {
-			c.Warnings.add(path, "maxUnavailable and maxSurge have no effect: set type to RollingUpdate")
-		}
-	case unavailable == 0 && (surge == 0 || autoscaling):
+	c.podCount(path.Child("maxUnavailable"), strategy.MaxUnavailable)
+	c.podCount(path.Child("maxSurge"), strategy.MaxSurge)
+
+	if upgradeType == rayv1.RayClusterUpgradeRolling {
+		c.rollingUpdate(path, strategy)
+	} else if strategy.MaxUnavailable != nil || strategy.MaxSurge != nil {
+		c.Warnings.add(path, "maxUnavailable and maxSurge have no effect: set type to RollingUpdate")
+	}
+}
+
+func (c *checker) rollingUpdate(path *field.Path, strategy rayv1.RayClusterUpgradeStrategy) {
+	asksForSurge := strategy.MaxSurge != nil && !isZeroPods(strategy.MaxSurge)
+	autoscaling := rayspec.Autoscaling(c.spec)
+	surges := asksForSurge && !autoscaling
+
+	switch {
+	case isZeroPods(strategy.MaxUnavailable) && !surges:
 		c.Faults.add(path.Child("maxUnavailable"), "is 0 and there is no surge, so no pod could be replaced: use 1 or more")
-	case surge > 0 && autoscaling:
+	case asksForSurge && autoscaling:
 		c.Warnings.add(path.Child("maxSurge"), "is taken as 0, because the autoscaler would keep the extra pods: remove it")
 	}
+}
+
+func (c *checker) drains() {
 	for _, group := range rayspec.Workers(c.spec) {
+		path := group.Path.Child("drainTimeoutSeconds")
 		if ptr.Deref(group.Worker.DrainTimeoutSeconds, 0) < 0 {
-			c.Faults.add(group.Path.Child("drainTimeoutSeconds"), "is negative: use 0 or more")
+			c.Faults.add(path, isNegative)
 		}
-		if hooks := group.RayContainer().Lifecycle; group.DrainSeconds() > 0 && hooks != nil && hooks.PreStop != nil && hooks.PreStop.Exec == nil {
-			c.Faults.add(group.Path.Child("drainTimeoutSeconds"), "needs the Ray container's preStop hook, which it can share only with an exec command: rewrite or remove yours")
+
+		hooks := group.RayContainer().Lifecycle
+		hasOtherHook := hooks != nil && hooks.PreStop != nil && hooks.PreStop.Exec == nil
+		if group.DrainSeconds() > 0 && hasOtherHook {
+			c.Faults.add(path, "needs the Ray container's preStop hook, and can share it only with an exec command: "+
+				"rewrite your hook as one, or remove it")
 		}
 	}
 }
 
 func (c *checker) disruptionBudget() {
-	budget, path := c.spec.DisruptionBudget, specPath.Child("disruptionBudget")
+	budget := c.spec.DisruptionBudget
 	if budget == nil {
 		return
 	}
-	c.amount(path.Child("maxUnavailable"), budget.MaxUnavailable, 1)
-	for i, own := range budget.WorkerGroups {
-		at := path.Child("workerGroups").Index(i)
-		c.amount(at.Child("maxUnavailable"), &own.MaxUnavailable, 1)
-		if !slices.ContainsFunc(c.spec.WorkerGroupSpecs, func(group rayv1.WorkerGroupSpec) bool { return group.GroupName == own.GroupName }) {
-			c.Warnings.add(at.Child("groupName"), "%q is no worker group: correct or remove it", own.GroupName)
+
+	path := specPath.Child("disruptionBudget")
+	c.podCount(path.Child("maxUnavailable"), budget.MaxUnavailable)
+	for i, entry := range budget.WorkerGroups {
+		entryPath := path.Child("workerGroups").Index(i)
+		c.podCount(entryPath.Child("maxUnavailable"), &entry.MaxUnavailable)
+		if !c.hasWorkerGroup(entry.GroupName) {
+			c.Warnings.add(entryPath.Child("groupName"), unknownGroup, entry.GroupName)
 		}
 	}
 }
 
 func (c *checker) idlePolicy() {
-	policy, path := c.spec.IdlePolicy, specPath.Child("idlePolicy")
+	policy := c.spec.IdlePolicy
 	if policy == nil {
 		return
 	}
+
+	path := specPath.Child("idlePolicy")
 	oneOf(c, path.Child("action"), policy.Action, rayv1.IdleSuspend, rayv1.IdleDelete)
 	if policy.After.Duration <= 0 {
 		c.Faults.add(path.Child("after"), "must be a positive duration, such as 30m")
 	}
 	if c.owner() != "" {
-		c.Faults.add(path, "cannot be set on the cluster of a %s, which decides when that ends: remove it", c.owner())
+		c.Faults.add(path, "cannot be set on the cluster of a %s, which decides when its cluster ends: remove it", c.owner())
 	}
 }
 
 func (c *checker) gang() {
-	tier, set := c.cluster.Labels[desired.VolcanoHighestTier]
-	if _, err := strconv.ParseInt(tier, 10, 32); set && err != nil && c.config.GangScheduler() == config.Volcano {
-		c.Warnings.add(field.NewPath("metadata", "labels").Key(desired.VolcanoHighestTier), "is ignored: write it as a whole number")
+	tier, isSet := c.cluster.Labels[desired.VolcanoHighestTier]
+	if !isSet || c.config.GangScheduler() != config.Volcano {
+		return
+	}
+
+	if _, err := strconv.ParseInt(tier, 10, 32); err != nil {
+		path := field.NewPath("metadata", "labels").Key(desired.VolcanoHighestTier)
+		c.Warnings.add(path, "is ignored: write it as a whole number")
 	}
 }

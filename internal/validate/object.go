@@ -7,17 +7,17 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 )
 
-// Object judges any of the four kinds, and has nothing to say of another.
+// Object checks any of the four kinds. It finds nothing in an object of another kind.
 func Object(object runtime.Object, cfg *config.Config) Verdict {
 	switch object := object.(type) {
 	case *rayv1.RayCluster:
 		return Cluster(object, cfg)
 	case *rayv1.RayJob:
-		return judgeJob(object, cfg)
+		return checkJob(object, cfg)
 	case *rayv1.RayService:
-		return judgeService(object, cfg)
+		return checkService(object, cfg)
 	case *rayv1.RayCronJob:
-		return judgeCronJob(object, cfg)
+		return checkCronJob(object, cfg)
 	}
 	return Verdict{}
 }

@@ -3,8 +3,7 @@ package validate
 import (
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -21,74 +20,108 @@ const (
 
 // Service lists the faults of a RayService.
 func Service(service *rayv1.RayService, cfg *config.Config) Findings {
-	return judgeService(service, cfg).Faults
+	return checkService(service, cfg).Faults
 }
 
-func judgeService(service *rayv1.RayService, cfg *config.Config) Verdict {
-	c, spec := &checker{config: cfg}, &service.Spec
-	if !c.readable(service.DecodeError) {
-		return c.Verdict
+func checkService(service *rayv1.RayService, cfg *config.Config) Verdict {
+	if service.DecodeError != "" {
+		return unreadable(service.DecodeError)
 	}
+
+	c := &checker{config: cfg}
+	spec := &service.Spec
 	c.name(service.Name, maxServiceName)
 	if _, valid := rayspec.InitializingTimeout(service); !valid {
-		c.Faults.add(annotationPath(rayv1.AnnotationInitializingTimeout), "must be a positive duration, such as 30m, or a number of seconds")
+		c.Faults.add(annotationPath(rayv1.AnnotationInitializingTimeout),
+			"must be a positive duration, such as 30m, or a number of seconds")
 	}
-	if text, err := rayspec.ServeConfig(spec); err != nil {
-		c.Faults.add(specPath.Child("serveConfigV2"), "%v: write it as in `applications: [{import_path: module:app}]`", err)
-	} else if len(text) > maxPackedConfig/2 && len(packed.Pack(text)) > maxPackedConfig {
-		c.Faults.add(specPath.Child("serveConfigV2"), "takes more than %d KiB even when compressed: move its data into a file that the application reads", maxPackedConfig>>10)
-	}
+	c.serveConfig(spec)
 	if ptr.Deref(spec.RayClusterDeletionDelaySeconds, 0) < 0 {
-		c.Faults.add(specPath.Child("rayClusterDeletionDelaySeconds"), "is negative: use 0 or more")
+		c.Faults.add(specPath.Child("rayClusterDeletionDelaySeconds"), isNegative)
 	}
 	if spec.ServeService != nil {
-		oneOf(c, specPath.Child("serveService", "spec", "type"), spec.ServeService.Spec.Type, corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer)
+		c.serviceType(specPath.Child("serveService", "spec", "type"), spec.ServeService.Spec.Type)
 	}
-	cluster, at := spec.RayClusterConfig, specPath.Child("rayClusterConfig")
-	cluster.UpgradeStrategy = nil // it is not passed on
-	c.embedded(at, rayv1.KindRayService, &cluster, service.Annotations)
-	if own := cluster.HeadGroupSpec.HeadService; own != nil && own.Name != "" {
-		c.Faults.add(at.Child("headGroupSpec", "headService", "metadata", "name"), "cannot be set, because two clusters run side by side in an upgrade: remove it")
-	}
-	if spec.UpgradeStrategy != nil {
-		c.serviceUpgrade(spec)
-	}
+	c.clusterOfService(service)
+	c.serviceUpgrade(spec)
 	return c.Verdict
 }
 
+func (c *checker) serveConfig(spec *rayv1.RayServiceSpec) {
+	path := specPath.Child("serveConfigV2")
+	text, err := rayspec.ServeConfig(spec)
+	if err != nil {
+		c.Faults.add(path, "%v: write it as in `applications: [{import_path: module:app}]`", err)
+		return
+	}
+
+	// A short config always fits, and need not be compressed to find that out.
+	mayBeTooLong := len(text) > maxPackedConfig/2
+	if mayBeTooLong && len(packed.Pack(text)) > maxPackedConfig {
+		c.Faults.add(path, "takes more than %d KiB even when compressed: move its data into a file that the application reads",
+			maxPackedConfig>>10)
+	}
+}
+
+func (c *checker) clusterOfService(service *rayv1.RayService) {
+	path := specPath.Child("rayClusterConfig")
+	cluster := service.Spec.RayClusterConfig
+	cluster.UpgradeStrategy = nil // the service does not pass it on to its clusters
+	c.embedded(path, rayv1.KindRayService, &cluster, service.Annotations)
+
+	if headService := cluster.HeadGroupSpec.HeadService; headService != nil && headService.Name != "" {
+		c.Faults.add(path.Child("headGroupSpec", "headService", "metadata", "name"),
+			"cannot be set, because two clusters run side by side in an upgrade: remove it")
+	}
+}
+
 func (c *checker) serviceUpgrade(spec *rayv1.RayServiceSpec) {
-	strategy, at := spec.UpgradeStrategy, specPath.Child("upgradeStrategy")
-	oneOf(c, at.Child("type"), ptr.Deref(strategy.Type, ""), rayv1.ServiceUpgradeNewCluster, rayv1.ServiceUpgradeIncremental, rayv1.ServiceUpgradeNone)
+	strategy := spec.UpgradeStrategy
+	if strategy == nil {
+		return
+	}
+
+	path := specPath.Child("upgradeStrategy")
+	oneOf(c, path.Child("type"), ptr.Deref(strategy.Type, ""),
+		rayv1.ServiceUpgradeNewCluster, rayv1.ServiceUpgradeIncremental, rayv1.ServiceUpgradeNone)
 	if ptr.Deref(strategy.ProgressDeadlineSeconds, 1) < 1 {
-		c.Faults.add(at.Child("progressDeadlineSeconds"), "must be 1 or more")
+		c.Faults.add(path.Child("progressDeadlineSeconds"), isBelowOne)
 	}
 	if rayspec.ServiceUpgrade(spec, c.config) != rayv1.ServiceUpgradeIncremental {
 		return
 	}
+
 	if !rayspec.Autoscaling(&spec.RayClusterConfig) {
-		c.Faults.add(specPath.Child("rayClusterConfig", "enableInTreeAutoscaling"), "must be true for an incremental upgrade, which grows the new cluster step by step")
+		c.Faults.add(specPath.Child("rayClusterConfig", "enableInTreeAutoscaling"),
+			"must be true for an incremental upgrade, which grows the new cluster step by step")
 	}
-	options, at := strategy.ClusterUpgradeOptions, at.Child("clusterUpgradeOptions")
+	c.incrementalOptions(path.Child("clusterUpgradeOptions"), strategy.ClusterUpgradeOptions)
+}
+
+func (c *checker) incrementalOptions(path *field.Path, options *rayv1.ClusterUpgradeOptions) {
 	if options == nil {
-		c.Faults.add(at, "is missing: add stepSizePercent, intervalSeconds and gatewayClassName")
+		c.Faults.add(path, "is missing: add stepSizePercent, intervalSeconds and gatewayClassName")
 		return
 	}
-	surge, step := ptr.Deref(options.MaxSurgePercent, 100), ptr.Deref(options.StepSizePercent, -1)
+
+	surge := ptr.Deref(options.MaxSurgePercent, 100)
 	if surge < 0 || surge > 100 {
-		c.Faults.add(at.Child("maxSurgePercent"), "must be at most 100, and not negative")
+		c.Faults.add(path.Child("maxSurgePercent"), "must be between 0 and 100")
 	}
-	if step < 0 || step > min(max(surge, 0), 100) {
-		c.Faults.add(at.Child("stepSizePercent"), "must be set, at most maxSurgePercent, and not negative")
+	largestStep := min(max(surge, 0), 100)
+	if step := options.StepSizePercent; step == nil || *step < 0 || *step > largestStep {
+		c.Faults.add(path.Child("stepSizePercent"), "must be set, to a number between 0 and maxSurgePercent")
 	}
 	if ptr.Deref(options.IntervalSeconds, 0) < 1 {
-		c.Faults.add(at.Child("intervalSeconds"), "must be 1 or more")
+		c.Faults.add(path.Child("intervalSeconds"), isBelowOne)
 	}
+
 	if options.GatewayClassName == "" && options.Gateway == nil {
-		c.Faults.add(at.Child("gatewayClassName"), "is empty: name a GatewayClass, or an existing Gateway in gateway")
+		c.Faults.add(path.Child("gatewayClassName"), "is empty: name a GatewayClass here, or an existing Gateway in gateway")
 	}
 	for i, host := range options.Hostnames {
-		if len(validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*."))) > 0 {
-			c.Faults.add(at.Child("hostnames").Index(i), "%q is no host name: write it in lower case, with no scheme or port", host)
+		if !isDNSSubdomain(strings.TrimPrefix(host, "*.")) {
+			c.Faults.add(path.Child("hostnames").Index(i), invalidHost, host)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
@@ -21,28 +20,33 @@ const lastWithoutRocksDB = "2.54"
 
 var storagePath = specPath.Child("gcsFaultToleranceOptions")
 
-func annotationPath(key string) *field.Path { return field.NewPath("metadata", "annotations").Key(key) }
-
-func (c *checker) forbidHeadEnv(name, cure string) {
+func (c *checker) forbidHeadEnv(name, message string) {
 	head := rayspec.Head(c.spec)
 	if _, set := head.Env(name); set {
-		c.Faults.add(envPath(head), "%s %s", name, cure)
+		c.Faults.add(envPath(head), "%s %s", name, message)
 	}
 }
 
-func (c *checker) forbidHeadParam(name, cure string) {
-	if head := rayspec.Head(c.spec); head.Params[name] != "" {
-		c.Faults.add(head.Path.Child("rayStartParams").Key(name), "%s", cure)
+func (c *checker) forbidHeadParam(name, message string) {
+	head := rayspec.Head(c.spec)
+	if head.Params[name] != "" {
+		c.Faults.add(head.Path.Child("rayStartParams").Key(name), "%s", message)
 	}
+}
+
+// useOption is the message for a setting that has a field in gcsFaultToleranceOptions.
+func useOption(name string) string {
+	return "is not allowed: use " + storagePath.Child(name).String()
 }
 
 func (c *checker) faultTolerance() {
-	const use = "is not allowed: use spec.gcsFaultToleranceOptions."
 	if !rayspec.FaultTolerant(c.cluster) {
-		c.forbidHeadEnv(rayspec.EnvRedisAddress, "is set but fault tolerance is off: use spec.gcsFaultToleranceOptions.redisAddress")
+		c.forbidHeadEnv(rayspec.EnvRedisAddress,
+			"is set but fault tolerance is off: use spec.gcsFaultToleranceOptions.redisAddress")
 	}
-	c.forbidHeadEnv(rayspec.EnvRedisUsername, use+"redisUsername")
-	c.forbidHeadParam("redis-username", use+"redisUsername")
+	c.forbidHeadEnv(rayspec.EnvRedisUsername, useOption("redisUsername"))
+	c.forbidHeadParam("redis-username", useOption("redisUsername"))
+
 	options := c.spec.GcsFaultToleranceOptions
 	if options == nil {
 		return
@@ -52,54 +56,87 @@ func (c *checker) faultTolerance() {
 			c.Faults.add(annotationPath(key), "cannot be used with spec.gcsFaultToleranceOptions: remove it")
 		}
 	}
-	c.forbidHeadParam("redis-password", use+"redisPassword")
-	c.forbidHeadEnv(rayspec.EnvRedisPassword, use+"redisPassword")
-	c.forbidHeadEnv(rayspec.EnvRedisAddress, use+"redisAddress")
+	c.forbidHeadParam("redis-password", useOption("redisPassword"))
+	c.forbidHeadEnv(rayspec.EnvRedisPassword, useOption("redisPassword"))
+	c.forbidHeadEnv(rayspec.EnvRedisAddress, useOption("redisAddress"))
+
 	oneOf(c, storagePath.Child("backend"), options.Backend, rayv1.GcsBackendRedis, rayv1.GcsBackendRocksDB)
 	if rayspec.UsesRocksDB(c.spec) {
 		c.rocksDB(options)
-		return
+	} else {
+		c.redis(options)
 	}
+}
+
+func (c *checker) redis(options *rayv1.GcsFaultToleranceOptions) {
 	if options.Storage != nil {
-		c.Faults.add(storagePath.Child("storage"), "is for the backend rocksdb: remove it, or set backend")
+		c.Faults.add(storagePath.Child("storage"), "is only for the backend rocksdb: remove it, or set backend to rocksdb")
 	}
 	if options.RedisAddress == "" {
 		c.Warnings.add(storagePath.Child("redisAddress"), "is empty, so Ray keeps nothing outside the head: set it to host:port")
 	}
-	for i, credential := range []*rayv1.RedisCredential{options.RedisUsername, options.RedisPassword} {
-		if credential != nil && credential.Value != "" && credential.ValueFrom != nil {
-			c.Faults.add(storagePath.Child([]string{"redisUsername", "redisPassword"}[i]), "has both value and valueFrom: keep one")
-		}
+	c.redisCredential(storagePath.Child("redisUsername"), options.RedisUsername)
+	c.redisCredential(storagePath.Child("redisPassword"), options.RedisPassword)
+}
+
+func (c *checker) redisCredential(at *field.Path, credential *rayv1.RedisCredential) {
+	if credential != nil && credential.Value != "" && credential.ValueFrom != nil {
+		c.Faults.add(at, "has both value and valueFrom: keep one")
 	}
 }
 
 func (c *checker) rocksDB(options *rayv1.GcsFaultToleranceOptions) {
-	backend, head := storagePath.Child("backend"), rayspec.Head(c.spec)
-	c.gate(backend, true, config.GateEmbeddedStorage)
-	if ray, err := version.ParseGeneric(c.spec.RayVersion); err != nil {
-		c.Warnings.add(backend, "Ray %s and earlier ignore rocksdb and keep nothing: set spec.rayVersion to have that checked", lastWithoutRocksDB)
-	} else if ray.LessThan(version.MustParseGeneric(lastWithoutRocksDB).AddMinor(1)) {
-		c.Faults.add(backend, "Ray %s has no rocksdb backend, and would keep nothing: use redis, or a later Ray", c.spec.RayVersion)
+	backendPath := storagePath.Child("backend")
+	c.requireGate(backendPath, config.GateEmbeddedStorage)
+	c.rocksDBVersion(backendPath)
+
+	hasCredentials := options.RedisUsername != nil || options.RedisPassword != nil
+	if options.RedisAddress != "" || hasCredentials || options.ExternalStorageNamespace != "" {
+		c.Faults.add(backendPath,
+			"rocksdb does not use redisAddress, redisUsername, redisPassword or externalStorageNamespace: remove them")
 	}
-	if options.RedisAddress != "" || options.RedisUsername != nil || options.RedisPassword != nil || options.ExternalStorageNamespace != "" {
-		c.Faults.add(backend, "rocksdb has no use for redisAddress, redisUsername, redisPassword and externalStorageNamespace: remove them")
+	if options.Storage != nil {
+		c.rocksDBStorage(options.Storage)
 	}
-	if s := ptr.Deref(options.Storage, rayv1.GcsStorage{}); s.ClaimName != "" && (s.Size != nil || s.StorageClassName != nil || len(s.AccessModes) > 0) {
-		c.Faults.add(storagePath.Child("storage", "claimName"), "names an existing claim: remove size, storageClassName and accessModes")
-	}
-	if sub := ptr.Deref(options.Storage, rayv1.GcsStorage{}).SubPath; path.IsAbs(sub) || slices.Contains(strings.Split(sub, "/"), "..") {
-		c.Faults.add(storagePath.Child("storage", "subPath"), "must lie within the volume: write it with no leading / and no ..")
-	}
+
 	c.forbidHeadEnv(rayspec.EnvGCSStorage, "is set by the backend rocksdb: remove it")
 	c.forbidHeadEnv(rayspec.EnvGCSStoragePath, "is set by the backend rocksdb: remove it")
-	if slices.ContainsFunc(head.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == desired.StorageVolume }) ||
-		slices.ContainsFunc(head.RayContainer().VolumeMounts, func(m corev1.VolumeMount) bool {
-			return m.Name == desired.StorageVolume || path.Clean(m.MountPath) == desired.StorageMountPath
-		}) {
-		c.Faults.add(head.Path.Child("template"), "the backend rocksdb adds the volume %s at %s: rename or move yours", desired.StorageVolume, desired.StorageMountPath)
+	if head := rayspec.Head(c.spec); clashesWithStorageVolume(head) {
+		c.Faults.add(head.Path.Child("template"), "the backend rocksdb adds the volume %s at %s: rename or move yours",
+			desired.StorageVolume, desired.StorageMountPath)
 	}
 }
 
-func envPath(group rayspec.Group) *field.Path {
-	return group.Path.Child("template", "spec", "containers").Index(0).Child("env")
+func (c *checker) rocksDBVersion(at *field.Path) {
+	rayVersion, err := version.ParseGeneric(c.spec.RayVersion)
+	if err != nil {
+		c.Warnings.add(at, "Ray %s and earlier ignore rocksdb and keep nothing: set spec.rayVersion to have that checked",
+			lastWithoutRocksDB)
+		return
+	}
+
+	if rayVersion.LessThan(version.MustParseGeneric(lastWithoutRocksDB).AddMinor(1)) {
+		c.Faults.add(at, "Ray %s has no rocksdb backend, and would keep nothing: use redis, or a later Ray", c.spec.RayVersion)
+	}
+}
+
+func (c *checker) rocksDBStorage(storage *rayv1.GcsStorage) {
+	describesNewClaim := storage.Size != nil || storage.StorageClassName != nil || len(storage.AccessModes) > 0
+	if storage.ClaimName != "" && describesNewClaim {
+		c.Faults.add(storagePath.Child("storage", "claimName"),
+			"names an existing claim: remove size, storageClassName and accessModes")
+	}
+
+	if path.IsAbs(storage.SubPath) || slices.Contains(strings.Split(storage.SubPath, "/"), "..") {
+		c.Faults.add(storagePath.Child("storage", "subPath"), `must lie within the volume: write it with no leading "/" and no ".."`)
+	}
+}
+
+func clashesWithStorageVolume(head rayspec.Group) bool {
+	volumeClashes := func(volume corev1.Volume) bool { return volume.Name == desired.StorageVolume }
+	mountClashes := func(mount corev1.VolumeMount) bool {
+		return mount.Name == desired.StorageVolume || path.Clean(mount.MountPath) == desired.StorageMountPath
+	}
+	return slices.ContainsFunc(head.Template.Spec.Volumes, volumeClashes) ||
+		slices.ContainsFunc(head.RayContainer().VolumeMounts, mountClashes)
 }
