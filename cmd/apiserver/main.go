@@ -1,4 +1,5 @@
-// Command apiserver serves Heliostat's HTTP API and web console. It has no identity of its own: each call is made with its caller's token.
+// Command apiserver serves Heliostat's HTTP API and web console.
+// It has no identity of its own: each call is made with its caller's token.
 package main
 
 import (
@@ -34,22 +35,48 @@ func main() {
 	}
 }
 
-func run(ctx context.Context) error {
-	address := flag.String("httpPortFlag", ":8888", "The address to serve HTTPS on.")
-	certificate := flag.String("tls-cert-file", "", "The certificate to serve, which is reloaded when it changes. Without it one is made at each start.")
-	key := flag.String("tls-key-file", "", "That certificate's key.")
-	names := flag.String("tls-names", "localhost", "Comma-separated DNS names for the certificate that is made.")
-	kubeconfig := flag.String("kubeconfig", "", "Where Kubernetes is. Its credentials are not used. The default is the pod's own cluster.")
-	caFile := flag.String("kubernetes-ca-file", "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt", "The CA of the pod's own cluster.")
-	origin := flag.String("cors-allow-origin", "", "An origin whose pages may call the API, or *.")
-	metrics := flag.Bool("collectMetricsFlag", true, "Serve /metrics.")
+// ownCertificateLifetime outlasts any pod, because a certificate that is made at start is never renewed.
+const ownCertificateLifetime = 5 * 365 * 24 * time.Hour
+
+type settings struct {
+	address         string
+	certificateFile string
+	keyFile         string
+	tlsNames        string
+	kubeconfig      string
+	caFile          string
+	allowOrigin     string
+	metrics         bool
+}
+
+func parseFlags() settings {
+	var s settings
+	flag.StringVar(&s.address, "httpPortFlag", ":8888", "The address to serve HTTPS on.")
+	flag.StringVar(&s.certificateFile, "tls-cert-file", "",
+		"The certificate to serve, which is reloaded when it changes. Without it one is made at each start.")
+	flag.StringVar(&s.keyFile, "tls-key-file", "", "That certificate's key.")
+	flag.StringVar(&s.tlsNames, "tls-names", "localhost", "Comma-separated DNS names for the certificate that is made.")
+	flag.StringVar(&s.kubeconfig, "kubeconfig", "",
+		"Where Kubernetes is. Its credentials are not used. The default is the pod's own cluster.")
+	flag.StringVar(&s.caFile, "kubernetes-ca-file", "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt",
+		"The CA of the pod's own cluster.")
+	flag.StringVar(&s.allowOrigin, "cors-allow-origin", "", "An origin whose pages may call the API, or *.")
+	flag.BoolVar(&s.metrics, "collectMetricsFlag", true, "Serve /metrics.")
+
+	// KubeRay's API server has these flags, so existing installs may pass them.
 	flag.Bool("enable-api-server-v2", true, "No effect: those routes are always served.")
 	for _, name := range []string{"rpcPortFlag", "grpc_timeout", "logFilePath", "localSwaggerPath"} {
 		flag.String(name, "", "No effect.")
 	}
-	flag.Parse()
 
-	connection, err := findKubernetes(*kubeconfig, *caFile)
+	flag.Parse()
+	return s
+}
+
+func run(ctx context.Context) error {
+	s := parseFlags()
+
+	connection, err := findKubernetes(s.kubeconfig, s.caFile)
 	if err != nil {
 		return err
 	}
@@ -57,18 +84,25 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	handler, err := apiserver.New(apiserver.Options{Kubernetes: connection, Callers: callers, AllowOrigin: *origin, Metrics: *metrics})
+	handler, err := apiserver.New(apiserver.Options{
+		Kubernetes:  connection,
+		Callers:     callers,
+		AllowOrigin: s.allowOrigin,
+		Metrics:     s.metrics,
+	})
 	if err != nil {
 		return err
 	}
-	config, err := serving(ctx, *certificate, *key, strings.Split(*names, ","))
+
+	config, err := tlsConfig(ctx, s)
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", *address)
+	listener, err := net.Listen("tcp", s.address)
 	if err != nil {
 		return err
 	}
+
 	slog.Info("Starting Heliostat's API server", "version", version.Version, "address", listener.Addr().String())
 	return apiserver.Serve(ctx, tls.NewListener(listener, config), handler)
 }
@@ -77,33 +111,48 @@ func findKubernetes(kubeconfig, caFile string) (*rest.Config, error) {
 	if kubeconfig != "" {
 		return clientcmd.BuildConfigFromFlags("", kubeconfig)
 	}
+
 	host := os.Getenv("KUBERNETES_SERVICE_HOST")
 	if host == "" {
-		return nil, errors.New("this is no pod: say where Kubernetes is with --kubeconfig")
+		return nil, errors.New("the API server is not running in a pod: say where Kubernetes is with --kubeconfig")
 	}
-	return &rest.Config{Host: "https://" + net.JoinHostPort(host, os.Getenv("KUBERNETES_SERVICE_PORT")), TLSClientConfig: rest.TLSClientConfig{CAFile: caFile}}, nil
+	return &rest.Config{
+		Host:            "https://" + net.JoinHostPort(host, os.Getenv("KUBERNETES_SERVICE_PORT")),
+		TLSClientConfig: rest.TLSClientConfig{CAFile: caFile},
+	}, nil
 }
 
-func serving(ctx context.Context, certificate, key string, names []string) (*tls.Config, error) {
+// tlsConfig serves the certificate that the flags name, or else one that is made now.
+func tlsConfig(ctx context.Context, s settings) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
-	if certificate != "" {
-		watcher, err := certwatcher.New(certificate, key)
+	if s.certificateFile == "" {
+		pair, err := makeCertificate(strings.Split(s.tlsNames, ","))
 		if err != nil {
-			return nil, fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)
+			return nil, err
 		}
-		go func() { _ = watcher.Start(ctx) }()
-		config.GetCertificate = watcher.GetCertificate
+		config.Certificates = []tls.Certificate{pair}
 		return config, nil
 	}
-	authority, err := pki.NewAuthority("apiserver", nil, time.Now())
+
+	watcher, err := certwatcher.New(s.certificateFile, s.keyFile)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)
 	}
-	files, err := authority.Issue(pki.Names{DNS: names, IPs: []string{"127.0.0.1"}}, 5*365*24*time.Hour, time.Now())
+	go func() { _ = watcher.Start(ctx) }()
+	config.GetCertificate = watcher.GetCertificate
+	return config, nil
+}
+
+func makeCertificate(names []string) (tls.Certificate, error) {
+	now := time.Now()
+	authority, err := pki.NewAuthority("apiserver", nil, now)
 	if err != nil {
-		return nil, err
+		return tls.Certificate{}, err
 	}
-	pair, err := tls.X509KeyPair(files[pki.CertificateFile], files[pki.KeyFile])
-	config.Certificates = []tls.Certificate{pair}
-	return config, err
+
+	files, err := authority.Issue(pki.Names{DNS: names, IPs: []string{"127.0.0.1"}}, ownCertificateLifetime, now)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(files[pki.CertificateFile], files[pki.KeyFile])
 }

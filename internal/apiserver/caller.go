@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"crypto/subtle"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -26,15 +25,20 @@ import (
 type Callers func(*http.Request) (http.RoundTripper, error)
 
 func bearerToken(request *http.Request) string {
-	if scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
+	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
 	}
-	return ""
+	return strings.TrimSpace(token)
 }
 
 // BearerTokens passes each caller's own token on. Kubernetes then says who that is, and what they may do.
 func BearerTokens(connection *rest.Config) (Callers, error) {
 	anonymous, err := rest.TransportFor(rest.AnonymousClientConfig(connection))
+	if err != nil {
+		return nil, err
+	}
+
 	return func(request *http.Request) (http.RoundTripper, error) {
 		// Kubernetes would take a token with a space for none at all, and let the caller in as anonymous.
 		token := bearerToken(request)
@@ -42,20 +46,27 @@ func BearerTokens(connection *rest.Config) (Callers, error) {
 			return nil, apierrors.NewUnauthorized("send a Kubernetes token in the header `Authorization: Bearer TOKEN`")
 		}
 		return transport.NewBearerAuthRoundTripper(token, anonymous), nil
-	}, err
+	}, nil
 }
 
 // OneUser lends a kubeconfig's credentials to the page at one address that knows a secret, and to no other.
 func OneUser(connection *rest.Config, address, secret string) (Callers, error) {
 	own, err := rest.TransportFor(connection)
+	if err != nil {
+		return nil, err
+	}
+
 	return func(request *http.Request) (http.RoundTripper, error) {
-		// Another name for this address is another site's, though its DNS may point here.
+		// Another name for this address belongs to another site, even if its DNS points here.
+		ownHost := request.Host == address
 		origin := request.Header.Get("Origin")
-		if request.Host != address || origin != "" && origin != "http://"+address || subtle.ConstantTimeCompare([]byte(bearerToken(request)), []byte(secret)) != 1 {
+		ownOrigin := origin == "" || origin == "http://"+address
+		knowsSecret := subtle.ConstantTimeCompare([]byte(bearerToken(request)), []byte(secret)) == 1
+		if !ownHost || !ownOrigin || !knowsSecret {
 			return nil, apierrors.NewUnauthorized("open the link that `kubectl ray ui` printed")
 		}
 		return own, nil
-	}, err
+	}, nil
 }
 
 // caller has clients with one request's credentials.
@@ -65,11 +76,12 @@ type caller struct {
 	transport http.RoundTripper
 }
 
-// knownKinds spares a discovery, which would need an identity.
+// knownKinds takes the place of API discovery, for which this server would need an identity of its own.
 var knownKinds = sync.OnceValues(func() (*runtime.Scheme, meta.RESTMapper) {
 	scheme := runtime.NewScheme()
 	utilruntime.Must(clientscheme.AddToScheme(scheme))
 	utilruntime.Must(rayv1.AddToScheme(scheme))
+
 	mapper := meta.NewDefaultRESTMapper(nil)
 	for kind := range scheme.AllKnownTypes() {
 		scope := meta.RESTScopeNamespace
@@ -81,20 +93,31 @@ var knownKinds = sync.OnceValues(func() (*runtime.Scheme, meta.RESTMapper) {
 	return scheme, mapper
 })
 
-func newCaller(upstream *url.URL, credentials http.RoundTripper) (c *caller, err error) {
-	scheme, mapper := knownKinds()
-	connection, httpClient := &rest.Config{Host: upstream.String(), QPS: -1, WarningHandler: rest.NoWarnings{}}, &http.Client{Transport: credentials}
-	c = &caller{transport: credentials}
-	if c.core, err = coreclient.NewForConfigAndClient(connection, httpClient); err == nil {
-		c.Client, err = client.New(connection, client.Options{Scheme: scheme, Mapper: mapper, HTTPClient: httpClient})
+func newCaller(upstream *url.URL, credentials http.RoundTripper) (*caller, error) {
+	connection := &rest.Config{
+		Host:           upstream.String(),
+		QPS:            -1,
+		WarningHandler: rest.NoWarnings{},
 	}
-	return c, err
+	httpClient := &http.Client{Transport: credentials}
+
+	core, err := coreclient.NewForConfigAndClient(connection, httpClient)
+	if err != nil {
+		return nil, err
+	}
+
+	scheme, mapper := knownKinds()
+	objects, err := client.New(connection, client.Options{Scheme: scheme, Mapper: mapper, HTTPClient: httpClient})
+	if err != nil {
+		return nil, err
+	}
+	return &caller{Client: objects, core: core, transport: credentials}, nil
 }
 
 func checkNames(names ...string) error {
 	for _, name := range names {
 		if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
-			return apierrors.NewBadRequest(fmt.Sprintf("%q is no Kubernetes name", name))
+			return badRequest("%q is not a valid Kubernetes name: use only a-z, 0-9, '-' and '.'", name)
 		}
 	}
 	return nil

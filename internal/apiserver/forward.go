@@ -26,18 +26,25 @@ const (
 )
 
 var (
-	// passedOn leaves out whatever could speak for another user, or for this server.
+	// passedOn are the request headers that Kubernetes gets. None can speak for another user, or for this server.
 	passedOn = []string{
 		"Accept", "Accept-Encoding", "Content-Type", "Range", "X-Ray-Authorization",
 		"Connection", "Upgrade", "Sec-Websocket-Key", "Sec-Websocket-Version", "Sec-Websocket-Extensions",
 	}
-	// passedBack leaves out whatever a Ray head could set for this server's origin, such as a cookie.
+	// passedBack are the response headers that the caller gets. With none of them can a Ray head set anything,
+	// such as a cookie, for this server's origin.
 	passedBack = []string{
-		"Content-Type", "Content-Length", "Content-Encoding", "Content-Range", "Content-Disposition", "Location", "Retry-After", "Warning", "Audit-Id",
+		"Content-Type", "Content-Length", "Content-Encoding", "Content-Range", "Content-Disposition",
+		"Location", "Retry-After", "Warning", "Audit-Id",
 		"Connection", "Upgrade", "Sec-Websocket-Accept", "Sec-Websocket-Extensions",
 	}
-	retried = []int{
-		http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+	retriedStatuses = []int{
+		http.StatusRequestTimeout,
+		http.StatusTooManyRequests,
+		http.StatusInternalServerError,
+		http.StatusBadGateway,
+		http.StatusServiceUnavailable,
+		http.StatusGatewayTimeout,
 	}
 )
 
@@ -53,12 +60,18 @@ func keepOnly(headers http.Header, names []string) {
 type retrying struct{ next http.RoundTripper }
 
 func (r retrying) RoundTrip(request *http.Request) (*http.Response, error) {
+	isRead := request.Method == http.MethodGet && request.ContentLength == 0
+	if !isRead {
+		return r.next.RoundTrip(request)
+	}
+
 	for try := 0; ; try++ {
 		response, err := r.next.RoundTrip(request)
-		if err != nil || request.Method != http.MethodGet || request.ContentLength != 0 || try == readRetries || !slices.Contains(retried, response.StatusCode) {
+		if err != nil || try == readRetries || !slices.Contains(retriedStatuses, response.StatusCode) {
 			return response, err
 		}
 		_ = response.Body.Close()
+
 		select {
 		case <-request.Context().Done():
 			return nil, request.Context().Err()
@@ -69,8 +82,9 @@ func (r retrying) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // forward sends a request on under its decoded path, which is the one that was checked, and streams the answer.
 func (s *server) forward(w http.ResponseWriter, request *http.Request, c *caller) error {
-	(&httputil.ReverseProxy{
-		Transport: retrying{c.transport}, FlushInterval: -1,
+	proxy := &httputil.ReverseProxy{
+		Transport:     retrying{next: c.transport},
+		FlushInterval: -1, // a watch's events go out at once
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.RawPath = ""
 			r.SetURL(s.upstream)
@@ -81,61 +95,99 @@ func (s *server) forward(w http.ResponseWriter, request *http.Request, c *caller
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, err) },
-	}).ServeHTTP(w, request)
+	}
+	proxy.ServeHTTP(w, request)
 	return nil
 }
 
 var objectPath = regexp.MustCompile(`^/apis/ray\.io/v1/namespaces/([^/]+)/(rayclusters|rayjobs|rayservices|raycronjobs)(/[^/]+)?/?$`)
 
+// rayObjects forwards a call about Ray objects, after expanding any compute templates in its body.
 func (s *server) rayObjects(w http.ResponseWriter, request *http.Request, c *caller) error {
-	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, maxBody))
+	body, err := readBody(w, request)
 	if err != nil {
 		return err
 	}
-	writes := request.Method == http.MethodPost || request.Method == http.MethodPut
-	if path := objectPath.FindStringSubmatch(request.URL.Path); path != nil && writes && bytes.Contains(body, []byte(templateField)) {
-		if body, err = expandTemplates(request.Context(), c, path[1], path[2], body); err != nil {
+
+	path := objectPath.FindStringSubmatch(request.URL.Path)
+	writesWhole := request.Method == http.MethodPost || request.Method == http.MethodPut
+	if path != nil && writesWhole && bytes.Contains(body, []byte(templateField)) {
+		namespace := path[1]
+		plural := path[2]
+		body, err = expandTemplates(request.Context(), c, namespace, plural, body)
+		if err != nil {
 			return err
 		}
 		request.Header.Set("Content-Type", "application/json")
 	}
-	request.Body, request.ContentLength, request.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	request.ContentLength = int64(len(body))
+	request.TransferEncoding = nil
 	return s.forward(w, request, c)
 }
 
+// events forwards a list or watch of events, narrowed to those about Ray objects.
 func (s *server) events(w http.ResponseWriter, request *http.Request, c *caller) error {
 	query := request.URL.Query()
-	own, err := fields.ParseSelector(query.Get("fieldSelector"))
+	given, err := fields.ParseSelector(query.Get("fieldSelector"))
 	if err != nil {
-		return apierrors.NewBadRequest("fieldSelector: " + err.Error())
+		return badRequest("fieldSelector is not valid: %v", err)
 	}
-	query.Set("fieldSelector", strings.TrimSuffix("regarding.apiVersion="+rayv1.GroupVersion.String()+","+own.String(), ","))
-	request.URL.RawQuery, request.Body, request.ContentLength = query.Encode(), nil, 0
+
+	selector := "regarding.apiVersion=" + rayv1.GroupVersion.String()
+	if terms := given.String(); terms != "" {
+		selector += "," + terms
+	}
+	query.Set("fieldSelector", selector)
+
+	request.URL.RawQuery = query.Encode()
+	request.Body = nil
+	request.ContentLength = 0
 	return s.forward(w, request, c)
 }
 
 var serviceReference = regexp.MustCompile(`^(?:https?:)?([a-z0-9][-a-z0-9]*)(?::[-a-z0-9]*)?$`)
 
-// proxy reaches Ray's Services, and no other. They are known by their owner, since users can set any label.
+// serviceName reads [scheme:]name[:port] as Kubernetes does.
+func serviceName(reference string) (string, error) {
+	match := serviceReference.FindStringSubmatch(reference)
+	if match == nil {
+		return "", badRequest("write the Service as [scheme:]name[:port]")
+	}
+
+	// Two parts are name:port, even if the first looks like a scheme.
+	if parts := strings.Split(reference, ":"); len(parts) == 2 {
+		return parts[0], nil
+	}
+	return match[1], nil
+}
+
+// belongsToRay goes by the Service's owner, because users can set any label.
+func belongsToRay(service *corev1.Service) bool {
+	owner := metav1.GetControllerOf(service)
+	return owner != nil && strings.HasPrefix(owner.APIVersion, rayv1.GroupVersion.Group+"/")
+}
+
+// proxy reaches Ray's Services, and no others.
 func (s *server) proxy(w http.ResponseWriter, request *http.Request, c *caller) error {
-	reference := request.PathValue("service")
-	name := serviceReference.FindStringSubmatch(reference)
-	if parts := strings.Split(reference, ":"); name != nil && len(parts) == 2 {
-		name[1] = parts[0] // Kubernetes reads two parts as name:port, even if the first looks like a scheme
-	}
-	if name == nil {
-		return apierrors.NewBadRequest("write the Service as [scheme:]name[:port]")
-	}
-	service := &corev1.Service{}
-	if err := c.Get(request.Context(), client.ObjectKey{Namespace: request.PathValue("namespace"), Name: name[1]}, service); err != nil {
+	name, err := serviceName(request.PathValue("service"))
+	if err != nil {
 		return err
 	}
-	if owner := metav1.GetControllerOf(service); owner == nil || !strings.HasPrefix(owner.APIVersion, rayv1.GroupVersion.Group+"/") {
+
+	service := &corev1.Service{}
+	key := client.ObjectKey{Namespace: request.PathValue("namespace"), Name: name}
+	if err := c.Get(request.Context(), key, service); err != nil {
+		return err
+	}
+	if !belongsToRay(service) {
 		return apierrors.NewNotFound(corev1.Resource("services"), service.Name)
 	}
 	if request.ContentLength > workdir.MaxSize {
 		return &http.MaxBytesError{}
 	}
+
 	// Users' code runs on the head. The sandbox gives its pages an origin of their own, apart from the console's.
 	w.Header().Set("Content-Security-Policy", "sandbox allow-scripts allow-forms allow-downloads")
 	request.Body = http.MaxBytesReader(w, request.Body, workdir.MaxSize)

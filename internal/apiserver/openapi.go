@@ -2,17 +2,199 @@ package apiserver
 
 import (
 	"encoding/json"
+	"net/http"
 	"regexp"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/heliostat/heliostat/internal/manifest"
 	"github.com/heliostat/heliostat/internal/version"
 )
 
+// node is an object in the OpenAPI document.
 type node = map[string]any
 
-var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
+var (
+	anyObject = node{"type": "object"}
+	anyText   = node{"type": "string"}
+	anyCount  = node{"type": "integer", "minimum": 0}
+
+	listQueries  = []string{"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion"}
+	writeQueries = []string{"dryRun"}
+
+	pathParameter = regexp.MustCompile(`\{(\w+)\}`)
+)
+
+func serveOpenAPI(w http.ResponseWriter, _ *http.Request) {
+	_ = reply(w, openAPIDocument())
+}
+
+// openAPIDocument describes the API in OpenAPI 3, with the CRDs' own schemas.
+var openAPIDocument = sync.OnceValue(func() node {
+	var crdSchemas map[string]json.RawMessage
+	_ = json.Unmarshal(manifest.Schemas, &crdSchemas) // the file is generated
+
+	schemas := node{"ComputeTemplate": templateSchema()}
+	operations := slices.Concat(eventAndProxyOperations(), templateOperations())
+	for plural, kind := range kindsByPlural {
+		schemas[kind] = crdSchemas[kind]
+		operations = append(operations, objectOperations(plural, kind)...)
+	}
+
+	paths := map[string]node{}
+	for _, op := range operations {
+		if paths[op.path] == nil {
+			paths[op.path] = node{}
+		}
+		paths[op.path][op.method] = op.describe()
+	}
+
+	return node{
+		"openapi":  "3.0.3",
+		"info":     node{"title": "Heliostat", "version": version.Version},
+		"paths":    paths,
+		"security": []node{{"kubernetesToken": []string{}}},
+		"components": node{
+			"schemas":         schemas,
+			"securitySchemes": node{"kubernetesToken": node{"type": "http", "scheme": "bearer"}},
+		},
+	}
+})
+
+// operation is one method of one path.
+type operation struct {
+	method  string
+	path    string
+	summary string
+	// body is nil if the request has none.
+	body    node
+	answer  node
+	queries []string
+}
+
+func (op operation) describe() node {
+	parameters := []node{}
+	for _, match := range pathParameter.FindAllStringSubmatch(op.path, -1) {
+		parameters = append(parameters, node{"name": match[1], "in": "path", "required": true, "schema": anyText})
+	}
+	for _, name := range op.queries {
+		parameters = append(parameters, node{"name": name, "in": "query", "schema": anyText})
+	}
+
+	described := node{
+		"summary":    op.summary,
+		"parameters": parameters,
+		"responses": node{
+			"2XX":     response("Done.", op.answer),
+			"default": response("A Kubernetes Status that says why not.", anyObject),
+		},
+	}
+	if op.body != nil {
+		mediaType := "application/json"
+		if op.method == "patch" {
+			mediaType = "application/merge-patch+json"
+		}
+		described["requestBody"] = node{"required": true, "content": content(mediaType, op.body)}
+	}
+	return described
+}
+
+func objectOperations(plural, kind string) []operation {
+	all := "/apis/ray.io/v1/namespaces/{namespace}/" + plural
+	one := all + "/{name}"
+	object := named(kind)
+	list := listOf("items", object)
+
+	return []operation{
+		{
+			method:  "get",
+			path:    "/apis/ray.io/v1/" + plural,
+			summary: "List or watch " + kind + "s in every namespace",
+			answer:  list,
+			queries: listQueries,
+		},
+		{method: "get", path: all, summary: "List or watch " + kind + "s", answer: list, queries: listQueries},
+		{
+			method:  "post",
+			path:    all,
+			summary: "Create a " + kind + ". A group may name a computeTemplate",
+			body:    object,
+			answer:  object,
+			queries: writeQueries,
+		},
+		{method: "get", path: one, summary: "Read a " + kind, answer: object},
+		{
+			method:  "put",
+			path:    one,
+			summary: "Replace a " + kind + ". A group may name a computeTemplate",
+			body:    object,
+			answer:  object,
+			queries: writeQueries,
+		},
+		{method: "patch", path: one, summary: "Change a " + kind, body: anyObject, answer: object, queries: writeQueries},
+		{method: "delete", path: one, summary: "Delete a " + kind, answer: anyObject},
+	}
+}
+
+func eventAndProxyOperations() []operation {
+	const (
+		proxy   = "/api/v1/namespaces/{namespace}/services/{service}/proxy/{path}"
+		summary = "Call one of Ray's Services, given as [scheme:]name[:port]"
+	)
+	return []operation{
+		{
+			method:  "get",
+			path:    "/apis/events.k8s.io/v1/namespaces/{namespace}/events",
+			summary: "List or watch the events of Ray objects",
+			answer:  listOf("items", anyObject),
+			queries: listQueries,
+		},
+		{method: "get", path: proxy, summary: summary, answer: anyObject},
+		{method: "delete", path: proxy, summary: summary, answer: anyObject},
+		{method: "post", path: proxy, summary: summary, body: anyObject, answer: anyObject},
+		{method: "put", path: proxy, summary: summary, body: anyObject, answer: anyObject},
+	}
+}
+
+func templateOperations() []operation {
+	const (
+		everywhere = "/apis/v1/compute_templates"
+		all        = "/apis/v1/namespaces/{namespace}/compute_templates"
+		one        = all + "/{name}"
+	)
+	template := named("ComputeTemplate")
+	list := listOf("computeTemplates", template)
+
+	return []operation{
+		{method: "get", path: everywhere, summary: "List compute templates in every namespace", answer: list},
+		{method: "get", path: all, summary: "List compute templates", answer: list},
+		{method: "post", path: all, summary: "Create a compute template", body: template, answer: template},
+		{method: "get", path: one, summary: "Read a compute template", answer: template},
+		{method: "delete", path: one, summary: "Delete a compute template", answer: anyObject},
+	}
+}
+
+func templateSchema() node {
+	return node{
+		"type":     "object",
+		"required": []string{"name", "cpu", "memory"},
+		"properties": node{
+			"name":              anyText,
+			"namespace":         anyText,
+			"cpu":               anyCount,
+			"memory":            anyCount,
+			"memoryUnit":        anyText,
+			"gpu":               anyCount,
+			"gpuAccelerator":    anyText,
+			"extendedResources": node{"type": "object", "additionalProperties": anyCount},
+			"tolerations":       node{"type": "array", "items": anyObject},
+		},
+	}
+}
+
+func response(description string, schema node) node {
+	return node{"description": description, "content": content("application/json", schema)}
+}
 
 func content(mediaType string, schema node) node { return node{mediaType: node{"schema": schema}} }
 
@@ -21,61 +203,3 @@ func named(name string) node { return node{"$ref": "#/components/schemas/" + nam
 func listOf(field string, item node) node {
 	return node{"type": "object", "properties": node{field: node{"type": "array", "items": item}}}
 }
-
-// description is the API in OpenAPI 3, with the CRDs' own schemas.
-var description = sync.OnceValue(func() node {
-	schemas, paths := node{}, node{}
-	var kinds map[string]json.RawMessage
-	_ = json.Unmarshal(manifest.Schemas, &kinds) // the file is generated
-	anything, text, count := node{"type": "object"}, node{"type": "string"}, node{"type": "integer", "minimum": 0}
-	add := func(method, path, summary string, body, answer node, queries ...string) {
-		parameters := []node{}
-		for _, name := range pathParameter.FindAllStringSubmatch(path, -1) {
-			parameters = append(parameters, node{"name": name[1], "in": "path", "required": true, "schema": text})
-		}
-		for _, name := range queries {
-			parameters = append(parameters, node{"name": name, "in": "query", "schema": text})
-		}
-		operation := node{"summary": summary, "parameters": parameters, "responses": node{
-			"2XX":     node{"description": "Done.", "content": content("application/json", answer)},
-			"default": node{"description": "A Kubernetes Status that says why not.", "content": content("application/json", anything)},
-		}}
-		if mediaType := map[bool]string{true: "application/merge-patch+json", false: "application/json"}[method == "patch"]; body != nil {
-			operation["requestBody"] = node{"required": true, "content": content(mediaType, body)}
-		}
-		if paths[path] == nil {
-			paths[path] = node{}
-		}
-		paths[path].(node)[method] = operation
-	}
-	listing := strings.Fields("labelSelector fieldSelector limit continue watch resourceVersion")
-	for plural, kind := range kindsByPlural {
-		schemas[kind] = kinds[kind]
-		all, one := "/apis/ray.io/v1/namespaces/{namespace}/"+plural, named(kind)
-		add("get", "/apis/ray.io/v1/"+plural, "List or watch "+kind+"s in every namespace", nil, listOf("items", one), listing...)
-		add("get", all, "List or watch "+kind+"s", nil, listOf("items", one), listing...)
-		add("post", all, "Create a "+kind+". A group may name a computeTemplate", one, one, "dryRun")
-		add("get", all+"/{name}", "Read a "+kind, nil, one)
-		add("put", all+"/{name}", "Replace a "+kind+". A group may name a computeTemplate", one, one, "dryRun")
-		add("patch", all+"/{name}", "Change a "+kind, anything, one, "dryRun")
-		add("delete", all+"/{name}", "Delete a "+kind, nil, anything)
-	}
-	add("get", "/apis/events.k8s.io/v1/namespaces/{namespace}/events", "List or watch the events of Ray objects", nil, listOf("items", anything), listing...)
-	for method, body := range map[string]node{"get": nil, "delete": nil, "post": anything, "put": anything} {
-		add(method, "/api/v1/namespaces/{namespace}/services/{service}/proxy/{path}", "Call one of Ray's Services, given as [scheme:]name[:port]", body, anything)
-	}
-	schemas["ComputeTemplate"] = node{"type": "object", "required": []string{"name", "cpu", "memory"}, "properties": node{
-		"name": text, "namespace": text, "cpu": count, "memory": count, "memoryUnit": text, "gpu": count, "gpuAccelerator": text,
-		"extendedResources": node{"type": "object", "additionalProperties": count}, "tolerations": node{"type": "array", "items": anything},
-	}}
-	templates, template := "/apis/v1/namespaces/{namespace}/compute_templates", named("ComputeTemplate")
-	add("get", "/apis/v1/compute_templates", "List compute templates in every namespace", nil, listOf("computeTemplates", template))
-	add("get", templates, "List compute templates", nil, listOf("computeTemplates", template))
-	add("post", templates, "Create a compute template", template, template)
-	add("get", templates+"/{name}", "Read a compute template", nil, template)
-	add("delete", templates+"/{name}", "Delete a compute template", nil, anything)
-	return node{
-		"openapi": "3.0.3", "info": node{"title": "Heliostat", "version": version.Version}, "paths": paths, "security": []node{{"kubernetesToken": []string{}}},
-		"components": node{"schemas": schemas, "securitySchemes": node{"kubernetesToken": node{"type": "http", "scheme": "bearer"}}},
-	}
-})

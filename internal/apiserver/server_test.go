@@ -15,7 +15,7 @@ import (
 
 const local = "127.0.0.1:8888"
 
-// asPlugin is the server of `kubectl ray ui`, before a Kubernetes that answers as it is told.
+// asPlugin is the server of `kubectl ray ui`, in front of a fake Kubernetes.
 func asPlugin(t *testing.T, kubernetes http.HandlerFunc) func(method, url string, headers ...string) *httptest.ResponseRecorder {
 	upstream := httptest.NewServer(kubernetes)
 	t.Cleanup(upstream.Close)
@@ -25,11 +25,13 @@ func asPlugin(t *testing.T, kubernetes http.HandlerFunc) func(method, url string
 	handler, err := New(Options{Kubernetes: connection, Callers: callers})
 	require.NoError(t, err)
 	return func(method, url string, headers ...string) *httptest.ResponseRecorder {
-		request, answer := httptest.NewRequest(method, "http://"+url, nil), httptest.NewRecorder()
+		request := httptest.NewRequest(method, "http://"+url, nil)
 		request.Header.Set("Authorization", "Bearer secret")
 		for i := 0; i < len(headers); i += 2 {
 			request.Header.Set(headers[i], headers[i+1])
 		}
+
+		answer := httptest.NewRecorder()
 		handler.ServeHTTP(answer, request)
 		return answer
 	}

@@ -5,16 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"strconv"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 )
@@ -42,35 +39,74 @@ type computeTemplate struct {
 
 func (t *computeTemplate) configMap() *corev1.ConfigMap {
 	data := map[string]string{
-		"name": t.Name, "namespace": t.Namespace, "cpu": fmt.Sprint(t.CPU), "memory": fmt.Sprint(t.Memory), "memory_unit": t.MemoryUnit,
-		"gpu": fmt.Sprint(t.GPU), "gpu_accelerator": t.GPUAccelerator,
+		"name":            t.Name,
+		"namespace":       t.Namespace,
+		"cpu":             fmt.Sprint(t.CPU),
+		"memory":          fmt.Sprint(t.Memory),
+		"memory_unit":     t.MemoryUnit,
+		"gpu":             fmt.Sprint(t.GPU),
+		"gpu_accelerator": t.GPUAccelerator,
 	}
-	for key, value := range map[string]any{"extended_resources": t.ExtendedResources, "tolerations": t.Tolerations} {
-		if text, _ := json.Marshal(value); string(text) != "null" {
-			data[key] = string(text)
-		}
+	if t.ExtendedResources != nil {
+		text, _ := json.Marshal(t.ExtendedResources)
+		data["extended_resources"] = string(text)
 	}
-	return &corev1.ConfigMap{Data: data, ObjectMeta: metav1.ObjectMeta{Name: t.Name, Namespace: t.Namespace, Labels: map[string]string{typeLabel: templateType, templateKey: t.Name}}}
+	if t.Tolerations != nil {
+		text, _ := json.Marshal(t.Tolerations)
+		data["tolerations"] = string(text)
+	}
+
+	return &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:      t.Name,
+			Namespace: t.Namespace,
+			Labels:    map[string]string{typeLabel: templateType, templateKey: t.Name},
+		},
+		Data: data,
+	}
 }
 
-func templateIn(stored *corev1.ConfigMap) (t *computeTemplate, err error) {
-	t = &computeTemplate{Name: stored.Name, Namespace: stored.Namespace, MemoryUnit: stored.Data["memory_unit"], GPUAccelerator: stored.Data["gpu_accelerator"]}
-	for key, field := range map[string]any{"cpu": &t.CPU, "memory": &t.Memory, "gpu": &t.GPU, "extended_resources": &t.ExtendedResources, "tolerations": &t.Tolerations} {
-		if text := stored.Data[key]; text != "" && json.Unmarshal([]byte(text), field) != nil {
-			err = apierrors.NewBadRequest(fmt.Sprintf("the key %s of ConfigMap %s cannot be read: delete the compute template, and create it again", key, stored.Name))
+// templateIn reads a stored template. With an error it still gives the fields that could be read.
+func templateIn(stored *corev1.ConfigMap) (*computeTemplate, error) {
+	t := &computeTemplate{
+		Name:           stored.Name,
+		Namespace:      stored.Namespace,
+		MemoryUnit:     stored.Data["memory_unit"],
+		GPUAccelerator: stored.Data["gpu_accelerator"],
+	}
+	jsonFields := map[string]any{
+		"cpu":                &t.CPU,
+		"memory":             &t.Memory,
+		"gpu":                &t.GPU,
+		"extended_resources": &t.ExtendedResources,
+		"tolerations":        &t.Tolerations,
+	}
+
+	var damage error
+	for key, field := range jsonFields {
+		text := stored.Data[key]
+		if text == "" {
+			continue
+		}
+		if err := json.Unmarshal([]byte(text), field); err != nil {
+			damage = badRequest("the key %s of ConfigMap %s cannot be read: delete the compute template, and create it again",
+				key, stored.Name)
 		}
 	}
-	return t, err
+	return t, damage
 }
 
-// storedTemplate takes any other ConfigMap for absent.
+// storedTemplate reads a template's ConfigMap. Any other ConfigMap counts as not found.
 func storedTemplate(ctx context.Context, c *caller, key client.ObjectKey) (*corev1.ConfigMap, error) {
 	stored := &corev1.ConfigMap{}
 	err := c.Get(ctx, key, stored)
-	if apierrors.IsNotFound(err) || err == nil && stored.Labels[typeLabel] != templateType {
-		err = apierrors.NewNotFound(corev1.Resource("compute_templates"), key.Name)
+	if client.IgnoreNotFound(err) != nil {
+		return nil, err
 	}
-	return stored, err
+	if apierrors.IsNotFound(err) || stored.Labels[typeLabel] != templateType {
+		return nil, apierrors.NewNotFound(corev1.Resource("compute_templates"), key.Name)
+	}
+	return stored, nil
 }
 
 func readTemplate(ctx context.Context, c *caller, key client.ObjectKey) (*computeTemplate, error) {
@@ -91,12 +127,14 @@ func getTemplate(w http.ResponseWriter, request *http.Request, c *caller) error 
 
 func listTemplates(w http.ResponseWriter, request *http.Request, c *caller) error {
 	var stored corev1.ConfigMapList
-	if err := c.List(request.Context(), &stored, client.InNamespace(request.PathValue("namespace")), client.MatchingLabels{typeLabel: templateType}); err != nil {
+	inNamespace := client.InNamespace(request.PathValue("namespace"))
+	if err := c.List(request.Context(), &stored, inNamespace, client.MatchingLabels{typeLabel: templateType}); err != nil {
 		return err
 	}
+
 	templates := []*computeTemplate{}
 	for i := range stored.Items {
-		t, _ := templateIn(&stored.Items[i]) // a damaged one must not hide the rest
+		t, _ := templateIn(&stored.Items[i]) // a damaged template must not hide the rest
 		templates = append(templates, t)
 	}
 	return reply(w, map[string]any{"computeTemplates": templates})
@@ -104,110 +142,74 @@ func listTemplates(w http.ResponseWriter, request *http.Request, c *caller) erro
 
 func deleteTemplate(w http.ResponseWriter, request *http.Request, c *caller) error {
 	stored, err := storedTemplate(request.Context(), c, keyOf(request))
-	if err == nil {
-		err = c.Delete(request.Context(), stored, client.Preconditions{UID: &stored.UID})
-	}
 	if err != nil {
+		return err
+	}
+	if err := c.Delete(request.Context(), stored, client.Preconditions{UID: &stored.UID}); err != nil {
 		return err
 	}
 	return reply(w, struct{}{})
 }
 
 func createTemplate(w http.ResponseWriter, request *http.Request, c *caller) error {
-	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, maxBody))
+	body, err := readBody(w, request)
 	if err != nil {
 		return err
 	}
-	// Clients of the gRPC gateway write either gpuAccelerator or gpu_accelerator.
-	var fields map[string]json.RawMessage
-	respelt, t := map[string]json.RawMessage{}, &computeTemplate{}
-	if err = json.Unmarshal(body, &fields); err == nil {
-		for key, value := range fields {
-			respelt[strings.ReplaceAll(key, "_", "")] = value
-		}
-		body, _ = json.Marshal(respelt)
-		err = yaml.UnmarshalStrict(body, t)
+	t, err := parseTemplate(body)
+	if err != nil {
+		return badRequest("the body is not a valid compute template: %v", err)
 	}
-	switch namespace := request.PathValue("namespace"); {
-	case err != nil:
-		return apierrors.NewBadRequest("the body is no compute template: " + err.Error())
-	case t.Name == "" || t.CPU == 0 || t.Memory == 0:
-		return apierrors.NewBadRequest("name, cpu and memory are required")
-	case cmp.Or(t.Namespace, namespace) != namespace:
-		return apierrors.NewBadRequest("namespace differs from the one in the path: leave it out")
-	case !strings.Contains(" Ki Mi Gi Ti k M G T ", " "+cmp.Or(t.MemoryUnit, "Gi")+" "):
-		return apierrors.NewBadRequest("memoryUnit is unknown: use Mi or Gi")
-	default:
-		t.Namespace = namespace
+
+	namespace := request.PathValue("namespace")
+	if err := t.check(namespace); err != nil {
+		return err
 	}
+	t.Namespace = namespace
+
 	if err := c.Create(request.Context(), t.configMap()); err != nil {
 		return err
 	}
 	return reply(w, t)
 }
 
-var clusterSpecPaths = map[string][]string{
-	"rayclusters": {"spec"}, "rayjobs": {"spec", "rayClusterSpec"}, "rayservices": {"spec", "rayClusterConfig"}, "raycronjobs": {"spec", "jobTemplate", "rayClusterSpec"},
+// parseTemplate refuses unknown fields. It takes both gpuAccelerator and gpu_accelerator, as the gRPC gateway does.
+func parseTemplate(body []byte) (*computeTemplate, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(body, &fields); err != nil {
+		return nil, err
+	}
+
+	// The decoder ignores case, so the two spellings differ only in their underscores.
+	respelt := map[string]json.RawMessage{}
+	for key, value := range fields {
+		respelt[strings.ReplaceAll(key, "_", "")] = value
+	}
+	text, err := json.Marshal(respelt)
+	if err != nil {
+		return nil, err
+	}
+
+	t := &computeTemplate{}
+	if err := yaml.UnmarshalStrict(text, t); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
-// expandTemplates turns each group's computeTemplate into its Ray container's resources and its pod's tolerations.
-func expandTemplates(ctx context.Context, c *caller, namespace, plural string, body []byte) ([]byte, error) {
-	var object map[string]any
-	if text, err := yaml.YAMLToJSON(body); err != nil || kjson.Unmarshal(text, &object) != nil {
-		return nil, apierrors.NewBadRequest("the body is no JSON or YAML object")
-	}
-	found, _, _ := unstructured.NestedFieldNoCopy(object, clusterSpecPaths[plural]...)
-	spec, _ := found.(map[string]any)
-	workers, _ := spec["workerGroupSpecs"].([]any)
-	for _, item := range append([]any{spec["headGroupSpec"]}, workers...) {
-		group, _ := item.(map[string]any)
-		name, named := group[templateField].(string)
-		if !named {
-			continue
-		}
-		if delete(group, templateField); name == "" {
-			continue
-		}
-		if err := checkNames(namespace, name); err != nil {
-			return nil, err
-		}
-		t, err := readTemplate(ctx, c, client.ObjectKey{Namespace: namespace, Name: name})
-		if apierrors.IsNotFound(err) {
-			return nil, apierrors.NewBadRequest(fmt.Sprintf("%s: there is no compute template %s in the namespace %s: create it first", templateField, name, namespace))
-		} else if err != nil {
-			return nil, err
-		}
-		if !t.applyTo(group) {
-			return nil, apierrors.NewBadRequest("the group with the " + templateField + " " + name + " needs a template with a container")
-		}
-	}
-	return json.Marshal(object)
-}
+var memoryUnits = []string{"Ki", "Mi", "Gi", "Ti", "k", "M", "G", "T"}
 
-func (t *computeTemplate) applyTo(group map[string]any) (ok bool) {
-	found, _, _ := unstructured.NestedFieldNoCopy(group, "template", "spec")
-	pod, _ := found.(map[string]any)
-	containers, _ := pod["containers"].([]any)
-	if len(containers) == 0 {
-		return false
+func (t *computeTemplate) memoryUnit() string { return cmp.Or(t.MemoryUnit, "Gi") }
+
+// check refuses a template that cannot be created in a namespace.
+func (t *computeTemplate) check(namespace string) error {
+	switch {
+	case t.Name == "" || t.CPU == 0 || t.Memory == 0:
+		return badRequest("name, cpu and memory are required")
+	case t.Namespace != "" && t.Namespace != namespace:
+		return badRequest("namespace differs from the one in the path: leave it out")
+	case !slices.Contains(memoryUnits, t.memoryUnit()):
+		return badRequest("memoryUnit is unknown: use Mi or Gi")
 	}
-	ray, ok := containers[0].(map[string]any)
-	amounts := map[string]string{"cpu": fmt.Sprint(t.CPU), "memory": fmt.Sprint(t.Memory) + cmp.Or(t.MemoryUnit, "Gi")}
-	if t.GPU > 0 {
-		amounts[cmp.Or(t.GPUAccelerator, "nvidia.com/gpu")] = fmt.Sprint(t.GPU)
-	}
-	for name, count := range t.ExtendedResources {
-		amounts[name] = strconv.Itoa(int(count))
-	}
-	for name, amount := range amounts {
-		for _, bound := range []string{"requests", "limits"} {
-			ok = ok && unstructured.SetNestedField(ray, amount, "resources", bound, name) == nil
-		}
-	}
-	tolerations, _ := pod["tolerations"].([]any)
-	for _, toleration := range t.Tolerations {
-		tolerations = append(tolerations, toleration)
-		pod["tolerations"] = tolerations
-	}
-	return ok && unstructured.SetNestedField(group, t.Name, "template", "metadata", "annotations", templateKey) == nil
+	return nil
 }

@@ -1,42 +1,88 @@
 // The buttons that change an object. Each asks first.
-import { call, objectPath, patch } from "./api.js";
+import { call, jsonPatch, mergePatch, objectPath } from "./api.js";
 import { button, confirm, el, field } from "./dom.js";
 import { kinds } from "./kinds.js";
 
-// current gives the object as it is when a button is pressed.
+// actionsFor makes an object's buttons. `current` gives the object as it is when one is pressed.
 export function actionsFor(plural, current) {
-  const kind = kinds[plural], { metadata: { namespace, name }, spec = {}, status = {} } = current(), path = objectPath(namespace, plural, name);
-  const suspendable = plural !== "rayjobs" || (spec.shutdownAfterJobFinishes && !spec.clusterSelector && !status.endTime);
-  const verb = spec.suspend ? "Resume" : "Suspend";
-  return [
-    plural === "rayclusters" && spec.workerGroupSpecs?.length > 0 && button("Scale", () => scale(path, current())),
-    suspendable && button(verb, () => confirm({
-      title: `${verb} the ${kind.noun} ${name}?`, verb, body: el("p", {}, spec.suspend ? "It starts again." : kind.suspends),
-      action: () => patch(path, { spec: { suspend: !spec.suspend } }),
-    })),
-    button("Delete", () => confirm({
-      title: `Delete the ${kind.noun} ${name}?`, verb: "Delete", danger: true, body: el("p", {}, "Everything that it runs stops. This cannot be undone."),
-      async action() {
-        await call(path, { method: "DELETE", body: { preconditions: { uid: current().metadata.uid } } });
-        location.hash = `#/${plural}`;
-      },
-    }), "danger quiet"),
-  ];
+  const object = current();
+  const path = objectPath(object.metadata.namespace, plural, object.metadata.name);
+
+  const buttons = [];
+  if (plural === "rayclusters" && object.spec?.workerGroupSpecs?.length > 0) {
+    buttons.push(button("Scale", () => askToScale(path, current())));
+  }
+  if (canSuspend(plural, object)) {
+    buttons.push(suspendButton(kinds[plural], path, object));
+  }
+  buttons.push(button("Delete", () => askToDelete(plural, path, current), "danger quiet"));
+  return buttons;
 }
 
-function scale(path, { metadata, spec }) {
-  // The autoscaler owns replicas, so there it is the bounds that are set.
-  const labels = spec.enableInTreeAutoscaling ? { minReplicas: "least", maxReplicas: "most" } : { replicas: "replicas" };
-  const inputs = spec.workerGroupSpecs.flatMap((group, index) => Object.keys(labels).map((key) => ({
-    group, index, key,
-    input: el("input", { type: "number", required: true, value: group[key] ?? 0, min: key === "replicas" ? group.minReplicas : 0, max: key === "replicas" && group.maxReplicas }),
-  })));
+function canSuspend(plural, { spec = {}, status = {} }) {
+  if (plural !== "rayjobs") return true;
+
+  const hasOwnCluster = spec.shutdownAfterJobFinishes && !spec.clusterSelector;
+  return hasOwnCluster && !status.endTime;
+}
+
+function suspendButton(kind, path, { metadata, spec = {} }) {
+  const verb = spec.suspend ? "Resume" : "Suspend";
+  const effect = spec.suspend ? "It starts again." : kind.effectOfSuspending;
+
+  return button(verb, () => confirm({
+    title: `${verb} the ${kind.noun} ${metadata.name}?`,
+    verb,
+    body: el("p", {}, effect),
+    action: () => mergePatch(path, { spec: { suspend: !spec.suspend } }),
+  }));
+}
+
+function askToDelete(plural, path, current) {
   confirm({
-    title: `Scale the cluster ${metadata.name}`, verb: "Scale",
-    body: inputs.map(({ group, key, input }) => field(`${group.groupName}: ${labels[key]}`, input)),
-    action: () => patch(path, inputs.flatMap(({ group, index, key, input }) => [
-      { op: "test", path: `/spec/workerGroupSpecs/${index}/groupName`, value: group.groupName },
-      { op: "add", path: `/spec/workerGroupSpecs/${index}/${key}`, value: Number(input.value) },
-    ])),
+    title: `Delete the ${kinds[plural].noun} ${current().metadata.name}?`,
+    verb: "Delete",
+    danger: true,
+    body: el("p", {}, "Everything that it runs stops. This cannot be undone."),
+    async action() {
+      const preconditions = { uid: current().metadata.uid };
+      await call(path, { method: "DELETE", body: { preconditions } });
+      location.hash = `#/${plural}`;
+    },
   });
+}
+
+const scaleLabels = { replicas: "replicas", minReplicas: "least", maxReplicas: "most" };
+
+function askToScale(path, { metadata, spec }) {
+  // The autoscaler owns replicas, so an autoscaled cluster is scaled by its bounds.
+  const keys = spec.enableInTreeAutoscaling ? ["minReplicas", "maxReplicas"] : ["replicas"];
+
+  const settings = [];
+  for (const [index, group] of spec.workerGroupSpecs.entries()) {
+    for (const key of keys) {
+      settings.push({ group, index, key, input: scaleInput(group, key) });
+    }
+  }
+
+  confirm({
+    title: `Scale the cluster ${metadata.name}`,
+    verb: "Scale",
+    body: settings.map(({ group, key, input }) => field(`${group.groupName}: ${scaleLabels[key]}`, input)),
+    action: () => jsonPatch(path, settings.flatMap(scaleOperations)),
+  });
+}
+
+function scaleInput(group, key) {
+  const bounds = key === "replicas" ? { min: group.minReplicas, max: group.maxReplicas } : { min: 0 };
+  return el("input", { type: "number", required: true, value: group[key] ?? 0, ...bounds });
+}
+
+// scaleOperations tests the group's name first, in case the groups were reordered while the dialog was open.
+function scaleOperations({ group, index, key, input }) {
+  const groupPath = `/spec/workerGroupSpecs/${index}`;
+  return [
+    { op: "test", path: `${groupPath}/groupName`, value: group.groupName },
+    { op: "add", path: `${groupPath}/${key}`, value: Number(input.value) },
+  ];
 }

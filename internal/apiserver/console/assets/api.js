@@ -1,64 +1,135 @@
 // Calls the server. The token is kept for this tab alone, and no cookie is used, so no other site can act with it.
 
+const WATCH_RETRY_MS = 2000;
+
 export const token = {
   get: () => sessionStorage.getItem("token"),
   set: (value) => sessionStorage.setItem("token", value),
   clear: () => sessionStorage.removeItem("token"),
 };
 
-const part = encodeURIComponent;
-const scoped = (namespace, plural, name) => [namespace && `namespaces/${part(namespace)}`, plural, name && part(name)].filter(Boolean).join("/");
-export const objectPath = (...parts) => `apis/ray.io/v1/${scoped(...parts)}`;
-export const consolePath = (...parts) => `console/${scoped(...parts)}`;
-export const eventsPath = (namespace, uid) => `apis/events.k8s.io/v1/${scoped(namespace, "events")}?fieldSelector=${part(`regarding.uid=${uid}`)}`;
+// scoped gives [namespaces/NAMESPACE/]PLURAL[/NAME].
+function scoped(namespace, plural, name) {
+  const segments = [];
+  if (namespace) segments.push("namespaces", namespace);
+  segments.push(plural);
+  if (name) segments.push(name);
+  return segments.map(encodeURIComponent).join("/");
+}
 
+export function objectPath(namespace, plural, name) {
+  return `apis/ray.io/v1/${scoped(namespace, plural, name)}`;
+}
+
+export function consolePath(namespace, plural, name) {
+  return `console/${scoped(namespace, plural, name)}`;
+}
+
+export function eventsPath(namespace, uid) {
+  return `apis/events.k8s.io/v1/${scoped(namespace, "events")}?${fieldSelector("regarding.uid", uid)}`;
+}
+
+export function fieldSelector(field, value) {
+  const term = `${field}=${value}`;
+  return `fieldSelector=${encodeURIComponent(term)}`;
+}
+
+// send gives a successful response. For any other it throws an Error whose `code` is the HTTP status.
 async function send(path, { method = "GET", body, type = "application/json", signal } = {}) {
   let response;
   try {
-    response = await fetch(path, { method, signal, body: body && JSON.stringify(body), headers: { Authorization: `Bearer ${token.get()}`, "Content-Type": type } });
+    response = await fetch(path, {
+      method,
+      signal,
+      body: body && JSON.stringify(body),
+      headers: { Authorization: `Bearer ${token.get()}`, "Content-Type": type },
+    });
   } catch (error) {
-    throw signal?.aborted ? error : new Error("The server cannot be reached.");
+    if (signal?.aborted) throw error;
+    throw new Error("The server cannot be reached.");
   }
   if (response.ok) return response;
+
   const status = await response.json().catch(() => ({}));
-  if (response.status === 401) dispatchEvent(new CustomEvent("signedout", { detail: status.message }));
-  throw Object.assign(new Error(status.message ?? `The server answered ${response.status}.`), { code: response.status });
+  if (response.status === 401) {
+    dispatchEvent(new CustomEvent("signedout", { detail: status.message }));
+  }
+  const error = new Error(status.message ?? `The server answered ${response.status}.`);
+  error.code = response.status;
+  throw error;
 }
 
-export const call = async (path, options) => (await send(path, options)).json();
-export const patch = (path, body) => call(path, { method: "PATCH", body, type: Array.isArray(body) ? "application/json-patch+json" : "application/merge-patch+json" });
+export async function call(path, options) {
+  const response = await send(path, options);
+  return response.json();
+}
 
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export function mergePatch(path, changes) {
+  return call(path, { method: "PATCH", body: changes, type: "application/merge-patch+json" });
+}
 
-// repeat runs a step until the page is left, or the step returns true. It rests while the tab is hidden.
-export async function repeat(signal, milliseconds, step, onError) {
-  for (let first = true; !signal.aborted; first = false) {
+export function jsonPatch(path, operations) {
+  return call(path, { method: "PATCH", body: operations, type: "application/json-patch+json" });
+}
+
+function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
+// repeat runs a step until the signal aborts. After the first run, it rests while the tab is hidden.
+export async function repeat({ signal, pauseMs, step, onError }) {
+  let first = true;
+  while (!signal.aborted) {
     try {
-      if ((first || !document.hidden) && (await step())) return;
+      if (first || !document.hidden) await step();
     } catch (error) {
       if (!signal.aborted) onError(error);
     }
-    await pause(milliseconds);
+    first = false;
+    await pause(pauseMs);
   }
 }
 
-// watch keeps a list current, and starts again whenever the stream ends.
-export function watch(path, query, signal, onChange, onError) {
-  repeat(signal, 2000, async () => {
-    const list = await call(`${path}?${query}`, { signal });
-    const objects = new Map(list.items.map((object) => [object.metadata.uid, object]));
-    onChange([...objects.values()]);
-    const stream = await send(`${path}?${query}&watch=true&resourceVersion=${list.metadata.resourceVersion}`, { signal });
-    const reader = stream.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let rest = "", chunk; !(chunk = await reader.read()).done;) {
-      const lines = (rest + chunk.value).split("\n");
-      rest = lines.pop();
-      for (const { type, object } of lines.map((line) => JSON.parse(line))) {
-        if (type === "ERROR") return;
-        if (type === "DELETED") objects.delete(object.metadata.uid);
-        else objects.set(object.metadata.uid, object);
+// watch calls onChange with the whole list whenever it changes, and starts again whenever the stream ends.
+export function watch({ path, query = "", signal, onChange, onError }) {
+  repeat({
+    signal,
+    pauseMs: WATCH_RETRY_MS,
+    step: () => listAndFollow(`${path}?${query}`, signal, onChange),
+    onError,
+  });
+}
+
+async function listAndFollow(url, signal, onChange) {
+  const list = await call(url, { signal });
+  const objects = new Map(list.items.map((object) => [object.metadata.uid, object]));
+  onChange([...objects.values()]);
+
+  const stream = await send(`${url}&watch=true&resourceVersion=${list.metadata.resourceVersion}`, { signal });
+  for await (const events of eventBatches(stream)) {
+    for (const { type, object } of events) {
+      if (type === "ERROR") return;
+
+      if (type === "DELETED") {
+        objects.delete(object.metadata.uid);
+      } else {
+        objects.set(object.metadata.uid, object);
       }
-      onChange([...objects.values()]);
     }
-  }, onError);
+    onChange([...objects.values()]);
+  }
+}
+
+// eventBatches yields the events that arrive together, so that a burst of them is drawn once.
+async function* eventBatches(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let partialLine = "";
+  while (true) {
+    const { done, value } = await reader.read();
+    if (done) return;
+
+    const lines = (partialLine + value).split("\n");
+    partialLine = lines.pop();
+    yield lines.map((line) => JSON.parse(line));
+  }
 }

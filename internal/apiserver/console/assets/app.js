@@ -1,63 +1,114 @@
 // Signs in, and shows the page that the address names.
 import { call, token } from "./api.js";
 import { detailPage } from "./detail.js";
-import { button, el, field, fill, note, problem } from "./dom.js";
+import { button, el, errorNote, field, fill, note } from "./dom.js";
 import { kinds } from "./kinds.js";
 import { listPage } from "./list.js";
 
-const [main, nav, account] = ["main", "nav", "#account"].map((selector) => document.querySelector(selector));
-let page, me;
+const TOKEN_PREFIX = "#token=";
 
-function leave() {
+const main = document.querySelector("main");
+const nav = document.querySelector("nav");
+const account = document.querySelector("#account");
+
+// page aborts the watches and polls of the page that is shown.
+let page;
+// me is the signed-in user's name and likely namespace.
+let me;
+
+function leavePage() {
   page?.abort();
   page = new AbortController();
   document.querySelector("dialog")?.close();
-  return page.signal;
 }
 
-function signIn(why) {
-  leave();
+// signOut forgets the token and asks for another. It shows `why`, if that is given.
+function signOut(why) {
+  leavePage();
   token.clear();
   me = undefined;
   fill(nav);
   fill(account);
+
   const input = el("input", { id: "token", type: "password", required: true, autocomplete: "off" });
-  main.replaceChildren(el("form", {
-    class: "card sign-in",
-    onsubmit(event) {
-      event.preventDefault();
-      token.set(input.value.trim());
-      show();
-    },
-  }, el("h1", {}, "Sign in"), field("Kubernetes token", input, "For example, from: kubectl create token SERVICE-ACCOUNT"), why && problem(why),
-  el("button", { class: "primary" }, "Sign in"), note("You can do what your own Kubernetes rights allow. The token stays in this tab.")));
+  function signIn(event) {
+    event.preventDefault();
+    token.set(input.value.trim());
+    show();
+  }
+
+  main.replaceChildren(el("form", { class: "card sign-in", onsubmit: signIn },
+    el("h1", {}, "Sign in"),
+    field("Kubernetes token", input, "For example, from: kubectl create token SERVICE-ACCOUNT"),
+    why && errorNote(why),
+    el("button", { class: "primary" }, "Sign in"),
+    note("You can do what your own Kubernetes rights allow. The token stays in this tab."),
+  ));
   input.focus();
 }
 
+// `kubectl ray ui` puts its secret in the fragment, which a browser sends nowhere.
+function takeTokenFromAddress() {
+  if (!location.hash.startsWith(TOKEN_PREFIX)) return;
+
+  token.set(location.hash.slice(TOKEN_PREFIX.length));
+  history.replaceState(null, "", "#/rayclusters");
+}
+
+// readAddress reads #/PLURAL[/NAMESPACE/NAME].
+function readAddress() {
+  const [, wanted, namespace, name] = location.hash.split("/");
+  const plural = Object.hasOwn(kinds, wanted) ? wanted : "rayclusters";
+  return { plural, namespace, name };
+}
+
+function drawHeader(shownPlural) {
+  const tabs = Object.entries(kinds).map(([plural, kind]) => {
+    const current = plural === shownPlural ? "page" : null;
+    return el("a", { href: `#/${plural}`, "aria-current": current }, kind.title);
+  });
+  fill(nav, tabs);
+
+  const user = me.user.replace("system:serviceaccount:", "");
+  fill(account, el("span", {}, user), button("Sign out", () => signOut(), "quiet"));
+}
+
 async function show() {
-  // `kubectl ray ui` puts its secret in the fragment, which a browser sends nowhere.
-  if (location.hash.startsWith("#token=")) {
-    token.set(location.hash.slice("#token=".length));
-    history.replaceState(null, "", "#/rayclusters");
-  }
-  if (!token.get()) return signIn();
-  const signal = leave();
-  try {
-    if (!me) main.replaceChildren(note("Loading…"));
-    me ??= await call("console/whoami", { signal });
-  } catch (error) {
-    if (!signal.aborted) main.replaceChildren(problem(error), button("Try again", show), " ", button("Sign out", () => signIn()));
+  takeTokenFromAddress();
+  if (!token.get()) {
+    signOut();
     return;
   }
-  const [, wanted, namespace, name] = location.hash.split("/"), plural = Object.hasOwn(kinds, wanted) ? wanted : "rayclusters";
-  fill(nav, Object.entries(kinds).map(([key, { title }]) => el("a", { href: `#/${key}`, "aria-current": key === plural && "page" }, title)));
-  fill(account, el("span", {}, me.user.replace("system:serviceaccount:", "")), button("Sign out", () => signIn(), "quiet"));
+
+  leavePage();
+  const signal = page.signal;
+  if (!me) {
+    main.replaceChildren(note("Loading…"));
+    try {
+      me = await call("console/whoami", { signal });
+    } catch (error) {
+      if (signal.aborted) return;
+      main.replaceChildren(errorNote(error), button("Try again", show), " ", button("Sign out", () => signOut()));
+      return;
+    }
+  }
+
+  const { plural, namespace, name } = readAddress();
+  drawHeader(plural);
   document.title = `${name ?? kinds[plural].title} · Heliostat`;
-  if (name) detailPage(main, plural, namespace, name, signal);
-  else listPage(main, plural, signal, me);
+  if (name) {
+    detailPage(main, plural, namespace, name, signal);
+  } else {
+    listPage(main, plural, signal, me);
+  }
   main.focus({ preventScroll: true });
 }
 
+function onSignedOut({ detail }) {
+  const rejected = "Kubernetes does not accept this token. It may have expired.";
+  signOut(detail === "Unauthorized" ? rejected : detail);
+}
+
 addEventListener("hashchange", show);
-addEventListener("signedout", ({ detail }) => signIn(detail === "Unauthorized" ? "Kubernetes does not accept this token. It may have expired." : detail));
+addEventListener("signedout", onSignedOut);
 show();

@@ -1,63 +1,123 @@
 // Builds the page. Every string becomes a text node, so nothing from an object or a log is ever read as markup.
 
+// el makes an element. An attribute named onEVENT is a listener. An attribute or child that is null, undefined or
+// false is left out, so `condition && child` makes an optional child. Children may be nested in arrays.
 export function el(tag, attributes = {}, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+    if (name.startsWith("on")) {
+      node.addEventListener(name.slice("on".length), value);
+    } else if (isPresent(value)) {
+      node.setAttribute(name, value === true ? "" : value);
+    }
   }
-  node.append(...present(children));
+
+  const shown = children.flat(Infinity).filter((child) => isPresent(child) && child !== "");
+  node.append(...shown);
   return node;
 }
 
-const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
+function isPresent(value) {
+  return value !== null && value !== undefined && value !== false;
+}
 
-// fill leaves an unchanged part alone, and gives the focus back, so that live updates do not disturb the keyboard.
+// fill replaces an element's children. So that live updates do not disturb the keyboard, it leaves an unchanged
+// element alone, and gives the focus back to the child with the same data-key.
 export function fill(parent, ...children) {
   const next = el(parent.localName, {}, children);
   if (next.innerHTML === parent.innerHTML) return;
-  const focused = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+
+  const focusedKey = parent.contains(document.activeElement) && document.activeElement.dataset.key;
   parent.replaceChildren(...next.childNodes);
-  if (focused) [...parent.querySelectorAll("[data-key]")].find((node) => node.dataset.key === focused)?.focus();
+  if (!focusedKey) return;
+
+  const keyed = [...parent.querySelectorAll("[data-key]")];
+  keyed.find((node) => node.dataset.key === focusedKey)?.focus();
 }
 
-export const link = (text, href) => el("a", { href, "data-key": href }, text);
-export const badge = (health, text) => el("span", { class: `badge ${health}` }, text);
-export const note = (text) => el("p", { class: "note", role: "status" }, text);
-export const problem = (error) => el("p", { class: "error", role: "alert" }, error.message ?? error);
-export const button = (text, onclick, kind = "") => el("button", { type: "button", class: kind, onclick, "data-key": text }, text);
-export const field = (label, input, hint) => el("label", {}, el("span", {}, label), input, hint && el("small", {}, hint));
-export const card = (title, ...body) => el("section", { class: "card" }, el("h2", {}, title), body);
+export function link(text, href) {
+  return el("a", { href, "data-key": href }, text);
+}
+
+export function badge(health, text) {
+  return el("span", { class: `badge ${health}` }, text);
+}
+
+export function note(text) {
+  return el("p", { class: "note", role: "status" }, text);
+}
+
+// errorNote takes an Error or a string.
+export function errorNote(error) {
+  return el("p", { class: "error", role: "alert" }, error.message ?? error);
+}
+
+export function button(text, onclick, style = "") {
+  return el("button", { type: "button", class: style, onclick, "data-key": text }, text);
+}
+
+export function field(label, input, hint) {
+  return el("label", {}, el("span", {}, label), input, hint && el("small", {}, hint));
+}
+
+export function card(title, ...body) {
+  return el("section", { class: "card" }, el("h2", {}, title), body);
+}
 
 export function table(headings, rows) {
-  return el("div", { class: "scroll" }, el("table", {},
-    el("thead", {}, el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)))),
-    el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell)))))));
+  const headRow = el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)));
+  const bodyRows = rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))));
+  return el("div", { class: "scroll" },
+    el("table", {}, el("thead", {}, headRow), el("tbody", {}, bodyRows)),
+  );
 }
 
-export function span(seconds) {
-  const [size, unit] = [[86400, "d"], [3600, "h"], [60, "m"]].find(([size]) => seconds >= 2 * size) ?? [1, "s"];
-  return Math.max(0, Math.floor(seconds / size)) + unit;
+const units = [
+  { suffix: "d", seconds: 86400 },
+  { suffix: "h", seconds: 3600 },
+  { suffix: "m", seconds: 60 },
+];
+
+// duration uses the largest unit of which there are at least two, as in 90s, 5m or 3d.
+export function duration(seconds) {
+  const unit = units.find((candidate) => seconds >= 2 * candidate.seconds) ?? { suffix: "s", seconds: 1 };
+  const count = Math.max(0, Math.floor(seconds / unit.seconds));
+  return `${count}${unit.suffix}`;
 }
 
-export const age = (time) => time && el("time", { datetime: time, title: time }, span((Date.now() - new Date(time)) / 1000));
+export function age(time) {
+  if (!time) return null;
 
-// confirm shows a dialog, and stays open with the error if the action fails.
+  const seconds = (Date.now() - new Date(time)) / 1000;
+  return el("time", { datetime: time, title: time }, duration(seconds));
+}
+
+// confirm shows a dialog, which stays open with the error if the action fails.
 export function confirm({ title, body, verb, danger, action }) {
-  const failure = el("div"), submit = el("button", { class: danger ? "danger" : "primary" }, verb);
-  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() }, el("form", {
-    async onsubmit(event) {
-      event.preventDefault();
-      submit.disabled = true;
-      try {
-        await action();
-        dialog.close();
-      } catch (error) {
-        fill(failure, problem(error));
-        submit.disabled = false;
-      }
-    },
-  }, el("h2", {}, title), body, failure, el("div", { class: "actions" }, button("Cancel", () => dialog.close()), submit)));
+  const failure = el("div");
+  const submit = el("button", { class: danger ? "danger" : "primary" }, verb);
+  const cancel = button("Cancel", () => dialog.close());
+  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() },
+    el("form", { onsubmit: act },
+      el("h2", {}, title),
+      body,
+      failure,
+      el("div", { class: "actions" }, cancel, submit),
+    ),
+  );
+
+  async function act(event) {
+    event.preventDefault();
+    submit.disabled = true;
+    try {
+      await action();
+      dialog.close();
+    } catch (error) {
+      fill(failure, errorNote(error));
+      submit.disabled = false;
+    }
+  }
+
   document.body.append(dialog);
   dialog.showModal();
 }

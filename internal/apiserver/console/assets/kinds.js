@@ -1,69 +1,131 @@
 // What the console knows of each kind.
 import { age, link } from "./dom.js";
+// The server makes reasons.js, from the classification that the controllers and the doctor use.
+import { classes } from "./reasons.js";
 
-export const pageOf = (plural, namespace, name) => `#/${plural}/${encodeURIComponent(namespace)}/${encodeURIComponent(name)}`;
-export const condition = (object, type) => object.status?.conditions?.find((found) => found.type === type) ?? {};
+export function pageOf(plural, namespace, name) {
+  return `#/${plural}/${encodeURIComponent(namespace)}/${encodeURIComponent(name)}`;
+}
 
-const ordinary = /^(Starting|NotReady|Waiting.*|Deploying|ShiftingTraffic|Initializing|Submitting|Running|Retrying|New)$/;
-const byReason = (reason = "New") => (reason.startsWith("Suspend") ? "off" : ordinary.test(reason) ? "waiting" : "broken");
-const clusterLink = (object, name) => name && link(name, pageOf("rayclusters", object.metadata.namespace, name));
+export function condition(object, type) {
+  return object.status?.conditions?.find((found) => found.type === type) ?? {};
+}
 
+export function clusterLink(owner, name) {
+  return name && link(name, pageOf("rayclusters", owner.metadata.namespace, name));
+}
+
+// healthOf gives ok, waiting, off or broken. A reason that is not listed is broken.
+function healthOf(reason = "New") {
+  return Object.hasOwn(classes, reason) ? classes[reason] : "broken";
+}
+
+function ago(time) {
+  return time && [age(time), " ago"];
+}
+
+function clusterState(cluster) {
+  const { reason = "New", message } = condition(cluster, "Ready");
+  const health = healthOf(reason);
+  if (health === "ok") return { health, word: "Ready" };
+  return { health, word: reason, message };
+}
+
+function jobState(job) {
+  const { jobDeploymentStatus: stage = "New", jobStatus, message } = job.status ?? {};
+  if (stage === "Complete") {
+    return { health: "ok", word: jobStatus === "STOPPED" ? "Stopped" : "Succeeded" };
+  }
+  if (stage === "Failed" || stage === "ValidationFailed") {
+    // Ray appends the end of the log to its message, and the log has a card of its own.
+    return { health: "broken", word: stage, message: message?.split(", last available logs")[0] };
+  }
+
+  const cause = condition(job, "Complete");
+  const health = healthOf(cause.reason);
+  return { health, word: health === "broken" ? cause.reason : stage, message: cause.message };
+}
+
+function serviceState(service) {
+  const { reason = "New", message } = service.status ?? {};
+  return { health: healthOf(reason), word: reason, message };
+}
+
+function cronJobState(cronJob) {
+  const { status, reason = "New", message } = condition(cronJob, "Ready");
+  return {
+    health: status === "True" ? "ok" : healthOf(reason),
+    word: cronJob.spec?.suspend ? "Suspended" : reason,
+    message,
+  };
+}
+
+// jobCluster makes no link to a cluster that goes when its job ends.
+function jobCluster(job) {
+  const name = job.status?.rayClusterName;
+  const shutDown = job.status?.endTime && job.spec?.shutdownAfterJobFinishes;
+  return shutDown ? name : clusterLink(job, name);
+}
+
+// Of each kind:
+// - state gives an object's health, the word on its badge, and a message;
+// - columns gives the cells that its list and summary show;
+// - clusterStatus gives the status of the cluster that it runs on now, if there is one.
 export const kinds = {
   rayclusters: {
-    title: "Clusters", noun: "cluster", hint: "Create one with: kubectl ray create cluster NAME",
-    suspends: "Its pods are deleted, and whatever runs on them stops.",
-    state(object) {
-      const ready = condition(object, "Ready");
-      return ready.reason === "AllPodsReady" ? { health: "ok", word: "Ready" } : { health: byReason(ready.reason), word: ready.reason ?? "New", message: ready.message };
-    },
+    title: "Clusters",
+    noun: "cluster",
+    hint: "Create one with: kubectl ray create cluster NAME",
+    effectOfSuspending: "Its pods are deleted, and whatever runs on them stops.",
+    state: clusterState,
     columns: {
-      Workers: ({ status = {} }) => `${status.readyWorkerReplicas ?? 0} of ${status.desiredWorkerReplicas ?? 0}`,
+      Workers: ({ status }) => `${status?.readyWorkerReplicas ?? 0} of ${status?.desiredWorkerReplicas ?? 0}`,
       CPUs: ({ status }) => status?.desiredCPU,
       GPUs: ({ status }) => status?.desiredGPU,
       Memory: ({ status }) => status?.desiredMemory,
     },
-    cluster: (object) => object.status,
+    clusterStatus: ({ status }) => status,
   },
+
   rayjobs: {
-    title: "Jobs", noun: "job", hint: "Submit one with the button above, or with: kubectl ray job submit",
-    suspends: "The job stops and its cluster is deleted. Resuming starts it from the beginning.",
-    state(object) {
-      const { jobDeploymentStatus: stage, jobStatus, message } = object.status ?? {}, why = condition(object, "Complete");
-      if (stage === "Complete") return { health: "ok", word: jobStatus === "STOPPED" ? "Stopped" : "Succeeded" };
-      if (stage === "Failed" || stage === "ValidationFailed") return { health: "broken", word: stage, message: message?.split(", last available logs")[0] };
-      const health = byReason(why.reason);
-      return { health, word: health === "broken" ? why.reason : stage ?? "New", message: why.message };
-    },
+    title: "Jobs",
+    noun: "job",
+    hint: "Submit one with the button above, or with: kubectl ray job submit",
+    effectOfSuspending: "The job stops and its cluster is deleted. Resuming starts it from the beginning.",
+    state: jobState,
     columns: {
-      Cluster: (object) => (object.status?.endTime && object.spec?.shutdownAfterJobFinishes ? object.status.rayClusterName : clusterLink(object, object.status?.rayClusterName)),
-      Started: ({ status }) => status?.startTime && [age(status.startTime), " ago"],
-      Ended: ({ status }) => status?.endTime && [age(status.endTime), " ago"],
+      Cluster: jobCluster,
+      Started: ({ status }) => ago(status?.startTime),
+      Ended: ({ status }) => ago(status?.endTime),
     },
-    cluster: ({ status }) => (status?.endTime ? undefined : status?.rayClusterStatus),
+    clusterStatus: ({ status }) => (status?.endTime ? undefined : status?.rayClusterStatus),
   },
+
   rayservices: {
-    title: "Services", noun: "service", hint: "Create one with: kubectl apply -f examples/service.yaml",
-    suspends: "Its clusters are deleted, and it stops taking requests.",
-    state: ({ status = {} }) => ({ health: status.reason === "Serving" ? "ok" : byReason(status.reason), word: status.reason ?? "New", message: status.message }),
+    title: "Services",
+    noun: "service",
+    hint: "Create one with: kubectl apply -f examples/service.yaml",
+    effectOfSuspending: "Its clusters are deleted, and it stops taking requests.",
+    state: serviceState,
     columns: {
       Endpoints: ({ status }) => String(status?.numServeEndpoints ?? 0),
-      Cluster: (object) => clusterLink(object, object.status?.activeServiceStatus?.rayClusterName),
-      "Next cluster": (object) => clusterLink(object, object.status?.pendingServiceStatus?.rayClusterName),
+      Cluster: (service) => clusterLink(service, service.status?.activeServiceStatus?.rayClusterName),
+      "Next cluster": (service) => clusterLink(service, service.status?.pendingServiceStatus?.rayClusterName),
     },
-    cluster: ({ status }) => status?.activeServiceStatus?.rayClusterStatus,
+    clusterStatus: ({ status }) => status?.activeServiceStatus?.rayClusterStatus,
   },
+
   raycronjobs: {
-    title: "Cron jobs", noun: "cron job", hint: "Create one with: kubectl apply -f examples/cron-job.yaml",
-    suspends: "No new job is started. Those that run go on.",
-    state(object) {
-      const ready = condition(object, "Ready");
-      return { health: ready.status === "True" ? "ok" : byReason(ready.reason), word: object.spec?.suspend ? "Suspended" : ready.reason ?? "New", message: ready.message };
-    },
+    title: "Cron jobs",
+    noun: "cron job",
+    hint: "Create one with: kubectl apply -f examples/cron-job.yaml",
+    effectOfSuspending: "No new job is started. Jobs that are running go on.",
+    state: cronJobState,
     columns: {
       Schedule: ({ spec }) => spec?.schedule,
       Active: ({ status }) => String(status?.active?.length ?? 0),
-      "Last run": ({ status }) => status?.lastScheduleTime && [age(status.lastScheduleTime), " ago"],
+      "Last run": ({ status }) => ago(status?.lastScheduleTime),
     },
-    cluster: () => undefined,
+    clusterStatus: () => undefined,
   },
 };

@@ -1,0 +1,53 @@
+package apiserver
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// reply answers with JSON. It returns nil, so that a route can end with it.
+func reply(w http.ResponseWriter, value any) error {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // a write fails only when the caller has gone
+	return nil
+}
+
+func badRequest(format string, args ...any) error {
+	return apierrors.NewBadRequest(fmt.Sprintf(format, args...))
+}
+
+// fail answers with a Kubernetes Status, whoever the error is from.
+func fail(w http.ResponseWriter, err error) {
+	status := statusOf(err)
+	status.Kind = "Status"
+	status.APIVersion = "v1"
+
+	if status.Code == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(int(status.Code))
+	_ = json.NewEncoder(w).Encode(status)
+}
+
+func statusOf(err error) metav1.Status {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return apierrors.NewRequestEntityTooLargeError("the limit is 3 MiB, and 100 MiB for a call to Ray").Status()
+	}
+
+	var known apierrors.APIStatus
+	if errors.As(err, &known) {
+		return known.Status()
+	}
+	return metav1.Status{
+		Status:  metav1.StatusFailure,
+		Code:    http.StatusBadGateway,
+		Reason:  metav1.StatusReasonInternalError,
+		Message: "Kubernetes or Ray could not be asked: " + err.Error(),
+	}
+}

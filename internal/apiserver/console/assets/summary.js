@@ -1,0 +1,90 @@
+// What an object's own spec and status say: its summary, and the progress of an upgrade.
+import { age, badge, card, duration, el, table } from "./dom.js";
+import { clusterLink, condition, kinds } from "./kinds.js";
+
+// summaryOf leaves the status message out if the doctor's findings already explain it.
+export function summaryOf(plural, object, { hasFindings }) {
+  const kind = kinds[plural];
+  const cluster = kind.clusterStatus(object) ?? {};
+  const { metadata, spec = {}, status = {} } = object;
+  const command = spec.entrypoint ?? spec.jobTemplate?.entrypoint;
+  const columns = Object.entries(kind.columns).map(([label, cell]) => [label, cell(object)]);
+
+  const rows = [
+    ["Status", !hasFindings && kind.state(object).message?.split("\n")[0]],
+    ["Command", command && el("code", {}, command)],
+    ...columns,
+    ["Exit code", status.rayJobInfo?.exitCode?.toString()],
+    ["Applications", applicationBadges(status)],
+    ["Activity", activityText(status.activity)],
+    ["Certificates", certificateExpiry(cluster.tls?.certificateExpiry)],
+    ["Dashboard", cluster.head?.podIP && wayToDashboard(cluster.dashboardURL ?? "", plural, metadata)],
+    ["Age", age(metadata.creationTimestamp)],
+  ];
+  const known = rows.filter(([, value]) => value);
+  return el("dl", {}, known.map(([label, value]) => [el("dt", {}, label), el("dd", {}, value)]));
+}
+
+function applicationBadges(status) {
+  const applications = Object.entries(status.activeServiceStatus?.applicationStatuses ?? {});
+  if (applications.length === 0) return null;
+
+  return applications.map(([name, { status: state }]) => badge(applicationHealth(state), `${name}: ${state}`));
+}
+
+function applicationHealth(state) {
+  if (state === "RUNNING") return "ok";
+  if (state === "DEPLOYING") return "waiting";
+  return "broken";
+}
+
+function activityText(activity) {
+  if (!activity) return null;
+  return activity.message ? `${activity.state}: ${activity.message}` : activity.state;
+}
+
+function certificateExpiry(expiry) {
+  if (!expiry) return null;
+
+  const secondsLeft = (new Date(expiry) - Date.now()) / 1000;
+  if (secondsLeft <= 0) return badge("broken", "Expired");
+
+  const [date] = expiry.split("T");
+  return `Expire in ${duration(secondsLeft)}, on ${date}`;
+}
+
+// Ray's dashboard runs users' code, so it is never shown under the console's own address.
+function wayToDashboard(url, plural, { namespace, name }) {
+  const reachableFromOutside = /^https?:\/\//.test(url) && !url.includes(".svc.");
+  if (reachableFromOutside) {
+    return el("a", { href: url, target: "_blank", rel: "noopener noreferrer", "data-key": "dashboard" }, url);
+  }
+
+  const singular = plural.slice(0, -1);
+  return el("code", {}, `kubectl ray session -n ${namespace} ${singular}/${name}`);
+}
+
+export function upgradeCard(service) {
+  const { upgrade, activeServiceStatus: active, pendingServiceStatus: pending } = service.status ?? {};
+  if (!upgrade || !active || !pending) return null;
+
+  const rollingBack = condition(service, "RollbackInProgress").status === "True";
+  const rows = [
+    upgradeRow(service, "Old", active, active.trafficRoutedPercent ?? 100),
+    upgradeRow(service, "New", pending, pending.trafficRoutedPercent ?? 0),
+  ];
+  return card(rollingBack ? "Rollback" : "Upgrade",
+    upgrade.cause && el("p", {}, `Started because of ${upgrade.cause}.`),
+    table(["Role", "Cluster", "Capacity", "Traffic"], rows),
+  );
+}
+
+function upgradeRow(service, role, side, trafficPercent) {
+  const bar = el("progress", { max: 100, value: trafficPercent, "aria-label": `${role} cluster's traffic` });
+  return [
+    role,
+    clusterLink(service, side.rayClusterName),
+    `${side.targetCapacity ?? 100}%`,
+    [bar, ` ${trafficPercent}%`],
+  ];
+}

@@ -1,0 +1,132 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+)
+
+// clusterSpecPaths says where each kind keeps its cluster's spec.
+var clusterSpecPaths = map[string][]string{
+	"rayclusters": {"spec"},
+	"rayjobs":     {"spec", "rayClusterSpec"},
+	"rayservices": {"spec", "rayClusterConfig"},
+	"raycronjobs": {"spec", "jobTemplate", "rayClusterSpec"},
+}
+
+// expandTemplates turns each group's computeTemplate into its Ray container's resources and its pod's tolerations.
+func expandTemplates(ctx context.Context, c *caller, namespace, plural string, body []byte) ([]byte, error) {
+	object, err := parseObject(body)
+	if err != nil {
+		return nil, badRequest("the body is not a JSON or YAML object")
+	}
+
+	spec := mappingAt(object, clusterSpecPaths[plural]...)
+	workers, _ := spec["workerGroupSpecs"].([]any)
+	for _, item := range append([]any{spec["headGroupSpec"]}, workers...) {
+		group, _ := item.(map[string]any)
+		if err := expandGroup(ctx, c, namespace, group); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(object)
+}
+
+func parseObject(body []byte) (map[string]any, error) {
+	text, err := yaml.YAMLToJSON(body)
+	if err != nil {
+		return nil, err
+	}
+
+	var object map[string]any
+	err = kjson.Unmarshal(text, &object)
+	return object, err
+}
+
+// mappingAt is the mapping at a path, or nil.
+func mappingAt(object map[string]any, path ...string) map[string]any {
+	found, _, _ := unstructured.NestedFieldNoCopy(object, path...)
+	mapping, _ := found.(map[string]any)
+	return mapping
+}
+
+func expandGroup(ctx context.Context, c *caller, namespace string, group map[string]any) error {
+	name, isText := group[templateField].(string)
+	if !isText {
+		return nil
+	}
+	delete(group, templateField)
+	if name == "" {
+		return nil
+	}
+	if err := checkNames(namespace, name); err != nil {
+		return err
+	}
+
+	t, err := readTemplate(ctx, c, client.ObjectKey{Namespace: namespace, Name: name})
+	if apierrors.IsNotFound(err) {
+		return badRequest("%s: there is no compute template %s in the namespace %s: create it first",
+			templateField, name, namespace)
+	}
+	if err != nil {
+		return err
+	}
+
+	if err := t.applyTo(group); err != nil {
+		return badRequest("the group with the %s %s needs a template with a container", templateField, name)
+	}
+	return nil
+}
+
+// applyTo fails if the group's pod template does not have the shape of one.
+func (t *computeTemplate) applyTo(group map[string]any) error {
+	pod := mappingAt(group, "template", "spec")
+	containers, _ := pod["containers"].([]any)
+	if len(containers) == 0 {
+		return errors.New("the pod has no container")
+	}
+	rayContainer, isMapping := containers[0].(map[string]any)
+	if !isMapping {
+		return errors.New("the first container is not a mapping")
+	}
+
+	for name, quantity := range t.resources() {
+		for _, bound := range []string{"requests", "limits"} {
+			if err := unstructured.SetNestedField(rayContainer, quantity, "resources", bound, name); err != nil {
+				return err
+			}
+		}
+	}
+
+	if len(t.Tolerations) > 0 {
+		tolerations, _ := pod["tolerations"].([]any)
+		for _, toleration := range t.Tolerations {
+			tolerations = append(tolerations, toleration)
+		}
+		pod["tolerations"] = tolerations
+	}
+	return unstructured.SetNestedField(group, t.Name, "template", "metadata", "annotations", templateKey)
+}
+
+// resources gives the template's quantities, by the name of each resource.
+func (t *computeTemplate) resources() map[string]string {
+	quantities := map[string]string{
+		"cpu":    fmt.Sprint(t.CPU),
+		"memory": fmt.Sprint(t.Memory) + t.memoryUnit(),
+	}
+	if t.GPU > 0 {
+		quantities[cmp.Or(t.GPUAccelerator, "nvidia.com/gpu")] = fmt.Sprint(t.GPU)
+	}
+	for name, count := range t.ExtendedResources {
+		quantities[name] = fmt.Sprint(count)
+	}
+	return quantities
+}
