@@ -82,43 +82,63 @@ func Load(flags *flag.FlagSet, args []string, getenv func(string) string) (*Conf
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q: flags are written --name=value", flags.Arg(0))
 	}
+
 	if *path != "" {
 		file, err := readFile(*path)
 		if err != nil {
 			return nil, err
 		}
-		flags.Visit(func(given *flag.Flag) {
-			switch given.Name {
-			case "log-stdout-encoder":
-				file.LogStdoutEncoder = c.LogStdoutEncoder
-			case "log-file-encoder":
-				file.LogFileEncoder = c.LogFileEncoder
-			}
-		})
-		c.File = file
+		c.replaceFlagsWith(file, flags)
 	}
+
 	c.Environment = readEnvironment(getenv)
 	c.fillBlanks()
 	return c, c.check()
 }
 
+// replaceFlagsWith takes the file's settings. Of the flags that were given, only the log encoders outrank it.
+func (c *Config) replaceFlagsWith(file File, flags *flag.FlagSet) {
+	flags.Visit(func(given *flag.Flag) {
+		switch given.Name {
+		case "log-stdout-encoder":
+			file.LogStdoutEncoder = c.LogStdoutEncoder
+		case "log-file-encoder":
+			file.LogFileEncoder = c.LogFileEncoder
+		}
+	})
+	c.File = file
+}
+
 func (c *Config) bind(flags *flag.FlagSet) {
 	flags.StringVar(&c.MetricsAddr, "metrics-addr", c.MetricsAddr, "Address of /metrics.")
 	flags.StringVar(&c.ProbeAddr, "health-probe-bind-address", c.ProbeAddr, "Address of /healthz and /readyz.")
-	flags.BoolVar(&c.EnableLeaderElection, "enable-leader-election", c.EnableLeaderElection, "Act only while holding the lease ray-operator-leader.")
-	flags.StringVar(&c.LeaderElectionNamespace, "leader-election-namespace", "", "Namespace of the lease. The default is the pod's.")
-	flags.StringVar(&c.WatchNamespace, "watch-namespace", "", "Comma-separated namespaces to manage. The default is all.")
-	flags.IntVar(&c.ReconcileConcurrency, "reconcile-concurrency", c.ReconcileConcurrency, "Objects of each kind that are handled at once.")
+	flags.BoolVar(&c.EnableLeaderElection, "enable-leader-election", c.EnableLeaderElection,
+		"Act only while holding the lease ray-operator-leader.")
+	flags.StringVar(&c.LeaderElectionNamespace, "leader-election-namespace", "",
+		"Namespace of the lease. The default is the pod's.")
+
+	flags.StringVar(&c.WatchNamespace, "watch-namespace", "",
+		"Comma-separated namespaces to manage. The default is all.")
+	flags.IntVar(&c.ReconcileConcurrency, "reconcile-concurrency", c.ReconcileConcurrency,
+		"Objects of each kind that are handled at once.")
 	flags.Float64Var(&c.QPS, "qps", c.QPS, "Kubernetes requests a second.")
 	flags.IntVar(&c.Burst, "burst", c.Burst, "Kubernetes requests in a burst.")
+
 	flags.StringVar(&c.BatchScheduler, "batch-scheduler", "", "Gang scheduler: "+strings.Join(batchSchedulers, ", ")+".")
-	flags.BoolVar(&c.EnableBatchScheduler, "enable-batch-scheduler", false, "Deprecated: means --batch-scheduler=volcano.")
+	flags.BoolVar(&c.EnableBatchScheduler, "enable-batch-scheduler", false,
+		"Deprecated: means --batch-scheduler=volcano.")
+
 	flags.BoolVar(&c.UseKubernetesProxy, "use-kubernetes-proxy", false, "Reach Ray through the API server's proxy.")
 	flags.BoolVar(&c.EnableMetrics, "enable-metrics", false, "Add the series that describe Ray objects to /metrics.")
-	flags.BoolVar(&c.RequireTLS, "require-tls", false, "Start every cluster with mutual TLS. Running ones are reported, not restarted.")
+	flags.BoolVar(&c.RequireTLS, "require-tls", false,
+		"Start every cluster with mutual TLS. Running ones are reported, not restarted.")
+
 	flags.StringVar(&c.LogFile, "log-file-path", "", "Also log to this file, with rotation.")
-	flags.StringVar(&c.LogStdoutEncoder, "log-stdout-encoder", c.LogStdoutEncoder, "Format of the log on standard output: json or console.")
-	flags.StringVar(&c.LogFileEncoder, "log-file-encoder", c.LogFileEncoder, "Format of the log file: json or console.")
+	flags.StringVar(&c.LogStdoutEncoder, "log-stdout-encoder", c.LogStdoutEncoder,
+		"Format of the log on standard output: json or console.")
+	flags.StringVar(&c.LogFileEncoder, "log-file-encoder", c.LogFileEncoder,
+		"Format of the log file: json or console.")
+
 	flags.Var(c.Gates, "feature-gates", "Feature gates, as Name=true,Other=false.")
 	flags.Bool("forced-cluster-upgrade", false, "Accepted and ignored.")
 }
@@ -153,26 +173,31 @@ const (
 
 var batchSchedulers = []string{Volcano, YuniKorn, SchedulerPlugins, KAI}
 
+// check reports every setting that is wrong, and not just the first.
 func (c *Config) check() error {
 	var faults []error
+	fault := func(format string, args ...any) { faults = append(faults, fmt.Errorf(format, args...)) }
+
 	if c.BatchScheduler != "" && !slices.Contains(batchSchedulers, c.BatchScheduler) {
-		faults = append(faults, fmt.Errorf("batch-scheduler %q is unknown: use one of %v", c.BatchScheduler, batchSchedulers))
+		fault("batch-scheduler %q is unknown: use one of %v", c.BatchScheduler, batchSchedulers)
 	}
 	if c.BatchScheduler != "" && c.EnableBatchScheduler {
-		faults = append(faults, errors.New("batch-scheduler and enable-batch-scheduler are both set: keep batch-scheduler"))
+		fault("batch-scheduler and enable-batch-scheduler are both set: keep batch-scheduler")
 	}
-	if c.Gates.Enabled(GateWorkloadAPI) && (c.BatchScheduler != "" || c.EnableBatchScheduler) {
-		faults = append(faults, fmt.Errorf("the gate %s and a batch scheduler are both set: keep one", GateWorkloadAPI))
+	hasBatchScheduler := c.BatchScheduler != "" || c.EnableBatchScheduler
+	if hasBatchScheduler && c.Gates.Enabled(GateWorkloadAPI) {
+		fault("the gate %s and a batch scheduler are both set: keep one", GateWorkloadAPI)
 	}
+
 	if c.RequireTLS && !c.Gates.Enabled(GateMTLS) {
-		faults = append(faults, fmt.Errorf("require-tls is set but the gate %s is off: keep one", GateMTLS))
+		fault("require-tls is set but the gate %s is off: remove require-tls, or turn the gate on", GateMTLS)
 	}
 	if c.ReconcileConcurrency < 0 || c.Burst < 0 {
-		faults = append(faults, errors.New("reconcile-concurrency and burst must be positive"))
+		fault("reconcile-concurrency and burst must be positive")
 	}
 	for _, encoder := range []string{c.LogStdoutEncoder, c.LogFileEncoder} {
 		if encoder != "json" && encoder != "console" {
-			faults = append(faults, fmt.Errorf("log encoder %q is unknown: use json or console", encoder))
+			fault("log encoder %q is unknown: use json or console", encoder)
 		}
 	}
 	return errors.Join(faults...)
@@ -195,7 +220,8 @@ func (c *Config) GangScheduler() string {
 func splitList(text string) []string {
 	var items []string
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -28,7 +28,8 @@ func configFlag(t *testing.T, text string) string {
 }
 
 func TestFlagsAndGates(t *testing.T) {
-	c, err := load(nil, "--watch-namespace=a, b,", "--qps=5", "--forced-cluster-upgrade", "--feature-gates=MTLS=false, RayCronJob=false")
+	c, err := load(nil, "--watch-namespace=a, b,", "--qps=5", "--forced-cluster-upgrade",
+		"--feature-gates=MTLS=false, RayCronJob=false")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a", "b"}, c.Namespaces())
 	assert.InDelta(t, 5, c.QPS, 0)
@@ -42,7 +43,10 @@ func TestFileReplacesFlagsExceptEncoders(t *testing.T) {
 	c, err := load(nil, file, "--watch-namespace=y", "--burst=1", "--log-stdout-encoder=console")
 	require.NoError(t, err)
 	want := Default().File
-	want.WatchNamespace, want.LogFileEncoder, want.LogStdoutEncoder, want.DefaultPodLabels = "x", "console", "console", map[string]string{"a": "b"}
+	want.WatchNamespace = "x"
+	want.LogFileEncoder = "console"
+	want.LogStdoutEncoder = "console"
+	want.DefaultPodLabels = map[string]string{"a": "b"}
 	assert.Equal(t, want, c.File)
 }
 
@@ -63,12 +67,20 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 
 func TestEnvironment(t *testing.T) {
 	c, err := load(map[string]string{
-		"ENABLE_LOGIN_SHELL": "TRUE", "ENABLE_PROBES_INJECTION": "0", "ENABLE_INIT_CONTAINER_INJECTION": "False", "ENABLE_WEBHOOKS": "True",
-		"CLUSTER_DOMAIN": "example.org", "RAYCLUSTER_DEFAULT_REQUEUE_SECONDS_ENV": "7", "RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS": "-1",
+		"ENABLE_LOGIN_SHELL":                     "TRUE",
+		"ENABLE_PROBES_INJECTION":                "0",
+		"ENABLE_INIT_CONTAINER_INJECTION":        "False",
+		"ENABLE_WEBHOOKS":                        "True",
+		"CLUSTER_DOMAIN":                         "example.org",
+		"RAYCLUSTER_DEFAULT_REQUEUE_SECONDS_ENV": "7",
+		"RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS":    "-1",
 	})
 	require.NoError(t, err)
 	want := Default().Environment
-	want.LoginShell, want.InjectInitContainer, want.ClusterDomain, want.ClusterRecheck = true, false, "example.org", 7*time.Second
+	want.LoginShell = true
+	want.InjectInitContainer = false
+	want.ClusterDomain = "example.org"
+	want.ClusterRecheck = 7 * time.Second
 	assert.Equal(t, want, c.Environment)
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Environment holds the settings that environment variables give.
 type Environment struct {
-	// OwnNamespace is that of the operator's pod, if it is told.
+	// OwnNamespace is the namespace of the operator's pod, or empty if POD_NAMESPACE is not set.
 	OwnNamespace   string
 	ClusterDomain  string
 	EnableWebhooks bool
@@ -31,38 +31,38 @@ type Environment struct {
 	JobStatusCheckTimeout time.Duration
 }
 
+// defaultPeriod is the default of every variable that is given in seconds.
+const defaultPeriod = 5 * time.Minute
+
 // readEnvironment takes a value that it cannot read to mean the default, as existing installs expect.
 func readEnvironment(getenv func(string) string) Environment {
-	boolean := func(name string, fallback bool) bool {
-		if value := strings.ToLower(getenv(name)); value == "true" || value == "false" {
-			return value == "true"
-		}
-		return fallback
-	}
-	seconds := func(name string, least int64) time.Duration {
+	onByDefault := func(name string) bool { return strings.ToLower(getenv(name)) != "false" }
+	offByDefault := func(name string) bool { return strings.ToLower(getenv(name)) == "true" }
+	secondsAtLeast := func(least int64, name string) time.Duration {
 		value, err := strconv.ParseInt(getenv(name), 10, 32)
 		if err != nil || value < least {
-			value = 300
+			return defaultPeriod
 		}
 		return time.Duration(value) * time.Second
 	}
+
 	return Environment{
 		OwnNamespace:          getenv("POD_NAMESPACE"),
 		ClusterDomain:         cmp.Or(getenv("CLUSTER_DOMAIN"), "cluster.local"),
 		EnableWebhooks:        getenv("ENABLE_WEBHOOKS") == "true",
 		WebhookConfiguration:  getenv("WEBHOOK_CONFIGURATION"),
-		InjectInitContainer:   boolean("ENABLE_INIT_CONTAINER_INJECTION", true),
-		InjectProbes:          boolean("ENABLE_PROBES_INJECTION", true),
-		HeadClusterIPService:  boolean("ENABLE_RAY_HEAD_CLUSTER_IP_SERVICE", false),
-		DeterministicHeadName: boolean("ENABLE_DETERMINISTIC_HEAD_POD_NAME", false),
-		LoginShell:            boolean("ENABLE_LOGIN_SHELL", false),
-		RandomPodDelete:       boolean("ENABLE_RANDOM_POD_DELETE", false),
-		RedisCleanup:          boolean("ENABLE_GCS_FT_REDIS_CLEANUP", true),
-		IngressOnOpenShift:    boolean("USE_INGRESS_ON_OPENSHIFT", false),
-		ClusterRecheck:        seconds("RAYCLUSTER_DEFAULT_REQUEUE_SECONDS_ENV", 1),
-		ZeroDowntime:          boolean("ENABLE_ZERO_DOWNTIME", true),
-		DeleteFinishedRayJobs: boolean("DELETE_RAYJOB_CR_AFTER_JOB_FINISHES", false),
-		SubmitterGracePeriod:  seconds("RAYJOB_DEPLOYMENT_STATUS_TRANSITION_GRACE_PERIOD_SECONDS", 0),
-		JobStatusCheckTimeout: seconds("RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS", 1),
+		InjectInitContainer:   onByDefault("ENABLE_INIT_CONTAINER_INJECTION"),
+		InjectProbes:          onByDefault("ENABLE_PROBES_INJECTION"),
+		HeadClusterIPService:  offByDefault("ENABLE_RAY_HEAD_CLUSTER_IP_SERVICE"),
+		DeterministicHeadName: offByDefault("ENABLE_DETERMINISTIC_HEAD_POD_NAME"),
+		LoginShell:            offByDefault("ENABLE_LOGIN_SHELL"),
+		RandomPodDelete:       offByDefault("ENABLE_RANDOM_POD_DELETE"),
+		RedisCleanup:          onByDefault("ENABLE_GCS_FT_REDIS_CLEANUP"),
+		IngressOnOpenShift:    offByDefault("USE_INGRESS_ON_OPENSHIFT"),
+		ClusterRecheck:        secondsAtLeast(1, "RAYCLUSTER_DEFAULT_REQUEUE_SECONDS_ENV"),
+		ZeroDowntime:          onByDefault("ENABLE_ZERO_DOWNTIME"),
+		DeleteFinishedRayJobs: offByDefault("DELETE_RAYJOB_CR_AFTER_JOB_FINISHES"),
+		SubmitterGracePeriod:  secondsAtLeast(0, "RAYJOB_DEPLOYMENT_STATUS_TRANSITION_GRACE_PERIOD_SECONDS"),
+		JobStatusCheckTimeout: secondsAtLeast(1, "RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS"),
 	}
 }

@@ -37,6 +37,7 @@ func parseFile(text []byte) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
+
 	document := struct {
 		metav1.TypeMeta
 		File
@@ -45,6 +46,7 @@ func parseFile(text []byte) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
+
 	if document.APIVersion != fileAPIVersion || document.Kind != fileKind {
 		return File{}, fmt.Errorf("it must start with apiVersion: %s and kind: %s", fileAPIVersion, fileKind)
 	}
@@ -56,27 +58,36 @@ func parseFile(text []byte) (File, error) {
 
 // onlyDocument converts YAML to JSON, passing over documents that hold only comments.
 func onlyDocument(text []byte) ([]byte, error) {
-	if bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) {
-		return yaml.YAMLToJSONStrict(text) // UTF-16, which the parser reads but the splitter cannot
+	if isUTF16(text) {
+		return yaml.YAMLToJSONStrict(text) // the parser reads UTF-16, but the splitter of documents cannot
 	}
-	found := []byte("null")
+
+	const empty = "null"
+	found := []byte(empty)
 	documents := kyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
 			return found, nil
 		}
-		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(document)
-		}
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case string(document) == "null":
-		case string(found) != "null":
-			return nil, errors.New("it holds several YAML documents: keep one")
-		default:
-			found = document
 		}
+
+		converted, err := yaml.YAMLToJSONStrict(document)
+		if err != nil {
+			return nil, err
+		}
+		if string(converted) == empty {
+			continue
+		}
+		if string(found) != empty {
+			return nil, errors.New("it holds several YAML documents: keep one")
+		}
+		found = converted
 	}
+}
+
+func isUTF16(text []byte) bool {
+	return bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff})
 }

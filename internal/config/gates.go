@@ -63,9 +63,10 @@ func (g Gates) Set(text string) error {
 		if _, known := gateDefaults[gate]; !known {
 			return fmt.Errorf("unknown feature gate %q: the gates are %v", gate, slices.Sorted(maps.Keys(gateDefaults)))
 		}
+
 		enabled, err := strconv.ParseBool(strings.TrimSpace(value))
 		if err != nil {
-			return fmt.Errorf("feature gate %s: write %s=true or %s=false", gate, gate, gate)
+			return fmt.Errorf("feature gate %s has no valid value: write %s=true or %s=false", gate, gate, gate)
 		}
 		g[gate] = enabled
 	}

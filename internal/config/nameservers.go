@@ -6,15 +6,20 @@ import (
 	"strings"
 )
 
-// ReadNameservers lists the servers of a resolv.conf that other pods could reach too. It is empty if there is no such file.
+// ReadNameservers lists the servers of a resolv.conf that other pods could reach too.
+// It is empty if there is no such file.
 func ReadNameservers(path string) []netip.Addr {
 	text, _ := os.ReadFile(path)
+
 	var servers []netip.Addr
 	for line := range strings.Lines(string(text)) {
-		if words := strings.Fields(line); len(words) > 1 && words[0] == "nameserver" {
-			if address, err := netip.ParseAddr(words[1]); err == nil && !address.IsLoopback() {
-				servers = append(servers, address.WithZone(""))
-			}
+		words := strings.Fields(line)
+		if len(words) < 2 || words[0] != "nameserver" {
+			continue
+		}
+		address, err := netip.ParseAddr(words[1])
+		if err == nil && !address.IsLoopback() {
+			servers = append(servers, address.WithZone(""))
 		}
 	}
 	return servers

@@ -20,7 +20,8 @@ import (
 
 // Document is one object of a file.
 type Document struct {
-	Kind, Name string
+	Kind string
+	Name string
 	// Fields is the object as it was written, with the CRD's defaults if it is Ray's.
 	Fields map[string]any
 	// Object is nil for another project's kind, and if there are faults.
@@ -35,89 +36,138 @@ func Text(file io.Reader) io.Reader {
 }
 
 // Read takes YAML or JSON, with any number of documents and Lists.
-func Read(file io.Reader) (documents []Document, err error) {
+func Read(file io.Reader) ([]Document, error) {
 	whole, err := io.ReadAll(Text(file))
 	if err != nil {
 		return nil, err
 	}
+
 	// The decoder would not see a separator between lone carriage returns, and would drop all documents but the first.
-	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(whole))), 4096)
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(whole))
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
+
+	var documents []Document
 	for number := 1; ; number++ {
-		var text json.RawMessage
-		var value any
-		if err = decoder.Decode(&text); errors.Is(err, io.EOF) {
+		found, err := readNext(decoder)
+		if errors.Is(err, io.EOF) {
 			return documents, nil
-		} else if err == nil && len(text) > 0 {
-			err = kjson.Unmarshal(text, &value)
-		}
-		if err == nil {
-			documents, err = collect(documents, value)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", number, err)
 		}
+		documents = append(documents, found...)
 	}
 }
 
-func collect(documents []Document, value any) (_ []Document, err error) {
+// readNext gives the objects of the next YAML document, or io.EOF.
+func readNext(decoder *yaml.YAMLOrJSONDecoder) ([]Document, error) {
+	var text json.RawMessage
+	if err := decoder.Decode(&text); err != nil {
+		return nil, err
+	}
+	if len(text) == 0 {
+		return nil, nil
+	}
+
+	var value any
+	if err := kjson.Unmarshal(text, &value); err != nil {
+		return nil, err
+	}
+	return objectsIn(value)
+}
+
+// objectsIn takes an object, an array of objects, or a List.
+func objectsIn(value any) ([]Document, error) {
+	if value == nil {
+		return nil, nil
+	}
+	if items, isArray := value.([]any); isArray {
+		return objectsInEach(items)
+	}
+
 	fields, _ := value.(map[string]any)
 	kind, _ := fields["kind"].(string)
-	items, isList := value.([]any)
-	if strings.HasSuffix(kind, "List") {
-		items, isList = fields["items"].([]any)
+	if kind == "" {
+		return nil, errors.New("this is not a Kubernetes object: it needs apiVersion and kind")
 	}
-	switch {
-	case value == nil:
-	case isList:
-		for _, item := range items {
-			if documents, err = collect(documents, item); err != nil {
-				return nil, err
-			}
+	if items, hasItems := fields["items"].([]any); hasItems && strings.HasSuffix(kind, "List") {
+		return objectsInEach(items)
+	}
+	return []Document{newDocument(kind, fields)}, nil
+}
+
+func objectsInEach(items []any) ([]Document, error) {
+	var documents []Document
+	for _, item := range items {
+		found, err := objectsIn(item)
+		if err != nil {
+			return nil, err
 		}
-	case kind == "":
-		return nil, errors.New("this is no Kubernetes object: it needs apiVersion and kind")
-	default:
-		documents = append(documents, judge(kind, fields))
+		documents = append(documents, found...)
 	}
 	return documents, nil
 }
 
 // New makes an empty object of one of the four kinds, or is nil.
 func New(kind string) client.Object {
-	return map[string]client.Object{
-		rayv1.KindRayCluster: &rayv1.RayCluster{}, rayv1.KindRayJob: &rayv1.RayJob{}, rayv1.KindRayService: &rayv1.RayService{}, rayv1.KindRayCronJob: &rayv1.RayCronJob{},
-	}[kind]
+	switch kind {
+	case rayv1.KindRayCluster:
+		return &rayv1.RayCluster{}
+	case rayv1.KindRayJob:
+		return &rayv1.RayJob{}
+	case rayv1.KindRayService:
+		return &rayv1.RayService{}
+	case rayv1.KindRayCronJob:
+		return &rayv1.RayCronJob{}
+	}
+	return nil
 }
 
-func judge(kind string, fields map[string]any) Document {
-	metadata, _ := fields["metadata"].(map[string]any)
+// newDocument checks and decodes one object. It fills the CRD's defaults into fields.
+func newDocument(kind string, fields map[string]any) Document {
+	document := Document{Kind: kind, Name: nameIn(fields), Fields: fields}
 	version, _ := fields["apiVersion"].(string)
-	d := Document{Kind: kind, Fields: fields}
-	if d.Name, _ = metadata["name"].(string); d.Name == "" {
-		if prefix, _ := metadata["generateName"].(string); prefix != "" {
-			d.Name = prefix + "xxxxx"
-		}
-	}
+
 	object := New(kind)
-	switch {
-	case object == nil && strings.HasPrefix(version, rayv1.GroupVersion.Group+"/"):
-		d.Faults = validate.Findings{{Field: "kind", Message: unknown(kind, schemas())}}
-	case object == nil:
-	case version != rayv1.GroupVersion.String() && version != rayv1.GroupVersion.Group+"/v1alpha1":
-		d.Faults = validate.Findings{{Field: "apiVersion", Message: fmt.Sprintf("%q is unknown: use %s", version, rayv1.GroupVersion)}}
-	default:
-		delete(fields, "status")
-		d.Faults = schemas()[kind].apply("", fields)
+	if object == nil {
+		if strings.HasPrefix(version, rayv1.GroupVersion.Group+"/") {
+			document.Faults = faultAt("kind", unknown(kind, schemas()))
+		}
+		return document
 	}
-	if object == nil || len(d.Faults) > 0 {
-		return d
+	if version != rayv1.GroupVersion.String() && version != rayv1.GroupVersion.Group+"/v1alpha1" {
+		document.Faults = faultAt("apiVersion", fmt.Sprintf("%q is unknown: use %s", version, rayv1.GroupVersion))
+		return document
 	}
-	text, _ := json.Marshal(fields) // it was JSON
+
+	delete(fields, "status")
+	document.Faults = schemas()[kind].apply("", fields)
+	if len(document.Faults) > 0 {
+		return document
+	}
+
+	text, _ := json.Marshal(fields) // the fields were decoded from JSON
 	if err := json.Unmarshal(text, object); err != nil {
-		d.Faults = validate.Findings{{Field: "metadata", Message: err.Error()}}
-		return d
+		document.Faults = faultAt("metadata", err.Error())
+		return document
 	}
-	object.SetName(d.Name)
-	d.Object = object
-	return d
+	object.SetName(document.Name)
+	document.Object = object
+	return document
+}
+
+// nameIn is an object's name. For a generateName it makes up one of the length that the API server would give.
+func nameIn(fields map[string]any) string {
+	metadata, _ := fields["metadata"].(map[string]any)
+	if name, _ := metadata["name"].(string); name != "" {
+		return name
+	}
+	if prefix, _ := metadata["generateName"].(string); prefix != "" {
+		return prefix + "xxxxx"
+	}
+	return ""
+}
+
+func faultAt(path, message string) validate.Findings {
+	return validate.Findings{{Field: path, Message: message}}
 }

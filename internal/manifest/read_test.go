@@ -45,17 +45,45 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestFaultsHaveAPathAndACure(t *testing.T) {
-	for want, edit := range map[string][2]string{
-		`spec.workerGroupSpecs[0].replica: "replica" is unknown: did you mean "replicas"?`:                                      {"replicas:", "replica:"},
-		`spec.headGroupSpec.template.spec.containers[0].Image: "Image" is unknown: did you mean "image"?`:                       {"image:", "Image:"},
-		`spec.headgroupspec: "headgroupspec" is unknown: did you mean "headGroupSpec"?`:                                         {"headGroupSpec:", "headgroupspec:"},
-		`kind: "RayClutser" is unknown: did you mean "RayCluster"?`:                                                             {"RayCluster", "RayClutser"},
-		"spec.rayVersion: must be text: put it in quotes":                                                                       {"2.54.0", "2.54"},
-		"spec.upgradeStrategy.type: must be one of [Recreate None RollingUpdate]":                                               {"RollingUpdate", "Rolling"},
-		"spec.headGroupSpec.template.spec.containers[0].resources.limits.memory: is no quantity: write it as in 2, 500m or 4Gi": {"4Gi", "4GB"},
+	for _, test := range []struct{ right, wrong, fault string }{
+		{
+			right: "replicas:",
+			wrong: "replica:",
+			fault: `spec.workerGroupSpecs[0].replica: "replica" is unknown: did you mean "replicas"?`,
+		},
+		{
+			right: "image:",
+			wrong: "Image:",
+			fault: `spec.headGroupSpec.template.spec.containers[0].Image: "Image" is unknown: did you mean "image"?`,
+		},
+		{
+			right: "headGroupSpec:",
+			wrong: "headgroupspec:",
+			fault: `spec.headgroupspec: "headgroupspec" is unknown: did you mean "headGroupSpec"?`,
+		},
+		{
+			right: "RayCluster",
+			wrong: "RayClutser",
+			fault: `kind: "RayClutser" is unknown: did you mean "RayCluster"?`,
+		},
+		{
+			right: "2.54.0",
+			wrong: "2.54",
+			fault: "spec.rayVersion: must be text: put it in quotes",
+		},
+		{
+			right: "RollingUpdate",
+			wrong: "Rolling",
+			fault: "spec.upgradeStrategy.type: must be one of [Recreate None RollingUpdate]",
+		},
+		{
+			right: "4Gi",
+			wrong: "4GB",
+			fault: "spec.headGroupSpec.template.spec.containers[0].resources.limits.memory: is not a valid quantity: write it as in 2, 500m or 4Gi",
+		},
 	} {
-		documents, err := Read(strings.NewReader(strings.Replace(example(t), edit[0], edit[1], 1)))
+		documents, err := Read(strings.NewReader(strings.Replace(example(t), test.right, test.wrong, 1)))
 		require.NoError(t, err)
-		assert.Equal(t, want, documents[0].Faults.String())
+		assert.Equal(t, test.fault, documents[0].Faults.String())
 	}
 }

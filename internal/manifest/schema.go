@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -35,29 +36,52 @@ type schema struct {
 	IntOrString bool               `json:"x-kubernetes-int-or-string"`
 }
 
-var schemas = sync.OnceValue(func() (kinds map[string]*schema) {
+// schemas gives the schema of each kind, by the kind's name.
+var schemas = sync.OnceValue(func() map[string]*schema {
+	var kinds map[string]*schema
 	if err := json.Unmarshal(Schemas, &kinds); err != nil {
 		panic(err) // the file is generated
 	}
-	text, anything := &schema{Type: "string"}, &schema{}
-	metadata := &schema{Type: "object", Properties: map[string]*schema{
-		"name": text, "generateName": text, "namespace": text, "labels": {Type: "object", Values: text}, "annotations": {Type: "object", Values: text},
-	}}
-	for name := range strings.FieldsSeq("uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers managedFields selfLink") {
-		metadata.Properties[name] = anything
-	}
 	for _, kind := range kinds {
-		kind.Properties["metadata"] = metadata
+		kind.Properties["metadata"] = metadataSchema()
 	}
 	return kinds
 })
 
-// unknown words a misspelt name, with the nearest right one.
+// metadataSchema describes what a CRD leaves to the API server.
+func metadataSchema() *schema {
+	text := &schema{Type: "string"}
+	texts := &schema{Type: "object", Values: text}
+	anything := &schema{}
+
+	return &schema{Type: "object", Properties: map[string]*schema{
+		"name":         text,
+		"generateName": text,
+		"namespace":    text,
+		"labels":       texts,
+		"annotations":  texts,
+
+		"uid":                        anything,
+		"resourceVersion":            anything,
+		"generation":                 anything,
+		"creationTimestamp":          anything,
+		"deletionTimestamp":          anything,
+		"deletionGracePeriodSeconds": anything,
+		"ownerReferences":            anything,
+		"finalizers":                 anything,
+		"managedFields":              anything,
+		"selfLink":                   anything,
+	}}
+}
+
+// unknown is the message for a misspelt name. It offers the nearest known one.
 func unknown[V any](name string, known map[string]V) string {
 	distance := func(other string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
 	}
-	nearest := slices.MinFunc(slices.Sorted(maps.Keys(known)), func(a, b string) int { return distance(a) - distance(b) })
+	candidates := slices.Sorted(maps.Keys(known))
+	nearest := slices.MinFunc(candidates, func(a, b string) int { return distance(a) - distance(b) })
+
 	if distance(nearest) > max(len(name), len(nearest))/2 {
 		return fmt.Sprintf("%q is unknown here, and may be indented wrongly; the nearest name is %q", name, nearest)
 	}
@@ -85,64 +109,105 @@ func typeOf(value any) string {
 }
 
 var typeCures = map[string]string{
-	"string": "text: put it in quotes", "integer": "a whole number, with no quotes", "number": "a number, with no quotes",
-	"boolean": "true or false, with no quotes", "object": "a mapping of keys to values", "array": "a list: start each item with -",
+	"string":  "text: put it in quotes",
+	"integer": "a whole number, with no quotes",
+	"number":  "a number, with no quotes",
+	"boolean": "true or false, with no quotes",
+	"object":  "a mapping of keys to values",
+	"array":   "a list: start each item with -",
 }
 
 // apply fills in a value's defaults, and lists its faults. It quotes no value, since one may be a secret.
-func (s *schema) apply(path string, value any) (faults validate.Findings) {
-	fault := func(format string, args ...any) validate.Findings {
-		return validate.Findings{{Field: path, Message: fmt.Sprintf(format, args...)}}
+func (s *schema) apply(path string, value any) validate.Findings {
+	if message := s.faultIn(value); message != "" {
+		return faultAt(path, message)
 	}
-	text, _ := value.(string)
+
+	switch value := value.(type) {
+	case []any:
+		return s.applyToItems(path, value)
+	case map[string]any:
+		return s.applyToFields(strings.TrimPrefix(path+".", "."), value)
+	}
+	return nil
+}
+
+// faultIn says what is wrong with a value itself, leaving its items and fields aside. It is empty if nothing is.
+func (s *schema) faultIn(value any) string {
+	kind := typeOf(value)
+	text, isText := value.(string)
 	number, _ := value.(int64)
-	switch kind := typeOf(value); {
+
+	switch {
 	case s.IntOrString && kind != "integer" && kind != "string":
-		return fault(`must be a whole number or text: put it in quotes, as in "0.5"`)
-	case s.Type != "" && s.Type != kind && (s.Type != "number" || kind != "integer"):
-		return fault("must be %s", typeCures[s.Type])
+		return `must be a whole number or text: put it in quotes, as in "0.5"`
+	case !s.allowsType(kind):
+		return "must be " + typeCures[s.Type]
 	case len(s.Enum) > 0 && !slices.Contains(s.Enum, value):
-		return fault("must be one of %v", s.Enum)
+		return fmt.Sprintf("must be one of %v", s.Enum)
 	case s.Minimum != nil && kind == "integer" && float64(number) < *s.Minimum:
-		return fault("must be %v or more", *s.Minimum)
+		return fmt.Sprintf("must be %v or more", *s.Minimum)
 	case s.Format == "int32" && number != int64(int32(number)):
-		return fault("must be at most %d", math.MaxInt32)
-	case s.IntOrString && s.Pattern != "" && kind == "string" && !regexp.MustCompile(s.Pattern).MatchString(text):
-		return fault("is no quantity: write it as in 2, 500m or 4Gi")
+		return fmt.Sprintf("must be at most %d", math.MaxInt32)
+	case s.isQuantity() && isText && !regexp.MustCompile(s.Pattern).MatchString(text):
+		return "is not a valid quantity: write it as in 2, 500m or 4Gi"
 	}
-	if items, ok := value.([]any); ok && s.Items != nil {
-		for i, item := range items {
-			faults = append(faults, s.Items.apply(fmt.Sprintf("%s[%d]", path, i), item)...)
-		}
+	return ""
+}
+
+func (s *schema) allowsType(kind string) bool {
+	integerAsNumber := s.Type == "number" && kind == "integer"
+	return s.Type == "" || s.Type == kind || integerAsNumber
+}
+
+func (s *schema) isQuantity() bool { return s.IntOrString && s.Pattern != "" }
+
+func (s *schema) applyToItems(path string, items []any) validate.Findings {
+	if s.Items == nil {
+		return nil
 	}
-	if fields, ok := value.(map[string]any); ok {
-		return s.applyFields(strings.TrimPrefix(path+".", "."), fields)
+
+	var faults validate.Findings
+	for i, item := range items {
+		faults = append(faults, s.Items.apply(fmt.Sprintf("%s[%d]", path, i), item)...)
 	}
 	return faults
 }
 
-func (s *schema) applyFields(prefix string, fields map[string]any) (faults validate.Findings) {
+func (s *schema) applyToFields(prefix string, fields map[string]any) validate.Findings {
+	var faults validate.Findings
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		switch field := s.Properties[name]; {
-		case fields[name] == nil && (field != nil || s.Values != nil || name == "creationTimestamp"):
+		field := cmp.Or(s.Properties[name], s.Values)
+		// The API server drops a known field that is null. Go clients write a null creationTimestamp into templates.
+		mayBeNull := field != nil || name == "creationTimestamp"
+
+		switch {
+		case fields[name] == nil && mayBeNull:
 			delete(fields, name)
 		case field != nil:
 			faults = append(faults, field.apply(prefix+name, fields[name])...)
-		case s.Values != nil:
-			faults = append(faults, s.Values.apply(prefix+name, fields[name])...)
 		case len(s.Properties) > 0:
-			faults = append(faults, validate.Finding{Field: prefix + name, Message: unknown(name, s.Properties)})
+			faults = append(faults, faultAt(prefix+name, unknown(name, s.Properties))...)
 		}
 	}
+
 	for name, field := range s.Properties {
 		if fields[name] == nil && field.Default != nil {
 			fields[name] = field.Default
 		}
 	}
+
 	for _, name := range s.Required {
-		if fields[name] == nil && !slices.ContainsFunc(faults, func(f validate.Finding) bool { return strings.HasSuffix(f.Message, `"`+name+`"?`) }) {
-			faults = append(faults, validate.Finding{Field: prefix + name, Message: "is missing: add it"})
+		if fields[name] == nil && !suggests(faults, name) {
+			faults = append(faults, faultAt(prefix+name, "is missing: add it")...)
 		}
 	}
 	return faults
+}
+
+// suggests reports whether a fault already offers a name as the cure of a misspelling.
+func suggests(faults validate.Findings, name string) bool {
+	return slices.ContainsFunc(faults, func(fault validate.Finding) bool {
+		return strings.HasSuffix(fault.Message, fmt.Sprintf("did you mean %q?", name))
+	})
 }
