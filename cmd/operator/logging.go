@@ -16,17 +16,29 @@ import (
 
 // newLogger logs to standard output, and to the log file if there is one. options holds the --zap-* flags.
 func newLogger(cfg *config.Config, options zap.Options) logr.Logger {
-	sink := func(out io.Writer, encoder string) *uberzap.Logger {
-		settings := []zap.Opts{zap.UseFlagOptions(&options), zap.WriteTo(out)}
-		if encoder == "console" {
-			settings = append(settings, zap.ConsoleEncoder(func(c *zapcore.EncoderConfig) { c.EncodeTime = zapcore.RFC3339TimeEncoder }))
-		}
-		return zap.NewRaw(settings...)
+	logger := loggerTo(os.Stdout, cfg.LogStdoutEncoder, options)
+	if cfg.LogFile == "" {
+		return zapr.NewLogger(logger)
 	}
-	logger := sink(os.Stdout, cfg.LogStdoutEncoder)
-	if cfg.LogFile != "" {
-		file := sink(&lumberjack.Logger{Filename: cfg.LogFile, MaxSize: 500, MaxBackups: 10, MaxAge: 30}, cfg.LogFileEncoder)
-		logger = logger.WithOptions(uberzap.WrapCore(func(core zapcore.Core) zapcore.Core { return zapcore.NewTee(core, file.Core()) }))
+
+	file := &lumberjack.Logger{
+		Filename:   cfg.LogFile,
+		MaxSize:    500, // megabytes
+		MaxBackups: 10,
+		MaxAge:     30, // days
 	}
-	return zapr.NewLogger(logger)
+	fileLogger := loggerTo(file, cfg.LogFileEncoder, options)
+	alsoToFile := uberzap.WrapCore(func(core zapcore.Core) zapcore.Core {
+		return zapcore.NewTee(core, fileLogger.Core())
+	})
+	return zapr.NewLogger(logger.WithOptions(alsoToFile))
+}
+
+func loggerTo(out io.Writer, encoder string, options zap.Options) *uberzap.Logger {
+	settings := []zap.Opts{zap.UseFlagOptions(&options), zap.WriteTo(out)}
+	if encoder == "console" {
+		readableTime := func(c *zapcore.EncoderConfig) { c.EncodeTime = zapcore.RFC3339TimeEncoder }
+		settings = append(settings, zap.ConsoleEncoder(readableTime))
+	}
+	return zap.NewRaw(settings...)
 }

@@ -32,6 +32,7 @@ func run() error {
 		return err
 	}
 	cfg.Nameservers = config.ReadNameservers("/etc/resolv.conf")
+
 	logger := newLogger(cfg, logging)
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
@@ -40,6 +41,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	logger.Info("Starting Heliostat", "version", version.Version, "namespaces", cfg.Namespaces(), "gates", cfg.Gates.String())
+	logger.Info("Starting Heliostat",
+		"version", version.Version, "namespaces", cfg.Namespaces(), "gates", cfg.Gates.String())
 	return operator.Run(signals.SetupSignalHandler(), connection, cfg)
 }

@@ -19,8 +19,11 @@ import (
 func TestSeriesComeFromStatusAlone(t *testing.T) {
 	at := func(seconds int64) *metav1.Time { return new(metav1.NewTime(time.Unix(seconds, 0))) }
 	cluster := fixture.Cluster(func(c *rayv1.RayCluster) {
-		c.CreationTimestamp, c.Status.TLS = *at(100), &rayv1.TLSStatus{CertificateExpiry: at(9000)}
-		c.Status.Conditions = []metav1.Condition{{Type: rayv1.ConditionProvisioned, Status: metav1.ConditionTrue, LastTransitionTime: *at(112)}}
+		c.CreationTimestamp = *at(100)
+		c.Status.TLS = &rayv1.TLSStatus{CertificateExpiry: at(9000)}
+		c.Status.Conditions = []metav1.Condition{
+			{Type: rayv1.ConditionProvisioned, Status: metav1.ConditionTrue, LastTransitionTime: *at(112)},
+		}
 	})
 	job := fixture.Job("", "true")
 	job.Status = rayv1.RayJobStatus{
@@ -28,9 +31,12 @@ func TestSeriesComeFromStatusAlone(t *testing.T) {
 		FailedAttempts: []rayv1.FailedAttempt{{StartTime: at(10), Time: *at(40)}, {StartTime: at(50), Time: *at(57)}},
 	}
 	cron := &rayv1.RayCronJob{ObjectMeta: job.ObjectMeta, Status: rayv1.RayCronJobStatus{LastScheduleTime: at(60)}}
-	scheme, registry := runtime.NewScheme(), prometheus.NewPedanticRegistry()
+
+	scheme := runtime.NewScheme()
 	require.NoError(t, rayv1.AddToScheme(scheme))
-	registry.MustRegister(Objects{fake.NewClientBuilder().WithScheme(scheme).WithObjects(cluster, job, cron, fixture.Service()).Build()})
+	cache := fake.NewClientBuilder().WithScheme(scheme).WithObjects(cluster, job, cron, fixture.Service()).Build()
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(Objects{Cache: cache})
 
 	families, err := registry.Gather()
 	require.NoError(t, err)
@@ -47,10 +53,14 @@ func TestSeriesComeFromStatusAlone(t *testing.T) {
 		}
 	}
 	assert.Subset(t, values, map[string]float64{
-		"kuberay_cluster_info None": 1, "kuberay_cluster_condition_provisioned true": 1, "kuberay_cluster_provisioned_duration_seconds": 12,
+		"kuberay_cluster_info None":                              1,
+		"kuberay_cluster_condition_provisioned true":             1,
+		"kuberay_cluster_provisioned_duration_seconds":           12,
 		"heliostat_cluster_certificate_expiry_timestamp_seconds": 9000,
 		"kuberay_job_deployment_status Failed":                   1,
-		"kuberay_job_execution_duration_seconds Retrying 0":      30, "kuberay_job_execution_duration_seconds Failed 1": 7,
-		"kuberay_service_condition_ready false": 1, "heliostat_cronjob_last_schedule_timestamp_seconds": 60,
+		"kuberay_job_execution_duration_seconds Retrying 0":      30,
+		"kuberay_job_execution_duration_seconds Failed 1":        7,
+		"kuberay_service_condition_ready false":                  1,
+		"heliostat_cronjob_last_schedule_timestamp_seconds":      60,
 	})
 }

@@ -31,18 +31,24 @@ func checkCRDs(ctx context.Context, connection *rest.Config, logger logr.Logger)
 	if err != nil {
 		return err
 	}
+
 	var missing []string
 	var unreadable error
-	_ = wait.PollUntilContextTimeout(ctx, time.Second, crdPatience, true, func(ctx context.Context) (bool, error) {
+	const checkAtOnce = true
+	_ = wait.PollUntilContextTimeout(ctx, time.Second, crdPatience, checkAtOnce, func(ctx context.Context) (bool, error) {
 		found, err := missingFields(ctx, server.RESTClient())
-		if unreadable = err; err == nil {
-			missing = found // a later failure, such as the deadline's, must not acquit them
+		unreadable = err
+		// A read that fails, as the last one may at the deadline, leaves the earlier answer standing.
+		if err == nil {
+			missing = found
 		}
 		return len(missing) == 0, nil
 	})
+
 	if len(missing) > 0 {
 		return fmt.Errorf("the ray.io CRDs are older than this release, or KubeRay's. They lack %d fields, such as %s: "+
-			"run `kubectl apply --server-side --force-conflicts -f config/crd`, or install the chart with crds.manage=always", len(missing), missing[0])
+			"run `kubectl apply --server-side --force-conflicts -f config/crd`, or install the chart with crds.manage=always",
+			len(missing), missing[0])
 	}
 	if unreadable != nil && ctx.Err() == nil {
 		logger.Info("The CRDs could not be checked", "error", unreadable.Error())
@@ -50,26 +56,41 @@ func checkCRDs(ctx context.Context, connection *rest.Config, logger logr.Logger)
 	return nil
 }
 
-func missingFields(ctx context.Context, server rest.Interface) (missing []string, err error) {
-	body, err := server.Get().AbsPath("/openapi/v3/apis", rayv1.GroupVersion.String()).SetHeader("Accept", "application/json").Stream(ctx)
+func missingFields(ctx context.Context, server rest.Interface) ([]string, error) {
+	body, err := server.Get().
+		AbsPath("/openapi/v3/apis", rayv1.GroupVersion.String()).
+		SetHeader("Accept", "application/json").
+		Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
+
 	var document struct {
 		Components struct{ Schemas map[string]*fieldSchema }
 	}
 	if err := json.NewDecoder(body).Decode(&document); err != nil {
 		return nil, err
 	}
-	for _, kind := range []reflect.Type{reflect.TypeFor[rayv1.RayCluster](), reflect.TypeFor[rayv1.RayJob](), reflect.TypeFor[rayv1.RayService](), reflect.TypeFor[rayv1.RayCronJob]()} {
-		missing = append(missing, lacking(kind.Name(), kind, document.Components.Schemas["io.ray.v1."+kind.Name()])...)
+
+	kinds := []reflect.Type{
+		reflect.TypeFor[rayv1.RayCluster](),
+		reflect.TypeFor[rayv1.RayJob](),
+		reflect.TypeFor[rayv1.RayService](),
+		reflect.TypeFor[rayv1.RayCronJob](),
+	}
+	var missing []string
+	for _, kind := range kinds {
+		schema := document.Components.Schemas["io.ray.v1."+kind.Name()]
+		missing = append(missing, lacking(kind.Name(), kind, schema)...)
 	}
 	return missing, nil
 }
 
-// lacking walks our own types beside their schema.
-func lacking(path string, t reflect.Type, schema *fieldSchema) (missing []string) {
+var apiPackage = reflect.TypeFor[rayv1.RayCluster]().PkgPath()
+
+// lacking lists the fields of one of our own types that its schema does not have.
+func lacking(path string, t reflect.Type, schema *fieldSchema) []string {
 	switch {
 	case schema == nil:
 		return []string{path}
@@ -77,15 +98,20 @@ func lacking(path string, t reflect.Type, schema *fieldSchema) (missing []string
 		return lacking(path, t.Elem(), schema)
 	case t.Kind() == reflect.Slice:
 		return lacking(path+"[]", t.Elem(), schema.Items)
-	case t.Kind() != reflect.Struct || t.PkgPath() != reflect.TypeFor[rayv1.RayCluster]().PkgPath():
+	case t.Kind() != reflect.Struct || t.PkgPath() != apiPackage:
 		return nil
 	}
+
+	var missing []string
 	for field := range t.Fields() {
-		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name {
-		case "-":
-		case "":
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "-" {
+			continue
+		}
+
+		if name == "" { // an inline field shares its parent's schema
 			missing = append(missing, lacking(path, field.Type, schema)...)
-		default:
+		} else {
 			missing = append(missing, lacking(path+"."+name, field.Type, schema.Properties[name])...)
 		}
 	}

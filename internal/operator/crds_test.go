@@ -23,7 +23,8 @@ func TestOutdatedCRDIsNoticed(t *testing.T) {
 		}
 	}
 	require.NoError(t, yaml.Unmarshal(text, &crd))
-	schema, kind := crd.Spec.Versions[0].Schema.OpenAPIV3Schema, reflect.TypeFor[rayv1.RayCluster]()
+	schema := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+	kind := reflect.TypeFor[rayv1.RayCluster]()
 	assert.Empty(t, lacking("RayCluster", kind, schema))
 	delete(schema.Properties["spec"].Properties["workerGroupSpecs"].Items.Properties, "drainTimeoutSeconds")
 	assert.Equal(t, []string{"RayCluster.spec.workerGroupSpecs[].drainTimeoutSeconds"}, lacking("RayCluster", kind, schema))

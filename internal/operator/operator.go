@@ -44,14 +44,27 @@ const leaseRetry = 500 * time.Millisecond
 // reconcileTimeout frees a worker from a request that the API server never answers.
 const reconcileTimeout = 2 * time.Minute
 
+var knownKinds = runtime.NewSchemeBuilder(
+	rayv1.AddToScheme,
+	corev1.AddToScheme,
+	rbacv1.AddToScheme,
+	networkingv1.AddToScheme,
+	discoveryv1.AddToScheme,
+	batchv1.AddToScheme,
+	policyv1.AddToScheme,
+	admissionregistrationv1.AddToScheme,
+)
+
 // Run runs the operator until ctx ends.
 func Run(ctx context.Context, connection *rest.Config, cfg *config.Config) error {
 	mgr, err := newManager(ctx, connection, cfg)
 	if meta.IsNoMatchError(err) {
 		return fmt.Errorf("a CRD is not installed; apply config/crd first: %w", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
+
 	if err := checkCRDs(ctx, mgr.GetConfig(), mgr.GetLogger()); err != nil {
 		return err
 	}
@@ -60,16 +73,16 @@ func Run(ctx context.Context, connection *rest.Config, cfg *config.Config) error
 
 func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config) (manager.Manager, error) {
 	connection = rest.CopyConfig(connection)
-	connection.QPS, connection.Burst = float32(cfg.QPS), cfg.Burst
+	connection.QPS = float32(cfg.QPS)
+	connection.Burst = cfg.Burst
 	connection.UserAgent = "kuberay-operator/heliostat-" + version.Version
 	connection.DisableCompression = true
 
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(rayv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, networkingv1.AddToScheme, discoveryv1.AddToScheme, batchv1.AddToScheme, policyv1.AddToScheme,
-		admissionregistrationv1.AddToScheme)
-	if err := kinds.AddToScheme(scheme); err != nil {
+	if err := knownKinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
+
 	mgr, err := manager.New(connection, manager.Options{
 		Scheme:                        scheme,
 		Cache:                         caching.Options(cfg.Namespaces()),
@@ -90,20 +103,26 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 	if err != nil {
 		return nil, err
 	}
+	return mgr, addComponents(ctx, mgr, cfg)
+}
+
+// addComponents gives the manager its controllers, metrics, webhook and probes.
+func addComponents(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	if err := raycluster.Setup(ctx, mgr, cfg); err != nil {
-		return nil, err
+		return err
 	}
 	if cfg.EnableMetrics {
 		if err := runtimemetrics.Registry.Register(metrics.Objects{Cache: mgr.GetCache()}); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if cfg.EnableWebhooks {
 		if err := webhook.Setup(mgr, cfg); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return mgr, errors.Join(
+
+	return errors.Join(
 		rayjob.Setup(ctx, mgr, cfg),
 		raycronjob.Setup(ctx, mgr, cfg),
 		rayservice.Setup(ctx, mgr, cfg),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -21,16 +22,18 @@ import (
 const (
 	leafLifetime = 30 * 24 * time.Hour
 	// recheck is short because a tool that applies the configuration again can wipe its caBundle.
-	recheck = 10 * time.Second
+	recheck    = 10 * time.Second
+	retryPause = time.Second
 )
 
-// certificate keeps the webhook trusted. The replicas share a CA in a Secret named like the webhook's Service, and each
-// holds a certificate of its own in memory.
+// certificate keeps the webhook trusted. The replicas share a CA in a Secret named like the webhook's Service,
+// and each holds a certificate of its own in memory.
 type certificate struct {
 	client        client.Client
 	configuration string
 
 	served atomic.Pointer[tls.Certificate]
+	// signer is the ID of the CA that signed served.
 	signer string
 }
 
@@ -44,14 +47,17 @@ func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 }
 
 func (c *certificate) Start(ctx context.Context) error {
-	for said := ""; ; {
+	lastLogged := ""
+	for {
 		pause := recheck
 		if err := c.refresh(ctx, time.Now()); err != nil && ctx.Err() == nil {
-			if pause = time.Second; said != err.Error() {
-				said = err.Error()
-				log.FromContext(ctx).Info("The webhook's certificate is not in place yet", "error", said)
+			pause = retryPause
+			if err.Error() != lastLogged {
+				lastLogged = err.Error()
+				log.FromContext(ctx).Info("The webhook's certificate is not in place yet", "error", lastLogged)
 			}
 		}
+
 		select {
 		case <-ctx.Done():
 			return nil
@@ -66,46 +72,73 @@ func (c *certificate) refresh(ctx context.Context, now time.Time) error {
 		return err
 	}
 	if len(configuration.Webhooks) == 0 || configuration.Webhooks[0].ClientConfig.Service == nil {
-		return errors.New(c.configuration + " names no Service")
+		return fmt.Errorf("the ValidatingWebhookConfiguration %s does not name a Service", c.configuration)
 	}
 	service := configuration.Webhooks[0].ClientConfig.Service
-	authority, err := c.authority(ctx, service.Namespace, service.Name, now)
+
+	authority, err := c.ensureAuthority(ctx, service.Namespace, service.Name, now)
 	if err != nil {
 		return err
 	}
-	changed := false
-	for i := range configuration.Webhooks {
-		if target := &configuration.Webhooks[i].ClientConfig; !bytes.Equal(target.CABundle, authority.Bundle()) {
-			target.CABundle, changed = authority.Bundle(), true
-		}
+	if err := c.publishBundle(ctx, configuration, authority.Bundle()); err != nil {
+		return err
 	}
-	if changed {
-		if err := c.client.Update(ctx, configuration); err != nil {
-			return err
-		}
-	}
-	if served := c.served.Load(); served != nil && c.signer == authority.ID() && served.Leaf.NotAfter.Sub(now) > leafLifetime/2 {
+	if c.isCurrent(authority, now) {
 		return nil
 	}
-	files, err := authority.Issue(pki.Names{DNS: []string{service.Name + "." + service.Namespace + ".svc"}}, leafLifetime, now)
+	return c.issue(authority, service.Name+"."+service.Namespace+".svc", now)
+}
+
+// publishBundle makes the API server trust the CA for every webhook of the configuration.
+func (c *certificate) publishBundle(
+	ctx context.Context, configuration *admissionregistrationv1.ValidatingWebhookConfiguration, bundle []byte,
+) error {
+	changed := false
+	for i := range configuration.Webhooks {
+		target := &configuration.Webhooks[i].ClientConfig
+		if !bytes.Equal(target.CABundle, bundle) {
+			target.CABundle = bundle
+			changed = true
+		}
+	}
+
+	if !changed {
+		return nil
+	}
+	return c.client.Update(ctx, configuration)
+}
+
+// isCurrent reports whether the served certificate is from this CA, and has over half of its life left.
+func (c *certificate) isCurrent(authority *pki.Authority, now time.Time) bool {
+	served := c.served.Load()
+	return served != nil && c.signer == authority.ID() && served.Leaf.NotAfter.Sub(now) > leafLifetime/2
+}
+
+func (c *certificate) issue(authority *pki.Authority, host string, now time.Time) error {
+	files, err := authority.Issue(pki.Names{DNS: []string{host}}, leafLifetime, now)
 	if err != nil {
 		return err
 	}
 	pair, err := tls.X509KeyPair(files[pki.CertificateFile], files[pki.KeyFile])
-	if err == nil {
-		c.signer = authority.ID()
-		c.served.Store(&pair)
+	if err != nil {
+		return err
 	}
-	return err
+
+	c.signer = authority.ID()
+	c.served.Store(&pair)
+	return nil
 }
 
-// authority reads the CA, and makes another if it is missing, damaged or near its end. A replica that loses the race reads the winner's next time.
-func (c *certificate) authority(ctx context.Context, namespace, name string, now time.Time) (*pki.Authority, error) {
+// ensureAuthority reads the CA, and stores another if it is missing, damaged or near its end.
+// A replica that loses the race to store one reads the winner's next time.
+func (c *certificate) ensureAuthority(ctx context.Context, namespace, name string, now time.Time) (*pki.Authority, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
-	missing := c.client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
-	if client.IgnoreNotFound(missing) != nil {
-		return nil, missing
+	err := c.client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+	missing := apierrors.IsNotFound(err)
+	if err != nil && !missing {
+		return nil, err
 	}
+
 	authority, err := pki.ParseAuthority(secret.Data, now)
 	switch {
 	case err != nil:
@@ -115,13 +148,15 @@ func (c *certificate) authority(ctx context.Context, namespace, name string, now
 	default:
 		return authority, nil
 	}
-	if err == nil {
-		secret.Data, err = authority.Files()
-	}
 	if err != nil {
 		return nil, err
 	}
-	if apierrors.IsNotFound(missing) {
+
+	secret.Data, err = authority.Files()
+	if err != nil {
+		return nil, err
+	}
+	if missing {
 		return authority, c.client.Create(ctx, secret)
 	}
 	return authority, c.client.Update(ctx, secret)

@@ -21,66 +21,102 @@ import (
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
-// mountedCertificate is where KubeRay's overlay puts one from cert-manager.
+// mountedCertificate is where KubeRay's overlay puts a certificate from cert-manager.
 const mountedCertificate = "/tmp/k8s-webhook-server/serving-certs/tls.crt"
 
 // Setup serves the webhook on every replica.
 func Setup(mgr manager.Manager, cfg *config.Config) error {
 	var options runtimewebhook.Options
 	if _, err := os.Stat(mountedCertificate); err != nil {
-		if cfg.WebhookConfiguration == "" {
-			return errors.New("ENABLE_WEBHOOKS is true, but there is no certificate: use the chart's webhook.enabled, or set WEBHOOK_CONFIGURATION")
-		}
-		direct, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+		own, err := addOwnCertificate(mgr, cfg)
 		if err != nil {
 			return err
 		}
-		own := &certificate{client: direct, configuration: cfg.WebhookConfiguration}
-		options.TLSOpts = []func(*tls.Config){func(c *tls.Config) { c.GetCertificate = own.get }}
-		if err := mgr.Add(own); err != nil {
-			return err
-		}
+		useOwn := func(c *tls.Config) { c.GetCertificate = own.get }
+		options.TLSOpts = append(options.TLSOpts, useOwn)
 	}
+
 	server := runtimewebhook.NewServer(options)
 	for _, kind := range []client.Object{&rayv1.RayCluster{}, &rayv1.RayJob{}, &rayv1.RayService{}, &rayv1.RayCronJob{}} {
 		gvk, err := mgr.GetClient().GroupVersionKindFor(kind)
 		if err != nil {
 			return err
 		}
-		server.Register("/validate-ray-io-v1-"+strings.ToLower(gvk.Kind), &admission.Webhook{Handler: judge{kind, admission.NewDecoder(mgr.GetScheme()), cfg}})
+		handler := validator{kind: kind, decoder: admission.NewDecoder(mgr.GetScheme()), config: cfg}
+		server.Register("/validate-ray-io-v1-"+strings.ToLower(gvk.Kind), &admission.Webhook{Handler: handler})
 	}
-	return errors.Join(mgr.Add(server), mgr.AddReadyzCheck("webhook", server.StartedChecker()))
+
+	if err := mgr.Add(server); err != nil {
+		return err
+	}
+	return mgr.AddReadyzCheck("webhook", server.StartedChecker())
 }
 
-type judge struct {
+// addOwnCertificate has the manager keep a certificate that the operator makes itself.
+func addOwnCertificate(mgr manager.Manager, cfg *config.Config) (*certificate, error) {
+	if cfg.WebhookConfiguration == "" {
+		return nil, errors.New("ENABLE_WEBHOOKS is true, but there is no certificate: " +
+			"use the chart's webhook.enabled, or set WEBHOOK_CONFIGURATION")
+	}
+
+	uncached, err := client.New(mgr.GetConfig(), client.Options{
+		Scheme:     mgr.GetScheme(),
+		Mapper:     mgr.GetRESTMapper(),
+		HTTPClient: mgr.GetHTTPClient(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	own := &certificate{client: uncached, configuration: cfg.WebhookConfiguration}
+	return own, mgr.Add(own)
+}
+
+// validator answers the admission requests for one kind.
+type validator struct {
+	// kind is an empty object of that kind.
 	kind    client.Object
 	decoder admission.Decoder
 	config  *config.Config
 }
 
-// Handle refuses only the faults that a request adds, so that an object with a fault can still be scaled, mended and deleted.
-func (j judge) Handle(_ context.Context, request admission.Request) admission.Response {
-	object, old := j.kind.DeepCopyObject().(client.Object), j.kind.DeepCopyObject()
-	if err := j.decoder.Decode(request, object); err != nil {
+// Handle refuses only the faults that a request adds, so that an object with a fault can still be scaled,
+// mended and deleted.
+func (v validator) Handle(_ context.Context, request admission.Request) admission.Response {
+	object := v.kind.DeepCopyObject().(client.Object)
+	if err := v.decoder.Decode(request, object); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	var before validate.Verdict
-	if request.Operation == admissionv1.Update && j.decoder.DecodeRaw(request.OldObject, old) == nil {
-		before = validate.Object(old, j.config)
+	before := v.findingsBefore(request)
+	after := validate.Object(object, v.config)
+
+	newFaults := added(after.Faults, before.Faults)
+	if len(newFaults) > 0 && object.GetDeletionTimestamp() == nil {
+		return admission.Denied(newFaults.String())
 	}
-	verdict := validate.Object(object, j.config)
-	if faults := added(verdict.Faults, before.Faults); len(faults) > 0 && object.GetDeletionTimestamp() == nil {
-		return admission.Denied(faults.String())
-	}
+
 	response := admission.Allowed("")
-	for _, warning := range added(verdict.Warnings, before.Warnings) {
+	for _, warning := range added(after.Warnings, before.Warnings) {
 		response.Warnings = append(response.Warnings, validate.Findings{warning}.String())
 	}
 	return response
 }
 
-func added(now, before validate.Findings) validate.Findings {
-	return slices.DeleteFunc(now, func(finding validate.Finding) bool {
+// findingsBefore checks the object that an update replaces. It finds nothing for any other request.
+func (v validator) findingsBefore(request admission.Request) validate.Verdict {
+	if request.Operation != admissionv1.Update {
+		return validate.Verdict{}
+	}
+
+	old := v.kind.DeepCopyObject()
+	if err := v.decoder.DecodeRaw(request.OldObject, old); err != nil {
+		return validate.Verdict{}
+	}
+	return validate.Object(old, v.config)
+}
+
+// added lists the findings about fields that had none before.
+func added(after, before validate.Findings) validate.Findings {
+	return slices.DeleteFunc(slices.Clone(after), func(finding validate.Finding) bool {
 		return slices.ContainsFunc(before, func(old validate.Finding) bool { return old.Field == finding.Field })
 	})
 }

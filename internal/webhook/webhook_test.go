@@ -22,7 +22,8 @@ func TestOnlyNewFaultsAreRefused(t *testing.T) {
 		request := admission.Request{AdmissionRequest: admissionv1.AdmissionRequest{Operation: admissionv1.Update}}
 		request.OldObject.Raw, _ = json.Marshal(old)
 		request.Object.Raw, _ = json.Marshal(next)
-		return judge{&rayv1.RayCluster{}, admission.NewDecoder(scheme), config.Default()}.Handle(t.Context(), request)
+		handler := validator{kind: &rayv1.RayCluster{}, decoder: admission.NewDecoder(scheme), config: config.Default()}
+		return handler.Handle(t.Context(), request)
 	}
 	bad := fixture.Hosts(0)
 	assert.Contains(t, update(fixture.Cluster(), fixture.Cluster(bad)).Result.Message, "spec.workerGroupSpecs[0].numOfHosts")
