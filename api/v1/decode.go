@@ -28,9 +28,12 @@ func salvage[Status any](data []byte, kind *metav1.TypeMeta, meta *metav1.Object
 	if err := kjson.Unmarshal(data, &parts); err != nil {
 		return err
 	}
-	*kind, *meta = parts.TypeMeta, parts.Metadata
+	*kind = parts.TypeMeta
+	*meta = parts.Metadata
+
+	// The status is kept only if all of it can be read.
 	var whole Status
-	if unmarshalWhole(parts.Status, &whole) == nil {
+	if err := unmarshalWhole(parts.Status, &whole); err == nil {
 		*status = whole
 	}
 	return nil

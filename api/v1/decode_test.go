@@ -30,7 +30,8 @@ func TestDamagedItemSpoilsNoOtherAndIsNeverWrittenBack(t *testing.T) {
 func TestQuantityThatWouldNeverParseIsADecodeError(t *testing.T) {
 	decode := func(container string) string {
 		var cluster RayCluster
-		require.NoError(t, json.Unmarshal([]byte(`{"spec": {"headGroupSpec": {"template": {"spec": {"containers": [`+container+`]}}}}}`), &cluster))
+		text := `{"spec": {"headGroupSpec": {"template": {"spec": {"containers": [` + container + `]}}}}}`
+		require.NoError(t, json.Unmarshal([]byte(text), &cluster))
 		return cluster.DecodeError
 	}
 	assert.Contains(t, decode(`{"resources": {"limits": {"cpu": "1e-999999999"}}}`), "containers[0].resources.limits.cpu")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,7 @@ var (
 	hugeExponent = regexp.MustCompile(`[eE][-+]?[0-9]{3,}\s*"`)
 	// quantityPath matches the places where these kinds, and the Kubernetes types in them, hold a quantity.
 	quantityPath = regexp.MustCompile(`\.(limits|requests|overhead)\.|\.(size|sizeLimit|divisor|desired(CPU|Memory|GPU|TPU))$`)
+	// freeformPath matches the maps whose keys users choose, where a key such as size holds no quantity.
 	freeformPath = regexp.MustCompile(`\.(metadata|labels|rayStartParams|nodeSelector)\.`)
 )
 
@@ -20,36 +22,41 @@ func checkQuantities(data []byte) error {
 	if !hugeExponent.Match(data) {
 		return nil
 	}
+
 	var tree any
 	if err := json.Unmarshal(data, &tree); err != nil {
 		return err
 	}
-	if path := findHugeQuantity("", tree); path != "" {
-		return fmt.Errorf("%s: the quantity's exponent is out of range", strings.TrimPrefix(path, "."))
+	paths := hugeQuantities("", tree)
+	if len(paths) == 0 {
+		return nil
 	}
-	return nil
+
+	// Naming the least path keeps the error the same each time.
+	return fmt.Errorf("%s: the quantity's exponent is out of range", strings.TrimPrefix(slices.Min(paths), "."))
 }
 
-// findHugeQuantity gives the least path of such a quantity, so that the answer is always the same.
-func findHugeQuantity(path string, value any) (found string) {
-	consider := func(path string, value any) {
-		if other := findHugeQuantity(path, value); other != "" && (found == "" || other < found) {
-			found = other
-		}
-	}
+// hugeQuantities lists the paths of the quantities with a huge exponent, at or below a value.
+func hugeQuantities(path string, value any) []string {
+	var paths []string
 	switch value := value.(type) {
 	case map[string]any:
 		for key, item := range value {
-			consider(path+"."+key, item)
+			paths = append(paths, hugeQuantities(path+"."+key, item)...)
 		}
 	case []any:
 		for i, item := range value {
-			consider(fmt.Sprintf("%s[%d]", path, i), item)
+			paths = append(paths, hugeQuantities(fmt.Sprintf("%s[%d]", path, i), item)...)
 		}
 	case string:
-		if hugeExponent.MatchString(value+`"`) && quantityPath.MatchString(path) && !freeformPath.MatchString(path) {
-			return path
+		// hugeExponent is written for JSON text, in which a quote ends the value.
+		if hugeExponent.MatchString(value+`"`) && holdsQuantity(path) {
+			paths = append(paths, path)
 		}
 	}
-	return found
+	return paths
+}
+
+func holdsQuantity(path string) bool {
+	return quantityPath.MatchString(path) && !freeformPath.MatchString(path)
 }

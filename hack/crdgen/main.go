@@ -7,7 +7,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -31,65 +30,99 @@ func main() {
 	if len(os.Args) < 5 {
 		log.Fatal("usage: crdgen INPUT_DIR REFERENCE.md SCHEMAS.json OUTPUT_DIR...")
 	}
-	inputs, err := filepath.Glob(filepath.Join(os.Args[1], "*.yaml"))
-	if err != nil {
-		log.Fatal(err)
-	}
-	var manual reference
-	schemas := map[string]*schema{}
-	for _, input := range inputs {
-		text, err := finish(input, &manual, schemas)
-		if err != nil {
-			log.Fatalf("%s: %v", input, err)
-		}
-		for _, dir := range os.Args[4:] {
-			if err := os.WriteFile(filepath.Join(dir, filepath.Base(input)), text, 0o644); err != nil {
-				log.Fatal(err)
-			}
-		}
-	}
-	text, err := json.Marshal(schemas)
-	if err := errors.Join(err, os.WriteFile(os.Args[2], []byte(referenceHeading+manual.text.String()), 0o644), os.WriteFile(os.Args[3], text, 0o644)); err != nil {
+	if err := run(os.Args[1], os.Args[2], os.Args[3], os.Args[4:]); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func finish(path string, manual *reference, schemas map[string]*schema) ([]byte, error) {
+func run(inputDir, referencePath, schemasPath string, outputDirs []string) error {
+	scheme := runtime.NewScheme()
+	if err := rayv1.AddToScheme(scheme); err != nil {
+		return err
+	}
+	goTypes := scheme.KnownTypes(rayv1.GroupVersion)
+
+	inputs, err := filepath.Glob(filepath.Join(inputDir, "*.yaml"))
+	if err != nil {
+		return err
+	}
+
+	var manual reference
+	schemas := map[string]*schema{}
+	for _, input := range inputs {
+		crd, err := readCRD(input)
+		if err != nil {
+			return fmt.Errorf("%s: %w", input, err)
+		}
+
+		kind := crd.Spec.Names.Kind
+		root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+		slim(root, goTypes[kind])
+		schemas[kind] = root
+		manual.add(root, goTypes[kind])
+
+		if kind != rayv1.KindRayCronJob { // which never had a v1alpha1
+			crd.Spec.Versions = append(crd.Spec.Versions, deprecatedVersion(kind))
+		}
+		if err := writeCRD(crd, filepath.Base(input), outputDirs); err != nil {
+			return err
+		}
+	}
+
+	if err := os.WriteFile(referencePath, []byte(referenceHeading+manual.text.String()), 0o644); err != nil {
+		return err
+	}
+	text, err := json.Marshal(schemas)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(schemasPath, text, 0o644)
+}
+
+func readCRD(path string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal(text, &crd); err != nil {
+
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	if err := yaml.Unmarshal(text, crd); err != nil {
 		return nil, err
 	}
-	scheme := runtime.NewScheme()
-	if err := rayv1.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	kind := crd.Spec.Names.Kind
-	slim(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, scheme.KnownTypes(rayv1.GroupVersion)[kind])
-	schemas[kind] = crd.Spec.Versions[0].Schema.OpenAPIV3Schema
-	manual.add(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, scheme.KnownTypes(rayv1.GroupVersion)[kind])
-	if kind != rayv1.KindRayCronJob {
-		crd.Spec.Versions = append(crd.Spec.Versions, deprecatedVersion(kind))
-	}
-	return yaml.Marshal(map[string]any{
+	return crd, nil
+}
+
+// writeCRD leaves out the status, and all metadata but the name.
+func writeCRD(crd *apiextensionsv1.CustomResourceDefinition, fileName string, dirs []string) error {
+	text, err := yaml.Marshal(map[string]any{
 		"apiVersion": crd.APIVersion,
 		"kind":       crd.Kind,
 		"metadata":   map[string]string{"name": crd.Name},
 		"spec":       crd.Spec,
 	})
+	if err != nil {
+		return err
+	}
+
+	for _, dir := range dirs {
+		if err := os.WriteFile(filepath.Join(dir, fileName), text, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func deprecatedVersion(kind string) apiextensionsv1.CustomResourceDefinitionVersion {
+	warning := fmt.Sprintf("ray.io/v1alpha1 %s is deprecated and not checked when applied: use ray.io/v1", kind)
 	return apiextensionsv1.CustomResourceDefinitionVersion{
 		Name:               "v1alpha1",
 		Served:             true,
 		Deprecated:         true,
-		DeprecationWarning: new(fmt.Sprintf("ray.io/v1alpha1 %s is deprecated and not checked when applied: use ray.io/v1", kind)),
+		DeprecationWarning: new(warning),
 		Schema:             &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: anyObject()},
-		Subresources:       &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+		Subresources: &apiextensionsv1.CustomResourceSubresources{
+			Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+		},
 	}
 }
 
@@ -123,6 +156,7 @@ func slimFields(s *schema, t reflect.Type) {
 	case reflect.TypeFor[corev1.Service]():
 		s.Properties["status"] = *anyObject() // Go clients send an empty one
 	}
+
 	for field := range t.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name == "" && field.Anonymous {
@@ -132,6 +166,7 @@ func slimFields(s *schema, t reflect.Type) {
 		if !ok {
 			continue
 		}
+
 		if t.PkgPath() == ownPackage {
 			property.Description = strings.ReplaceAll(property.Description, "\n", " ")
 		} else {
