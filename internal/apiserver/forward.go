@@ -100,7 +100,8 @@ func (s *server) forward(w http.ResponseWriter, request *http.Request, c *caller
 	return nil
 }
 
-var objectPath = regexp.MustCompile(`^/apis/ray\.io/v1/namespaces/([^/]+)/(rayclusters|rayjobs|rayservices|raycronjobs)(/[^/]+)?/?$`)
+var objectPath = regexp.MustCompile(
+	`^/apis/ray\.io/v1/namespaces/([^/]+)/(rayclusters|rayjobs|rayservices|raycronjobs)(/[^/]+)?/?$`)
 
 // rayObjects forwards a call about Ray objects, after expanding any compute templates in its body.
 func (s *server) rayObjects(w http.ResponseWriter, request *http.Request, c *caller) error {

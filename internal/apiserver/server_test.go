@@ -68,10 +68,12 @@ func TestAHeadsPageIsSandboxed(t *testing.T) {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"apiVersion": "v1", "kind": "Service", "metadata": {"ownerReferences": [{"apiVersion": "ray.io/v1", "controller": true}]}}`)
+		_, _ = io.WriteString(w, `{"apiVersion": "v1", "kind": "Service",
+			"metadata": {"ownerReferences": [{"apiVersion": "ray.io/v1", "controller": true}]}}`)
 	})
 	answer := send("GET", local+"/api/v1/namespaces/n/services/c-head-svc:8265/proxy/")
 	assert.Equal(t, 200, answer.Code)
 	assert.Empty(t, answer.Header().Get("Set-Cookie"))
-	assert.Equal(t, []string{"sandbox allow-scripts allow-forms allow-downloads"}, answer.Header().Values("Content-Security-Policy"))
+	assert.Equal(t, []string{"sandbox allow-scripts allow-forms allow-downloads"},
+		answer.Header().Values("Content-Security-Policy"))
 }

@@ -61,17 +61,29 @@ func TestCluster(t *testing.T) {
 		"name":                 faults(func(c *cluster) { c.Name = "1c" }, "metadata.name"),
 		"no hosts":             faults(fixture.Hosts(0), group+".numOfHosts"),
 		"head's group name":    faults(func(c *cluster) { fixture.Workers(c).GroupName = "headgroup" }, group+".groupName"),
-		"duplicate groups": faults(func(c *cluster) { c.Spec.WorkerGroupSpecs = append(c.Spec.WorkerGroupSpecs, fixture.Group("small", 1)) },
+		"duplicate groups": faults(func(c *cluster) {
+			c.Spec.WorkerGroupSpecs = append(c.Spec.WorkerGroupSpecs, fixture.Group("small", 1))
+		},
 			group+".groupName", "spec.workerGroupSpecs[1].groupName"),
 		"all faults at once": faults(func(c *cluster) {
-			c.Spec.HeadGroupSpec.Template.Spec.Containers, c.Spec.HeadGroupSpec.ServiceType = nil, "Nodeport"
+			c.Spec.HeadGroupSpec.Template.Spec.Containers = nil
+			c.Spec.HeadGroupSpec.ServiceType = "Nodeport"
 			workers := fixture.Workers(c)
-			workers.MinReplicas, workers.Labels = new(int32(11)), texts{"a": "b c"}
+			workers.MinReplicas = new(int32(11))
+			workers.Labels = texts{"a": "b c"}
 			workers.Resources = texts{"A": "1e999999999", "B": "-1"}
 			workers.RayStartParams = texts{"num-cpus": "1", "memory": "", "labels": "a=b", "--block": "true"}
-		}, head+".template.spec.containers", head+".serviceType", group+".minReplicas", group+".labels[a]", group+".resources[A]", group+".resources[B]",
+		},
+			head+".template.spec.containers",
+			head+".serviceType",
+			group+".minReplicas",
+			group+".labels[a]",
+			group+".resources[A]",
+			group+".resources[B]",
 			group+".rayStartParams[num-cpus]", group+".rayStartParams[labels]", group+".rayStartParams[--block]"),
-		"container name taken": faults(func(c *cluster) { fixture.WorkerContainer(c).Name = "wait-gcs-ready" }, group+".template.spec.containers[0].name"),
+		"container name taken": faults(func(c *cluster) {
+			fixture.WorkerContainer(c).Name = "wait-gcs-ready"
+		}, group+".template.spec.containers[0].name"),
 		"upgrade of a job's cluster": faults(func(c *cluster) {
 			fixture.Recreate(c)
 			c.Labels = texts{rayv1.LabelOriginKind: rayv1.KindRayJob}
@@ -87,13 +99,23 @@ func TestAutoscaler(t *testing.T) {
 	checkVerdicts(t, map[string]verdictCase{
 		"implicit v2 has v2's fields": faults(idle),
 		"implicit v2, own policy":     warnings(always, group+".template.spec.restartPolicy"),
-		"priority on old Ray":         faults(func(c *cluster) { fixture.Workers(c).Priority = new(int32(1)) }, group+".priority"),
-		"group suspend":               faults(func(c *cluster) { fixture.Workers(c).Suspend = new(true) }, group+".suspend"),
-		"lower-case cpu":              warnings(func(c *cluster) { fixture.Workers(c).Resources = texts{"cpu": "1"} }, group+".resources[cpu]"),
-		"no CPU figure":               warnings(func(c *cluster) { fixture.WorkerContainer(c).Resources = corev1.ResourceRequirements{} }, group),
-		"moved GCS":                   warnings(func(c *cluster) { c.Spec.HeadGroupSpec.RayStartParams = texts{"port": "1"} }, head+".rayStartParams[port]"),
+		"priority on old Ray": faults(func(c *cluster) {
+			fixture.Workers(c).Priority = new(int32(1))
+		}, group+".priority"),
+		"group suspend": faults(func(c *cluster) { fixture.Workers(c).Suspend = new(true) }, group+".suspend"),
+		"lower-case cpu": warnings(func(c *cluster) {
+			fixture.Workers(c).Resources = texts{"cpu": "1"}
+		}, group+".resources[cpu]"),
+		"no CPU figure": warnings(func(c *cluster) {
+			fixture.WorkerContainer(c).Resources = corev1.ResourceRequirements{}
+		}, group),
+		"moved GCS": warnings(func(c *cluster) {
+			c.Spec.HeadGroupSpec.RayStartParams = texts{"port": "1"}
+		}, head+".rayStartParams[port]"),
 	}, fixture.Autoscaler(""))
-	checkVerdicts(t, map[string]verdictCase{"v2's field under v1": faults(idle, group+".idleTimeoutSeconds")}, fixture.Autoscaler(rayv1.AutoscalerV1))
+	checkVerdicts(t, map[string]verdictCase{
+		"v2's field under v1": faults(idle, group+".idleTimeoutSeconds"),
+	}, fixture.Autoscaler(rayv1.AutoscalerV1))
 	checkVerdicts(t, map[string]verdictCase{
 		"restart policy":       faults(always, group+".template.spec.restartPolicy"),
 		"version and variable": faults(setHeadEnv("RAY_enable_autoscaler_v2", "0"), headEnv),
@@ -104,5 +126,6 @@ func TestGateForbidsItsField(t *testing.T) {
 	cfg := config.Default()
 	cfg.Gates[config.GateJobDeletionPolicy] = false
 	verdict := Cluster(fixture.Cluster(func(c *cluster) { fixture.Workers(c).Suspend = new(true) }), cfg)
-	assert.Contains(t, verdict.Faults.String(), group+".suspend: is forbidden by the operator's feature gate RayJobDeletionPolicy=false")
+	assert.Contains(t, verdict.Faults.String(),
+		group+".suspend: is forbidden by the operator's feature gate RayJobDeletionPolicy=false")
 }

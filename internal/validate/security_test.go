@@ -31,15 +31,19 @@ func TestTLS(t *testing.T) {
 		"minutes":                  faults(lasting(3 * time.Minute)),
 		"seconds":                  faults(lasting(time.Second), "spec.tlsOptions.duration"),
 		"minutes, cert-manager":    faults(both(fixture.CertManager(""), lasting(3*time.Minute)), "spec.tlsOptions.duration"),
-		"issuer of the wrong provider": faults(both(fixture.CertManager("mine"), func(c *cluster) { c.Spec.TLSOptions.Provider = rayv1.TLSProviderBuiltIn }),
+		"issuer of the wrong provider": faults(both(fixture.CertManager("mine"), func(c *cluster) {
+			c.Spec.TLSOptions.Provider = rayv1.TLSProviderBuiltIn
+		}),
 			"spec.tlsOptions.issuerRef"),
 		"own variable": faults(setHeadEnv("RAY_USE_TLS", "0"), headEnv+"[0]"),
 		"own mount": faults(func(c *cluster) {
 			fixture.WorkerContainer(c).VolumeMounts = []corev1.VolumeMount{{MountPath: "/etc/ray/tls/"}}
 		},
 			group+".template.spec.containers[0].volumeMounts[0]"),
-		"shell in a subdomain": faults(func(c *cluster) { fixture.Workers(c).Template.Spec.Subdomain = "a;b" }, group+".template.spec.subdomain"),
-		"enabled forgotten":    warnings(func(c *cluster) { c.Spec.TLSOptions.Enabled = nil }, "spec.tlsOptions.enabled"),
+		"shell in a subdomain": faults(func(c *cluster) {
+			fixture.Workers(c).Template.Spec.Subdomain = "a;b"
+		}, group+".template.spec.subdomain"),
+		"enabled forgotten": warnings(func(c *cluster) { c.Spec.TLSOptions.Enabled = nil }, "spec.tlsOptions.enabled"),
 	}, fixture.TLS)
 }
 
@@ -47,7 +51,9 @@ func TestAccess(t *testing.T) {
 	oldRay := func(c *cluster) { c.Spec.RayVersion = "2.51.0" }
 	checkVerdicts(t, map[string]verdictCase{
 		"token on old Ray": faults(both(fixture.Token, oldRay), "spec.authOptions"),
-		"adopted and open": warnings(both(fixture.Token, oldRay, func(c *cluster) { c.Status.State = rayv1.ClusterReady }), "spec.authOptions"),
+		"adopted and open": warnings(both(fixture.Token, oldRay, func(c *cluster) {
+			c.Status.State = rayv1.ClusterReady
+		}), "spec.authOptions"),
 		"Kubernetes tokens": faults(func(c *cluster) {
 			c.Spec.AuthOptions = &rayv1.AuthOptions{EnableK8sTokenAuth: new(true), SecretName: new("s")}
 		},
@@ -60,7 +66,9 @@ func TestAccess(t *testing.T) {
 				WorkerGroups: []rayv1.WorkerGroupNetworkPolicyRules{{GroupName: "absent"}},
 			}
 		}, "spec.networkPolicy.head.ingressRules", "spec.networkPolicy.workerGroups[0].groupName", group+".groupName"),
-		"host with a scheme":  warnings(fixture.Ingress(rayv1.IngressOptions{Host: "https://ray"}), head+".ingressOptions.host"),
-		"ingress not enabled": warnings(func(c *cluster) { c.Spec.HeadGroupSpec.IngressConfig = &rayv1.IngressOptions{} }, head+".ingressConfig"),
+		"host with a scheme": warnings(fixture.Ingress(rayv1.IngressOptions{Host: "https://ray"}), head+".ingressOptions.host"),
+		"ingress not enabled": warnings(func(c *cluster) {
+			c.Spec.HeadGroupSpec.IngressConfig = &rayv1.IngressOptions{}
+		}, head+".ingressConfig"),
 	})
 }

@@ -128,7 +128,8 @@ func (c *checker) rocksDBStorage(storage *rayv1.GcsStorage) {
 	}
 
 	if path.IsAbs(storage.SubPath) || slices.Contains(strings.Split(storage.SubPath, "/"), "..") {
-		c.Faults.add(storagePath.Child("storage", "subPath"), `must lie within the volume: write it with no leading "/" and no ".."`)
+		c.Faults.add(storagePath.Child("storage", "subPath"),
+			`must lie within the volume: write it with no leading "/" and no ".."`)
 	}
 }
 

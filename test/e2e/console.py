@@ -1,4 +1,7 @@
-"""Drives the console in headless Chromium: console.py URL NAMESPACE SCREENSHOT_DIR, with a token or nothing on standard input."""
+"""Drives the console in headless Chromium: console.py URL NAMESPACE SCREENSHOT_DIR.
+
+Standard input holds a token, or nothing.
+"""
 
 import os
 import shutil
@@ -15,7 +18,8 @@ token = sys.stdin.read().strip()
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 options = webdriver.ChromeOptions()
-options.binary_location, options.accept_insecure_certs = shutil.which("chromium"), True
+options.binary_location = shutil.which("chromium")
+options.accept_insecure_certs = True
 options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
 for flag in ("headless", "no-proxy-server", "disable-background-networking", "window-size=1200,1000"):
     options.add_argument(f"--{flag}")
@@ -119,7 +123,10 @@ def through_the_plugin():
 
 
 try:
-    as_a_user_with_a_token() if token else through_the_plugin()
+    if token:
+        as_a_user_with_a_token()
+    else:
+        through_the_plugin()
     errors = [entry["message"] for entry in browser.get_log("browser") if entry["source"] != "network"]
     assert not errors, errors
 except Exception:

@@ -23,23 +23,36 @@ import (
 func TestAPIServerActsAsItsCaller(t *testing.T) {
 	t.Parallel()
 	d := driver.New(t, admin, time.Minute, nil)
-	account, issued := &corev1.ServiceAccount{ObjectMeta: d.Meta("ml")}, &authenticationv1.TokenRequest{}
+	account := &corev1.ServiceAccount{ObjectMeta: d.Meta("ml")}
 	d.Create(account)
-	d.Create(&rbacv1.Role{ObjectMeta: d.Meta("ml"), Rules: []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"*"}}}})
-	d.Create(&rbacv1.RoleBinding{ObjectMeta: d.Meta("ml"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "ml"}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "ml"}}})
+	d.Create(&rbacv1.Role{
+		ObjectMeta: d.Meta("ml"),
+		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"*"}}},
+	})
+	d.Create(&rbacv1.RoleBinding{
+		ObjectMeta: d.Meta("ml"),
+		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: "ml"},
+		Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Name: "ml"}},
+	})
+	issued := &authenticationv1.TokenRequest{}
 	require.NoError(t, admin.SubResource("token").Create(t.Context(), account, issued))
 	token := issued.Status.Token
 
-	// It is given the administrator's connection, of which it must use only the address.
+	// The server is given the administrator's connection, of which it must use only the address.
 	callers, err := apiserver.BearerTokens(adminREST)
 	require.NoError(t, err)
 	handler, err := apiserver.New(apiserver.Options{Kubernetes: adminREST, Callers: callers, Metrics: true})
 	require.NoError(t, err)
 	server := httptest.NewServer(handler)
 	defer server.Close()
+
 	send := func(token, method, path, body string) (int, io.ReadCloser) {
 		request, _ := http.NewRequest(method, server.URL+path, strings.NewReader(body))
-		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/yaml"}, "Impersonate-User": {"admin"}}
+		request.Header = http.Header{
+			"Authorization":    {"Bearer " + token},
+			"Content-Type":     {"application/yaml"},
+			"Impersonate-User": {"admin"},
+		}
 		response, err := server.Client().Do(request)
 		require.NoError(t, err)
 		return response.StatusCode, response.Body
@@ -52,8 +65,10 @@ func TestAPIServerActsAsItsCaller(t *testing.T) {
 		assert.Equal(t, want, code, "%s %s: %s", method, path, answer)
 		return string(answer)
 	}
+
 	own := "/namespaces/" + d.Namespace
-	clusters, templates := "/apis/ray.io/v1"+own+"/rayclusters", "/apis/v1"+own+"/compute_templates"
+	clusters := "/apis/ray.io/v1" + own + "/rayclusters"
+	templates := "/apis/v1" + own + "/compute_templates"
 	for token, want := range map[string]int{"": 401, "wrong": 401, "two words": 401, token: 200} {
 		d.Eventually(func(t *assert.CollectT) {
 			code, body := send(token, "GET", clusters, "")
@@ -69,10 +84,12 @@ func TestAPIServerActsAsItsCaller(t *testing.T) {
 
 	_, watch := send(token, "GET", clusters+"?watch=true", "")
 	defer watch.Close()
-	const cluster = `{apiVersion: ray.io/v1, kind: RayCluster, metadata: {name: c}, spec: {headGroupSpec: {computeTemplate: big, template: {spec: {containers: [{name: ray, image: ray}]}}}}}`
+	const cluster = `{apiVersion: ray.io/v1, kind: RayCluster, metadata: {name: c},
+		spec: {headGroupSpec: {computeTemplate: big, template: {spec: {containers: [{name: ray, image: ray}]}}}}}`
 	assert.Contains(t, call(400, "POST", clusters, cluster), "create it first")
 	call(400, "POST", templates, `{"name": "big", "cpus": 4, "memory": 8}`)
-	call(200, "POST", templates, `{"name": "big", "cpu": 4, "memory": 8, "gpu": 1, "gpu_accelerator": "amd.com/gpu", "tolerations": [{"key": "gpu", "operator": "Exists"}]}`)
+	call(200, "POST", templates, `{"name": "big", "cpu": 4, "memory": 8, "gpu": 1,
+		"gpu_accelerator": "amd.com/gpu", "tolerations": [{"key": "gpu", "operator": "Exists"}]}`)
 	assert.Contains(t, call(200, "GET", templates, ""), `"gpuAccelerator":"amd.com/gpu"`)
 	call(201, "POST", clusters, cluster)
 	line, _ := bufio.NewReader(watch).ReadString('\n')
@@ -87,7 +104,13 @@ func TestAPIServerActsAsItsCaller(t *testing.T) {
 	labelled := &corev1.Service{ObjectMeta: d.Meta("database"), Spec: corev1.ServiceSpec{ClusterIP: "None"}}
 	labelled.Labels = map[string]string{"app.kubernetes.io/name": "kuberay"}
 	d.Create(labelled)
-	for name, want := range map[string]int{"database": 404, "http:database:80": 404, "%64atabase": 404, "a:b:c:d": 400, "x%2Fy": 400} {
+	for name, want := range map[string]int{
+		"database":         404,
+		"http:database:80": 404,
+		"%64atabase":       404,
+		"a:b:c:d":          400,
+		"x%2Fy":            400,
+	} {
 		call(want, "GET", "/api/v1"+own+"/services/"+name+"/proxy/", "")
 	}
 }

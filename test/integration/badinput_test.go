@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,13 +16,14 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/manifest"
 	"github.com/heliostat/heliostat/internal/validate"
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
-func parse(t *testing.T, manifest string) *unstructured.Unstructured {
+func parse(t *testing.T, text string) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	require.NoError(t, yaml.Unmarshal([]byte(manifest), object))
+	require.NoError(t, yaml.Unmarshal([]byte(text), object))
 	return object
 }
 
@@ -53,13 +55,15 @@ func TestSchemaRefusesAtApplyTime(t *testing.T) {
 		"head's name":      {groups("headgroup"), "is the head's"},
 		"no label":         {groups("a b"), "label value"},
 		"both ingress spellings": {func(c *rayv1.RayCluster) {
-			c.Spec.HeadGroupSpec.IngressOptions, c.Spec.HeadGroupSpec.IngressConfig = &rayv1.IngressOptions{}, &rayv1.IngressOptions{}
+			c.Spec.HeadGroupSpec.IngressOptions = &rayv1.IngressOptions{}
+			c.Spec.HeadGroupSpec.IngressConfig = &rayv1.IngressOptions{}
 		}, "keep one"},
 		"unknown manager": {func(c *rayv1.RayCluster) { c.Spec.ManagedBy = new("me") }, "managedBy must be"},
 	} {
 		cluster := fixture.Cluster(test.edit)
 		cluster.Namespace = "default"
-		if err := admin.Create(t.Context(), cluster, client.DryRunAll); test.refusal == "" {
+		err := admin.Create(t.Context(), cluster, client.DryRunAll)
+		if test.refusal == "" {
 			assert.NoError(t, err, name)
 		} else {
 			assert.ErrorContains(t, err, test.refusal, name)
@@ -73,7 +77,12 @@ func TestSchemaStoresTheDefaultsThatRayIndexes(t *testing.T) {
 spec: {headGroupSpec: {template: {}}, workerGroupSpecs: [{groupName: g, template: {}}]}}`)
 	require.NoError(t, admin.Create(t.Context(), cluster, client.DryRunAll))
 	groups, _, _ := unstructured.NestedSlice(cluster.Object, "spec", "workerGroupSpecs")
-	assert.Subset(t, groups[0], map[string]any{"replicas": int64(0), "minReplicas": int64(0), "maxReplicas": int64(2147483647), "numOfHosts": int64(1)})
+	assert.Subset(t, groups[0], map[string]any{
+		"replicas":    int64(0),
+		"minReplicas": int64(0),
+		"maxReplicas": int64(2147483647),
+		"numOfHosts":  int64(1),
+	})
 }
 
 func TestSchemaRefusesADurationThatCannotBeRead(t *testing.T) {
@@ -109,22 +118,20 @@ func TestExamplesAreValid(t *testing.T) {
 		for document := range strings.SplitSeq(string(text), "\n---\n") {
 			object := parse(t, document)
 			object.SetNamespace("default")
-			require.NoError(t, admin.Create(t.Context(), object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)), path)
+			strict := client.FieldValidation(metav1.FieldValidationStrict)
+			require.NoError(t, admin.Create(t.Context(), object, client.DryRunAll, strict), path)
 			stored, err := object.MarshalJSON()
 			require.NoError(t, err)
-			switch cluster, job, cron, service := new(rayv1.RayCluster), new(rayv1.RayJob), new(rayv1.RayCronJob), new(rayv1.RayService); object.GetKind() {
-			case rayv1.KindRayJob:
-				require.NoError(t, job.UnmarshalJSON(stored))
-				assert.Empty(t, validate.Job(job, config.Default()), path)
-			case rayv1.KindRayCronJob:
-				require.NoError(t, cron.UnmarshalJSON(stored))
-				assert.Empty(t, validate.CronJob(cron, config.Default()), path)
-			case rayv1.KindRayService:
-				require.NoError(t, service.UnmarshalJSON(stored))
-				assert.Empty(t, validate.Service(service, config.Default()), path)
-			case rayv1.KindRayCluster:
-				require.NoError(t, cluster.UnmarshalJSON(stored))
-				assert.Zero(t, validate.Cluster(cluster, config.Default()), path)
+
+			typed := manifest.New(object.GetKind())
+			if typed == nil {
+				continue
+			}
+			require.NoError(t, json.Unmarshal(stored, typed))
+			found := validate.Object(typed, config.Default())
+			assert.Empty(t, found.Faults, path)
+			if object.GetKind() == rayv1.KindRayCluster {
+				assert.Empty(t, found.Warnings, path)
 			}
 		}
 	}
@@ -138,9 +145,12 @@ func TestBadEditCostsNoPodAndOtherGroupsStillHeal(t *testing.T) {
 	pods := h.Pods(all)
 	h.Edit(func(c *rayv1.RayCluster) {
 		group := fixture.Workers(c)
-		group.GroupName, group.MinReplicas, group.Resources = "renamed", new(int32(11)), map[string]string{"CPU": "lots"}
+		group.GroupName = "renamed"
+		group.MinReplicas = new(int32(11))
+		group.Resources = map[string]string{"CPU": "lots"}
 	})
-	h.AwaitCondition(rayv1.ConditionSpecInvalid, metav1.ConditionTrue, "spec.workerGroupSpecs[0].minReplicas", "spec.workerGroupSpecs[0].resources[CPU]")
+	h.AwaitCondition(rayv1.ConditionSpecInvalid, metav1.ConditionTrue,
+		"spec.workerGroupSpecs[0].minReplicas", "spec.workerGroupSpecs[0].resources[CPU]")
 	h.AwaitEvent("InvalidRayClusterSpec")
 	h.assertUntouched(pods)
 
