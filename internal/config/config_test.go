@@ -27,6 +27,15 @@ func configFlag(t *testing.T, text string) string {
 	return "--config=" + path
 }
 
+func asUTF16(ascii string) string {
+	return "\xff\xfe" + strings.Join(strings.Split(ascii, ""), "\x00") + "\x00"
+}
+
+func TestSecondDocumentOfUTF16FileIsNotDropped(t *testing.T) {
+	_, err := load(nil, configFlag(t, asUTF16(header+"---\n"+header+"watchNamespace: x\n")))
+	assert.ErrorContains(t, err, "several YAML documents")
+}
+
 func TestFlagsAndGates(t *testing.T) {
 	c, err := load(nil, "--watch-namespace=a, b,", "--qps=5", "--forced-cluster-upgrade",
 		"--feature-gates=MTLS=false, RayCronJob=false")
@@ -56,7 +65,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(text, "\n", "\r\n"),
 		"byte-order mark": "\ufeff" + text,
 		"document marks":  "# mine\n---\n" + text + "---\n",
-		"UTF-16":          "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
+		"UTF-16":          asUTF16(text),
 		"JSON":            `{"apiVersion": "config.ray.io/v1alpha1", "kind": "Configuration", "watchNamespace": "x"}`,
 	} {
 		c, err := load(nil, configFlag(t, variant))

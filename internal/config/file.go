@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kjson "sigs.k8s.io/json"
@@ -58,13 +60,12 @@ func parseFile(text []byte) (File, error) {
 
 // onlyDocument converts YAML to JSON, passing over documents that hold only comments.
 func onlyDocument(text []byte) ([]byte, error) {
-	if isUTF16(text) {
-		return yaml.YAMLToJSONStrict(text) // the parser reads UTF-16, but the splitter of documents cannot
-	}
+	// Windows saves files with a byte-order mark, and often as UTF-16, which the splitter of documents cannot read.
+	decoded := transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(transform.Nop))
 
 	const empty = "null"
 	found := []byte(empty)
-	documents := kyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	documents := kyaml.NewYAMLReader(bufio.NewReader(decoded))
 	for {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
@@ -86,8 +87,4 @@ func onlyDocument(text []byte) ([]byte, error) {
 		}
 		found = converted
 	}
-}
-
-func isUTF16(text []byte) bool {
-	return bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff})
 }
