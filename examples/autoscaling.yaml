@@ -1,4 +1,4 @@
-# Starts with no workers. Ray adds them as tasks need them, and removes them after a minute of idleness.
+# This cluster starts with no workers. Ray adds them as tasks need them, and removes those that are idle for a minute.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -1,4 +1,4 @@
-# Certificates from an issuer of yours. The cluster trusts everything that its CA has signed.
+# This cluster gets its certificates from your cert-manager issuer. It trusts everything that the issuer's CA has signed.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

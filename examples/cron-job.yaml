@@ -1,4 +1,4 @@
-# Runs a job on the cluster of demo.yaml every night.
+# This RayCronJob runs a job on the cluster of demo.yaml every night.
 apiVersion: ray.io/v1
 kind: RayCronJob
 metadata:

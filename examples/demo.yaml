@@ -1,4 +1,4 @@
-# The cluster of `make demo`: a head that runs no tasks and one worker, with mutual TLS and a token.
+# `make demo` uses this cluster. It has a head that runs no tasks and one worker, with mutual TLS and a token.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -1,4 +1,4 @@
-# Outlives its head. It needs a Redis, and that Redis's password in the Secret redis.
+# This cluster survives the loss of its head. It needs a Redis server, whose password is in the Secret named redis.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -1,4 +1,4 @@
-# Starts its three pods together or not at all. Keep the labels of the scheduler that the operator is set to use.
+# This cluster's three pods start together or not at all. Keep only the labels of the scheduler that your operator uses.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -1,4 +1,4 @@
-# Exports Ray's events and logs to S3, through a collector image of yours.
+# This cluster exports Ray's events and logs to S3. You supply the collector's image.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -1,4 +1,4 @@
-# Suspends itself half an hour after its last use.
+# This cluster is suspended half an hour after its last use.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -1,4 +1,5 @@
-# Runs one task on a cluster of its own, which is deleted afterwards. See its output with `kubectl logs job/hello`.
+# This job runs one task on a cluster of its own, which is deleted afterwards.
+# See its output with `kubectl logs job/hello`.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:

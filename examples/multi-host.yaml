@@ -1,4 +1,4 @@
-# One replica of two hosts. If either pod is lost, both are replaced.
+# This cluster has one worker replica of two hosts. If either pod is lost, both are replaced.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

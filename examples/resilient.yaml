@@ -1,4 +1,5 @@
-# Edits reach the workers one at a time, each finishes its tasks first, and a node's drain spares the head.
+# An edit replaces this cluster's workers one at a time, and each worker finishes its tasks first.
+# Draining a node does not evict the head.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

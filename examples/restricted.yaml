@@ -1,4 +1,5 @@
-# Passes the `restricted` Pod Security level. The containers that the operator adds inherit these settings.
+# This cluster passes the `restricted` Pod Security level.
+# The containers that the operator adds inherit these settings.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

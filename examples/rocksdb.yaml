@@ -1,4 +1,5 @@
-# Keeps the GCS's data on a volume. Set rayVersion and the image to a Ray that has the rocksdb backend.
+# This cluster keeps the GCS's data on a volume.
+# Set rayVersion and the image to a Ray that has the rocksdb backend.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -1,4 +1,5 @@
-# Mutual TLS, a token, isolation, and the dashboard over HTTPS. Bring the Secret ray-example-com.
+# This cluster has mutual TLS, a token and network policies, and serves its dashboard over HTTPS.
+# You supply the dashboard's certificate in the Secret ray-example-com.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -1,5 +1,5 @@
-# Upgrades in steps, with at most a quarter more replicas than usual. It needs Gateway API and a GatewayClass.
-# Clients enter through the Gateway gradual-gateway.
+# This service upgrades in steps, with at most a quarter more replicas than usual.
+# It needs Gateway API and a GatewayClass. Clients connect through the Gateway named gradual-gateway.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,5 +1,5 @@
-# Serves a greeting. The application comes from the ConfigMap, so nothing is downloaded.
-# Edit user_config to change it in place, or anything in a pod template to move it to a new cluster.
+# This service returns a greeting. The application comes from the ConfigMap, so nothing is downloaded.
+# An edit to user_config is applied in place. An edit to a pod template moves the service to a new cluster.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,6 +1,6 @@
 # A values file written for KubeRay's chart works here unchanged.
 
-# The names are KubeRay's: a Deployment's selector cannot change, and tools look for this one.
+# These are KubeRay's names, because a Deployment's selector cannot change and other tools look for this Deployment.
 nameOverride: kuberay-operator
 fullnameOverride: kuberay-operator
 componentOverride: kuberay-operator
@@ -9,10 +9,10 @@ image:
   # No image is published. Build one with `make image` or the Dockerfile, and name it here.
   # If this is empty or names KubeRay's image, heliostatImage is used.
   repository: ""
-  # The default is the chart's appVersion. A tag of KubeRay's, such as v1.4.2, is ignored without a repository of yours.
+  # The default is the chart's appVersion. A KubeRay tag such as v1.4.2 is ignored unless you name your own repository.
   tag: ""
   pullPolicy: IfNotPresent
-# Set this in place of image.repository to leave a KubeRay values file as it is.
+# Set this instead of image.repository if you want to keep a KubeRay values file unchanged.
 heliostatImage: heliostat.local/operator
 imagePullSecrets: []
 operatorCommand: /manager
@@ -21,11 +21,12 @@ replicas: 1
 
 crds:
   # auto installs and upgrades the CRDs, except those that something else has installed.
-  # always takes those over too, with Helm's --take-ownership. never leaves them to you.
-  # They always survive `helm uninstall`.
+  # always takes those over too, and needs Helm's --take-ownership.
+  # never leaves the CRDs to you.
+  # In every case the CRDs survive `helm uninstall`.
   manage: auto
 
-# Passed to the operator's pod.
+# These settings apply to the operator's pod.
 labels: {}
 annotations: {}
 nodeSelector: {}
@@ -42,7 +43,7 @@ securityContext:
     drop: [ALL]
   seccompProfile:
     type: RuntimeDefault
-# Left empty: requests of 100m and 128Mi, and a limit of 1Gi, which is enough for 5,000 clusters.
+# If this is empty, the operator requests 100m and 128Mi, with a limit of 1Gi. That is enough for 5,000 clusters.
 resources: {}
 # Timings for the probes, which ask /healthz and /readyz.
 livenessProbe: {timeoutSeconds: 5, failureThreshold: 6}
@@ -57,25 +58,26 @@ service:
 
 # false leaves all RBAC to you.
 rbacEnable: true
-# true uses Roles alone, in the namespaces of watchNamespace or else in the release's.
+# true creates Roles and no ClusterRole. They go in the namespaces of watchNamespace, or else in the release's namespace.
 singleNamespaceInstall: false
 # With singleNamespaceInstall, false leaves the Roles in those namespaces to you.
 crNamespacedRbacEnable: true
 # The namespaces to manage. Empty means all.
 watchNamespace: []
 
-# Starts every cluster with mutual TLS. Running ones are reported, not restarted.
+# Starts every cluster with mutual TLS. A running cluster is not restarted: it gets the condition RestartRequired.
 requireTLS: false
-# Reaches Ray through the API server, where the operator cannot reach pods.
+# Reaches Ray through the API server. Use this if the operator cannot reach pods directly.
 useKubernetesProxy: false
 batchScheduler:
   # volcano, yunikorn, kai-scheduler or scheduler-plugins.
   name: ""
-  # The older way to say volcano.
+  # true is the older way to choose volcano.
   enabled: false
 
 webhook:
-  # Refuses a faulty spec when it is applied. The operator makes the certificate. It needs cluster-wide rights to install.
+  # Refuses an invalid spec when it is applied. The operator issues the certificate.
+  # You need cluster-wide rights to install the webhook.
   enabled: false
   # Ignore lets specs through unchecked while the operator is down.
   failurePolicy: Fail
@@ -84,7 +86,7 @@ webhook:
 apiServer:
   enabled: false
   replicas: 1
-  # A Secret of type kubernetes.io/tls. Without one, each pod makes a certificate that no client trusts.
+  # A Secret of type kubernetes.io/tls. Without one, each pod generates a certificate that no client trusts.
   tlsSecret: ""
   serviceType: ClusterIP
   # An origin whose pages may call the API.
@@ -96,7 +98,7 @@ apiServer:
 leaderElectionEnabled: true
 # A list of {name, enabled}.
 featureGates: []
-# Left empty, these three take the operator's defaults, which need no tuning.
+# If reconcileConcurrency, qps and burst are empty, the operator uses its defaults, which need no tuning.
 reconcileConcurrency:
 kubeClient:
   qps:
@@ -106,12 +108,12 @@ logging:
   # json or console.
   stdoutEncoder: json
   fileEncoder: json
-  # With both set, the log also goes to a file in an emptyDir.
+  # If baseDir and fileName are both set, the log also goes to a file in an emptyDir.
   baseDir: ""
   fileName: ""
   sizeLimit: ""
 
-# Settings for every Ray pod. They need enabled: true.
+# These settings apply to every Ray pod, but only if enabled is true.
 configuration:
   enabled: false
   defaultContainerEnvs: []
@@ -123,7 +125,7 @@ configuration:
 metrics:
   # Adds the series that describe Ray objects.
   enabled: true
-  # The next three need the Prometheus Operator. An empty namespace is the release's.
+  # serviceMonitor, podMonitor and prometheusRule need the Prometheus Operator. An empty namespace means the release's.
   serviceMonitor: {enabled: false, interval: 30s, honorLabels: true, additionalLabels: {}, namespace: ""}
   # Scrapes Ray's own pods.
   podMonitor: {enabled: false, interval: 30s, additionalLabels: {}, namespace: ""}

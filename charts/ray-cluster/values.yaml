@@ -1,6 +1,6 @@
 # A values file written for KubeRay's chart of this name works here unchanged.
 
-# The one image of the cluster: the operator's own containers use it too. A group can name another.
+# The cluster's image. The containers that the operator adds use it too. A group can name another image.
 image:
   repository: rayproject/ray
   tag: 2.52.0
@@ -9,11 +9,12 @@ imagePullSecrets: []
 
 nameOverride: kuberay
 fullnameOverride: ""
-# For the RayCluster.
+# These labels and annotations go on the RayCluster.
 labels: {}
 annotations: {}
 
-# These are the RayCluster's fields of the same names. `{}` turns authOptions, podFQDN, networkPolicy and disruptionBudget on.
+# These are the RayCluster's fields of the same names.
+# `{}` is enough to turn on authOptions, podFQDN, networkPolicy or disruptionBudget.
 # tlsOptions: {enabled: true}
 # authOptions: {}
 # podFQDN: {mode: DNSOnly}
@@ -26,15 +27,15 @@ annotations: {}
 # suspend: true
 # managedBy: kueue.x-k8s.io/multikueue
 
-# With enabled, the rest becomes gcsFaultToleranceOptions: redisAddress, redisPassword, backend, storage and so on.
+# If enabled is true, the other keys become gcsFaultToleranceOptions: redisAddress, redisPassword, backend, storage and so on.
 gcsFaultTolerance:
   enabled: false
 
 common:
-  # Comes before each group's own.
+  # These variables come before each group's own containerEnv.
   containerEnv: []
 service:
-  # The head Service's.
+  # The type of the head Service.
   type: ClusterIP
 
 # Every group takes these keys.
@@ -71,7 +72,8 @@ worker:
   volumeMounts:
     - {name: log-volume, mountPath: /tmp/ray}
 
-# Like worker, and named by their keys. Left out: no minimum, no maximum, and 1 CPU and 1Gi.
+# Each entry takes the same keys as worker, and the entry's key is the group's name.
+# By default a group has no minimum, no maximum, 1 CPU and 1Gi.
 additionalWorkerGroups:
   smallGroup:
     disabled: true
