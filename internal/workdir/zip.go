@@ -1,0 +1,59 @@
+package workdir
+
+import (
+	"archive/zip"
+	"bytes"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+)
+
+// zipFiles fails with errTooLarge as soon as the archive outgrows MaxSize.
+func zipFiles(root, prefix string, files []file) ([]byte, error) {
+	var out boundedBuffer
+	archive := zip.NewWriter(&out)
+	for _, f := range files {
+		if err := addEntry(archive, path.Join(prefix, f.name), filepath.Join(root, f.name), f.info); err != nil {
+			return nil, err
+		}
+	}
+	if err := archive.Close(); err != nil {
+		return nil, err
+	}
+	return out.data.Bytes(), nil
+}
+
+// addEntry leaves the time out, so that the same contents make the same package.
+func addEntry(archive *zip.Writer, name, source string, info fs.FileInfo) error {
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+	header.SetMode(info.Mode())
+	if info.IsDir() {
+		header.Name += "/"
+		_, err := archive.CreateHeader(header)
+		return err
+	}
+
+	entry, err := archive.CreateHeader(header)
+	if err != nil {
+		return err
+	}
+	contents, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer contents.Close()
+	_, err = io.Copy(entry, contents)
+	return err
+}
+
+// boundedBuffer holds up to MaxSize bytes.
+type boundedBuffer struct{ data bytes.Buffer }
+
+func (b *boundedBuffer) Write(more []byte) (int, error) {
+	if b.data.Len()+len(more) > MaxSize {
+		return 0, errTooLarge
+	}
+	return b.data.Write(more)
+}
