@@ -4,23 +4,15 @@ package migrate
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/desired"
-	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
@@ -34,12 +26,61 @@ const (
 
 // Item is one thing to know about one object.
 type Item struct {
-	Verdict   string `json:"verdict"`
+	// Action is Refuse, Change, Keep or Warn. Scripts know it by its name in JSON.
+	Action    string `json:"verdict"`
 	Namespace string `json:"namespace"`
 	Object    string `json:"object"`
 	Message   string `json:"message"`
 }
 
+// Check looks at a namespace, or with "" at all, and counts the objects. cfg is how Heliostat would be set up.
+func Check(ctx context.Context, reader client.Reader, namespace string, cfg *config.Config) ([]Item, int, error) {
+	objects, err := rayObjects(ctx, reader, namespace)
+	if err != nil {
+		return nil, 0, err
+	}
+
+	items := []Item{}
+	for _, object := range objects {
+		c := &checker{client: reader, config: cfg, object: object}
+		if err := c.check(ctx); err != nil {
+			return nil, 0, err
+		}
+		items = append(items, c.items...)
+	}
+	return items, len(objects), nil
+}
+
+func rayObjects(ctx context.Context, reader client.Reader, namespace string) ([]client.Object, error) {
+	lists := []client.ObjectList{
+		&rayv1.RayClusterList{},
+		&rayv1.RayJobList{},
+		&rayv1.RayServiceList{},
+		&rayv1.RayCronJobList{},
+	}
+
+	var objects []client.Object
+	for _, list := range lists {
+		err := reader.List(ctx, list, client.InNamespace(namespace))
+		if meta.IsNoMatchError(err) {
+			continue // an older KubeRay lacks RayCronJob
+		}
+		if err != nil {
+			return nil, err
+		}
+
+		err = meta.EachListItem(list, func(item runtime.Object) error {
+			objects = append(objects, item.(client.Object))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// checker collects the items of one object.
 type checker struct {
 	client client.Reader
 	config *config.Config
@@ -47,132 +88,54 @@ type checker struct {
 	items  []Item
 }
 
-// Check looks at a namespace, or with "" at all, and counts the objects. cfg is how Heliostat would be set up.
-func Check(ctx context.Context, reader client.Reader, namespace string, cfg *config.Config) (items []Item, objects int, err error) {
-	c := &checker{client: reader, config: cfg, items: []Item{}}
-	for _, list := range []client.ObjectList{&rayv1.RayClusterList{}, &rayv1.RayJobList{}, &rayv1.RayServiceList{}, &rayv1.RayCronJobList{}} {
-		if err := reader.List(ctx, list, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
-			continue // an older KubeRay lacks RayCronJob
-		} else if err != nil {
-			return nil, 0, err
-		}
-		objects += meta.LenList(list)
-		if err := meta.EachListItem(list, func(item runtime.Object) error { return c.check(ctx, item.(client.Object)) }); err != nil {
-			return nil, 0, err
-		}
-	}
-	return c.items, objects, nil
+func (c *checker) note(action, format string, args ...any) {
+	c.items = append(c.items, Item{
+		Action:    action,
+		Namespace: c.object.GetNamespace(),
+		Object:    apply.KindOf(c.object) + "/" + c.object.GetName(),
+		Message:   fmt.Sprintf(format, args...),
+	})
 }
 
-func (c *checker) note(applies bool, verdict, format string, args ...any) {
-	if applies {
-		c.items = append(c.items, Item{verdict, c.object.GetNamespace(), apply.KindOf(c.object) + "/" + c.object.GetName(), fmt.Sprintf(format, args...)})
-	}
-}
-
-func (c *checker) check(ctx context.Context, object client.Object) error {
-	c.object = object
+func (c *checker) check(ctx context.Context) error {
 	// A job's spec is judged only before an attempt starts, and its cluster is judged as a cluster.
-	if job, ok := object.(*rayv1.RayJob); ok && job.Status.EndTime != nil {
+	if job, ok := c.object.(*rayv1.RayJob); ok && job.Status.EndTime != nil {
 		return nil
 	}
-	verdict := validate.Object(object, c.config)
-	for _, fault := range verdict.Faults {
-		c.note(true, Refuse, "%s", validate.Findings{fault})
+
+	validation := validate.Object(c.object, c.config)
+	for _, fault := range validation.Faults {
+		c.note(Refuse, "%s", validate.Findings{fault})
 	}
-	for _, warning := range verdict.Warnings {
-		c.note(true, Warn, "%s", validate.Findings{warning})
+	for _, warning := range validation.Warnings {
+		c.note(Warn, "%s", validate.Findings{warning})
 	}
-	if len(verdict.Faults) > 0 {
+	if len(validation.Faults) > 0 {
 		return nil
 	}
-	switch object := object.(type) {
+
+	switch object := c.object.(type) {
 	case *rayv1.RayCluster:
-		if !rayv1.ManagedElsewhere(object.Spec.ManagedBy) {
-			return c.cluster(ctx, object)
-		}
+		return c.checkCluster(ctx, object)
 	case *rayv1.RayService:
-		if !rayv1.ManagedElsewhere(object.Spec.ManagedBy) {
-			return c.service(ctx, object)
-		}
+		return c.checkService(ctx, object)
 	case *rayv1.RayJob:
-		c.entrypoint(&object.Spec)
+		c.checkEntrypoint(&object.Spec)
 	case *rayv1.RayCronJob:
-		c.entrypoint(&object.Spec.JobTemplate)
-		c.note(object.Status.LastScheduleTime == nil && !object.Spec.Suspend, Change, "it has never run, perhaps because KubeRay's gate is off: it would start, with its latest missed tick")
+		c.checkCronJob(object)
 	}
 	return nil
 }
 
-func (c *checker) entrypoint(spec *rayv1.RayJobSpec) {
-	mode := rayspec.SubmissionMode(spec)
-	throughShell := mode == rayv1.K8sJobMode && !rayspec.HasOwnSubmitter(spec) || mode == rayv1.SidecarMode
-	c.note(throughShell && strings.ContainsAny(spec.Entrypoint, ";&|>`"), Change, "in later attempts, all of the entrypoint would run on the cluster, and none of it in the submitter's shell")
-}
-
-// drift notes how an existing child differs from what its owner's spec asks for.
-func (c *checker) drift(ctx context.Context, wanted, live client.Object) error {
+// checkDrift reads a child into live, and notes how it differs from what its owner's spec asks for.
+func (c *checker) checkDrift(ctx context.Context, wanted, live client.Object) error {
 	if err := c.client.Get(ctx, client.ObjectKeyFromObject(wanted), live); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	fields := apply.DriftAtAdoption(wanted, live)
-	c.note(len(fields) > 0, Keep, "%s %s differs from the spec in %s, and would stay so until that is edited", apply.KindOf(live), live.GetName(), strings.Join(fields, ", "))
-	return nil
-}
 
-func (c *checker) cluster(ctx context.Context, cluster *rayv1.RayCluster) error {
-	b, spec := desired.Builder{Cluster: cluster, Config: c.config}, &cluster.Spec
-	if err := c.drift(ctx, b.HeadService(), &corev1.Service{}); err != nil {
-		return err
-	}
-	if rayspec.IngressEnabled(spec) {
-		if err := c.drift(ctx, b.Ingress(), &networkingv1.Ingress{}); err != nil {
-			return err
-		}
-	} else if ingress := (&networkingv1.Ingress{}); c.client.Get(ctx, client.ObjectKeyFromObject(b.Ingress()), ingress) == nil {
-		c.note(metav1.IsControlledBy(ingress, cluster), Keep, "Ingress %s is not in the spec, and would stay", ingress.Name)
-	}
-	c.note(spec.NetworkPolicy != nil, Change, "its network policies would also allow DNS, and the operator to reach the dashboard")
-	c.note(spec.AuthOptions != nil && spec.AuthOptions.Mode == "", Change, "authOptions with no mode would mean a token from its next full restart: set mode to token or disabled")
-
-	var pods corev1.PodList
-	if err := c.client.List(ctx, &pods, client.InNamespace(cluster.Namespace), client.MatchingLabels{rayv1.LabelCluster: cluster.Name}); err != nil {
-		return err
-	}
-	counts := map[string]int{}
-	for i := range pods.Items {
-		if pod := &pods.Items[i]; pod.DeletionTimestamp == nil && pod.Labels[rayv1.LabelGroup] != "" {
-			c.note(!metav1.IsControlledBy(pod, cluster), Change, "pod %s has its labels but not its owner reference, so it would not count as one of its pods", pod.Name)
-			counts[pod.Labels[rayv1.LabelGroup]]++
-		}
-	}
-	for _, group := range rayspec.Groups(spec) {
-		have, want := counts[group.Name], group.WantedPods()
-		if delete(counts, group.Name); ptr.Deref(spec.Suspend, false) {
-			want = 0
-		}
-		c.note(have < want, Change, "group %s has %d of %d pods, and would get the rest", group.Name, have, want)
-		c.note(have > want && !group.IsHead() && !rayspec.Autoscaling(spec), Change, "group %s has %d pods but wants %d, and would lose the rest", group.Name, have, want)
-	}
-	for _, group := range slices.Sorted(maps.Keys(counts)) {
-		c.note(true, Keep, "%d pods are of the group %s, which is not in the spec, and would run until a group is added or removed", counts[group], group)
-	}
-	return nil
-}
-
-func (c *checker) service(ctx context.Context, service *rayv1.RayService) error {
-	status, b := &service.Status, desired.ServiceBuilder{Service: service, Config: c.config}
-	c.note(status.ActiveServiceStatus.RayClusterName != "" && status.PendingServiceStatus.RayClusterName != "", Warn, "it is in mid-upgrade, which would go on: better let it finish first")
-	c.note(service.Generation > status.ObservedGeneration, Change, "KubeRay has not acted on its last edit, which would be rolled out")
-	active := &rayv1.RayCluster{}
-	if name := status.ActiveServiceStatus.RayClusterName; name == "" || c.client.Get(ctx, client.ObjectKey{Namespace: service.Namespace, Name: name}, active) != nil {
-		return nil //nolint:nilerr // it serves nothing that could change
-	}
-	c.note(rayspec.TLSEnabled(&active.Spec), Change, "it would move to a new cluster when a certificate nears its end")
-	for _, wanted := range []*corev1.Service{b.HeadService(active), b.ServeService(active)} {
-		if err := c.drift(ctx, wanted, &corev1.Service{}); err != nil {
-			return err
-		}
+	if fields := apply.DriftAtAdoption(wanted, live); len(fields) > 0 {
+		c.note(Keep, "%s %s differs from the spec in %s, and would stay so until that is edited",
+			apply.KindOf(live), live.GetName(), strings.Join(fields, ", "))
 	}
 	return nil
 }

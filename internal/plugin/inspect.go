@@ -129,12 +129,12 @@ func (a *app) migrateCommand() *cobra.Command {
 				if i == 0 {
 					_, _ = fmt.Fprintln(out, "WOULD\tNAMESPACE\tOBJECT\tDETAILS")
 				}
-				_, _ = fmt.Fprintf(out, "%s\t%s\t%s\t%s\n", item.Verdict, item.Namespace, item.Object, printers.EscapeTerminal(item.Message))
+				_, _ = fmt.Fprintf(out, "%s\t%s\t%s\t%s\n", item.Action, item.Namespace, item.Object, printers.EscapeTerminal(item.Message))
 			}
 			_ = out.Flush()
 			a.print("%d objects were checked, with %d findings.", objects, len(items))
 		})
-		if err == nil && slices.ContainsFunc(items, func(item migrate.Item) bool { return item.Verdict == migrate.Refuse }) {
+		if err == nil && slices.ContainsFunc(items, func(item migrate.Item) bool { return item.Action == migrate.Refuse }) {
 			return exitCode(1)
 		}
 		return err

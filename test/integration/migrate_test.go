@@ -17,15 +17,25 @@ func TestMigrateCheckForetellsTheTakeover(t *testing.T) {
 	if *dump == ownDump {
 		h.CreateCluster(fixture.Named("hostless"), fixture.Hosts(-1))
 	}
+
 	items, objects, err := migrate.Check(t.Context(), admin, h.Namespace, h.config)
 	require.NoError(t, err)
 	if *dump != ownDump {
 		assert.Empty(t, items)
 		return
 	}
+
 	assert.Equal(t, 6, objects)
-	require.Len(t, items, 6)
-	for i, want := range []string{"warn.*workerGroupSpecs", "warn.*CPU limit", "keep.*c-head-svc.*spec.type", "keep.*c-head-ingress", "keep.*group removed", "refuse.*hostless.*numOfHosts"} {
+	wanted := []string{
+		"warn.*workerGroupSpecs",
+		"warn.*CPU limit",
+		"keep.*c-head-svc.*spec.type",
+		"keep.*c-head-ingress",
+		"keep.*group removed",
+		"refuse.*hostless.*numOfHosts",
+	}
+	require.Len(t, items, len(wanted))
+	for i, want := range wanted {
 		assert.Regexp(t, want, fmt.Sprint(items[i]))
 	}
 }

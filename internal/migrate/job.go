@@ -1,0 +1,27 @@
+package migrate
+
+import (
+	"strings"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// shellOperators are where the shell of KubeRay's submitter would split an entrypoint.
+const shellOperators = ";&|>`"
+
+func (c *checker) checkEntrypoint(spec *rayv1.RayJobSpec) {
+	mode := rayspec.SubmissionMode(spec)
+	stockSubmitter := mode == rayv1.K8sJobMode && !rayspec.HasOwnSubmitter(spec)
+	throughShell := stockSubmitter || mode == rayv1.SidecarMode
+	if throughShell && strings.ContainsAny(spec.Entrypoint, shellOperators) {
+		c.note(Change, "in later attempts, all of the entrypoint would run on the cluster, and none of it in the submitter's shell")
+	}
+}
+
+func (c *checker) checkCronJob(cron *rayv1.RayCronJob) {
+	c.checkEntrypoint(&cron.Spec.JobTemplate)
+	if cron.Status.LastScheduleTime == nil && !cron.Spec.Suspend {
+		c.note(Change, "it has never run, perhaps because KubeRay's feature gate is off: it would start, with its latest missed run")
+	}
+}
