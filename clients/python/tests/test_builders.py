@@ -41,7 +41,9 @@ def test_old_edits_say_whether_they_were_made():
     builder = (
         ClusterBuilder().build_meta("c").build_head().build_worker("a", ray_command=["/bin/bash", "-lc"], init_image="busybox")
     )
-    cluster, edit = builder.get_cluster(), ClusterUtils()
+    cluster = builder.get_cluster()
+    edit = ClusterUtils()
+
     assert edit.duplicate_worker_group(cluster, "a", "b") == (cluster, True)
     assert not edit.duplicate_worker_group(cluster, "a", "b")[1]
     assert edit.update_worker_group_resources(cluster, "b", "3", "3G", "4", "4G")[1]
@@ -49,4 +51,5 @@ def test_old_edits_say_whether_they_were_made():
     assert [container(group)["resources"]["limits"]["cpu"] for group in cluster["spec"]["workerGroupSpecs"]] == ["2", "4"]
     assert edit.delete_worker_group(cluster, "a")[1]
     (left,) = cluster["spec"]["workerGroupSpecs"]
-    assert list(left["template"]["spec"]) == ["containers"] and "command" not in container(left)
+    assert list(left["template"]["spec"]) == ["containers"]
+    assert "command" not in container(left)

@@ -76,5 +76,5 @@ def test_a_missing_right_is_not_waited_out(answering):
 
 
 def test_an_empty_name_deletes_nothing(answering):
-    with pytest.raises(heliostat.Error, match="no name"):
+    with pytest.raises(heliostat.Error, match="is not a valid object name"):
         answering().clusters.delete("")

@@ -11,6 +11,7 @@ from typing import Any, Dict
 
 Manifest = Dict[str, Any]
 DEFAULT_IMAGE = "rayproject/ray:2.54.0"
+_STOCK_IMAGE = re.compile(r"rayproject/ray[-a-z]*:(?P<version>\d+\.\d+\.\d+)")
 
 
 def _manifest(kind: str, name: str, spec: Manifest) -> Manifest:
@@ -18,8 +19,13 @@ def _manifest(kind: str, name: str, spec: Manifest) -> Manifest:
 
 
 def _template(role: str, image: str | None, cpu: float | str, memory: str, gpus: int) -> Manifest:
-    limits = {"cpu": str(cpu), "memory": memory, **({"nvidia.com/gpu": str(gpus)} if gpus else {})}
-    container = {"name": f"ray-{role}", "resources": {"limits": limits}, **({"image": image} if image else {})}
+    limits = {"cpu": str(cpu), "memory": memory}
+    if gpus:
+        limits["nvidia.com/gpu"] = str(gpus)
+
+    container: Manifest = {"name": f"ray-{role}", "resources": {"limits": limits}}
+    if image:
+        container["image"] = image
     return {"spec": {"containers": [container]}}
 
 
@@ -36,9 +42,11 @@ def worker_group(
     **fields: Any,
 ) -> Manifest:
     """A group for `cluster`, whose image it takes unless it has its own."""
-    bound = {} if max_replicas is None else {"maxReplicas": max_replicas}
-    template = _template("worker", image, cpu, memory, gpus)
-    return {"groupName": name, "replicas": replicas, "minReplicas": min_replicas, **bound, "template": template, **fields}
+    group: Manifest = {"groupName": name, "replicas": replicas, "minReplicas": min_replicas}
+    if max_replicas is not None:
+        group["maxReplicas"] = max_replicas
+    group["template"] = _template("worker", image, cpu, memory, gpus)
+    return {**group, **fields}
 
 
 def cluster(
@@ -54,13 +62,16 @@ def cluster(
     **fields: Any,
 ) -> Manifest:
     """A RayCluster. `cpu` and `memory` are the head's. It needs no name if it is for `job` or `service`."""
-    spec: Manifest = {"headGroupSpec": {"template": _template("head", image, cpu, memory, 0)}}
+    spec: Manifest = {"headGroupSpec": {"template": _template("head", image, cpu, memory, gpus=0)}}
     if workers:
         spec["workerGroupSpecs"] = deepcopy(list(workers))
         for group in spec["workerGroupSpecs"]:
             group["template"]["spec"]["containers"][0].setdefault("image", image)
-    if stock := re.search(r"rayproject/ray[-a-z]*:(\d+\.\d+\.\d+)", image):
-        spec["rayVersion"] = stock[1]
+
+    stock = _STOCK_IMAGE.search(image)
+    if stock:
+        spec["rayVersion"] = stock["version"]
+
     if autoscale:
         spec["enableInTreeAutoscaling"] = True
     if tls:
@@ -82,11 +93,15 @@ def job(
 
     A string is a shell command. The words of a list arrive as they are.
     """
-    spec: Manifest = {"submissionMode": "HTTPMode", "entrypoint": command if isinstance(command, str) else shlex.join(command)}
+    entrypoint = command if isinstance(command, str) else shlex.join(command)
+    spec: Manifest = {"submissionMode": "HTTPMode", "entrypoint": entrypoint}
+
     if isinstance(cluster, str):
         spec["clusterSelector"] = {"ray.io/cluster": cluster}
     else:
-        spec.update(rayClusterSpec=cluster["spec"], shutdownAfterJobFinishes=True)
+        spec["rayClusterSpec"] = cluster["spec"]
+        spec["shutdownAfterJobFinishes"] = True
+
     if runtime_env:
         spec["runtimeEnvYAML"] = json.dumps(dict(runtime_env), ensure_ascii=False)
     return _manifest("RayJob", name, {**spec, **fields})

@@ -14,27 +14,44 @@ POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
 def _connect(context: str | None) -> tuple[client.ApiClient, str]:
-    settings, file = client.Configuration(), os.environ.get("KUBECONFIG", "~/.kube/config")
+    """A connection and its namespace: from the kubeconfig, or else from the pod that this runs in."""
+    settings = client.Configuration()
+    kubeconfig = os.environ.get("KUBECONFIG", "~/.kube/config")
     try:
-        config.load_kube_config(file, context, client_configuration=settings)
+        config.load_kube_config(kubeconfig, context, client_configuration=settings)
     except config.ConfigException:
-        if context or "KUBERNETES_SERVICE_HOST" not in os.environ:
+        in_a_pod = "KUBERNETES_SERVICE_HOST" in os.environ
+        if context or not in_a_pod:
             raise
         config.load_incluster_config(client_configuration=settings)
         return client.ApiClient(settings), POD_NAMESPACE.read_text().strip()
-    contexts, current = config.list_kube_config_contexts(file)
+
+    contexts, current = config.list_kube_config_contexts(kubeconfig)
     chosen = next((each for each in contexts if each["name"] == context), current)
     return client.ApiClient(settings), chosen["context"].get("namespace", "default")
+
+
+def _result_name(job: str) -> str:
+    """The name of the ConfigMap in which the operator keeps a job's exit code and log."""
+    return f"{job}-result"
 
 
 class Client:
     """Ray's objects in one namespace. It connects as kubectl does, or as the pod that it runs in."""
 
     def __init__(
-        self, namespace: str | None = None, *, context: str | None = None, api_client: client.ApiClient | None = None
+        self,
+        namespace: str | None = None,
+        *,
+        context: str | None = None,
+        api_client: client.ApiClient | None = None,
     ) -> None:
-        self.api_client, usual = (api_client, "default") if api_client else _connect(context)
-        self.namespace: str = namespace or usual
+        default_namespace = "default"
+        if not api_client:
+            api_client, default_namespace = _connect(context)
+        self.api_client: client.ApiClient = api_client
+        self.namespace: str = namespace or default_namespace
+
         self.clusters = Resource(self.api_client, self.namespace, "rayclusters")
         self.jobs = Resource(self.api_client, self.namespace, "rayjobs")
         self.services = Resource(self.api_client, self.namespace, "rayservices")
@@ -42,7 +59,7 @@ class Client:
 
     def job_log(self, name: str) -> str:
         """The end of an ended job's output, which outlives its cluster."""
+        core = client.CoreV1Api(self.api_client)
         with translated():
-            core = client.CoreV1Api(self.api_client)
-            saved = core.read_namespaced_config_map(f"{name}-result", self.namespace, _request_timeout=CALL_SECONDS)
+            saved = core.read_namespaced_config_map(_result_name(name), self.namespace, _request_timeout=CALL_SECONDS)
         return str(saved.data.get("log", ""))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from typing import Any
 
 from kubernetes.client.exceptions import ApiException
@@ -31,7 +32,8 @@ class Failed(Error):
 
     def __init__(self, message: str, reason: str = "", found: dict[str, Any] | None = None) -> None:
         super().__init__(message)
-        self.reason, self.object = reason, found
+        self.reason = reason
+        self.object = found
 
 
 class Timeout(Error, TimeoutError):
@@ -44,8 +46,12 @@ def translated() -> Iterator[None]:
     try:
         yield
     except ApiException as refusal:
-        try:
-            message = json.loads(refusal.body)["message"]
-        except (TypeError, ValueError, KeyError):
-            message = refusal.reason
-        raise (NotFound if refusal.status == 404 else ApiError)(message, refusal.status or 0) from None
+        kind = NotFound if refusal.status == HTTPStatus.NOT_FOUND else ApiError
+        raise kind(_message_of(refusal), refusal.status or 0) from None
+
+
+def _message_of(refusal: ApiException) -> Any:
+    try:
+        return json.loads(refusal.body)["message"]
+    except (TypeError, ValueError, KeyError):
+        return refusal.reason

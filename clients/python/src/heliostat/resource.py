@@ -5,26 +5,33 @@ from __future__ import annotations
 import builtins
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from http import HTTPStatus
 from typing import Any
 
 import urllib3
 from kubernetes import client, watch
 
-from heliostat import states
+from heliostat import _groups, states
 from heliostat.builders import Manifest
 from heliostat.errors import ApiError, Error, NotFound, Timeout, translated
 
 CALL_SECONDS = 60
 CONFLICT_TRIES = 10
+_WATCH_SECONDS = 300
+# Trying again does not change these answers.
+_FINAL_CODES = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
 class Resource:
     """One kind in one namespace."""
 
     def __init__(self, connection: client.ApiClient, namespace: str, plural: str) -> None:
-        self._connection, self._namespace, self._plural = connection, namespace, plural
-        self._api, self._path = client.CustomObjectsApi(connection), ("ray.io", "v1", namespace, plural)
+        self._connection = connection
+        self._namespace = namespace
+        self._plural = plural
+        self._api = client.CustomObjectsApi(connection)
+        self._path = ("ray.io", "v1", namespace, plural)
 
     def _call(self, verb: str, *arguments: Any, **options: Any) -> Manifest:
         with translated():
@@ -53,8 +60,12 @@ class Resource:
 
     def delete(self, name: str, *, wait: bool = False, timeout: float | None = None) -> None:
         self._call("delete", _checked(name))
-        if wait and not any(found is None for found in self._follow(name, timeout)):
-            raise Timeout(f"{self._plural}/{name} is not gone after {timeout} s: see its events")
+        if not wait:
+            return
+        for found in self._follow(name, timeout):
+            if found is None:
+                return
+        raise Timeout(f"{self._plural}/{name} still exists after {timeout} s: see its events")
 
     def scale(
         self,
@@ -67,84 +78,95 @@ class Resource:
     ) -> Manifest:
         """Sets a worker group's size or bounds: a running job's on its cluster, and a cron job's for its later runs."""
         wanted = {"replicas": replicas, "minReplicas": min_replicas, "maxReplicas": max_replicas}
+        counts = {field: count for field, count in wanted.items() if count is not None}
+
         for _ in range(CONFLICT_TRIES):
             found = self.get(name)
-            running_on = self._plural == "rayjobs" and found.get("status", {}).get("rayClusterName")
-            if running_on and "rayClusterSpec" in found["spec"]:
+            own_cluster = self._own_cluster_of_job(found)
+            if own_cluster:
                 clusters = Resource(self._connection, self._namespace, "rayclusters")
-                return clusters.scale(running_on, group, replicas, min_replicas=min_replicas, max_replicas=max_replicas)
-            _resize(_groups(found), group, {field: count for field, count in wanted.items() if count is not None})
+                return clusters.scale(own_cluster, group, replicas, min_replicas=min_replicas, max_replicas=max_replicas)
+
+            _groups.resize(found, group, counts)
             try:
                 # The resource version keeps this from undoing what the autoscaler has just written.
                 return self._call("replace", name, found)
             except ApiError as refusal:
-                if refusal.code != 409:
+                if refusal.code != HTTPStatus.CONFLICT:
                     raise
-        raise ApiError(f"{self._plural}/{name} keeps changing: try again", 409)
+        raise ApiError(f"{self._plural}/{name} keeps changing: try again", HTTPStatus.CONFLICT.value)
+
+    def _own_cluster_of_job(self, found: Manifest) -> str | None:
+        """The name of the cluster that a job has made for itself, if it has one."""
+        if self._plural != "rayjobs" or "rayClusterSpec" not in found["spec"]:
+            return None
+        name: str | None = found.get("status", {}).get("rayClusterName")
+        return name
 
     def wait(self, name: str, timeout: float | None = None, *, until: Callable[[Manifest], bool] | None = None) -> Manifest:
         """Waits until a job has succeeded, or anything else is ready; or until `until` is true of the object."""
-        done = until or (states.succeeded if self._plural == "rayjobs" else states.ready)
+        if until is None:
+            until = states.succeeded if self._plural == "rayjobs" else states.ready
+
         cause = "Kubernetes could not be reached"
         for found in self._follow(name, timeout):
             if found is None:
-                raise NotFound(f"{self._plural}/{name} does not exist in the namespace {self._namespace}", 404)
-            if done(found):
+                message = f"{self._plural}/{name} does not exist in the namespace {self._namespace}"
+                raise NotFound(message, HTTPStatus.NOT_FOUND.value)
+            if until(found):
                 return found
             cause = states.cause(found)
-        raise Timeout(f"gave up on {self._plural}/{name} after {timeout} s: {cause}")
+        raise Timeout(f"the wait for {self._plural}/{name} timed out after {timeout} s: {cause}")
 
     def _follow(self, name: str, timeout: float | None) -> Iterator[Manifest | None]:
         """Yields the object at each change, and None if it is absent. It outlasts a restart of the API server."""
-        selector, end = f"metadata.name={_checked(name)}", time.monotonic() + (math.inf if timeout is None else timeout)
-        reached = False
+        selector = f"metadata.name={_checked(name)}"
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        ever_answered = False
+
         while True:
             try:
                 listed = self._call("list", field_selector=selector)
-                reached = True
-                yield next(iter(listed["items"]), None)
-                yield from self._changes(selector, listed["metadata"]["resourceVersion"], min(end - time.monotonic(), 300))
-            except (ApiError, urllib3.exceptions.HTTPError) as trouble:
-                if not reached or isinstance(trouble, ApiError) and trouble.code in (400, 401, 403, 404):
+                ever_answered = True
+                yield listed["items"][0] if listed["items"] else None
+
+                seconds = min(_seconds_until(deadline), _WATCH_SECONDS)
+                yield from self._changes(selector, listed["metadata"]["resourceVersion"], seconds)
+            except (ApiError, urllib3.exceptions.HTTPError) as error:
+                final = isinstance(error, ApiError) and error.code in _FINAL_CODES
+                if final or not ever_answered:
                     raise
-                time.sleep(max(0, min(1, end - time.monotonic())))
-            if time.monotonic() >= end:
+                time.sleep(min(_seconds_until(deadline), 1))
+
+            if time.monotonic() >= deadline:
                 return
 
     def _changes(self, selector: str, version: str, seconds: float) -> Iterator[Manifest | None]:
         if seconds <= 0:
             return
         with translated():
-            for event in watch.Watch().stream(
+            events = watch.Watch().stream(
                 self._api.list_namespaced_custom_object,
                 *self._path,
                 field_selector=selector,
                 resource_version=version,
                 timeout_seconds=math.ceil(seconds),
                 _request_timeout=math.ceil(seconds) + 10,
-            ):
+            )
+            for event in events:
+                # A deleted object's last state counts too: a job with no time to live ends and goes at once.
+                yield event["raw_object"]
                 if event["type"] == "DELETED":
-                    yield event["raw_object"]  # a job with no time to live ends and goes at once
-                yield None if event["type"] == "DELETED" else event["raw_object"]
+                    yield None
+
+
+def _seconds_until(deadline: float) -> float:
+    return max(deadline - time.monotonic(), 0)
 
 
 def _checked(name: str) -> str:
-    # With an empty name, a deletion would go to the whole collection.
-    if not name or name.strip(".") == "" or set(name) & set("/,=\\"):
-        raise Error(f"{name!r} is no name of an object")
+    """Refuses a name that would change a request's meaning. With an empty one, a deletion would go to the whole collection."""
+    empty_or_dots = not name or name.strip(".") == ""
+    if empty_or_dots or set(name) & set("/,=\\"):
+        raise Error(f"{name!r} is not a valid object name")
     return name
-
-
-def _groups(found: Manifest) -> Sequence[Manifest]:
-    spec = found["spec"].get("jobTemplate", found["spec"])
-    return list(spec.get("rayClusterSpec", spec.get("rayClusterConfig", spec)).get("workerGroupSpecs", []))
-
-
-def _resize(groups: Sequence[Manifest], name: str, counts: dict[str, int]) -> None:
-    group = next((each for each in groups if each["groupName"] == name), None)
-    if group is None:
-        raise Error(f"there is no worker group {name!r}: choose from {[each['groupName'] for each in groups]}")
-    group.update(counts)
-    least, most = group.get("minReplicas", 0), group.get("maxReplicas", math.inf)
-    if not 0 <= least <= counts.get("replicas", least) <= most:
-        raise Error(f"replicas must lie between min_replicas ({least}) and max_replicas ({most}): change those too")

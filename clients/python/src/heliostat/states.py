@@ -5,49 +5,78 @@ from __future__ import annotations
 from heliostat.builders import Manifest
 from heliostat.errors import Failed
 
-
-def _condition(found: Manifest, kind: str) -> Manifest:
-    return next((each for each in found.get("status", {}).get("conditions", []) if each["type"] == kind), {})
-
-
-def _current(found: Manifest, kind: str) -> Manifest:
-    """A condition that was written before the last edit says nothing about it."""
-    condition = _condition(found, kind)
-    return condition if condition.get("observedGeneration", 0) >= found["metadata"]["generation"] else {}
-
-
-def _failed(found: Manifest, reason: str, message: str) -> Failed:
-    return Failed(f"{found['kind']} {found['metadata']['name']}: {reason}: {message}", reason, found)
+# A Ready condition with one of these reasons does not become true by waiting.
+_FINAL_REASONS = ("InvalidRayCronJobSpec", "InitializingTimeout")
 
 
 def cause(found: Manifest) -> str:
     """Why the object is where it is."""
-    status = found.get("status", {})
-    why = status if found["kind"] == "RayService" else _condition(found, "Ready") or _condition(found, "Complete")
-    return f"{why['reason']}: {why.get('message', '')}" if why.get("reason") else "it has no status: is the operator running?"
+    if found["kind"] == "RayService":
+        why = _status(found)
+    else:
+        why = _condition(found, "Ready") or _condition(found, "Complete")
+
+    if not why.get("reason"):
+        return "it has no status: is the operator running?"
+    return f"{why['reason']}: {why.get('message', '')}"
 
 
 def ready(found: Manifest) -> bool:
-    """Whether a cluster, service or cron job does what its latest spec asks."""
-    invalid, condition, status = _current(found, "SpecInvalid"), _current(found, "Ready"), found.get("status", {})
-    if invalid.get("status") == "True":
-        raise _failed(found, invalid["reason"], invalid["message"])
-    if condition.get("reason") in ("InvalidRayCronJobSpec", "InitializingTimeout"):
+    """Whether a cluster, service or cron job does what its latest spec asks. Raises Failed if it never will."""
+    _raise_if_true(found, "SpecInvalid")
+
+    condition = _current_condition(found, "Ready")
+    if condition.get("reason") in _FINAL_REASONS:
         raise _failed(found, condition["reason"], condition["message"])
     if found["kind"] != "RayService":
-        return condition.get("status") == "True"
-    abandoned = _current(found, "UpgradeFailed")
-    if abandoned.get("status") == "True":
-        raise _failed(found, abandoned["reason"], abandoned["message"])
-    return condition.get("status") == "True" and status.get("reason") == "Serving"
+        return _is_true(condition)
+
+    _raise_if_true(found, "UpgradeFailed")
+    return _is_true(condition) and _status(found).get("reason") == "Serving"
 
 
 def succeeded(found: Manifest) -> bool:
-    """Whether a job has ended well."""
-    status = found.get("status", {})
-    stage, current = status.get("jobDeploymentStatus"), status.get("observedGeneration", 0) >= found["metadata"]["generation"]
-    if stage == "Failed" or stage == "ValidationFailed" and current:
-        raise _failed(found, status.get("reason", stage), status.get("message", ""))
+    """Whether a job has ended well. Raises Failed if it has ended otherwise."""
+    status = _status(found)
+    stage = status.get("jobDeploymentStatus")
+
+    still_invalid = stage == "ValidationFailed" and _is_current(found, status)
+    if stage == "Failed" or still_invalid:
+        raise _failed(found, str(status.get("reason", stage)), status.get("message", ""))
     if stage == "Complete" and status.get("jobStatus") == "STOPPED":
         raise _failed(found, "Stopped", "the job was stopped through Ray")
     return bool(stage == "Complete")
+
+
+def _status(found: Manifest) -> Manifest:
+    status: Manifest = found.get("status", {})
+    return status
+
+
+def _condition(found: Manifest, kind: str) -> Manifest:
+    conditions = _status(found).get("conditions", [])
+    return next((each for each in conditions if each["type"] == kind), {})
+
+
+def _is_true(condition: Manifest) -> bool:
+    return condition.get("status") == "True"
+
+
+def _is_current(found: Manifest, report: Manifest) -> bool:
+    """Whether a status or a condition was written after the object's last edit."""
+    return bool(report.get("observedGeneration", 0) >= found["metadata"]["generation"])
+
+
+def _current_condition(found: Manifest, kind: str) -> Manifest:
+    condition = _condition(found, kind)
+    return condition if _is_current(found, condition) else {}
+
+
+def _raise_if_true(found: Manifest, kind: str) -> None:
+    condition = _current_condition(found, kind)
+    if _is_true(condition):
+        raise _failed(found, condition["reason"], condition["message"])
+
+
+def _failed(found: Manifest, reason: str, message: str) -> Failed:
+    return Failed(f"{found['kind']} {found['metadata']['name']}: {reason}: {message}", reason, found)

@@ -32,8 +32,9 @@ class RayClusterApi(LenientApi):
         return self._create(k8s_namespace, body)
 
     def patch_ray_cluster(self, name: str, ray_patch: Manifest, k8s_namespace: str = "default") -> bool:
-        path = ("ray.io", "v1", k8s_namespace, self.plural, name)
-        return bool(self._try(k8s_namespace, lambda _: self.api.patch_namespaced_custom_object(*path, ray_patch)))
+        path = self._path(k8s_namespace)
+        patched = self._try(k8s_namespace, lambda _: self.api.patch_namespaced_custom_object(*path, name, ray_patch))
+        return bool(patched)
 
     def delete_ray_cluster(self, name: str, k8s_namespace: str = "default") -> bool:
         return self._delete(name, k8s_namespace)

@@ -49,6 +49,8 @@ class RayjobApi(LenientApi):
         return self._delete(name, k8s_namespace)
 
     def _stage(self, name: str, namespace: str, timeout: float, *wanted: str) -> str | None:
+        """Waits for a wanted stage or an end, and returns the stage. It is None after an error or a timeout."""
+
         def reached(found: Manifest) -> bool:
             stage = found.get("status", {}).get("jobDeploymentStatus")
             just_resumed = stage == "Suspended" and not found["spec"].get("suspend")

@@ -21,6 +21,10 @@ class LenientApi:
     def __init__(self) -> None:
         self.api = client.CustomObjectsApi(Client().api_client)
 
+    def _path(self, namespace: str) -> tuple[str, str, str, str]:
+        """The first arguments of a call that goes straight to `api`, without the checks of heliostat's own client."""
+        return ("ray.io", "v1", namespace, self.plural)
+
     def _try(self, namespace: str, call: Callable[[Resource], Any]) -> Any:
         try:
             with translated():
@@ -30,14 +34,12 @@ class LenientApi:
             return None
 
     def _list(self, namespace: str, **options: Any) -> Any:
-        return self._try(
-            namespace, lambda _: self.api.list_namespaced_custom_object("ray.io", "v1", namespace, self.plural, **options)
-        )
+        path = self._path(namespace)
+        return self._try(namespace, lambda _: self.api.list_namespaced_custom_object(*path, **options))
 
     def _create(self, namespace: str, body: Manifest) -> Any:
-        return self._try(
-            namespace, lambda _: self.api.create_namespaced_custom_object("ray.io", "v1", namespace, self.plural, body)
-        )
+        path = self._path(namespace)
+        return self._try(namespace, lambda _: self.api.create_namespaced_custom_object(*path, body))
 
     def _delete(self, name: str, namespace: str) -> bool:
         def delete(resource: Resource) -> bool:
@@ -48,6 +50,8 @@ class LenientApi:
 
     def _status(self, name: str, namespace: str, timeout: float, until: Callable[[Manifest], Any] = bool) -> Any:
         """The status once `until` is true of it."""
-        return self._try(
-            namespace, lambda each: each.wait(name, timeout, until=lambda found: until(found.get("status", {})))["status"]
-        )
+
+        def reached(found: Manifest) -> bool:
+            return bool(until(found.get("status", {})))
+
+        return self._try(namespace, lambda resource: resource.wait(name, timeout, until=reached)["status"])

@@ -37,7 +37,14 @@ class ClusterBuilder:
         ray_start_params: dict[str, str] | None = None,
     ) -> ClusterBuilder:
         self.cluster, self.succeeded = self.cluster_utils.populate_ray_head(
-            self.cluster, ray_image, service_type, cpu_requests, memory_requests, cpu_limits, memory_limits, ray_start_params
+            self.cluster,
+            ray_image,
+            service_type,
+            cpu_requests,
+            memory_requests,
+            cpu_limits,
+            memory_limits,
+            ray_start_params,
         )
         return self
 
@@ -56,14 +63,29 @@ class ClusterBuilder:
         max_replicas: int = -1,
         ray_start_params: dict[str, str] | None = None,
     ) -> ClusterBuilder:
-        """A bound of -1 follows `replicas`: the least is the same, and the most is three times that."""
+        """A bound of -1 follows `replicas`: the minimum is the same, and the maximum is three times that."""
         if "spec" not in self.cluster:
             log.error("the cluster has no spec: call build_meta first")
             return self
-        least, most = replicas if min_replicas < 0 else min_replicas, replicas * 3 if max_replicas < 0 else max_replicas
-        sizes = (cpu_requests, memory_requests, cpu_limits, memory_limits)
+
+        if min_replicas < 0:
+            min_replicas = replicas
+        if max_replicas < 0:
+            max_replicas = 3 * replicas
+
         group, self.succeeded = self.cluster_utils.populate_worker_group(
-            group_name, ray_image, ray_command, init_image, *sizes, replicas, least, most, ray_start_params
+            group_name,
+            ray_image,
+            ray_command,
+            init_image,
+            cpu_requests,
+            memory_requests,
+            cpu_limits,
+            memory_limits,
+            replicas,
+            min_replicas,
+            max_replicas,
+            ray_start_params,
         )
         if self.succeeded:
             self.cluster["spec"].setdefault("workerGroupSpecs", []).append(group)
@@ -88,6 +110,15 @@ class Director:
 
 
 def _sized(name: str, namespace: str, labels: dict[str, str] | None, replicas: int, cpus: int, gigabytes: int) -> Manifest:
-    sizes = (str(cpus), f"{gigabytes}G", str(2 * cpus), f"{2 * gigabytes}G")
     builder = ClusterBuilder().build_meta(name, namespace, labels).build_head()
-    return builder.build_worker(f"{name}-workers", DEFAULT_IMAGE, None, None, *sizes, replicas, 0, 2 * replicas).get_cluster()
+    builder.build_worker(
+        f"{name}-workers",
+        cpu_requests=str(cpus),
+        memory_requests=f"{gigabytes}G",
+        cpu_limits=str(2 * cpus),
+        memory_limits=f"{2 * gigabytes}G",
+        replicas=replicas,
+        min_replicas=0,
+        max_replicas=2 * replicas,
+    )
+    return builder.get_cluster()

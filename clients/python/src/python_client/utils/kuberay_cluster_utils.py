@@ -10,16 +10,30 @@ from heliostat.builders import Manifest
 
 from python_client.lenient import log
 
+_HEAD_PORTS = {"gcs-server": 6379, "dashboard": 8265, "client": 10001}
+# A command that ends in one of these is a bare shell.
+_SHELL_ENDINGS = ("-c", "-lc", "--")
+
 
 def _resources(cpu_requests: str, memory_requests: str, cpu_limits: str, memory_limits: str) -> Manifest:
-    return {"requests": {"cpu": cpu_requests, "memory": memory_requests}, "limits": {"cpu": cpu_limits, "memory": memory_limits}}
+    return {
+        "requests": {"cpu": cpu_requests, "memory": memory_requests},
+        "limits": {"cpu": cpu_limits, "memory": memory_limits},
+    }
+
+
+def _groups(cluster: Manifest) -> list[Manifest]:
+    groups: list[Manifest] = cluster["spec"].get("workerGroupSpecs", [])
+    return groups
 
 
 def _group(cluster: Manifest, name: str) -> Manifest | None:
-    group = next((each for each in cluster["spec"].get("workerGroupSpecs", []) if each["groupName"] == name), None)
-    if group is None:
-        log.error("there is no worker group %r", name)
-    return group
+    """The group of that name. If there is none, that is logged."""
+    for group in _groups(cluster):
+        if group["groupName"] == name:
+            return group
+    log.error("there is no worker group %r", name)
+    return None
 
 
 class ClusterUtils:
@@ -46,16 +60,17 @@ class ClusterUtils:
         if "spec" not in cluster:
             log.error("the cluster has no spec: call populate_meta first")
             return cluster, False
-        ports = [
-            {"name": name, "containerPort": port} for name, port in (("gcs-server", 6379), ("dashboard", 8265), ("client", 10001))
-        ]
-        resources = _resources(cpu_requests, memory_requests, cpu_limits, memory_limits)
+
+        container = {
+            "name": "ray-head",
+            "image": ray_image,
+            "ports": [{"name": name, "containerPort": port} for name, port in _HEAD_PORTS.items()],
+            "resources": _resources(cpu_requests, memory_requests, cpu_limits, memory_limits),
+        }
         cluster["spec"]["headGroupSpec"] = {
             "serviceType": service_type,
             "rayStartParams": dict(ray_start_params or {}),
-            "template": {
-                "spec": {"containers": [{"name": "ray-head", "image": ray_image, "ports": ports, "resources": resources}]}
-            },
+            "template": {"spec": {"containers": [container]}},
         }
         return cluster, True
 
@@ -78,19 +93,22 @@ class ClusterUtils:
         if not self.is_valid_name(group_name) or not 0 <= min_replicas <= max_replicas:
             log.error("the worker group %r needs a valid name, and 0 <= min_replicas <= max_replicas", group_name)
             return {}, False
+
         resources = _resources(cpu_requests, memory_requests, cpu_limits, memory_limits)
         container: Manifest = {"name": "ray-worker", "image": ray_image, "resources": resources}
         # The operator runs a command before `ray start`, and a bare shell would be an error there.
-        if ray_command and list(ray_command)[-1] not in ("-c", "-lc", "--"):
+        if ray_command and list(ray_command)[-1] not in _SHELL_ENDINGS:
             container["command"] = [ray_command] if isinstance(ray_command, str) else list(ray_command)
-        return {
+
+        group = {
             "groupName": group_name,
             "replicas": replicas,
             "minReplicas": min_replicas,
             "maxReplicas": max_replicas,
             "rayStartParams": dict(ray_start_params or {}),
             "template": {"spec": {"containers": [container]}},
-        }, True
+        }
+        return group, True
 
     def update_worker_group_replicas(
         self, cluster: Manifest, group_name: str, max_replicas: int, min_replicas: int, replicas: int
@@ -98,9 +116,12 @@ class ClusterUtils:
         if not 0 <= min_replicas <= max_replicas:
             log.error("min_replicas must lie between 0 and max_replicas")
             return cluster, False
-        if group := _group(cluster, group_name):
-            group.update(maxReplicas=max_replicas, minReplicas=min_replicas, replicas=replicas)
-        return cluster, bool(group)
+        group = _group(cluster, group_name)
+        if group is None:
+            return cluster, False
+
+        group.update(maxReplicas=max_replicas, minReplicas=min_replicas, replicas=replicas)
+        return cluster, True
 
     def update_worker_group_resources(
         self,
@@ -114,24 +135,39 @@ class ClusterUtils:
     ) -> tuple[Manifest, bool]:
         """Changes the named container, or else the first. Other resources, such as GPUs, are kept."""
         group = _group(cluster, group_name)
-        for container in group["template"]["spec"]["containers"] if group else []:
-            if container_name in ("unspecified", container["name"]):
-                for bound, amounts in _resources(cpu_requests, memory_requests, cpu_limits, memory_limits).items():
-                    container.setdefault("resources", {}).setdefault(bound, {}).update(amounts)
-                return cluster, True
-        return cluster, False
+        if group is None:
+            return cluster, False
+
+        containers = group["template"]["spec"]["containers"]
+        container = next((each for each in containers if container_name in ("unspecified", each["name"])), None)
+        if container is None:
+            return cluster, False
+
+        resources = container.setdefault("resources", {})
+        for bound, amounts in _resources(cpu_requests, memory_requests, cpu_limits, memory_limits).items():
+            resources.setdefault(bound, {}).update(amounts)
+        return cluster, True
 
     def duplicate_worker_group(self, cluster: Manifest, group_name: str, new_group_name: str) -> tuple[Manifest, bool]:
-        group, groups = _group(cluster, group_name), cluster["spec"].get("workerGroupSpecs", [])
-        if not group or not self.is_valid_name(new_group_name) or any(each["groupName"] == new_group_name for each in groups):
+        group = _group(cluster, group_name)
+        if group is None:
             return cluster, False
-        groups.append({**deepcopy(group), "groupName": new_group_name})
+        name_taken = any(each["groupName"] == new_group_name for each in _groups(cluster))
+        if name_taken or not self.is_valid_name(new_group_name):
+            return cluster, False
+
+        duplicate = deepcopy(group)
+        duplicate["groupName"] = new_group_name
+        _groups(cluster).append(duplicate)
         return cluster, True
 
     def delete_worker_group(self, cluster: Manifest, group_name: str) -> tuple[Manifest, bool]:
-        if group := _group(cluster, group_name):
-            cluster["spec"]["workerGroupSpecs"].remove(group)
-        return cluster, bool(group)
+        group = _group(cluster, group_name)
+        if group is None:
+            return cluster, False
+
+        _groups(cluster).remove(group)
+        return cluster, True
 
     def is_valid_name(self, name: str) -> bool:
         return bool(re.fullmatch(r"[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?", name))
