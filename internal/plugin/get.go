@@ -2,8 +2,6 @@ package plugin
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,177 +23,176 @@ import (
 	"github.com/heliostat/heliostat/internal/optional"
 )
 
-// listing is one kind of `get`.
-type listing struct {
-	words []string
-	kind  schema.GroupVersionKind
-	// columns are separated by commas. Those after a | are for -o wide.
-	columns string
-	// rows gives an object's rows: those for one name, or with "" all.
-	rows func(object *unstructured.Unstructured, name string) [][]any
-}
-
-func rowsOf[T any](rows func(*T, string) [][]any) func(*unstructured.Unstructured, string) [][]any {
-	return func(object *unstructured.Unstructured, name string) [][]any {
-		typed := new(T)
-		if text, err := object.MarshalJSON(); err != nil || json.Unmarshal(text, typed) != nil {
-			return nil
-		}
-		return rows(typed, name)
-	}
-}
-
+// getter is one `get`.
 type getter struct {
 	*app
 	listing
-	formats                  *genericclioptions.PrintFlags
-	name, cluster, selector  string
-	all, watching, noHeaders bool
+	formats *genericclioptions.PrintFlags
+
+	name          string
+	cluster       string
+	selector      string
+	allNamespaces bool
+	watching      bool
+	noHeaders     bool
+
 	// shown has each object's last rows, so that a watch repeats none.
-	shown map[string]string
+	shown map[types.UID]string
 }
 
+// showFunc prints one unstructured object, or a list of them.
+type showFunc func(runtime.Object) error
+
 func (a *app) getCommand() *cobra.Command {
-	get := group("get", "List clusters, jobs, services, worker groups and nodes", a.tokenCommand())
+	get := parentCommand("get", "List clusters, jobs, services, worker groups and nodes", a.tokenCommand())
 	get.Aliases = []string{"list"}
-	for _, l := range listings {
-		g := &getter{app: a, listing: l, formats: genericclioptions.NewPrintFlags(""), shown: map[string]string{}}
-		command := &cobra.Command{Use: l.words[0] + " [NAME]", Aliases: l.words[1:], Short: "List " + l.words[1], Args: cobra.MaximumNArgs(1), RunE: a.connected(g.run)}
-		g.formats.AddFlags(command)
-		command.Flag("output").Usage = strings.Replace(command.Flag("output").Usage, "(", "(wide, ", 1)
-		flags := command.Flags()
-		flags.BoolVarP(&g.all, "all-namespaces", "A", false, "List in every namespace.")
-		flags.BoolVarP(&g.watching, "watch", "w", false, "Go on printing changes.")
-		flags.BoolVar(&g.noHeaders, "no-headers", false, "Leave out the table's heading.")
-		flags.StringVarP(&g.selector, "selector", "l", "", "A label selector.")
-		if slices.Equal(l.words, spellings(l.kind.Kind)) {
-			command.ValidArgsFunction = a.completeNames(l.kind.Kind)
-		} else {
-			a.clusterFlag(command, &g.cluster, "List those of this cluster only.")
-		}
-		get.AddCommand(command)
+	for _, listing := range listings {
+		get.AddCommand(a.listingCommand(listing))
 	}
 	return get
 }
 
-func (a *app) tokenCommand() *cobra.Command {
-	return &cobra.Command{Use: "token [TYPE/]NAME", Short: "Print a cluster's auth token", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeTargets,
-		RunE: a.connected(func(ctx context.Context, args []string) error {
-			cluster, err := a.clusterOf(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			token, err := a.token(ctx, cluster)
-			if err != nil {
-				return err
-			} else if token == "" {
-				return fmt.Errorf("RayCluster %s has no token: set spec.authOptions, or create it with --auth", cluster.Name)
-			}
-			a.print("%s", token)
-			return nil
-		})}
-}
-
-func (g *getter) options() (*client.ListOptions, error) {
-	selector := g.selector
-	if g.kind.Kind == "Pod" {
-		selector = strings.TrimPrefix(selector+","+rayv1.LabelNodeType+" in (head,worker),"+rayv1.LabelCluster, ",")
+func (a *app) listingCommand(listing listing) *cobra.Command {
+	g := &getter{
+		app:     a,
+		listing: listing,
+		formats: genericclioptions.NewPrintFlags(""),
+		shown:   map[types.UID]string{},
 	}
-	parsed, err := labels.Parse(selector)
-	return &client.ListOptions{Namespace: g.scope(g.all), LabelSelector: parsed}, err
-}
-
-func (g *getter) matches(object *unstructured.Unstructured) bool {
-	cluster := object.GetName()
-	if g.kind.Kind == "Pod" {
-		cluster = object.GetLabels()[rayv1.LabelCluster]
+	command := &cobra.Command{
+		Use:     listing.words[0] + " [NAME]",
+		Aliases: listing.words[1:],
+		Short:   "List " + listing.plural(),
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    a.connected(g.run),
 	}
-	return (g.cluster == "" || g.cluster == cluster) && len(g.rows(object, g.name)) > 0
+
+	g.formats.AddFlags(command)
+	output := command.Flag("output")
+	output.Usage = strings.Replace(output.Usage, "(", "(wide, ", 1)
+
+	flags := command.Flags()
+	flags.BoolVarP(&g.allNamespaces, "all-namespaces", "A", false, "List in every namespace.")
+	flags.BoolVarP(&g.watching, "watch", "w", false, "Keep printing changes.")
+	flags.BoolVar(&g.noHeaders, "no-headers", false, "Leave out the table's heading.")
+	flags.StringVarP(&g.selector, "selector", "l", "", "A label selector.")
+	if listing.withinCluster {
+		a.clusterFlag(command, &g.cluster, "List only this cluster's "+listing.plural()+".")
+	} else {
+		command.ValidArgsFunction = a.completeNames(listing.kind.Kind)
+	}
+	return command
 }
 
 func (g *getter) run(ctx context.Context, args []string) error {
-	g.name = strings.Join(args, "")
-	options, err := g.options()
+	g.name = optionalArg(args)
+	options, err := g.listOptions()
 	if err != nil {
 		return err
 	}
-	show, err := g.printer()
+	show, err := g.chooseFormat()
 	if err != nil {
 		return err
 	}
+
 	list := optional.ListOf(g.kind)
 	if err := g.client.List(ctx, list, options); err != nil {
 		return err
 	}
 	list.Items = slices.DeleteFunc(list.Items, func(object unstructured.Unstructured) bool { return !g.matches(&object) })
-	switch {
-	case len(list.Items) == 0 && g.name != "" && !g.watching:
-		return apierrors.NewNotFound(schema.GroupResource{Resource: g.words[1]}, g.name)
-	case len(list.Items) == 0 && g.tabular() && !g.watching:
-		g.say("No %s found.", g.words[1])
-	case len(list.Items) == 1 && g.name != "":
-		err = show(&list.Items[0])
-	default:
-		err = show(list)
-	}
-	if err != nil || !g.watching {
+	if err := g.showList(list, show); err != nil {
 		return err
 	}
-	_, err = watchtools.Until(ctx, list.GetResourceVersion(), &cache.ListWatch{WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-		return g.client.Watch(ctx, optional.ListOf(g.kind), options, &client.ListOptions{Raw: &raw})
-	}}, func(event watch.Event) (bool, error) {
-		object, ok := event.Object.(*unstructured.Unstructured)
-		if event.Type == watch.Error {
-			return false, apierrors.FromObject(event.Object)
-		} else if !ok || !g.matches(object) {
-			return false, nil
-		}
-		if event.Type == watch.Deleted {
-			delete(g.shown, string(object.GetUID()))
-		}
-		return false, show(object)
+
+	if !g.watching {
+		return nil
+	}
+	return g.showChanges(ctx, options, list.GetResourceVersion(), show)
+}
+
+func (g *getter) listOptions() (*client.ListOptions, error) {
+	text := g.selector
+	if g.kind == podKind {
+		const rayPods = rayv1.LabelNodeType + " in (head,worker)," + rayv1.LabelCluster
+		text = strings.TrimPrefix(text+","+rayPods, ",")
+	}
+	selector, err := labels.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+
+	options := &client.ListOptions{LabelSelector: selector}
+	if !g.allNamespaces {
+		options.Namespace = g.namespace()
+	}
+	return options, nil
+}
+
+// rowsOf gives those of an object's rows that the command line asks for.
+func (g *getter) rowsOf(object *unstructured.Unstructured) []row {
+	return slices.DeleteFunc(g.rows(object), func(r row) bool {
+		otherName := g.name != "" && r["name"] != g.name
+		otherCluster := g.cluster != "" && r["cluster"] != g.cluster
+		return otherName || otherCluster
+	})
+}
+
+func (g *getter) matches(object *unstructured.Unstructured) bool { return len(g.rowsOf(object)) > 0 }
+
+func (g *getter) showList(list *unstructured.UnstructuredList, show showFunc) error {
+	nothingToShow := len(list.Items) == 0 && !g.watching
+	switch {
+	case nothingToShow && g.name != "":
+		return apierrors.NewNotFound(schema.GroupResource{Resource: g.plural()}, g.name)
+	case nothingToShow && g.tabular():
+		g.say("No %s found.", g.plural())
+		return nil
+	case len(list.Items) == 1 && g.name != "":
+		return show(&list.Items[0])
+	}
+	return show(list)
+}
+
+// showChanges watches from a resource version on, until ctx ends.
+func (g *getter) showChanges(ctx context.Context, options *client.ListOptions, since string, show showFunc) error {
+	source := &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
+			return g.client.Watch(ctx, optional.ListOf(g.kind), options, &client.ListOptions{Raw: &raw})
+		},
+	}
+	_, err := watchtools.Until(ctx, since, source, func(event watch.Event) (bool, error) {
+		return false, g.showEvent(event, show)
 	})
 	return err
 }
 
-func (g *getter) tabular() bool {
-	return !g.formats.OutputFlagSpecified() || *g.formats.OutputFormat == "" || *g.formats.OutputFormat == "wide"
+func (g *getter) showEvent(event watch.Event, show showFunc) error {
+	if event.Type == watch.Error {
+		return apierrors.FromObject(event.Object)
+	}
+	object, ok := event.Object.(*unstructured.Unstructured)
+	if !ok || !g.matches(object) {
+		return nil
+	}
+	if event.Type == watch.Deleted {
+		delete(g.shown, object.GetUID()) // a deletion is shown even if the rows are the same
+	}
+	return show(object)
 }
 
-func (g *getter) printer() (func(runtime.Object) error, error) {
-	if !g.tabular() {
-		printer, err := g.formats.ToPrinter()
-		return func(object runtime.Object) error { return printer.PrintObj(object, g.Out) }, err
+func (g *getter) wide() bool { return *g.formats.OutputFormat == "wide" }
+
+func (g *getter) tabular() bool {
+	return !g.formats.OutputFlagSpecified() || *g.formats.OutputFormat == "" || g.wide()
+}
+
+func (g *getter) chooseFormat() (showFunc, error) {
+	if g.tabular() {
+		return g.asTable(), nil
 	}
-	var table metav1.Table
-	for priority, part := range strings.Split(g.columns, "|") {
-		for name := range strings.SplitSeq(part, ",") {
-			table.ColumnDefinitions = append(table.ColumnDefinitions, metav1.TableColumnDefinition{Name: name, Priority: int32(priority)})
-		}
+	printer, err := g.formats.ToPrinter()
+	if err != nil {
+		return nil, err
 	}
-	// One writer for a whole watch keeps its columns in line.
-	out, printer := printers.GetNewTabWriter(g.Out), printers.NewTablePrinter(printers.PrintOptions{Wide: *g.formats.OutputFormat == "wide", NoHeaders: g.noHeaders})
-	return func(objects runtime.Object) error {
-		table.Rows = nil
-		add := func(item runtime.Object) error {
-			object := item.(*unstructured.Unstructured)
-			rows := g.rows(object, g.name)
-			if text := fmt.Sprint(rows); g.shown[string(object.GetUID())] != text {
-				g.shown[string(object.GetUID())] = text
-				for _, cells := range rows {
-					table.Rows = append(table.Rows, metav1.TableRow{Cells: cells})
-				}
-			}
-			return nil
-		}
-		if list, ok := objects.(*unstructured.UnstructuredList); ok {
-			_ = list.EachListItem(add)
-		} else {
-			_ = add(objects)
-		}
-		if err := printer.PrintObj(table.DeepCopy(), out); err != nil {
-			return err
-		}
-		return out.Flush()
-	}, nil
+	return func(object runtime.Object) error { return printer.PrintObj(object, g.Out) }, nil
 }

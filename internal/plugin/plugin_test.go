@@ -17,13 +17,22 @@ func offline(t *testing.T, stdin string, args ...string) (code int, out, problem
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	streams, in, stdout, stderr := genericiooptions.NewTestIOStreams()
 	in.WriteString(stdin)
-	return Run(t.Context(), args, streams), stdout.String(), stderr.String()
+	code = Run(t.Context(), args, streams)
+	return code, stdout.String(), stderr.String()
 }
 
 func TestWhatIsGeneratedRenders(t *testing.T) {
-	const file = `{name: filed, image: "rayproject/ray:2.54.0", head: {cpu: 1}, worker-groups: [{name: a, gpu: 1}, {replicas: 2}], gke: {gcsfuse: {bucket-name: b, mount-path: /b}}}`
+	const file = `
+name: filed
+image: rayproject/ray:2.54.0
+head: {cpu: 1}
+worker-groups: [{name: a, gpu: 1}, {replicas: 2}]
+gke: {gcsfuse: {bucket-name: b, mount-path: /b}}
+`
 	for want, args := range map[string][]string{
-		"service/dev-headless\n":            {"create", "cluster", "dev", "--dry-run", "--tls", "--auth", "--autoscaler=v2", "--worker-ray-start-params=num-cpus=1"},
+		"service/dev-headless\n": {
+			"create", "cluster", "dev", "--dry-run", "--tls", "--auth", "--autoscaler=v2", "--worker-ray-start-params=num-cpus=1",
+		},
 		"pod/filed-worker-group-1-worker-x": {"create", "cluster", "--dry-run", "--file=-"},
 		"raycluster.ray.io/my-train-":       {"job", "submit", "--dry-run", "--", "python", "src/My_train.py"},
 	} {
@@ -37,17 +46,19 @@ func TestWhatIsGeneratedRenders(t *testing.T) {
 
 func TestBadInputNamesTheCure(t *testing.T) {
 	for want, line := range map[string]string{
-		`worker-memory "4GB" is no amount`:  "create cluster a --dry-run --worker-memory=4GB",
-		"metadata.name: must be at most 53": "create cluster A --dry-run",
-		"gke-tpu-topology":                  "create cluster a --dry-run --worker-tpu=4",
-		"--tls cannot be used with --file":  "create cluster a --file=- --tls",
-		"there is no entrypoint":            "job submit",
-		"--tls describes a new cluster":     "job submit -c a --tls -- true",
-		"nowhere: no such file":             "job submit --working-dir=nowhere -- true",
-		"must be InteractiveMode":           "job submit -f ../../examples/job.yaml -- true",
-		"there is no RayCluster":            "render -f -",
-		`unknown command "clutser"`:         "get clutser",
-		"spec.tlsOptions: is forbidden":     "render -f ../../examples/secure.yaml --operator-flag=--feature-gates=RayClusterMTLS=false",
+		`worker-memory "4GB" is not a valid quantity`: "create cluster a --dry-run --worker-memory=4GB",
+		"metadata.name: must be at most 53":           "create cluster A --dry-run",
+		"gke-tpu-topology":                            "create cluster a --dry-run --worker-tpu=4",
+		"--tls cannot be used with --file":            "create cluster a --file=- --tls",
+		"there is no entrypoint":                      "job submit",
+		"--tls describes a new cluster":               "job submit -c a --tls -- true",
+		"--headers is not a JSON object":              "job submit --headers=[] -- true",
+		"--verify absent holds no certificate":        "job submit --verify=absent -- true",
+		"nowhere: no such file":                       "job submit --working-dir=nowhere -- true",
+		"must be InteractiveMode":                     "job submit -f ../../examples/job.yaml -- true",
+		"there is no RayCluster":                      "render -f -",
+		`unknown command "clutser"`:                   "get clutser",
+		"spec.tlsOptions: is forbidden":               "render -f ../../examples/secure.yaml --operator-flag=--feature-gates=RayClusterMTLS=false",
 	} {
 		code, _, problems := offline(t, "", strings.Fields(line)...)
 		assert.Equal(t, 1, code, line)
@@ -64,7 +75,7 @@ func TestReattachedLogRepeatsNothing(t *testing.T) {
 	var out bytes.Buffer
 	w := &resumingWriter{out: &out}
 	for _, stream := range [][]string{{"one\n", "tw"}, {"one\ntwo\n", "three\n"}, {"one\n"}} {
-		w.seen = 0
+		w.restart()
 		for _, piece := range stream {
 			_, _ = w.Write([]byte(piece))
 		}
@@ -75,9 +86,11 @@ func TestReattachedLogRepeatsNothing(t *testing.T) {
 
 func TestArchiveCannotWriteOutsideItsDirectory(t *testing.T) {
 	var archive bytes.Buffer
-	writer, parent := tar.NewWriter(&archive), t.TempDir()
+	writer := tar.NewWriter(&archive)
 	require.NoError(t, writer.WriteHeader(&tar.Header{Name: "../outside"}))
 	require.NoError(t, writer.Close())
+
+	parent := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(parent, "logs"), 0o755))
 	root, err := os.OpenRoot(filepath.Join(parent, "logs"))
 	require.NoError(t, err)

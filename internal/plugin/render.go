@@ -15,27 +15,22 @@ import (
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
-func (a *app) readManifests(path string) ([]manifest.Document, error) {
-	file, err := a.open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	documents, err := manifest.Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return documents, nil
-}
-
 func (a *app) renderCommand() *cobra.Command {
-	var paths []string
+	command := &cobra.Command{
+		Use:   "render -f FILE",
+		Short: "Check manifests offline, and print the objects that they become",
+		Long: "Check manifests with the operator's own validator, and print the objects that they become.\n" +
+			"Each group is shown by one pod, and Secrets are left out.",
+		Args: cobra.NoArgs,
+	}
+	loadSettings := settingsFlag(command)
 	formats := genericclioptions.NewPrintFlags("").WithDefaultOutput("yaml")
-	command := &cobra.Command{Use: "render -f FILE", Short: "Check manifests offline, and print the objects that they become", Args: cobra.NoArgs,
-		Long: "Check manifests with the operator's own validator, and print the objects that they become.\nEach group is shown by one pod, and Secrets are left out."}
-	settings := settingsFlag(command)
+	formats.AddFlags(command)
+	paths := command.Flags().StringArrayP("filename", "f", nil, "A YAML or JSON file, or - for standard input. It can be repeated.")
+	_ = command.MarkFlagRequired("filename")
+
 	command.RunE = func(*cobra.Command, []string) error {
-		cfg, err := settings()
+		settings, err := loadSettings()
 		if err != nil {
 			return err
 		}
@@ -43,59 +38,95 @@ func (a *app) renderCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		objects, err := a.renderFiles(paths, cfg)
+
+		objects, err := a.renderFiles(*paths, settings)
 		if err != nil {
 			return err
 		}
-		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
-		for _, object := range objects {
-			kind, _, _ := a.scheme.ObjectKinds(object)
-			object.GetObjectKind().SetGroupVersionKind(kind[0])
-			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-			if delete(fields, "status"); err != nil {
-				return err
-			}
-			list.Items = append(list.Items, unstructured.Unstructured{Object: fields})
+		list, err := a.listOf(objects)
+		if err != nil {
+			return err
 		}
-		if format := *formats.OutputFormat; format != "yaml" && format != "name" {
-			return printer.PrintObj(list, a.Out)
+
+		oneByOne := *formats.OutputFormat == "yaml" || *formats.OutputFormat == "name"
+		if oneByOne {
+			return list.EachListItem(func(item runtime.Object) error { return printer.PrintObj(item, a.Out) })
 		}
-		return list.EachListItem(func(item runtime.Object) error { return printer.PrintObj(item, a.Out) })
+		return printer.PrintObj(list, a.Out)
 	}
-	formats.AddFlags(command)
-	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "A YAML or JSON file, or - for standard input. It can be repeated.")
-	_ = command.MarkFlagRequired("filename")
 	return command
 }
 
-// renderFiles tells of every fault in every file, and then fails if there was one.
-func (a *app) renderFiles(paths []string, cfg *config.Config) (objects []client.Object, err error) {
-	found := false
+// renderFiles prints every fault in every file, and then fails if there was one.
+func (a *app) renderFiles(paths []string, settings *config.Config) ([]client.Object, error) {
+	var objects []client.Object
+	var anyFound, anyFault bool
+
 	for _, path := range paths {
-		documents, unreadable := a.readManifests(path)
-		if unreadable != nil {
-			return nil, unreadable
+		documents, err := a.readManifests(path)
+		if err != nil {
+			return nil, err
 		}
-		for _, d := range documents {
-			verdict := validate.Verdict{Faults: d.Faults}
-			if found = found || d.Object != nil || len(d.Faults) > 0; d.Object != nil {
-				d.Object.SetNamespace(a.namespace(d.Object.GetNamespace()))
-				verdict = validate.Object(d.Object, cfg)
+		for _, document := range documents {
+			if document.Object == nil && len(document.Faults) == 0 {
+				continue // the document is of another kind
 			}
-			for _, warning := range verdict.Warnings {
-				a.say("Warning: %s: %s %s: %s", path, d.Kind, d.Name, validate.Findings{warning})
+			anyFound = true
+
+			if document.Object != nil {
+				document.Object.SetNamespace(a.namespaceFor(document.Object.GetNamespace()))
 			}
-			for _, fault := range verdict.Faults {
-				a.say("error: %s: %s %s: %s", path, d.Kind, d.Name, validate.Findings{fault})
-				err = exitCode(1)
-			}
-			if err == nil && d.Object != nil {
-				objects = append(objects, render.Objects(d.Object, cfg)...)
+			faults := a.reviewDocument(path, document, settings)
+			anyFault = anyFault || faults > 0
+			if !anyFault {
+				objects = append(objects, render.Objects(document.Object, settings)...)
 			}
 		}
 	}
-	if !found {
+
+	switch {
+	case !anyFound:
 		return nil, fmt.Errorf("there is no RayCluster, RayJob, RayService or RayCronJob in %v", paths)
+	case anyFault:
+		return nil, exitFailed
 	}
-	return objects, err
+	return objects, nil
+}
+
+// reviewDocument prints a document's warnings and faults, and counts the faults.
+func (a *app) reviewDocument(path string, document manifest.Document, settings *config.Config) int {
+	where := fmt.Sprintf("%s: %s %s", path, document.Kind, document.Name)
+	faults := document.Faults
+	if document.Object != nil {
+		validation := validate.Object(document.Object, settings)
+		faults = validation.Faults
+		for _, warning := range validation.Warnings {
+			a.say("Warning: %s: %s", where, validate.Findings{warning})
+		}
+	}
+
+	for _, fault := range faults {
+		a.say("error: %s: %s", where, validate.Findings{fault})
+	}
+	return len(faults)
+}
+
+// listOf makes a List of objects as a user would write them: with their kinds, and without status.
+func (a *app) listOf(objects []client.Object) (*unstructured.UnstructuredList, error) {
+	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	for _, object := range objects {
+		objectKinds, _, err := a.scheme.ObjectKinds(object)
+		if err != nil {
+			return nil, err
+		}
+		object.GetObjectKind().SetGroupVersionKind(objectKinds[0])
+
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err != nil {
+			return nil, err
+		}
+		delete(fields, "status")
+		list.Items = append(list.Items, unstructured.Unstructured{Object: fields})
+	}
+	return list, nil
 }

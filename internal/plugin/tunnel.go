@@ -3,135 +3,83 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"strconv"
-	"time"
 
-	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/httpstream"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
-	"k8s.io/streaming/pkg/httpstream"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/desired"
-	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/podstate"
 )
 
-const reconnectDelay = 3 * time.Second
+const loopback = "127.0.0.1"
+
+// portPair is one forwarded port. A local port of 0 asks for any that is free.
+type portPair struct{ local, remote int32 }
 
 // tunnel forwards local ports to a head, until its context ends or the connection does.
 type tunnel struct {
-	ports []portforward.ForwardedPort
-	ended chan error
+	ports []portPair
+	ended <-chan error
 }
 
-func shouldFallBack(err error) bool {
-	return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
+// forward opens a tunnel to a cluster's head. A line for each connection goes to connectionLog.
+func (a *app) forward(ctx context.Context, cluster *rayv1.RayCluster, connectionLog io.Writer, ports []portPair) (*tunnel, error) {
+	dialer, err := a.headDialer(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+
+	var wanted []string
+	for _, port := range ports {
+		wanted = append(wanted, fmt.Sprintf("%d:%d", port.local, port.remote))
+	}
+	ready := make(chan struct{})
+	forwarder, err := portforward.NewOnAddresses(dialer, []string{loopback}, wanted, ctx.Done(), ready, connectionLog, connectionLog)
+	if err != nil {
+		return nil, err
+	}
+
+	ended := make(chan error, 1)
+	go func() { ended <- forwarder.ForwardPorts() }()
+	select {
+	case err := <-ended:
+		return nil, cmp.Or(err, ctx.Err())
+	case <-ready:
+	}
+
+	forwarded, err := forwarder.GetPorts()
+	if err != nil {
+		return nil, err
+	}
+	opened := &tunnel{ended: ended}
+	for _, port := range forwarded {
+		opened.ports = append(opened.ports, portPair{local: int32(port.Local), remote: int32(port.Remote)})
+	}
+	return opened, nil
 }
 
-// forward takes ports as LOCAL:REMOTE, where a LOCAL of 0 is any that is free.
-func (a *app) forward(ctx context.Context, cluster *rayv1.RayCluster, chatter io.Writer, ports ...string) (*tunnel, error) {
+func (a *app) headDialer(ctx context.Context, cluster *rayv1.RayCluster) (httpstream.Dialer, error) {
 	heads, err := a.podsOf(ctx, cluster, rayv1.NodeTypeHead)
 	if err != nil {
 		return nil, err
 	}
-	if len(heads) == 0 || heads[0].Status.Phase != corev1.PodRunning {
+	if len(heads) == 0 || !podstate.Running(&heads[0]) {
 		return nil, fmt.Errorf("%s has no running head: see `kubectl ray doctor %[1]s`", targetOf(cluster))
 	}
-	address := a.core.RESTClient().Post().Namespace(cluster.Namespace).Resource("pods").Name(heads[0].Name).SubResource("portforward").URL()
+	address := a.podRequest(&heads[0], "portforward").URL()
+
 	transport, upgrader, err := spdy.RoundTripperFor(a.connection)
 	if err != nil {
 		return nil, err
 	}
-	modern, err := portforward.NewSPDYOverWebsocketDialer(address, a.connection)
+	overSPDY := spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
+	overWebSocket, err := portforward.NewSPDYOverWebsocketDialer(address, a.connection)
 	if err != nil {
 		return nil, err
 	}
-	dialer := portforward.NewFallbackDialer(modern, spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, address), shouldFallBack)
-	ready, t := make(chan struct{}), &tunnel{ended: make(chan error, 1)}
-	forwarder, err := portforward.NewOnAddresses(dialer, []string{"127.0.0.1"}, ports, ctx.Done(), ready, chatter, chatter)
-	if err != nil {
-		return nil, err
-	}
-	go func() { t.ended <- forwarder.ForwardPorts() }()
-	select {
-	case err := <-t.ended:
-		return nil, cmp.Or(err, ctx.Err())
-	case <-ready:
-		t.ports, err = forwarder.GetPorts()
-		return t, err
-	}
-}
-
-// localPort is the port itself if that is free here, and otherwise 0.
-func localPort(port int32) int32 {
-	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
-	if err != nil || listener.Close() != nil {
-		return 0
-	}
-	return port
-}
-
-func (a *app) sessionCommand() *cobra.Command {
-	var verbose bool
-	command := &cobra.Command{Use: "session [TYPE/]NAME", Short: "Forward Ray's dashboard, and its client or Serve port, to this machine", Args: cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeTargets,
-		RunE: a.connected(func(ctx context.Context, args []string) error {
-			chatter := io.Discard
-			if verbose {
-				chatter = a.ErrOut
-			}
-			return a.session(ctx, args[0], chatter)
-		})}
-	command.Flags().BoolVarP(&verbose, "verbose", "v", false, "Tell of each connection.")
-	return command
-}
-
-func (a *app) session(ctx context.Context, name string, chatter io.Writer) error {
-	cluster, err := a.clusterOf(ctx, name)
-	if err != nil {
-		return err
-	}
-	head := rayspec.Head(&cluster.Spec)
-	labels, remote := []string{"Ray Dashboard: http"}, []int32{head.Port(rayspec.DashboardPort)}
-	switch t, _ := parseTarget(name); t.kind {
-	case rayv1.KindRayCluster:
-		labels, remote = append(labels, "Ray Interactive Client: ray"), append(remote, head.Port(rayspec.ClientPort))
-	case rayv1.KindRayService:
-		labels, remote = append(labels, "Ray Serve: http"), append(remote, desired.ServePort(head))
-	}
-	var ports []string
-	for _, port := range remote {
-		ports = append(ports, fmt.Sprintf("%d:%d", localPort(port), port))
-	}
-	t, err := a.forward(ctx, cluster, chatter, ports...)
-	if err != nil {
-		return err
-	}
-	for i, port := range t.ports {
-		ports[i] = fmt.Sprintf("%d:%d", port.Local, port.Remote)
-		a.print("%s://localhost:%d", labels[i], port.Local)
-	}
-	if rayspec.TokenAuth(&cluster.Spec) {
-		a.say("It demands a token: export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$(kubectl ray get token %s)", name)
-	}
-	for err = <-t.ended; ctx.Err() == nil; {
-		a.say("Reconnecting in %s: %v", reconnectDelay, cmp.Or(err, errors.New("the connection has ended")))
-		select {
-		case <-ctx.Done():
-		case <-time.After(reconnectDelay):
-		}
-		// A service may have moved to another cluster meanwhile.
-		if cluster, err = a.clusterOf(ctx, name); err == nil {
-			if t, err = a.forward(ctx, cluster, chatter, ports...); err == nil {
-				err = <-t.ended
-			}
-		}
-	}
-	return nil
+	return portforward.NewFallbackDialer(overWebSocket, overSPDY, lacksWebSockets), nil
 }

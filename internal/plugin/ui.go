@@ -12,27 +12,40 @@ import (
 )
 
 func (a *app) uiCommand() *cobra.Command {
-	command := &cobra.Command{Use: "ui", Short: "Serve the web console on this machine, with your own rights", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "ui",
+		Short: "Serve the web console on this machine, with your own rights",
+		Args:  cobra.NoArgs,
+	}
 	port := command.Flags().Uint16("port", 0, "The local port. The default is any free one.")
-	command.RunE = a.connected(func(ctx context.Context, _ []string) error {
-		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", *port))
-		if err != nil {
-			return fmt.Errorf("--port: %w: choose another, or leave it out", err)
-		}
-		defer listener.Close()
-		address, secret := listener.Addr().String(), rand.Text()
-		callers, err := apiserver.OneUser(a.connection, address, secret)
-		if err != nil {
-			return err
-		}
-		handler, err := apiserver.New(apiserver.Options{Kubernetes: a.connection, Callers: callers, Namespace: a.namespace("")})
-		if err != nil {
-			return err
-		}
-		// The browser is not opened, since the secret would then be on its command line.
-		a.print("Open http://%s/#token=%s", address, secret)
-		a.say("That link acts with your rights until you press Ctrl-C.")
-		return apiserver.Serve(ctx, listener, handler)
-	})
+	command.RunE = a.connected(func(ctx context.Context, _ []string) error { return a.serveConsole(ctx, *port) })
 	return command
+}
+
+func (a *app) serveConsole(ctx context.Context, port uint16) error {
+	listener, err := net.Listen("tcp", fmt.Sprintf("%s:%d", loopback, port))
+	if err != nil {
+		return fmt.Errorf("--port: %w: choose another, or leave it out", err)
+	}
+	defer listener.Close()
+
+	address := listener.Addr().String()
+	secret := rand.Text()
+	callers, err := apiserver.OneUser(a.connection, address, secret)
+	if err != nil {
+		return err
+	}
+	handler, err := apiserver.New(apiserver.Options{
+		Kubernetes: a.connection,
+		Callers:    callers,
+		Namespace:  a.namespace(),
+	})
+	if err != nil {
+		return err
+	}
+
+	// The browser is not opened, since the secret would then be on its command line.
+	a.print("Open http://%s/#token=%s", address, secret)
+	a.say("That link acts with your rights until you press Ctrl-C.")
+	return apiserver.Serve(ctx, listener, handler)
 }

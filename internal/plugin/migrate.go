@@ -1,0 +1,57 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	"github.com/heliostat/heliostat/internal/migrate"
+)
+
+func (a *app) migrateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check",
+		Short: "List what Heliostat would refuse or change; change nothing, and exit with 1 if it would refuse anything",
+		Args:  cobra.NoArgs,
+	}
+	loadSettings := settingsFlag(command)
+	format := formatFlag(command)
+	command.Flags().BoolP("all-namespaces", "A", true, "Check every namespace, as is done unless --namespace is given.")
+
+	command.RunE = a.connected(func(ctx context.Context, _ []string) error {
+		settings, err := loadSettings()
+		if err != nil {
+			return err
+		}
+		items, objects, err := migrate.Check(ctx, a.client, *a.flags.Namespace, settings)
+		if err != nil {
+			return err
+		}
+
+		if err := a.printData(*format, items, func() { a.printItems(items, objects) }); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(items, func(item migrate.Item) bool { return item.Action == migrate.Refuse }) {
+			return exitFailed
+		}
+		return nil
+	})
+	return command
+}
+
+func (a *app) printItems(items []migrate.Item, objects int) {
+	out := printers.GetNewTabWriter(a.Out)
+	if len(items) > 0 {
+		_, _ = fmt.Fprintln(out, "WOULD\tNAMESPACE\tOBJECT\tDETAILS")
+	}
+	for _, item := range items {
+		details := printers.EscapeTerminal(item.Message)
+		_, _ = fmt.Fprintf(out, "%s\t%s\t%s\t%s\n", item.Action, item.Namespace, item.Object, details)
+	}
+	_ = out.Flush()
+
+	a.print("%d objects were checked, with %d findings.", objects, len(items))
+}

@@ -1,0 +1,120 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+const reconnectDelay = 3 * time.Second
+
+// endpoint is one of a head's ports that a session forwards.
+type endpoint struct {
+	title  string
+	scheme string
+	port   int32
+}
+
+func (a *app) sessionCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:               "session [TYPE/]NAME",
+		Short:             "Forward Ray's dashboard, and its client or Serve port, to this machine",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeTargets,
+	}
+	verbose := command.Flags().BoolP("verbose", "v", false, "Print a line for each connection.")
+
+	command.RunE = a.connected(func(ctx context.Context, args []string) error {
+		connectionLog := io.Discard
+		if *verbose {
+			connectionLog = a.ErrOut
+		}
+		return a.runSession(ctx, args[0], connectionLog)
+	})
+	return command
+}
+
+func (a *app) runSession(ctx context.Context, name string, connectionLog io.Writer) error {
+	wanted, err := parseTarget(name)
+	if err != nil {
+		return err
+	}
+	cluster, err := a.clusterOf(ctx, name)
+	if err != nil {
+		return err
+	}
+
+	endpoints := endpointsFor(wanted.kind, rayspec.Head(&cluster.Spec))
+	var ports []portPair
+	for _, each := range endpoints {
+		ports = append(ports, portPair{local: sameOrAnyPort(each.port), remote: each.port})
+	}
+	opened, err := a.forward(ctx, cluster, connectionLog, ports)
+	if err != nil {
+		return err
+	}
+
+	for i, each := range endpoints {
+		a.print("%s: %s://localhost:%d", each.title, each.scheme, opened.ports[i].local)
+	}
+	if rayspec.TokenAuth(&cluster.Spec) {
+		a.say("The cluster demands a token: export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$(kubectl ray get token %s)", name)
+	}
+
+	ended := <-opened.ended
+	for ctx.Err() == nil {
+		a.say("Reconnecting in %s: %v", reconnectDelay, cmp.Or(ended, errors.New("the connection has ended")))
+		select {
+		case <-ctx.Done():
+		case <-time.After(reconnectDelay):
+			ended = a.forwardUntilEnded(ctx, name, connectionLog, opened.ports)
+		}
+	}
+	return nil
+}
+
+// forwardUntilEnded looks the cluster up again, since a service may have moved to another one.
+func (a *app) forwardUntilEnded(ctx context.Context, name string, connectionLog io.Writer, ports []portPair) error {
+	cluster, err := a.clusterOf(ctx, name)
+	if err != nil {
+		return err
+	}
+	opened, err := a.forward(ctx, cluster, connectionLog, ports)
+	if err != nil {
+		return err
+	}
+	return <-opened.ended
+}
+
+func endpointsFor(kind string, head rayspec.Group) []endpoint {
+	dashboard := endpoint{title: "Ray Dashboard", scheme: "http", port: head.Port(rayspec.DashboardPort)}
+	switch kind {
+	case rayv1.KindRayCluster:
+		return []endpoint{dashboard, {title: "Ray Interactive Client", scheme: "ray", port: head.Port(rayspec.ClientPort)}}
+	case rayv1.KindRayService:
+		return []endpoint{dashboard, {title: "Ray Serve", scheme: "http", port: desired.ServePort(head)}}
+	}
+	return []endpoint{dashboard}
+}
+
+// sameOrAnyPort is the port itself if that is free on this machine, and otherwise 0.
+func sameOrAnyPort(port int32) int32 {
+	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(int(port))))
+	if err != nil {
+		return 0
+	}
+	if err := listener.Close(); err != nil {
+		return 0
+	}
+	return port
+}

@@ -1,0 +1,148 @@
+package plugin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+func (s *clusterShape) rayVersion() string {
+	return cmp.Or(s.RayVersion, rayspec.StockImageVersion(s.Image), defaultRayVersion)
+}
+
+// spec builds the cluster that the shape describes.
+func (s *clusterShape) spec() (*rayv1.RayClusterSpec, error) {
+	head, err := s.template(s.Head, rayv1.NodeTypeHead)
+	if err != nil {
+		return nil, err
+	}
+	workers, err := s.workerGroups()
+	if err != nil {
+		return nil, err
+	}
+	spec := &rayv1.RayClusterSpec{
+		RayVersion:       s.rayVersion(),
+		HeadGroupSpec:    rayv1.HeadGroupSpec{RayStartParams: s.Head.RayStartParams, Template: head},
+		WorkerGroupSpecs: workers,
+	}
+
+	if autoscaler := rayv1.AutoscalerVersion(s.Autoscaler.Version); autoscaler != "" {
+		if autoscaler != rayv1.AutoscalerV1 && autoscaler != rayv1.AutoscalerV2 {
+			return nil, fmt.Errorf("autoscaler %q is unknown: use v1 or v2", autoscaler)
+		}
+		spec.EnableInTreeAutoscaling = new(true)
+		spec.AutoscalerOptions = &rayv1.AutoscalerOptions{Version: &autoscaler}
+	}
+	if s.TLS {
+		spec.TLSOptions = &rayv1.TLSOptions{Enabled: new(true)}
+	}
+	if s.Auth {
+		spec.AuthOptions = &rayv1.AuthOptions{Mode: rayv1.AuthModeToken}
+	}
+	return spec, nil
+}
+
+func (s *clusterShape) workerGroups() ([]rayv1.WorkerGroupSpec, error) {
+	shapes := s.Workers
+	if shapes == nil {
+		shapes = make([]groupShape, 1) // a file without worker-groups gets the default one
+	}
+
+	var groups []rayv1.WorkerGroupSpec
+	for i, shape := range shapes {
+		if i > 0 && shape.Name == "" {
+			shape.Name = "worker-group-" + strconv.Itoa(i)
+		}
+		group, err := s.workerGroup(shape)
+		if err != nil {
+			return nil, err
+		}
+		groups = append(groups, group)
+	}
+	return groups, nil
+}
+
+func (s *clusterShape) workerGroup(g groupShape) (rayv1.WorkerGroupSpec, error) {
+	if ptr.Deref(g.Replicas, 0) < 0 {
+		return rayv1.WorkerGroupSpec{}, errors.New("worker-replicas is negative: use 0 or more")
+	}
+	template, err := s.template(g, rayv1.NodeTypeWorker)
+	if err != nil {
+		return rayv1.WorkerGroupSpec{}, err
+	}
+
+	return rayv1.WorkerGroupSpec{
+		GroupName:      cmp.Or(g.Name, defaultGroup),
+		Replicas:       cmp.Or(g.Replicas, new(int32(1))),
+		MinReplicas:    cmp.Or(g.MinReplicas, new(int32(0))),
+		MaxReplicas:    cmp.Or(g.MaxReplicas, new(int32(math.MaxInt32))),
+		NumOfHosts:     cmp.Or(g.NumOfHosts, 1),
+		RayStartParams: g.RayStartParams,
+		Template:       template,
+	}, nil
+}
+
+func (s *clusterShape) template(g groupShape, nodeType string) (corev1.PodTemplateSpec, error) {
+	resources, err := g.resources(nodeType)
+	if err != nil {
+		return corev1.PodTemplateSpec{}, err
+	}
+	if _, wantsTPUs := resources[rayspec.ResourceTPU]; wantsTPUs {
+		if err := checkTPUSelectors(g.NodeSelectors); err != nil {
+			return corev1.PodTemplateSpec{}, err
+		}
+	}
+
+	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+		ServiceAccountName: s.ServiceAccount,
+		NodeSelector:       g.NodeSelectors,
+		Containers: []corev1.Container{{
+			Name:      "ray-" + nodeType,
+			Image:     cmp.Or(s.Image, "rayproject/ray:"+s.rayVersion()),
+			Resources: corev1.ResourceRequirements{Requests: resources, Limits: resources.DeepCopy()},
+		}},
+	}}
+	if s.GKE.GCSFuse != nil {
+		if err := s.GKE.GCSFuse.mount(&template); err != nil {
+			return corev1.PodTemplateSpec{}, err
+		}
+	}
+	return template, nil
+}
+
+// resources leaves out those of which the group wants none.
+func (g *groupShape) resources(nodeType string) (corev1.ResourceList, error) {
+	amounts := []struct {
+		flag string
+		name corev1.ResourceName
+		text string
+	}{
+		{flag: "cpu", name: corev1.ResourceCPU, text: cmp.Or(g.CPU, defaultCPU)},
+		{flag: "memory", name: corev1.ResourceMemory, text: cmp.Or(g.Memory, defaultMemory)},
+		{flag: "gpu", name: "nvidia.com/gpu", text: g.GPU},
+		{flag: "tpu", name: rayspec.ResourceTPU, text: g.TPU},
+		{flag: "ephemeral-storage", name: corev1.ResourceEphemeralStorage, text: g.EphemeralStorage},
+	}
+
+	resources := corev1.ResourceList{}
+	for _, amount := range amounts {
+		quantity, err := resource.ParseQuantity(cmp.Or(amount.text, "0"))
+		if err != nil || quantity.Sign() < 0 {
+			const format = "%s-%s %q is not a valid quantity: write it as in 2, 500m or 4Gi"
+			return nil, fmt.Errorf(format, nodeType, amount.flag, amount.text)
+		}
+		if !quantity.IsZero() {
+			resources[amount.name] = quantity
+		}
+	}
+	return resources, nil
+}

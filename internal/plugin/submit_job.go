@@ -1,0 +1,137 @@
+package plugin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/manifest"
+)
+
+// maxNameStem bounds the part of a job's name that comes from its script's.
+const maxNameStem = 30
+
+var (
+	// plainWord needs no quotes in a shell.
+	plainWord  = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	notInAName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]+`)
+)
+
+// buildJob makes the RayJob that the command line describes, and validates it.
+func (s *submission) buildJob(args []string) (*rayv1.RayJob, error) {
+	job, err := s.baseJob()
+	if err != nil {
+		return nil, err
+	}
+
+	spec := &job.Spec
+	spec.Entrypoint = cmp.Or(entrypointOf(args), spec.Entrypoint)
+	if spec.Entrypoint == "" {
+		return nil, errors.New("there is no entrypoint: put it after --, as in `-- python train.py`")
+	}
+
+	job.Name = cmp.Or(s.name, job.Name, nameStem(args)+"-"+randomSuffix())
+	job.Namespace = s.namespaceFor(job.Namespace)
+	spec.JobID = cmp.Or(s.id, spec.JobID, job.Name+"-"+randomSuffix())
+	spec.EntrypointNumCpus = cmp.Or(s.cpus, spec.EntrypointNumCpus)
+	spec.EntrypointNumGpus = cmp.Or(s.gpus, spec.EntrypointNumGpus)
+	spec.EntrypointResources = cmp.Or(s.resources, spec.EntrypointResources)
+	if s.flags.Changed(ttlFlag) {
+		spec.ShutdownAfterJobFinishes = true
+		spec.TTLSecondsAfterFinished = s.ttl
+	}
+	return job, s.validate(job)
+}
+
+// baseJob is the job in --filename, or a job on --ray-cluster, or a job with a new cluster.
+func (s *submission) baseJob() (*rayv1.RayJob, error) {
+	hasCluster := s.file != "" || s.cluster != ""
+	if flag := firstGiven(s.shapeFlags); flag != "" && hasCluster {
+		return nil, fmt.Errorf("%s describes a new cluster, so it cannot be used with --filename or --ray-cluster", flag)
+	}
+	if s.file != "" {
+		return s.readJob()
+	}
+
+	job := &rayv1.RayJob{
+		ObjectMeta: metav1.ObjectMeta{Labels: s.shape.Labels, Annotations: s.shape.Annotations},
+		Spec:       rayv1.RayJobSpec{SubmissionMode: rayv1.InteractiveMode},
+	}
+	if s.cluster != "" {
+		job.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: s.cluster}
+		return job, nil
+	}
+
+	clusterSpec, err := s.shape.spec()
+	if err != nil {
+		return nil, err
+	}
+	job.Spec.RayClusterSpec = clusterSpec
+	return job, nil
+}
+
+func (s *submission) readJob() (*rayv1.RayJob, error) {
+	documents, err := s.readManifests(s.file)
+	if err != nil {
+		return nil, err
+	}
+	documents = slices.DeleteFunc(documents, func(document manifest.Document) bool { return document.Kind != rayv1.KindRayJob })
+	if len(documents) != 1 {
+		return nil, fmt.Errorf("%s has %d RayJobs: it needs one", s.file, len(documents))
+	}
+
+	job, ok := documents[0].Object.(*rayv1.RayJob)
+	if !ok {
+		return nil, fmt.Errorf("%s: %s", s.file, documents[0].Faults)
+	}
+	if job.Spec.SubmissionMode != rayv1.InteractiveMode {
+		return nil, fmt.Errorf("%s: spec.submissionMode must be InteractiveMode; use `kubectl apply` for any other", s.file)
+	}
+
+	// manifest.Read gives a placeholder name to an object that has only a generateName.
+	if job.GenerateName != "" && strings.HasSuffix(job.Name, "xxxxx") {
+		job.Name = job.GenerateName + randomSuffix()
+	}
+	return job, nil
+}
+
+func randomSuffix() string { return rand.String(desired.SuffixLength) }
+
+// entrypointOf keeps each word whole. A single word is a whole shell command.
+func entrypointOf(words []string) string {
+	if len(words) == 1 {
+		return words[0]
+	}
+
+	var quoted []string
+	for _, word := range words {
+		if !plainWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		quoted = append(quoted, word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// nameStem names a job after the first Python script in its entrypoint.
+func nameStem(words []string) string {
+	const fallback = "job"
+	at := slices.IndexFunc(words, func(word string) bool { return plainWord.MatchString(word) && strings.HasSuffix(word, ".py") })
+	if at < 0 {
+		return fallback
+	}
+
+	script := strings.TrimSuffix(filepath.Base(words[at]), ".py")
+	stem := notInAName.ReplaceAllString(strings.ToLower(script), "-")
+	stem = stem[:min(len(stem), maxNameStem)]
+	return cmp.Or(strings.Trim(stem, "-"), fallback)
+}
