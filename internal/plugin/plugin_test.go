@@ -58,7 +58,8 @@ func TestBadInputNamesTheCure(t *testing.T) {
 		"must be InteractiveMode":                     "job submit -f ../../examples/job.yaml -- true",
 		"there is no RayCluster":                      "render -f -",
 		`unknown command "clutser"`:                   "get clutser",
-		"spec.tlsOptions: is forbidden":               "render -f ../../examples/secure.yaml --operator-flag=--feature-gates=RayClusterMTLS=false",
+
+		"spec.tlsOptions: is forbidden": "render -f ../../examples/secure.yaml --operator-flag=--feature-gates=RayClusterMTLS=false",
 	} {
 		code, _, problems := offline(t, "", strings.Fields(line)...)
 		assert.Equal(t, 1, code, line)

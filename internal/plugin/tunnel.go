@@ -26,8 +26,8 @@ type tunnel struct {
 	ended <-chan error
 }
 
-// forward opens a tunnel to a cluster's head. A line for each connection goes to connectionLog.
-func (a *app) forward(ctx context.Context, cluster *rayv1.RayCluster, connectionLog io.Writer, ports []portPair) (*tunnel, error) {
+// forward opens a tunnel to a cluster's head. A line for each connection goes to log.
+func (a *app) forward(ctx context.Context, cluster *rayv1.RayCluster, log io.Writer, ports []portPair) (*tunnel, error) {
 	dialer, err := a.headDialer(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (a *app) forward(ctx context.Context, cluster *rayv1.RayCluster, connection
 		wanted = append(wanted, fmt.Sprintf("%d:%d", port.local, port.remote))
 	}
 	ready := make(chan struct{})
-	forwarder, err := portforward.NewOnAddresses(dialer, []string{loopback}, wanted, ctx.Done(), ready, connectionLog, connectionLog)
+	forwarder, err := portforward.NewOnAddresses(dialer, []string{loopback}, wanted, ctx.Done(), ready, log, log)
 	if err != nil {
 		return nil, err
 	}
