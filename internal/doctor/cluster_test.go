@@ -197,7 +197,8 @@ func TestCausesThatOnlyStatusShows(t *testing.T) {
 		"QuotaExceeded in group small of RayCluster c: no room": overQuota,
 		"InvalidRayClusterSpec in RayCluster c: bad":            invalid,
 		"FailedToCreateService in RayCluster c: denied":         cluster(fails("Ready", "FailedToCreateService", "denied")),
-		"RollingUpdateHalted in RayCluster c: stuck":            cluster(allReady, holds("PodsOutdated", "RollingUpdateHalted", "stuck")),
+		"RollingUpdateHalted in RayCluster c: stuck": cluster(
+			allReady, holds("PodsOutdated", "RollingUpdateHalted", "stuck")),
 		"CertificateExpiring in RayCluster c: soon": cluster(
 			allReady, holds(rayv1.ConditionCertificateExpiring, "MTLSCertificateExpiringSoon", "soon")),
 	} {
@@ -267,4 +268,17 @@ func TestControlCharactersAreRemoved(t *testing.T) {
 	require.Len(t, report.Findings, 2)
 	assert.Equal(t, "pod h: container ray cannot start: gone", report.Findings[0].Problem)
 	assert.Equal(t, []string{"red", "té\tb"}, report.Findings[1].Log)
+}
+
+func TestControlCharacterCannotBeAssembledFromBrokenBytes(t *testing.T) {
+	assert.NotContains(t, plain("\xc2\x00\x9b2J"), "\u009b")
+}
+
+func TestControlCharactersAreRemovedFromAnEventsReason(t *testing.T) {
+	w := with(head(), worker(waiting("ContainerCreating", "")), warning("w", "FailedMount\x1b[2J", "secret absent"))
+
+	report := w.examine(t, cluster(starting))
+
+	assert.Equal(t, []string{"FailedMount in group small of RayCluster c: pod w: secret absent"}, found(report))
+	assert.Contains(t, tree(report.Tree), "    broken Pod w: FailedMount")
 }

@@ -57,7 +57,8 @@ var controls = regexp.MustCompile("\x1b\\[[0-9;?]*[a-zA-Z]|[\x00-\x08\x0b-\x1f\x
 
 // plain removes whatever could repaint a terminal.
 func plain(text string) string {
-	return controls.ReplaceAllString(text, "")
+	// Invalid bytes go first: two of them could join into a control character once what is between them is removed.
+	return controls.ReplaceAllString(strings.ToValidUTF8(text, "\ufffd"), "")
 }
 
 // lastLines gives the end of a log, without blank lines and fit to print.

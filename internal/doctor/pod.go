@@ -142,7 +142,7 @@ func (v *visit) kubeletFailure(ctx context.Context, pod *corev1.Pod) *Finding {
 	var finding *Finding
 	for _, event := range events.Items {
 		if strings.HasPrefix(event.Reason, "Failed") && event.Reason != "FailedScheduling" {
-			finding = &Finding{Cause: event.Reason, Problem: "pod " + pod.Name + ": " + event.Message}
+			finding = &Finding{Cause: plain(event.Reason), Problem: "pod " + pod.Name + ": " + event.Message}
 		}
 	}
 	return finding
