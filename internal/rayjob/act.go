@@ -2,102 +2,196 @@ package rayjob
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"strconv"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-// act carries a plan out, up to the first action that the API server refuses.
-func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) (refusal *cause) {
-	job := *s.job
-	job.Status = *p.status
-	b := desired.JobBuilder{Job: &job, Config: r.config}
-	const submitter = "RayJobSubmitter"
-	subjects := map[string]string{
-		rayv1.KindRayCluster: "RayCluster " + s.job.Status.RayClusterName, submitter: "Job " + job.Name + ", the submitter", rayv1.KindRayJob: "this RayJob",
-	}
-	do := func(wanted bool, verb apply.Change, kind string, action func() error) {
-		if !wanted || refusal != nil {
-			return
-		}
-		if err := action(); err != nil {
-			refusal = &cause{"FailedTo" + string(verb) + kind, clip.Text(err.Error(), maxMessage)}
-		} else {
-			r.events.Normal(s.job, string(verb)+"d"+kind, fmt.Sprintf("%sd %s", verb, subjects[kind]))
-		}
-	}
-	// Neither of these may hold up the job's verdict.
+// Kinds as the reasons of events name them.
+const (
+	kindSubmitter = "RayJobSubmitter"
+	kindService   = "Service"
+	kindPodGroup  = "PodGroup"
+)
+
+// refusals are the refused writes of a plan that are to be tried again.
+type refusals struct {
+	// blocking has ended the plan, and keeps the job in its stage.
+	blocking *cause.Cause
+	// tolerated lets the job go on.
+	tolerated *cause.Cause
+}
+
+// act carries a plan out, up to the first refusal that blocks the job.
+func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) refusals {
+	b := s.builder(p.status)
+	var refused refusals
+
+	// Neither the result nor the Service may hold up Ray's verdict, so they only warn of a failure.
 	if p.saveResult {
-		if err := r.saveResult(ctx, b, s.report.Log); err != nil {
-			r.events.Warning(s.job, "FailedToSaveResult", err.Error())
-		}
+		r.saveResult(ctx, s, b)
 	}
 	if p.applyService {
-		if live, change, err := r.Apply(ctx, b.Service(s.cluster)); err != nil && !apierrors.IsConflict(err) {
-			r.events.Warning(s.job, "FailedTo"+string(change)+"Service", err.Error())
-		} else if err == nil && change == apply.Update {
-			for _, finding := range apply.DescribeDrift(live) {
-				r.events.Warning(s.job, "AdoptedAsFound", finding)
-			}
+		r.applyService(ctx, s, b)
+	}
+
+	if p.applyPodGroup != nil {
+		err := r.applyPodGroup(ctx, s, p.applyPodGroup)
+		if err != nil && p.createCluster {
+			return refusals{blocking: refusalOf(apply.Create, kindPodGroup, err)}
+		}
+		if err != nil {
+			refused.tolerated = r.warn(s.job, reasons.Refused(apply.Update, kindPodGroup), err)
 		}
 	}
-	if err := r.syncGang(ctx, s, p, b); err != nil && p.createCluster {
-		refusal = &cause{"FailedToCreatePodGroup", clip.Text(err.Error(), maxMessage)}
-	} else if err != nil {
-		r.events.Warning(s.job, "FailedToUpdatePodGroup", err.Error())
-		p.alarm.At(s.now.Add(retryDelay))
+	if p.deletePodGroup {
+		refused.tolerated = r.deletePodGroup(ctx, s)
 	}
-	do(p.createCluster, apply.Create, rayv1.KindRayCluster, func() error { return r.Client.Create(ctx, b.Cluster()) })
-	do(p.createSubmitter, apply.Create, submitter, func() error {
-		return r.Client.Create(ctx, b.Submitter(s.cluster, desired.Builder{Cluster: s.cluster, Config: r.config}.HeadPosture(s.head)))
-	})
-	do(p.deleteSubmitter && s.submitter.DeletionTimestamp == nil, apply.Delete, submitter, func() error { return r.Delete(ctx, s.submitter) })
-	do(p.delete == rayv1.DeleteWorkers, apply.Update, rayv1.KindRayCluster, func() error { return r.suspendWorkers(ctx, s.cluster) })
-	do(p.delete == rayv1.DeleteCluster && s.cluster.DeletionTimestamp == nil, apply.Delete, rayv1.KindRayCluster, func() error { return r.Delete(ctx, s.cluster) })
-	do(p.delete == rayv1.DeleteSelf, apply.Delete, rayv1.KindRayJob, func() error { return r.Delete(ctx, s.job) })
-	return refusal
+
+	refused.blocking = r.changeWorkload(ctx, s, p, b)
+	return refused
 }
 
-func (r *reconciler) suspendWorkers(ctx context.Context, cluster *rayv1.RayCluster) error {
-	var edits []map[string]any
-	for i := range cluster.Spec.WorkerGroupSpecs {
-		edits = append(edits, map[string]any{"op": "add", "path": fmt.Sprintf("/spec/workerGroupSpecs/%d/suspend", i), "value": true})
+// changeWorkload creates and deletes the cluster, the submitter and the job itself. It stops at the first refusal.
+func (r *reconciler) changeWorkload(ctx context.Context, s *snapshot, p *plan, b desired.JobBuilder) *cause.Cause {
+	if p.createCluster {
+		if refusal := r.createCluster(ctx, s, b); refusal != nil {
+			return refusal
+		}
 	}
-	patch, err := json.Marshal(edits)
+	if p.createSubmitter {
+		if refusal := r.createSubmitter(ctx, s, b); refusal != nil {
+			return refusal
+		}
+	}
+	if p.deleteSubmitter {
+		if refusal := r.deleteSubmitter(ctx, s); refusal != nil {
+			return refusal
+		}
+	}
+
+	switch p.deletion {
+	case rayv1.DeleteWorkers:
+		return r.suspendWorkers(ctx, s)
+	case rayv1.DeleteCluster:
+		return r.deleteCluster(ctx, s)
+	case rayv1.DeleteSelf:
+		return r.deleteJob(ctx, s)
+	}
+	return nil
+}
+
+func (r *reconciler) createCluster(ctx context.Context, s *snapshot, b desired.JobBuilder) *cause.Cause {
+	if err := r.Client.Create(ctx, b.Cluster()); err != nil {
+		return refusalOf(apply.Create, rayv1.KindRayCluster, err)
+	}
+	r.events.Normal(s.job, reasons.Done(apply.Create, rayv1.KindRayCluster), "Created RayCluster "+s.job.Status.RayClusterName)
+	return nil
+}
+
+func (r *reconciler) createSubmitter(ctx context.Context, s *snapshot, b desired.JobBuilder) *cause.Cause {
+	posture := desired.Builder{Cluster: s.cluster, Config: r.config}.HeadPosture(s.head)
+	if err := r.Client.Create(ctx, b.Submitter(s.cluster, posture)); err != nil {
+		return refusalOf(apply.Create, kindSubmitter, err)
+	}
+	r.events.Normal(s.job, reasons.Done(apply.Create, kindSubmitter), "Created Job "+s.job.Name+", the submitter")
+	return nil
+}
+
+func (r *reconciler) deleteSubmitter(ctx context.Context, s *snapshot) *cause.Cause {
+	if s.submitter.DeletionTimestamp != nil {
+		return nil
+	}
+	if err := r.Delete(ctx, s.submitter); err != nil {
+		return refusalOf(apply.Delete, kindSubmitter, err)
+	}
+	r.events.Normal(s.job, reasons.Done(apply.Delete, kindSubmitter), "Deleted Job "+s.job.Name+", the submitter")
+	return nil
+}
+
+func (r *reconciler) suspendWorkers(ctx context.Context, s *snapshot) *cause.Cause {
+	var edits []string
+	for i := range s.cluster.Spec.WorkerGroupSpecs {
+		edits = append(edits, fmt.Sprintf(`{"op":"add","path":"/spec/workerGroupSpecs/%d/suspend","value":true}`, i))
+	}
+	patch := client.RawPatch(types.JSONPatchType, []byte("["+strings.Join(edits, ",")+"]"))
+
+	// Patch writes the answer into its object, which must not be the snapshot's.
+	if err := r.Client.Patch(ctx, s.cluster.DeepCopy(), patch); client.IgnoreNotFound(err) != nil {
+		return refusalOf(apply.Update, rayv1.KindRayCluster, err)
+	}
+	r.events.Normal(s.job, reasons.Done(apply.Update, rayv1.KindRayCluster), "Updated RayCluster "+s.cluster.Name)
+	return nil
+}
+
+func (r *reconciler) deleteCluster(ctx context.Context, s *snapshot) *cause.Cause {
+	if s.cluster.DeletionTimestamp != nil {
+		return nil
+	}
+	if err := r.Delete(ctx, s.cluster); err != nil {
+		return refusalOf(apply.Delete, rayv1.KindRayCluster, err)
+	}
+	r.events.Normal(s.job, reasons.Done(apply.Delete, rayv1.KindRayCluster), "Deleted RayCluster "+s.cluster.Name)
+	return nil
+}
+
+func (r *reconciler) deleteJob(ctx context.Context, s *snapshot) *cause.Cause {
+	if err := r.Delete(ctx, s.job); err != nil {
+		return refusalOf(apply.Delete, rayv1.KindRayJob, err)
+	}
+	r.events.Normal(s.job, reasons.Done(apply.Delete, rayv1.KindRayJob), "Deleted this RayJob")
+	return nil
+}
+
+func (r *reconciler) applyService(ctx context.Context, s *snapshot, b desired.JobBuilder) {
+	live, change, err := r.Apply(ctx, b.Service(s.cluster))
+	if apierrors.IsConflict(err) {
+		return
+	}
 	if err != nil {
-		return err
+		r.events.Warning(s.job, reasons.Refused(change, kindService), err.Error())
+		return
 	}
-	return client.IgnoreNotFound(r.Client.Patch(ctx, cluster, client.RawPatch(types.JSONPatchType, patch)))
+	if change == apply.Update {
+		for _, drift := range apply.DescribeDrift(live) {
+			r.events.Warning(s.job, reasons.AdoptedAsFound, drift)
+		}
+	}
 }
 
-// saveResult keeps the latest attempt's exit code and log where they outlive its cluster.
-func (r *reconciler) saveResult(ctx context.Context, b desired.JobBuilder, log string) error {
-	status := &b.Job.Status
-	result := b.Result(map[string]string{"jobId": status.JobID, "jobStatus": string(status.JobStatus), "log": log})
-	if code := status.RayJobInfo.ExitCode; code != nil {
-		result.Data["exitCode"] = strconv.Itoa(int(*code))
+func (r *reconciler) applyPodGroup(ctx context.Context, s *snapshot, group *unstructured.Unstructured) error {
+	if s.volcanoErr != nil {
+		return fmt.Errorf("the operator schedules gangs with Volcano, but %w", s.volcanoErr)
 	}
-	if err := r.Client.Create(ctx, result.DeepCopy()); !apierrors.IsAlreadyExists(err) {
-		return err
+	_, _, err := r.Apply(ctx, group)
+	return apply.IgnoreStale(err)
+}
+
+func (r *reconciler) deletePodGroup(ctx context.Context, s *snapshot) *cause.Cause {
+	if err := r.Delete(ctx, s.podGroup); err != nil {
+		return r.warn(s.job, reasons.FailedToCleanupBatchScheduler, err)
 	}
-	earlier := &corev1.ConfigMap{}
-	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(result), earlier); err != nil {
-		return err
-	}
-	if !metav1.IsControlledBy(earlier, b.Job) {
-		return fmt.Errorf("ConfigMap %s exists and does not belong to this job", result.Name)
-	}
-	earlier.Data = result.Data
-	return r.Client.Update(ctx, earlier)
+	r.events.Normal(s.job, reasons.BatchSchedulerCleanedUp, "Deleted PodGroup "+s.podGroup.GetName())
+	return nil
+}
+
+// warn sends the event for a refusal that status will not show, and returns the refusal.
+func (r *reconciler) warn(job *rayv1.RayJob, reason string, err error) *cause.Cause {
+	r.events.Warning(job, reason, err.Error())
+	return cause.FromError(reason, err)
+}
+
+func refusalOf(change apply.Change, kind string, err error) *cause.Cause {
+	return cause.New(reasons.Refused(change, kind), clip.Text(err.Error(), maxMessage))
 }

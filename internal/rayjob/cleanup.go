@@ -9,32 +9,68 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/alarm"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// cleanUp stops a job that a deadline cut short, and applies the deletion that is due.
+// longestLogPatience bounds how long a finished job's cluster waits for the operator's submitter to copy the log.
+const longestLogPatience = 30 * time.Second
+
+// cleanUp lets a job stop that a deadline cut short, and plans the deletion that is due.
 func (p *planner) cleanUp() {
-	end := cmp.Or(p.status.EndTime, &metav1.Time{}).Time
 	p.copyRecord()
 	// A submitter that has not submitted yet must not do so now.
-	p.deleteSubmitter = p.status.JobStatus == "" && p.submitter != nil && p.submitterEnd() == nil
-	var due rayv1.DeletionPolicyType
-	for _, rule := range p.deletionRules() {
-		if p.passed(end.Add(time.Duration(rule.Condition.TTLSeconds)*time.Second)) && rayspec.Strength(rule.Policy) > rayspec.Strength(due) {
-			due = rule.Policy
-		}
+	p.deleteSubmitter = p.status.JobStatus == "" && p.submitterJobBusy()
+
+	end := cmp.Or(p.status.EndTime, &metav1.Time{}).Time
+	due, next := p.dueDeletion(end)
+	p.alarm.At(next)
+	if !p.hasEffect(due) {
+		return
 	}
-	if due == "" || !p.stopped(end) || due != rayv1.DeleteSelf && !p.ownsCluster() {
+
+	stopDeadline := end.Add(stopPatience)
+	if p.notSeenToStop() && p.now.Before(stopDeadline) {
+		p.alarm.At(stopDeadline)
 		return
 	}
 	// The submitter's log should be whole before the cluster goes.
-	if ray.Ended(p.status.JobStatus) && p.submitterBusy() && !p.passed(end.Add(p.logPatience())) {
+	logDeadline := end.Add(p.logPatience())
+	if ray.Ended(p.status.JobStatus) && p.submitterBusy() && p.now.Before(logDeadline) {
+		p.alarm.At(logDeadline)
 		return
 	}
-	if due != rayv1.DeleteWorkers || slices.ContainsFunc(rayspec.Workers(&p.cluster.Spec), func(g rayspec.Group) bool { return !g.Suspended() }) {
-		p.delete = due
+	p.deletion = due
+}
+
+// dueDeletion gives the strongest policy whose time has come, and the time of the next rule. Either can be zero.
+func (p *planner) dueDeletion(end time.Time) (rayv1.DeletionPolicyType, time.Time) {
+	var strongest rayv1.DeletionPolicyType
+	var later alarm.Alarm
+	for _, rule := range p.deletionRules() {
+		at := end.Add(time.Duration(rule.Condition.TTLSeconds) * time.Second)
+		if p.now.Before(at) {
+			later.At(at)
+		} else if rayspec.Strength(rule.Policy) > rayspec.Strength(strongest) {
+			strongest = rule.Policy
+		}
 	}
+	return strongest, later.Next
+}
+
+// hasEffect reports whether a policy has anything left to delete. A shared cluster is never touched.
+func (s *snapshot) hasEffect(policy rayv1.DeletionPolicyType) bool {
+	switch policy {
+	case rayv1.DeleteSelf:
+		return true
+	case rayv1.DeleteCluster:
+		return s.ownsCluster()
+	case rayv1.DeleteWorkers:
+		active := func(group rayspec.Group) bool { return !group.Suspended() }
+		return s.ownsCluster() && slices.ContainsFunc(rayspec.Workers(&s.cluster.Spec), active)
+	}
+	return false
 }
 
 // logPatience is short for the operator's own submitter, and nothing for the user's, which conclude has waited for.
@@ -42,22 +78,21 @@ func (p *planner) logPatience() time.Duration {
 	if rayspec.HasOwnSubmitter(p.spec) {
 		return 0
 	}
-	return min(p.config.SubmitterGracePeriod, 30*time.Second)
+	return min(p.config.SubmitterGracePeriod, longestLogPatience)
 }
 
 // deletionRules puts all three ways of asking for deletion as the rules that match the job's outcome.
 func (p *planner) deletionRules() []rayv1.DeletionRule {
 	strategy := ptr.Deref(p.spec.DeletionStrategy, rayv1.DeletionStrategy{})
 	if len(strategy.DeletionRules) > 0 {
-		return slices.DeleteFunc(slices.Clone(strategy.DeletionRules), func(rule rayv1.DeletionRule) bool {
-			return !ptr.Equal(rule.Condition.JobStatus, &p.status.JobStatus) && !ptr.Equal(rule.Condition.JobDeploymentStatus, &p.status.JobDeploymentStatus)
-		})
+		return matchingRules(strategy.DeletionRules, p.status)
 	}
-	rule := rayv1.DeletionRule{Condition: rayv1.DeletionCondition{TTLSeconds: p.spec.TTLSecondsAfterFinished}}
+
 	legacy := strategy.OnFailure
 	if p.status.JobStatus == rayv1.RayJobSucceeded {
 		legacy = strategy.OnSuccess
 	}
+	rule := rayv1.DeletionRule{Condition: rayv1.DeletionCondition{TTLSeconds: p.spec.TTLSecondsAfterFinished}}
 	switch {
 	case legacy != nil:
 		rule.Policy = ptr.Deref(legacy.Policy, rayv1.DeleteNone)
@@ -69,4 +104,16 @@ func (p *planner) deletionRules() []rayv1.DeletionRule {
 		rule.Policy = rayv1.DeleteCluster
 	}
 	return []rayv1.DeletionRule{rule}
+}
+
+func matchingRules(rules []rayv1.DeletionRule, status *rayv1.RayJobStatus) []rayv1.DeletionRule {
+	var matching []rayv1.DeletionRule
+	for _, rule := range rules {
+		byVerdict := ptr.Equal(rule.Condition.JobStatus, &status.JobStatus)
+		byStage := ptr.Equal(rule.Condition.JobDeploymentStatus, &status.JobDeploymentStatus)
+		if byVerdict || byStage {
+			matching = append(matching, rule)
+		}
+	}
+	return matching
 }

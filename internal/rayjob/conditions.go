@@ -2,57 +2,67 @@ package rayjob
 
 import (
 	"cmp"
-	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/clip"
 )
 
+// maxStatusMessage keeps a message well within what the API server accepts in a condition.
+const maxStatusMessage = 16 << 10
+
 // setConditions keeps Complete always, with what the job is waiting for, and Failed and Suspended while they hold.
 func (p *planner) setConditions() {
-	status, stage := p.status, p.status.JobDeploymentStatus
-	status.ObservedGeneration, status.Message = p.job.Generation, clip.Text(status.Message, 16<<10)
-	set := func(kind string, holds bool, why cause) {
-		condition := metav1.Condition{
-			Type: kind, Status: metav1.ConditionFalse, Reason: cmp.Or(why.reason, string(stage)), Message: why.message,
-			ObservedGeneration: p.job.Generation, LastTransitionTime: *p.timestamp(),
-		}
-		if holds {
-			condition.Status = metav1.ConditionTrue
-		}
-		if holds || kind == rayv1.ConditionComplete {
-			meta.SetStatusCondition(&status.Conditions, condition)
-		} else {
-			meta.RemoveStatusCondition(&status.Conditions, kind)
-		}
+	p.status.ObservedGeneration = p.job.Generation
+	p.status.Message = clip.Text(p.status.Message, maxStatusMessage)
+	stage := p.status.JobDeploymentStatus
+
+	if stage == rayv1.JobComplete {
+		p.setCondition(rayv1.ConditionComplete, metav1.ConditionTrue, p.outcome())
+	} else {
+		p.setCondition(rayv1.ConditionComplete, metav1.ConditionFalse, p.whyIncomplete())
 	}
-	why, outcome := p.delay, cause{status.Reason, status.Message}
-	if finished(status) || stage == rayv1.JobValidationFailed {
-		why = outcome
-	} else if stage != p.job.Status.JobDeploymentStatus {
-		why = cause{} // it was about the stage before
+
+	if p.hasFailed() {
+		p.setCondition(rayv1.ConditionFailed, metav1.ConditionTrue, p.outcome())
+	} else {
+		meta.RemoveStatusCondition(&p.status.Conditions, rayv1.ConditionFailed)
 	}
-	set(rayv1.ConditionComplete, stage == rayv1.JobComplete, why)
-	set(rayv1.ConditionFailed, stage == rayv1.JobFailed || stage == rayv1.JobValidationFailed, outcome)
-	set(rayv1.ConditionJobSuspended, stage == rayv1.JobSuspending || stage == rayv1.JobSuspended, cause{})
+
+	if stage == rayv1.JobSuspending || stage == rayv1.JobSuspended {
+		p.setCondition(rayv1.ConditionJobSuspended, metav1.ConditionTrue, cause.Cause{})
+	} else {
+		meta.RemoveStatusCondition(&p.status.Conditions, rayv1.ConditionJobSuspended)
+	}
 }
 
-// tearDownBegan is when the job was suspended, or its attempt failed.
-func tearDownBegan(status *rayv1.RayJobStatus) time.Time {
-	if condition := meta.FindStatusCondition(status.Conditions, rayv1.ConditionJobSuspended); condition != nil {
-		return condition.LastTransitionTime.Time
-	}
-	if attempts := status.FailedAttempts; len(attempts) > 0 {
-		return attempts[len(attempts)-1].Time.Time
-	}
-	return time.Time{}
+// setCondition lets the job's stage stand in for a cause that has no reason.
+func (p *planner) setCondition(kind string, status metav1.ConditionStatus, why cause.Cause) {
+	meta.SetStatusCondition(&p.status.Conditions, metav1.Condition{
+		Type:               kind,
+		Status:             status,
+		Reason:             cmp.Or(why.Reason, string(p.status.JobDeploymentStatus)),
+		Message:            why.Message,
+		ObservedGeneration: p.job.Generation,
+		LastTransitionTime: *p.timestamp(),
+	})
 }
 
-// warnedDelay reports whether a reason for waiting deserves a Warning event.
-func warnedDelay(reason string) bool {
-	return reason == "RayClusterNotFound" || strings.HasPrefix(reason, "FailedTo")
+func (p *planner) hasFailed() bool {
+	return p.status.JobDeploymentStatus == rayv1.JobFailed || p.status.JobDeploymentStatus == rayv1.JobValidationFailed
+}
+
+func (p *planner) outcome() cause.Cause { return *cause.New(p.status.Reason, p.status.Message) }
+
+func (p *planner) whyIncomplete() cause.Cause {
+	if p.hasFailed() {
+		return p.outcome()
+	}
+	if p.status.JobDeploymentStatus != p.job.Status.JobDeploymentStatus {
+		return cause.Cause{} // the delay was about the stage that the job is leaving
+	}
+	return p.delay
 }

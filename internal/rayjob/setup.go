@@ -17,9 +17,11 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/raypoll"
 )
 
+// clusterIndex finds jobs by the name of their cluster.
 const clusterIndex = "cluster"
 
 // Setup adds the controller to a manager.
@@ -36,34 +38,56 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		heads:    heads,
 		poller:   &raypoll.Jobs{HTTP: heads.HTTP},
 	}
+
 	if _, err := mgr.GetCache().GetInformer(ctx, &batchv1.Job{}); err != nil {
 		return err
 	}
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &rayv1.RayJob{}, clusterIndex, func(job client.Object) []string {
-		return []string{job.(*rayv1.RayJob).Status.RayClusterName}
-	}); err != nil {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &rayv1.RayJob{}, clusterIndex, clusterNameOf); err != nil {
 		return err
 	}
-	controller, err := builder.ControllerManagedBy(mgr).For(&rayv1.RayJob{}).Owns(&batchv1.Job{}).
-		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOn)).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOn)).
-		WatchesRawSource(r.poller.Source()).Build(r)
-	r.optional.Watch = func(_ context.Context, kind client.Object) error {
-		return controller.Watch(source.Kind(mgr.GetCache(), kind, handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &rayv1.RayJob{})))
+
+	controller, err := builder.ControllerManagedBy(mgr).
+		For(&rayv1.RayJob{}).
+		Owns(&batchv1.Job{}).
+		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnCluster)).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnHead)).
+		WatchesRawSource(r.poller.Source()).
+		Build(r)
+	if err != nil {
+		return err
 	}
-	return err
+	r.optional.Watch = func(_ context.Context, kind client.Object) error {
+		wakeOwner := handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &rayv1.RayJob{})
+		return controller.Watch(source.Kind(mgr.GetCache(), kind, wakeOwner))
+	}
+	return nil
 }
 
-// jobsOn finds the jobs that run on a cluster, given the cluster or its head.
-func (r *reconciler) jobsOn(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-	cluster := object.GetName()
-	if pod, ok := object.(*corev1.Pod); ok {
-		if cluster = pod.Labels[rayv1.LabelCluster]; pod.Labels[rayv1.LabelNodeType] != rayv1.NodeTypeHead {
-			return nil
-		}
+func clusterNameOf(job client.Object) []string {
+	return []string{job.(*rayv1.RayJob).Status.RayClusterName}
+}
+
+func (r *reconciler) jobsOnCluster(ctx context.Context, cluster client.Object) []reconcile.Request {
+	return r.jobsOn(ctx, cluster.GetNamespace(), cluster.GetName())
+}
+
+func (r *reconciler) jobsOnHead(ctx context.Context, object client.Object) []reconcile.Request {
+	pod := object.(*corev1.Pod)
+	if !podstate.IsHead(pod) {
+		return nil
 	}
+	return r.jobsOn(ctx, pod.Namespace, pod.Labels[rayv1.LabelCluster])
+}
+
+// jobsOn finds the jobs that run on a cluster.
+func (r *reconciler) jobsOn(ctx context.Context, namespace, cluster string) []reconcile.Request {
 	var jobs rayv1.RayJobList
-	_ = r.Client.List(ctx, &jobs, client.InNamespace(object.GetNamespace()), client.MatchingFields{clusterIndex: cluster}, client.UnsafeDisableDeepCopy)
+	onCluster := client.MatchingFields{clusterIndex: cluster}
+	if err := r.Client.List(ctx, &jobs, client.InNamespace(namespace), onCluster, client.UnsafeDisableDeepCopy); err != nil {
+		return nil
+	}
+
+	var requests []reconcile.Request
 	for i := range jobs.Items {
 		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&jobs.Items[i])})
 	}

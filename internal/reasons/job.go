@@ -15,3 +15,14 @@ const (
 	RayUnreachable      = "RayUnreachable"
 	InvalidRayJobSpec   = "InvalidRayJobSpec"
 )
+
+// Reasons that only a RayJob's events have, besides those that Refused and Done make.
+const (
+	Started                       = "Started"
+	Completed                     = "Completed"
+	Failed                        = "Failed"
+	FailedToStopJob               = "FailedToStopJob"
+	FailedToSaveResult            = "FailedToSaveResult"
+	BatchSchedulerCleanedUp       = "BatchSchedulerCleanedUp"
+	FailedToCleanupBatchScheduler = "FailedToCleanupBatchScheduler"
+)

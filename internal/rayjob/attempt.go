@@ -1,0 +1,153 @@
+package rayjob
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/backoff"
+	"github.com/heliostat/heliostat/internal/reasons"
+	"github.com/heliostat/heliostat/internal/validate"
+)
+
+const (
+	// stopPatience is how long a stopped job may take to end, as for a checkpoint, before its cluster goes.
+	stopPatience = 15 * time.Second
+	// keptAttempts is how many failed attempts status lists.
+	keptAttempts = 10
+
+	// The delay between two attempts doubles from the first to the longest.
+	firstAttemptDelay   = 2 * time.Second
+	longestAttemptDelay = 5 * time.Minute
+)
+
+// beginAttempt stores an attempt's names. Nothing is created until they are stored, so a restart duplicates nothing.
+func (p *planner) beginAttempt() {
+	faults := validate.Job(p.job, p.config)
+	if len(faults) > 0 {
+		p.markInvalid(faults)
+		return
+	}
+
+	p.clearAttempt()
+	if p.spec.Suspend {
+		p.status.JobDeploymentStatus = rayv1.JobSuspended
+		return
+	}
+
+	p.status.JobDeploymentStatus = rayv1.JobInitializing
+	p.status.StartTime = p.timestamp()
+	p.status.RayClusterName = cmp.Or(p.spec.ClusterSelector[rayv1.LabelCluster], p.job.Name+"-"+p.clusterSuffix)
+	if p.mode() != rayv1.InteractiveMode {
+		p.status.JobID = cmp.Or(p.spec.JobID, p.job.Name+"-"+p.idSuffix)
+	}
+}
+
+// markInvalid holds a job that has not started, until its spec is corrected.
+func (p *planner) markInvalid(faults validate.Findings) {
+	p.clearAttempt()
+	p.status.JobDeploymentStatus = rayv1.JobValidationFailed
+	p.status.Reason = reasons.ValidationFailed
+	p.status.Message = faults.String()
+	p.status.StartTime = nil
+}
+
+// clearAttempt leaves in status only what outlasts an attempt.
+func (p *planner) clearAttempt() {
+	was := *p.status
+	*p.status = rayv1.RayJobStatus{
+		JobDeploymentStatus: was.JobDeploymentStatus,
+		StartTime:           was.StartTime,
+		Conditions:          was.Conditions,
+		FailedAttempts:      was.FailedAttempts,
+		Succeeded:           new(ptr.Deref(was.Succeeded, 0)),
+		Failed:              new(ptr.Deref(was.Failed, 0)),
+	}
+}
+
+// fail ends the attempt. The stage Failed and endTime are never stored between attempts: clients take them for final.
+func (p *planner) fail(reason, message string) {
+	status := p.status
+	status.Reason = reason
+	status.Message = message
+	status.Failed = new(ptr.Deref(status.Failed, 0) + 1)
+
+	attempts := append(status.FailedAttempts, rayv1.FailedAttempt{
+		RayClusterName: status.RayClusterName,
+		Reason:         reason,
+		Message:        message,
+		ExitCode:       status.RayJobInfo.ExitCode,
+		StartTime:      status.StartTime,
+		Time:           *p.timestamp(),
+	})
+	status.FailedAttempts = attempts[max(len(attempts)-keptAttempts, 0):]
+
+	final := reason == rayv1.ReasonDeadlineExceeded || reason == rayv1.ReasonStatusCheckTimeout
+	retriesLeft := *status.Failed <= ptr.Deref(p.spec.BackoffLimit, 0)
+	if retriesLeft && !final {
+		status.JobDeploymentStatus = rayv1.JobRetrying
+		return
+	}
+	status.JobDeploymentStatus = rayv1.JobFailed
+	status.EndTime = p.timestamp()
+}
+
+// tearDown lets the job stop, and removes what the attempt made. It completes even if suspend is withdrawn.
+func (p *planner) tearDown() {
+	stage := p.status.JobDeploymentStatus
+	p.waitFor(string(stage), "the operator is stopping the job and deleting its cluster")
+	p.deleteSubmitter = p.submitter != nil
+
+	stopDeadline := tearDownBegan(p.status).Add(stopPatience)
+	if p.notSeenToStop() && p.now.Before(stopDeadline) {
+		p.alarm.At(stopDeadline)
+		return
+	}
+	if p.ownsCluster() {
+		p.deletion = rayv1.DeleteCluster
+		return
+	}
+	if p.submitter != nil {
+		return // the end of its deletion wakes the job
+	}
+
+	if stage == rayv1.JobSuspending {
+		p.clearAttempt()
+		p.status.JobDeploymentStatus = rayv1.JobSuspended
+		return
+	}
+	p.retry()
+}
+
+// tearDownBegan is when the job was suspended, or its attempt failed.
+func tearDownBegan(status *rayv1.RayJobStatus) time.Time {
+	if suspended := meta.FindStatusCondition(status.Conditions, rayv1.ConditionJobSuspended); suspended != nil {
+		return suspended.LastTransitionTime.Time
+	}
+	return lastFailure(status)
+}
+
+// lastFailure is when the latest attempt failed, or zero.
+func lastFailure(status *rayv1.RayJobStatus) time.Time {
+	attempts := status.FailedAttempts
+	if len(attempts) == 0 {
+		return time.Time{}
+	}
+	return attempts[len(attempts)-1].Time.Time
+}
+
+// retry begins the next attempt once the delay after the last one is over.
+func (p *planner) retry() {
+	delay := backoff.Doubling(firstAttemptDelay, longestAttemptDelay, ptr.Deref(p.status.Failed, 1))
+	due := lastFailure(p.status).Add(delay)
+	if p.now.Before(due) {
+		p.waitFor(reasons.Retrying, fmt.Sprintf("the job is waiting %s before the next attempt", delay))
+		p.alarm.At(due)
+		return
+	}
+	p.beginAttempt()
+}

@@ -1,0 +1,80 @@
+package rayjob
+
+import (
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/alarm"
+	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/reasons"
+)
+
+const (
+	// sharedStopPatience is longer than stopPatience, because no deletion of the cluster will end the job.
+	sharedStopPatience = time.Minute
+	// stopCheck is how often a deleted job looks whether Ray has stopped it.
+	stopCheck = time.Second
+)
+
+// needsFinalizer reports whether a job lacks the finalizer that it must have before anything is created for it.
+func needsFinalizer(job *rayv1.RayJob) bool {
+	starting := job.DeletionTimestamp == nil && job.Status.JobDeploymentStatus == rayv1.JobInitializing
+	return starting && !finalizer.Has(job, rayv1.FinalizerRayJob)
+}
+
+// finalPlan is one step in the deletion of a job.
+type finalPlan struct {
+	deleteSubmitter bool
+	removeFinalizer bool
+	// warning is set if the job goes although Ray may still run it.
+	warning *cause.Cause
+	alarm   alarm.Alarm
+}
+
+// planFinalizing keeps a deleted job until Ray has stopped it. Nothing holds a deletion up for longer than a minute.
+func planFinalizing(s *snapshot) finalPlan {
+	if !finalizer.Has(s.job, rayv1.FinalizerRayJob) {
+		return finalPlan{}
+	}
+	p := finalPlan{deleteSubmitter: s.submitter != nil && s.submitter.DeletionTimestamp == nil}
+
+	// Ray is given no order for a job that cannot be decoded, so there is no stop to wait for.
+	if s.job.DecodeError != "" || !s.notSeenToStop() {
+		p.removeFinalizer = true
+		return p
+	}
+
+	patience := sharedStopPatience
+	if s.ownsCluster() {
+		patience = stopPatience
+	}
+	if s.now.Before(s.job.DeletionTimestamp.Add(patience)) {
+		p.alarm.At(s.now.Add(stopCheck))
+		return p
+	}
+
+	p.warning = cause.Newf(reasons.FailedToStopJob, "Job %s was not seen to stop. %s", s.job.Status.JobID, s.report.Failure)
+	p.removeFinalizer = true
+	return p
+}
+
+// finalize carries a finalPlan out. A submitter that cannot be deleted now is collected with the job.
+func (r *reconciler) finalize(ctx context.Context, s *snapshot, p finalPlan) (reconcile.Result, error) {
+	if p.deleteSubmitter {
+		if err := r.Delete(ctx, s.submitter); err != nil {
+			r.events.Warning(s.job, reasons.Refused(apply.Delete, kindSubmitter), err.Error())
+		}
+	}
+	if p.warning != nil {
+		r.events.Warning(s.job, p.warning.Reason, p.warning.Message)
+	}
+	if p.removeFinalizer {
+		return reconcile.Result{}, apply.IgnoreStale(finalizer.Remove(ctx, r.Client, s.job, rayv1.FinalizerRayJob))
+	}
+	return p.alarm.Result(time.Now()), nil
+}

@@ -1,0 +1,57 @@
+package rayjob
+
+import (
+	"time"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+)
+
+// mustInterrupt reports whether suspension or a deadline ends the attempt now.
+func (p *planner) mustInterrupt() bool {
+	return p.spec.Suspend || p.overdue(p.activeDeadline()) || p.overdue(p.preRunningDeadline())
+}
+
+// interrupt ends an attempt for which mustInterrupt holds.
+func (p *planner) interrupt() {
+	if p.spec.Suspend {
+		p.status.JobDeploymentStatus = rayv1.JobSuspending
+		return
+	}
+
+	waitedFor := ""
+	if why := p.clusterDelay(); why.Message != "" {
+		waitedFor = ": " + why.Message
+	}
+	if p.overdue(p.activeDeadline()) {
+		p.fail(rayv1.ReasonDeadlineExceeded, "The job did not end within activeDeadlineSeconds"+waitedFor)
+		return
+	}
+	p.fail(rayv1.ReasonPreRunningDeadlineExceeded, "The job did not start within preRunningDeadlineSeconds"+waitedFor)
+}
+
+// watchDeadlines sets the alarm for the deadlines of an attempt that goes on.
+func (p *planner) watchDeadlines() {
+	p.alarm.At(p.activeDeadline())
+	p.alarm.At(p.preRunningDeadline())
+}
+
+func (p *planner) activeDeadline() time.Time { return p.deadlineAfter(p.spec.ActiveDeadlineSeconds) }
+
+func (p *planner) preRunningDeadline() time.Time {
+	if p.status.JobDeploymentStatus == rayv1.JobRunning {
+		return time.Time{}
+	}
+	return p.deadlineAfter(p.spec.PreRunningDeadlineSeconds)
+}
+
+// deadlineAfter counts from the attempt's start. The zero time stands for no deadline.
+func (p *planner) deadlineAfter(seconds *int32) time.Time {
+	if seconds == nil || p.status.StartTime == nil {
+		return time.Time{}
+	}
+	return p.status.StartTime.Add(time.Duration(*seconds) * time.Second)
+}
+
+func (s *snapshot) overdue(deadline time.Time) bool {
+	return !deadline.IsZero() && !s.now.Before(deadline)
+}

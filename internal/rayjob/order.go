@@ -1,0 +1,101 @@
+package rayjob
+
+import (
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/raypoll"
+)
+
+// lateSubmission is how long after a job's end its dying submitter could still submit it.
+const lateSubmission = time.Minute
+
+// instructRay has the poller submit, follow or stop the job in the background. A nil order ends the polling.
+func (r *reconciler) instructRay(job *rayv1.RayJob, order *raypoll.JobOrder) {
+	key := client.ObjectKeyFromObject(job)
+	if order == nil {
+		r.poller.Forget(key)
+		return
+	}
+	r.poller.Follow(key, *order)
+}
+
+// planOrder is the stored order with its address. It is nil if Ray cannot be asked, or need not be.
+func planOrder(s *snapshot) *raypoll.JobOrder {
+	order := s.storedOrder()
+	if order == nil || s.dashboardErr != nil || s.neverReachedRay() {
+		return nil
+	}
+	order.Dashboard = s.dashboard
+	return order
+}
+
+// storedOrder is what the poller should do for the job, or nil. It follows from the stored status and never
+// from a plan, so Ray is not told anything that a restart would forget.
+func (s *snapshot) storedOrder() *raypoll.JobOrder {
+	if s.cluster == nil || s.job.DecodeError != "" {
+		return nil
+	}
+	status := &s.job.Status
+	switch {
+	case s.job.DeletionTimestamp != nil || finished(status) || tearingDown(status):
+		return s.orderToStop()
+	case status.JobDeploymentStatus == rayv1.JobRunning:
+		return s.orderWhileRunning()
+	case status.JobDeploymentStatus == rayv1.JobInitializing:
+		return s.orderWhileInitializing()
+	}
+	return nil
+}
+
+func (s *snapshot) orderToFollow() *raypoll.JobOrder {
+	return &raypoll.JobOrder{
+		Attempt: string(s.job.UID) + "/" + s.job.Status.RayClusterName,
+		ID:      s.job.Status.JobID,
+		Session: s.job.Status.RaySession,
+	}
+}
+
+func (s *snapshot) orderToStop() *raypoll.JobOrder {
+	if !s.mayBeRunning() {
+		return nil
+	}
+	order := s.orderToFollow()
+	order.Stop = true
+	return order
+}
+
+func (s *snapshot) orderWhileRunning() *raypoll.JobOrder {
+	if ray.Ended(s.job.Status.JobStatus) {
+		return nil
+	}
+	order := s.orderToFollow()
+	if s.mode() == rayv1.HTTPMode && s.job.Status.JobStatus == "" {
+		order.Submit = desired.JobBuilder{Job: s.job}.Request()
+	}
+	return order
+}
+
+func (s *snapshot) orderWhileInitializing() *raypoll.JobOrder {
+	// A sidecar submits as soon as its head is up.
+	if s.mode() == rayv1.SidecarMode && s.headHasAddress() {
+		return s.orderToFollow()
+	}
+	if !s.needsSession() || s.cluster.Status.State != rayv1.ClusterReady {
+		return nil
+	}
+	sessionOnly := s.orderToFollow()
+	sessionOnly.ID = ""
+	return sessionOnly
+}
+
+// neverReachedRay reports whether Ray lacks a job that ended too long ago for its submitter to submit it now.
+func (s *snapshot) neverReachedRay() bool {
+	end := s.job.Status.EndTime
+	tooLate := end != nil && s.now.After(end.Add(lateSubmission))
+	return tooLate && s.report.Answered() && s.report.Job == nil
+}

@@ -1,0 +1,74 @@
+package rayjob
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/metrics"
+	"github.com/heliostat/heliostat/internal/reasons"
+)
+
+// report stores a status that has changed, and then sends the events for the change.
+func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv1.RayJobStatus) error {
+	if equality.Semantic.DeepEqual(&job.Status, status) {
+		return nil
+	}
+	if err := r.written.Write(ctx, r.Client, job, status); err != nil {
+		return err
+	}
+
+	r.announceDelay(job, status)
+	if status.JobDeploymentStatus != job.Status.JobDeploymentStatus {
+		log.FromContext(ctx).Info("Stage changed", "stage", status.JobDeploymentStatus, "reason", status.Reason)
+		r.announceStage(job, status)
+	}
+	return nil
+}
+
+// announceDelay warns of a new delay that is the job's own, and that a person may have to end.
+func (r *reconciler) announceDelay(job *rayv1.RayJob, status *rayv1.RayJobStatus) {
+	before := meta.FindStatusCondition(job.Status.Conditions, rayv1.ConditionComplete)
+	after := meta.FindStatusCondition(status.Conditions, rayv1.ConditionComplete)
+	if before != nil && before.Reason == after.Reason {
+		return
+	}
+	if after.Reason == reasons.RayClusterNotFound || reasons.IsRefusal(after.Reason) {
+		r.events.Warning(job, after.Reason, after.Message)
+	}
+}
+
+// announceStage sends the event, and records the metric, for the stage that a job has entered.
+func (r *reconciler) announceStage(job *rayv1.RayJob, status *rayv1.RayJobStatus) {
+	switch status.JobDeploymentStatus {
+	case rayv1.JobValidationFailed:
+		r.events.Warning(job, reasons.InvalidRayJobSpec, status.Message)
+	case rayv1.JobRunning:
+		if status.StartTime != nil {
+			metrics.TimeToReady.WithLabelValues(rayv1.KindRayJob).Observe(time.Since(status.StartTime.Time).Seconds())
+		}
+		r.events.Normal(job, reasons.Started, "Job "+status.JobID+" is starting on RayCluster "+status.RayClusterName)
+	case rayv1.JobRetrying:
+		message := fmt.Sprintf("Attempt %d failed: %s", ptr.Deref(status.Failed, 0), withoutLog(status.Message))
+		r.events.Warning(job, reasons.Retrying, message)
+	case rayv1.JobSuspended:
+		r.events.Normal(job, reasons.Suspended, "The job is suspended")
+	case rayv1.JobComplete:
+		r.events.Normal(job, reasons.Completed, "Ray's verdict is "+string(status.JobStatus))
+	case rayv1.JobFailed:
+		r.events.Warning(job, reasons.Failed, status.Reason+": "+withoutLog(status.Message))
+	}
+}
+
+// withoutLog cuts the driver's last lines off Ray's message. They are not for everyone who reads events.
+func withoutLog(message string) string {
+	summary, _, _ := strings.Cut(message, ", last available logs")
+	return summary
+}
