@@ -16,20 +16,22 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/backoff"
+	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/metrics"
+	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/statuspatch"
 	"github.com/heliostat/heliostat/internal/validate"
 )
-
-const retryDelay = 5 * time.Second
 
 type reconciler struct {
 	apply.Applier
 	config  *config.Config
 	events  events.Recorder
 	written statuspatch.Writer
+	backoff backoff.ByObject
 }
 
 // Setup adds the controller to a manager.
@@ -37,83 +39,131 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCronJob{}); err != nil {
 		return err
 	}
-	return builder.ControllerManagedBy(mgr).For(&rayv1.RayCronJob{}).Owns(&rayv1.RayJob{}).Complete(&reconciler{
+	r := &reconciler{
 		Applier: apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:  cfg,
 		events:  events.Recorder{Sink: mgr.GetEventRecorder("raycronjob-controller")},
-	})
+	}
+	return builder.ControllerManagedBy(mgr).
+		For(&rayv1.RayCronJob{}).
+		Owns(&rayv1.RayJob{}).
+		Complete(r)
 }
 
+// Reconcile observes, plans, acts and reports.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	cron, p, err := r.plan(ctx, r.Client, request)
-	if p != nil && (p.create != nil || len(p.remove) > 0) {
-		// A lagging cache could show a tick as due whose job has come and gone, or miss an active job.
-		cron, p, err = r.plan(ctx, r.Live, request)
-	}
-	if p == nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
-	if err := r.act(ctx, cron, p); err != nil {
-		p.status.LastScheduleTime, p.status.Active, p.wake = cron.Status.LastScheduleTime, cron.Status.Active, time.Now().Add(retryDelay)
-		p.status.Conditions = cron.Status.DeepCopy().Conditions
-		p.setReady(cron, metav1.ConditionFalse, "FailedToCreateRayJob", err.Error(), time.Now())
-	}
-	if err := r.report(ctx, cron, p.status); err != nil || p.wake.IsZero() {
+	key := request.NamespacedName
+	s, err := r.observe(ctx, r.Client, key)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(p.wake), time.Millisecond)}, nil
+	if s == nil {
+		r.written.Forget(key)
+		r.backoff.Forget(key)
+		return reconcile.Result{}, nil
+	}
+	if r.written.Stale(s.cron) {
+		return reconcile.Result{}, nil
+	}
+	p := planRuns(s)
+
+	// A lagging cache could show a tick as due whose job has come and gone, or miss an active job.
+	if p.changesJobs() {
+		s, err = r.observe(ctx, r.Live, key)
+		if s == nil {
+			return reconcile.Result{}, err
+		}
+		p = planRuns(s)
+	}
+
+	refusal := r.act(ctx, s.cron, p)
+	if refusal != nil {
+		p = planRefused(s, p, *refusal)
+		p.alarm.At(r.backoff.Refused(s.cron, *refusal, time.Now()))
+	} else {
+		r.backoff.Forget(key)
+	}
+
+	if err := r.report(ctx, s.cron, p.status); err != nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
+	}
+	return p.alarm.Result(time.Now()), nil
 }
 
-func (r *reconciler) plan(ctx context.Context, from client.Reader, request reconcile.Request) (*rayv1.RayCronJob, *plan, error) {
-	cron, list := &rayv1.RayCronJob{}, &rayv1.RayJobList{}
-	if err := from.Get(ctx, request.NamespacedName, cron); err != nil || cron.DeletionTimestamp != nil {
-		return nil, nil, err
+// observe reads a RayCronJob and its jobs. The snapshot is nil if the RayCronJob is gone, or is being deleted.
+func (r *reconciler) observe(ctx context.Context, from client.Reader, key client.ObjectKey) (*snapshot, error) {
+	cron := &rayv1.RayCronJob{}
+	if err := from.Get(ctx, key, cron); err != nil {
+		return nil, client.IgnoreNotFound(err)
 	}
-	if err := from.List(ctx, list, client.InNamespace(cron.Namespace), client.MatchingLabels{rayv1.LabelCronJob: cron.Name}); err != nil {
-		return nil, nil, err
+	if cron.DeletionTimestamp != nil {
+		return nil, nil
+	}
+
+	labelled := &rayv1.RayJobList{}
+	ofCron := client.MatchingLabels{rayv1.LabelCronJob: cron.Name}
+	if err := from.List(ctx, labelled, client.InNamespace(cron.Namespace), ofCron); err != nil {
+		return nil, err
 	}
 	var jobs []*rayv1.RayJob
-	for i := range list.Items {
-		if job := &list.Items[i]; metav1.IsControlledBy(job, cron) && job.DeletionTimestamp == nil {
+	for i := range labelled.Items {
+		job := &labelled.Items[i]
+		if metav1.IsControlledBy(job, cron) && job.DeletionTimestamp == nil {
 			jobs = append(jobs, job)
 		}
 	}
-	return cron, planRuns(cron, validate.CronJob(cron, r.config), jobs, time.Now()), nil
+
+	return &snapshot{
+		now:    time.Now(),
+		cron:   cron,
+		faults: validate.CronJob(cron, r.config),
+		jobs:   jobs,
+	}, nil
 }
 
-func (r *reconciler) act(ctx context.Context, cron *rayv1.RayCronJob, p *plan) error {
+// act carries a plan out, up to the first refusal. A refused deletion has the same reason as a refused creation,
+// because users' alerts match that one word.
+func (r *reconciler) act(ctx context.Context, cron *rayv1.RayCronJob, p *plan) *cause.Cause {
 	for _, job := range p.remove {
 		if err := r.Delete(ctx, job); err != nil {
-			return err
+			return cause.New(reasons.FailedToCreateRayJob, err.Error())
 		}
 	}
 	if p.create == nil {
 		return nil
 	}
+
 	err := r.Client.Create(ctx, p.create)
-	if err == nil {
-		metrics.CronRuns.Inc()
-		r.events.Normal(cron, "CreatedRayJob", "Created RayJob "+p.create.Name)
+	if apierrors.IsAlreadyExists(err) {
+		return nil
 	}
-	return client.IgnoreAlreadyExists(err)
+	if err != nil {
+		return cause.New(reasons.FailedToCreateRayJob, err.Error())
+	}
+	metrics.CronRuns.Inc()
+	r.events.Normal(cron, reasons.CreatedRayJob, "Created RayJob "+p.create.Name)
+	return nil
 }
 
+// report stores a status that has changed, and then sends an event if the Ready condition has a new message.
 func (r *reconciler) report(ctx context.Context, cron *rayv1.RayCronJob, status *rayv1.RayCronJobStatus) error {
 	if equality.Semantic.DeepEqual(&cron.Status, status) {
 		return nil
 	}
-	if err := r.written.Write(ctx, r.Client, cron, status); apierrors.IsConflict(err) {
-		return nil // the newer object is on its way
-	} else if err != nil {
-		return client.IgnoreNotFound(err)
+	if err := r.written.Write(ctx, r.Client, cron, status); err != nil {
+		return err
 	}
-	was, now := meta.FindStatusCondition(cron.Status.Conditions, rayv1.ConditionReady), meta.FindStatusCondition(status.Conditions, rayv1.ConditionReady)
-	switch {
-	case now.Message == "" || was != nil && was.Message == now.Message:
-	case now.Reason == "SuspendedRayCronJob" || now.Reason == "JobAlreadyActive":
-		r.events.Normal(cron, now.Reason, now.Message)
-	default:
-		r.events.Warning(cron, now.Reason, now.Message)
+
+	before := meta.FindStatusCondition(cron.Status.Conditions, rayv1.ConditionReady)
+	after := meta.FindStatusCondition(status.Conditions, rayv1.ConditionReady)
+	repeated := before != nil && before.Message == after.Message
+	if after.Message == "" || repeated {
+		return nil
+	}
+	if after.Reason == reasons.SuspendedRayCronJob || after.Reason == reasons.JobAlreadyActive {
+		r.events.Normal(cron, after.Reason, after.Message)
+	} else {
+		r.events.Warning(cron, after.Reason, after.Message)
 	}
 	return nil
 }

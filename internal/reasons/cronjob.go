@@ -7,4 +7,8 @@ const (
 	JobAlreadyActive      = "JobAlreadyActive"
 	SuspendedRayCronJob   = "SuspendedRayCronJob"
 	InvalidRayCronJobSpec = "InvalidRayCronJobSpec"
+	FailedToCreateRayJob  = "FailedToCreateRayJob"
 )
+
+// CreatedRayJob is the reason of a RayCronJob's event for each run.
+const CreatedRayJob = "CreatedRayJob"

@@ -34,7 +34,8 @@ func Parse(expression string, zone *time.Location) (Schedule, error) {
 	if err != nil {
 		return Schedule{}, fmt.Errorf("%w: write five fields, as in \"0 3 * * *\"", err)
 	}
-	s := Schedule{parsed, zone}
+
+	s := Schedule{cron: parsed, zone: zone}
 	if s.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, zone)).IsZero() {
 		return Schedule{}, errors.New("names a date that never comes: correct the day or the month")
 	}
@@ -44,30 +45,52 @@ func Parse(expression string, zone *time.Location) (Schedule, error) {
 // Next is the first tick after a time, or zero. When clocks go back, a schedule that names its hours
 // does not run a second time in the repeated one.
 func (s Schedule) Next(after time.Time) time.Time {
-	const everyHour = 1<<24 - 1
-	fields, isCalendar := s.cron.(*cron.SpecSchedule)
 	tick := s.cron.Next(after.In(s.zone))
-	for isCalendar && fields.Hour&everyHour != everyHour && !tick.IsZero() && tick.Add(-time.Hour).Hour() == tick.Hour() {
+	for s.namesItsHours() && inRepeatedHour(tick) {
 		tick = s.cron.Next(tick)
 	}
 	return tick
 }
 
+// namesItsHours reports whether the schedule runs in some hours of the day, and not in others.
+func (s Schedule) namesItsHours() bool {
+	const everyHour = 1<<24 - 1 // one bit for each hour
+	fields, isCalendar := s.cron.(*cron.SpecSchedule)
+	return isCalendar && fields.Hour&everyHour != everyHour
+}
+
+// inRepeatedHour reports whether the clock showed the same hour an hour earlier, as it does after going back.
+func inRepeatedHour(tick time.Time) bool {
+	return !tick.IsZero() && tick.Add(-time.Hour).Hour() == tick.Hour()
+}
+
 // Latest is the last tick after one time and up to another, or zero. It takes no longer for a long gap.
-func (s Schedule) Latest(after, upTo time.Time) (latest time.Time) {
+func (s Schedule) Latest(after, upTo time.Time) time.Time {
 	if every, ok := s.cron.(cron.ConstantDelaySchedule); ok {
-		if elapsed := upTo.Sub(after).Truncate(every.Delay); elapsed > 0 {
-			return after.Add(elapsed)
+		elapsed := upTo.Sub(after).Truncate(every.Delay)
+		if elapsed <= 0 {
+			return time.Time{}
 		}
-		return latest
+		return after.Add(elapsed)
 	}
-	for window, from := time.Hour, upTo; latest.IsZero() && from.After(after); window *= 2 {
-		if from = upTo.Add(-window); from.Before(after) {
-			from = after
+
+	// Ticks can only be walked forwards, so the search looks back over a window that doubles.
+	for window := time.Hour; ; window *= 2 {
+		from := upTo.Add(-window)
+		if !from.After(after) {
+			return s.walk(after, upTo)
 		}
-		for tick := s.Next(from); !tick.IsZero() && !tick.After(upTo); tick = s.Next(tick) {
-			latest = tick
+		if latest := s.walk(from, upTo); !latest.IsZero() {
+			return latest
 		}
+	}
+}
+
+// walk is Latest by way of every tick between the two times.
+func (s Schedule) walk(after, upTo time.Time) time.Time {
+	var latest time.Time
+	for tick := s.Next(after); !tick.IsZero() && !tick.After(upTo); tick = s.Next(tick) {
+		latest = tick
 	}
 	return latest
 }

@@ -46,9 +46,13 @@ func TestLatest(t *testing.T) {
 	assert.Zero(t, berlin(t, "*/5 * * * *").Latest(at("2026-06-01 10:05"), now))
 }
 
-func TestRefusals(t *testing.T) {
-	for expression, refusal := range map[string]string{"TZ=UTC * * * * *": "spec.timeZone", "* * *": "five fields", "0 0 30 2 *": "never comes"} {
+func TestFaults(t *testing.T) {
+	for expression, fault := range map[string]string{
+		"TZ=UTC * * * * *": "spec.timeZone",
+		"* * *":            "five fields",
+		"0 0 30 2 *":       "never comes",
+	} {
 		_, err := Parse(expression, time.UTC)
-		assert.ErrorContains(t, err, refusal)
+		assert.ErrorContains(t, err, fault)
 	}
 }
