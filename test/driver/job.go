@@ -8,12 +8,14 @@ import (
 )
 
 // AwaitJob waits until a job's status passes check. The driver then works on the job's cluster.
-func (d *Driver) AwaitJob(name string, check func(*rayv1.RayJobStatus) bool) (job *rayv1.RayJob) {
+func (d *Driver) AwaitJob(name string, check func(*rayv1.RayJobStatus) bool) *rayv1.RayJob {
 	d.T.Helper()
+	var job *rayv1.RayJob
 	d.Eventually(func(t *assert.CollectT) {
 		job = &rayv1.RayJob{}
 		require.NoError(t, d.Get(name, job))
-		assert.True(t, check(&job.Status), "%s %s %s %v", job.Status.JobDeploymentStatus, job.Status.JobStatus, job.Status.Message, job.Status.Conditions)
+		status := &job.Status
+		assert.True(t, check(status), "%s %s %s %v", status.JobDeploymentStatus, status.JobStatus, status.Message, status.Conditions)
 	})
 	d.Name = job.Status.RayClusterName
 	return job
