@@ -42,12 +42,12 @@ func ServeConfig(spec *rayv1.RayServiceSpec) (string, error) {
 	text, err := yaml.YAMLToJSON([]byte(spec.ServeConfigV2))
 	if err != nil {
 		if line := yamlLine.FindStringSubmatch(err.Error()); line != nil {
-			return "", fmt.Errorf("is no valid YAML, at or near its %s", line[1])
+			return "", fmt.Errorf("is not valid YAML, at or near its %s", line[1])
 		}
-		return "", errors.New("is no valid YAML")
+		return "", errors.New("is not valid YAML")
 	}
 	if text[0] != '{' {
-		return "", errors.New("is no YAML mapping")
+		return "", errors.New("is not a YAML mapping")
 	}
 	return string(text), nil
 }

@@ -28,8 +28,8 @@ func TestService(t *testing.T) {
 		assert.Empty(t, Service(fixture.Service(edit), config.Default()), i)
 	}
 	for words, edit := range map[string]fixture.ServiceEdit{
-		"spec.serveConfigV2: is no YAML mapping":                      text("hunter2"),
-		"spec.serveConfigV2: is no valid YAML, at or near its line 2": text("a: 1\nb: hunter2: c"),
+		"spec.serveConfigV2: is not a YAML mapping":                      text("hunter2"),
+		"spec.serveConfigV2: is not valid YAML, at or near its line 2": text("a: 1\nb: hunter2: c"),
 		"ray.io/initializing-timeout":                                 timeout("-1"),
 		"spec.upgradeStrategy.type":                                   fixture.Strategy("Rolling"),
 		"clusterUpgradeOptions: is missing":                           fixture.Strategy(rayv1.ServiceUpgradeIncremental),
