@@ -39,7 +39,7 @@ func (s *server) jobLog(w http.ResponseWriter, request *http.Request, c *caller)
 	result := &corev1.ConfigMap{}
 	resultErr := c.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: desired.ResultName(job.Name)}, result)
 	if resultErr == nil && isLatestResult(result, job) {
-		return reply(w, logAnswer{Source: logSaved, Log: result.Data["log"]})
+		return reply(w, logAnswer{Source: logSaved, Log: result.Data[desired.ResultLogKey]})
 	}
 	if job.Status.JobStatus == "" {
 		return reply(w, logAnswer{Source: logNone})

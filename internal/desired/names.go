@@ -28,6 +28,12 @@ const (
 // SuffixLength is the number of random characters that end the name of a pod, a replica, a cluster or a job's id.
 const SuffixLength = 5
 
+// PlaceholderSuffix stands for those characters where a name is only shown or checked.
+const PlaceholderSuffix = "xxxxx"
+
+// ResultLogKey is the key of the log in the ConfigMap that ResultName names.
+const ResultLogKey = "log"
+
 // stemLength is how much of a long name is kept, where KubeRay shortens it too.
 const stemLength = 50
 

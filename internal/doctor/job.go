@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +12,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -80,12 +80,12 @@ func (v *visit) whyFailed(ctx context.Context, job *rayv1.RayJob) Finding {
 	result := &corev1.ConfigMap{}
 	_ = v.get(ctx, desired.ResultName(job.Name), result)
 
-	problem, _, _ := strings.Cut(job.Status.Message, ", last available logs")
+	problem := ray.WithoutLog(job.Status.Message)
 	return Finding{
 		Cause:   job.Status.Reason,
 		Where:   kindAndName(job),
 		Problem: problem,
-		Log:     lastLines(result.Data["log"]),
+		Log:     lastLines(result.Data[desired.ResultLogKey]),
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
@@ -163,7 +164,7 @@ func nameIn(fields map[string]any) string {
 		return name
 	}
 	if prefix, _ := metadata["generateName"].(string); prefix != "" {
-		return prefix + "xxxxx"
+		return prefix + desired.PlaceholderSuffix
 	}
 	return ""
 }

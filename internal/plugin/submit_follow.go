@@ -33,7 +33,7 @@ func (s *submission) follow(ctx context.Context) error {
 	if succeeded {
 		s.say("%s succeeded", targetOf(s.job))
 	} else {
-		why, _, _ := strings.Cut(verdict.Message, ", last available logs")
+		why := ray.WithoutLog(verdict.Message)
 		s.say("%s %s: %s", targetOf(s.job), strings.ToLower(verdict.Status), strings.TrimSpace(why))
 	}
 	if leavesItsCluster(&s.job.Spec) {

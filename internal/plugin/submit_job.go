@@ -98,7 +98,7 @@ func (s *submission) readJob() (*rayv1.RayJob, error) {
 	}
 
 	// manifest.Read gives a placeholder name to an object that has only a generateName.
-	if job.GenerateName != "" && strings.HasSuffix(job.Name, "xxxxx") {
+	if job.GenerateName != "" && strings.HasSuffix(job.Name, desired.PlaceholderSuffix) {
 		job.Name = job.GenerateName + randomSuffix()
 	}
 	return job, nil

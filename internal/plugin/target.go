@@ -139,5 +139,5 @@ func (a *app) savedLog(ctx context.Context, namespace, job string) (string, erro
 	if err := a.client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: desired.ResultName(job)}, result); err != nil {
 		return "", err
 	}
-	return result.Data["log"], nil
+	return result.Data[desired.ResultLogKey], nil
 }

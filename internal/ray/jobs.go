@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
 const (
@@ -118,4 +119,10 @@ func (t *tail) Write(more []byte) (int, error) {
 	}
 	*t = kept
 	return len(more), nil
+}
+
+// WithoutLog cuts the driver's last lines off Ray's message about a job that has failed.
+func WithoutLog(message string) string {
+	summary, _, _ := strings.Cut(message, ", last available logs")
+	return summary
 }

@@ -3,7 +3,6 @@ package rayjob
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -13,6 +12,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/metrics"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -56,19 +56,13 @@ func (r *reconciler) announceStage(job *rayv1.RayJob, status *rayv1.RayJobStatus
 		}
 		r.events.Normal(job, reasons.Started, "Job "+status.JobID+" is starting on RayCluster "+status.RayClusterName)
 	case rayv1.JobRetrying:
-		message := fmt.Sprintf("Attempt %d failed: %s", ptr.Deref(status.Failed, 0), withoutLog(status.Message))
+		message := fmt.Sprintf("Attempt %d failed: %s", ptr.Deref(status.Failed, 0), ray.WithoutLog(status.Message))
 		r.events.Warning(job, reasons.Retrying, message)
 	case rayv1.JobSuspended:
 		r.events.Normal(job, reasons.Suspended, "The job is suspended")
 	case rayv1.JobComplete:
 		r.events.Normal(job, reasons.Completed, "Ray's verdict is "+string(status.JobStatus))
 	case rayv1.JobFailed:
-		r.events.Warning(job, reasons.Failed, status.Reason+": "+withoutLog(status.Message))
+		r.events.Warning(job, reasons.Failed, status.Reason+": "+ray.WithoutLog(status.Message))
 	}
-}
-
-// withoutLog cuts the driver's last lines off Ray's message. They are not for everyone who reads events.
-func withoutLog(message string) string {
-	summary, _, _ := strings.Cut(message, ", last available logs")
-	return summary
 }

@@ -19,9 +19,9 @@ import (
 func (r *reconciler) saveResult(ctx context.Context, s *snapshot, b desired.JobBuilder) {
 	status := &b.Job.Status
 	data := map[string]string{
-		"jobId":     status.JobID,
-		"jobStatus": string(status.JobStatus),
-		"log":       s.report.Log,
+		"jobId":              status.JobID,
+		"jobStatus":          string(status.JobStatus),
+		desired.ResultLogKey: s.report.Log,
 	}
 	if code := status.RayJobInfo.ExitCode; code != nil {
 		data["exitCode"] = strconv.Itoa(int(*code))

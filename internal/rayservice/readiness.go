@@ -43,10 +43,7 @@ func (s *snapshot) whyNotServing(m *member) *cause.Cause {
 
 // failing reports whether requests should leave the cluster at once.
 func (m *member) failing() bool {
-	why := m.whyServeNotReady()
-	// A terminating head counts as a wait, but on a lost node that wait has no end.
-	headTerminating := why != nil && why.Reason == reasons.HeadPodTerminating
-	return m.readyPods == 0 || needsAttention(why) || headTerminating
+	return m.readyPods == 0 || needsAttention(m.whyServeNotReady())
 }
 
 // whyPodsNotReady passes on the cluster's own words. It is nil if the cluster is ready, or has not said.

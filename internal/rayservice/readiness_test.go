@@ -37,7 +37,7 @@ func TestActiveClusterWithoutAHeadDegradesTheService(t *testing.T) {
 	for clusterReason, serviceReason := range map[string]string{
 		"Starting":              "HeadNotReady",
 		"WaitingForCertificate": "HeadNotReady",
-		"HeadPodTerminating":    "HeadNotReady",
+		"HeadPodTerminating":    "HeadPodTerminating",
 		"CrashLoopBackOff":      "CrashLoopBackOff",
 		"Suspended":             "Suspended",
 	} {
@@ -56,7 +56,7 @@ func TestActiveClusterWithoutAHeadDegradesTheService(t *testing.T) {
 func TestPendingClusterWithoutAHeadShowsInStatus(t *testing.T) {
 	for reason, warnings := range map[string][]string{
 		"WaitingForCertificate": nil,
-		"HeadPodTerminating":    nil,
+		"HeadPodTerminating":    {"HeadPodTerminating"},
 		"CrashLoopBackOff":      {"CrashLoopBackOff"},
 	} {
 		s := snapshotOf(2, fixture.Version("2")).with(madeFrom("old"), madeFrom("next", fixture.Version("2")))

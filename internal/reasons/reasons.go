@@ -39,7 +39,6 @@ var classes = map[string]Class{
 	NotReady:              ClassWaiting,
 	WaitingForHead:        ClassWaiting,
 	WaitingForCertificate: ClassWaiting,
-	HeadPodTerminating:    ClassWaiting,
 	Initializing:          ClassWaiting,
 	Waiting:               ClassWaiting,
 	Running:               ClassWaiting,

@@ -16,7 +16,7 @@ import (
 )
 
 // suffix stands for the random end of a name.
-const suffix = "xxxxx"
+const suffix = desired.PlaceholderSuffix
 
 // Objects lists them. Each group is shown by one pod, whatever its number of replicas.
 func Objects(object client.Object, cfg *config.Config) []client.Object {

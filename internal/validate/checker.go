@@ -17,7 +17,7 @@ import (
 
 // checker collects the findings about one object.
 type checker struct {
-	Verdict
+	Result
 	config *config.Config
 
 	// cluster and spec are set only while a RayCluster is checked.
@@ -42,10 +42,10 @@ const (
 )
 
 // unreadable is all that can be said of an object that was not decoded whole.
-func unreadable(decodeError string) Verdict {
+func unreadable(decodeError string) Result {
 	var faults Findings
 	faults.add(specPath, "cannot be read (%s): apply the manifest as ray.io/v1 to have it checked", decodeError)
-	return Verdict{Faults: faults}
+	return Result{Faults: faults}
 }
 
 func (c *checker) name(name string, longest int) {

@@ -18,7 +18,7 @@ import (
 const maxClusterName = 53
 
 // Cluster checks a RayCluster. It repeats the schema's rules, which v1alpha1 bypasses.
-func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Verdict {
+func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Result {
 	if cluster.DecodeError != "" {
 		return unreadable(cluster.DecodeError)
 	}
@@ -40,7 +40,7 @@ func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Verdict {
 	c.disruptionBudget()
 	c.idlePolicy()
 	c.gang()
-	return c.Verdict
+	return c.Result
 }
 
 // embedded checks the cluster spec within a job or a service.

@@ -22,7 +22,7 @@ const (
 	group   = "spec.workerGroupSpecs[0]"
 )
 
-type verdictCase struct {
+type checkCase struct {
 	edit             fixture.Edit
 	faults, warnings []string
 }
@@ -34,20 +34,20 @@ func fieldsOf(findings Findings) (fields []string) {
 	return fields
 }
 
-func checkVerdicts(t *testing.T, cases map[string]verdictCase, base ...fixture.Edit) {
+func checkResults(t *testing.T, cases map[string]checkCase, base ...fixture.Edit) {
 	for name, test := range cases {
-		verdict := Cluster(fixture.Cluster(append(base, test.edit)...), config.Default())
-		assert.ElementsMatch(t, test.faults, fieldsOf(verdict.Faults), "%s: %s", name, verdict.Faults)
-		assert.ElementsMatch(t, test.warnings, fieldsOf(verdict.Warnings), "%s: %s", name, verdict.Warnings)
+		result := Cluster(fixture.Cluster(append(base, test.edit)...), config.Default())
+		assert.ElementsMatch(t, test.faults, fieldsOf(result.Faults), "%s: %s", name, result.Faults)
+		assert.ElementsMatch(t, test.warnings, fieldsOf(result.Warnings), "%s: %s", name, result.Warnings)
 	}
 }
 
-func faults(edit fixture.Edit, fields ...string) verdictCase {
-	return verdictCase{edit: edit, faults: fields}
+func faults(edit fixture.Edit, fields ...string) checkCase {
+	return checkCase{edit: edit, faults: fields}
 }
 
-func warnings(edit fixture.Edit, fields ...string) verdictCase {
-	return verdictCase{edit: edit, warnings: fields}
+func warnings(edit fixture.Edit, fields ...string) checkCase {
+	return checkCase{edit: edit, warnings: fields}
 }
 
 func setHeadEnv(name, value string) fixture.Edit {
@@ -55,7 +55,7 @@ func setHeadEnv(name, value string) fixture.Edit {
 }
 
 func TestCluster(t *testing.T) {
-	checkVerdicts(t, map[string]verdictCase{
+	checkResults(t, map[string]checkCase{
 		"replicas are clamped": faults(fixture.Replicas(-5)),
 		"upper-case group":     faults(func(c *cluster) { fixture.Workers(c).GroupName = "GPU" }),
 		"name":                 faults(func(c *cluster) { c.Name = "1c" }, "metadata.name"),
@@ -96,7 +96,7 @@ func TestCluster(t *testing.T) {
 func TestAutoscaler(t *testing.T) {
 	idle := func(c *cluster) { fixture.Workers(c).IdleTimeoutSeconds = new(int32(5)) }
 	always := func(c *cluster) { fixture.Workers(c).Template.Spec.RestartPolicy = corev1.RestartPolicyAlways }
-	checkVerdicts(t, map[string]verdictCase{
+	checkResults(t, map[string]checkCase{
 		"implicit v2 has v2's fields": faults(idle),
 		"implicit v2, own policy":     warnings(always, group+".template.spec.restartPolicy"),
 		"priority on old Ray": faults(func(c *cluster) {
@@ -113,10 +113,10 @@ func TestAutoscaler(t *testing.T) {
 			c.Spec.HeadGroupSpec.RayStartParams = texts{"port": "1"}
 		}, head+".rayStartParams[port]"),
 	}, fixture.Autoscaler(""))
-	checkVerdicts(t, map[string]verdictCase{
+	checkResults(t, map[string]checkCase{
 		"v2's field under v1": faults(idle, group+".idleTimeoutSeconds"),
 	}, fixture.Autoscaler(rayv1.AutoscalerV1))
-	checkVerdicts(t, map[string]verdictCase{
+	checkResults(t, map[string]checkCase{
 		"restart policy":       faults(always, group+".template.spec.restartPolicy"),
 		"version and variable": faults(setHeadEnv("RAY_enable_autoscaler_v2", "0"), headEnv),
 	}, fixture.Autoscaler(rayv1.AutoscalerV2))
@@ -125,7 +125,7 @@ func TestAutoscaler(t *testing.T) {
 func TestGateForbidsItsField(t *testing.T) {
 	cfg := config.Default()
 	cfg.Gates[config.GateJobDeletionPolicy] = false
-	verdict := Cluster(fixture.Cluster(func(c *cluster) { fixture.Workers(c).Suspend = new(true) }), cfg)
-	assert.Contains(t, verdict.Faults.String(),
+	result := Cluster(fixture.Cluster(func(c *cluster) { fixture.Workers(c).Suspend = new(true) }), cfg)
+	assert.Contains(t, result.Faults.String(),
 		group+".suspend: is forbidden by the operator's feature gate RayJobDeletionPolicy=false")
 }

@@ -42,8 +42,8 @@ func (f Findings) OnlyUnder(path *field.Path) bool {
 	return !slices.ContainsFunc(f, func(finding Finding) bool { return !strings.HasPrefix(finding.Field, prefix) })
 }
 
-// Verdict is everything that there is to say about a spec.
-type Verdict struct {
+// Result is everything that there is to say about a spec.
+type Result struct {
 	// Faults make the spec invalid.
 	Faults Findings
 	// Warnings are about things that are allowed, and unlikely to do what was meant.

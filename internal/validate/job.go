@@ -29,7 +29,7 @@ type jobChecker struct {
 // Job lists the faults of a RayJob.
 func Job(job *rayv1.RayJob, cfg *config.Config) Findings { return checkJob(job, cfg).Faults }
 
-func checkJob(job *rayv1.RayJob, cfg *config.Config) Verdict {
+func checkJob(job *rayv1.RayJob, cfg *config.Config) Result {
 	if job.DecodeError != "" {
 		return unreadable(job.DecodeError)
 	}
@@ -37,7 +37,7 @@ func checkJob(job *rayv1.RayJob, cfg *config.Config) Verdict {
 	c := jobChecker{checker: &checker{config: cfg}, job: &job.Spec, path: specPath}
 	c.name(job.Name, maxJobName)
 	c.jobSpec(job.Annotations)
-	return c.Verdict
+	return c.Result
 }
 
 // CronJob lists the faults of a RayCronJob.
@@ -45,7 +45,7 @@ func CronJob(cron *rayv1.RayCronJob, cfg *config.Config) Findings {
 	return checkCronJob(cron, cfg).Faults
 }
 
-func checkCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Verdict {
+func checkCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Result {
 	if cron.DecodeError != "" {
 		return unreadable(cron.DecodeError)
 	}
@@ -56,7 +56,7 @@ func checkCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Verdict {
 	c.cronSchedule(&cron.Spec)
 	c.labels(specPath.Child("jobMetadata", "labels"), cron.Spec.JobMetadata.Labels)
 	c.jobSpec(cron.Spec.JobMetadata.Annotations)
-	return c.Verdict
+	return c.Result
 }
 
 func (c *checker) cronSchedule(spec *rayv1.RayCronJobSpec) {

@@ -13,7 +13,7 @@ import (
 func TestLifecycleAndStorage(t *testing.T) {
 	const storage, collector = "spec.gcsFaultToleranceOptions", "spec.historyServerOptions.collectorOptions.env"
 	rocks := fixture.RocksDB(rayv1.GcsStorage{})
-	checkVerdicts(t, map[string]verdictCase{
+	checkResults(t, map[string]checkCase{
 		"no budget": {edit: fixture.Rolling("0", "0%"), faults: []string{"spec.upgradeStrategy.maxUnavailable"}},
 		"too many pods": {
 			edit:   func(c *cluster) { c.Spec.WorkerGroupSpecs[0] = fixture.Group("a", 2000000000) },

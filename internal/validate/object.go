@@ -8,7 +8,7 @@ import (
 )
 
 // Object checks any of the four kinds. It finds nothing in an object of another kind.
-func Object(object runtime.Object, cfg *config.Config) Verdict {
+func Object(object runtime.Object, cfg *config.Config) Result {
 	switch object := object.(type) {
 	case *rayv1.RayCluster:
 		return Cluster(object, cfg)
@@ -19,5 +19,5 @@ func Object(object runtime.Object, cfg *config.Config) Verdict {
 	case *rayv1.RayCronJob:
 		return checkCronJob(object, cfg)
 	}
-	return Verdict{}
+	return Result{}
 }

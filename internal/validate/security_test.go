@@ -25,7 +25,7 @@ func TestTLS(t *testing.T) {
 		return func(c *cluster) { c.Spec.TLSOptions.Duration = &metav1.Duration{Duration: d} }
 	}
 	v1 := fixture.Autoscaler(rayv1.AutoscalerV1)
-	checkVerdicts(t, map[string]verdictCase{
+	checkResults(t, map[string]checkCase{
 		"autoscaler v1 goes by IP": faults(v1),
 		"names with autoscaler v1": faults(both(v1, fixture.PodFQDN(rayv1.PodFQDNRegister)), "spec.podFQDN.mode"),
 		"minutes":                  faults(lasting(3 * time.Minute)),
@@ -49,7 +49,7 @@ func TestTLS(t *testing.T) {
 
 func TestAccess(t *testing.T) {
 	oldRay := func(c *cluster) { c.Spec.RayVersion = "2.51.0" }
-	checkVerdicts(t, map[string]verdictCase{
+	checkResults(t, map[string]checkCase{
 		"token on old Ray": faults(both(fixture.Token, oldRay), "spec.authOptions"),
 		"adopted and open": warnings(both(fixture.Token, oldRay, func(c *cluster) {
 			c.Status.State = rayv1.ClusterReady

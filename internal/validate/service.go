@@ -23,7 +23,7 @@ func Service(service *rayv1.RayService, cfg *config.Config) Findings {
 	return checkService(service, cfg).Faults
 }
 
-func checkService(service *rayv1.RayService, cfg *config.Config) Verdict {
+func checkService(service *rayv1.RayService, cfg *config.Config) Result {
 	if service.DecodeError != "" {
 		return unreadable(service.DecodeError)
 	}
@@ -44,7 +44,7 @@ func checkService(service *rayv1.RayService, cfg *config.Config) Verdict {
 	}
 	c.clusterOfService(service)
 	c.serviceUpgrade(spec)
-	return c.Verdict
+	return c.Result
 }
 
 func (c *checker) serveConfig(spec *rayv1.RayServiceSpec) {

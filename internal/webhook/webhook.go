@@ -102,14 +102,14 @@ func (v validator) Handle(_ context.Context, request admission.Request) admissio
 }
 
 // findingsBefore checks the object that an update replaces. It finds nothing for any other request.
-func (v validator) findingsBefore(request admission.Request) validate.Verdict {
+func (v validator) findingsBefore(request admission.Request) validate.Result {
 	if request.Operation != admissionv1.Update {
-		return validate.Verdict{}
+		return validate.Result{}
 	}
 
 	old := v.kind.DeepCopyObject()
 	if err := v.decoder.DecodeRaw(request.OldObject, old); err != nil {
-		return validate.Verdict{}
+		return validate.Result{}
 	}
 	return validate.Object(old, v.config)
 }

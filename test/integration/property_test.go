@@ -133,7 +133,7 @@ func TestWhateverIsAcceptedBuildsValidObjects(t *testing.T) {
 	for seed := range *specs {
 		object := randomObject(rand.New(rand.NewPCG(seed, 0)))
 		object.SetNamespace(d.Namespace)
-		if verdict := validate.Object(object, config.Default()); len(verdict.Faults)+len(verdict.Warnings) > 0 {
+		if result := validate.Object(object, config.Default()); len(result.Faults)+len(result.Warnings) > 0 {
 			continue
 		}
 		accepted++
