@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/heliostat/heliostat/internal/caching"
@@ -24,12 +25,26 @@ const Patience = 5 * time.Second
 type Ledger struct {
 	mutex   sync.Mutex
 	created map[string]creation
-	deleted map[string]metav1.Time
+	deleted map[string]deletion
 }
 
 type creation struct {
 	pod     *corev1.Pod
 	checked time.Time
+}
+
+type deletion struct {
+	// uid is empty for a pod whose creation was in doubt.
+	uid  types.UID
+	when metav1.Time
+}
+
+// pending reports whether the cache has yet to show the deletion. The pod is the cache's of that name, or nil.
+func (d deletion) pending(pod *corev1.Pod) bool {
+	if pod == nil || pod.DeletionTimestamp != nil {
+		return false
+	}
+	return d.uid == "" || d.uid == pod.UID
 }
 
 // Creating records a pod before it is sent: the request may take effect even if it fails.
@@ -65,13 +80,13 @@ func (l *Ledger) Settle(name string) {
 }
 
 // Deleted records a deletion that succeeded.
-func (l *Ledger) Deleted(name string, now time.Time) {
+func (l *Ledger) Deleted(pod *corev1.Pod, now time.Time) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.deleted == nil {
-		l.deleted = map[string]metav1.Time{}
+		l.deleted = map[string]deletion{}
 	}
-	l.deleted[name] = metav1.NewTime(now)
+	l.deleted[pod.Name] = deletion{uid: pod.UID, when: metav1.NewTime(now)}
 }
 
 // Awaiting reports whether any created pod has yet to reach the cache.
@@ -136,14 +151,14 @@ func (l *Ledger) View(listCached func() ([]corev1.Pod, error)) ([]*corev1.Pod, e
 func (l *Ledger) markDeleted(byName map[string]*corev1.Pod) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	for name, when := range l.deleted {
+	for name, deleted := range l.deleted {
 		pod := byName[name]
-		if pod == nil || pod.DeletionTimestamp != nil {
+		if !deleted.pending(pod) {
 			delete(l.deleted, name)
 			continue
 		}
 		terminating := *pod // the cache's own pod must not change
-		terminating.DeletionTimestamp = &when
+		terminating.DeletionTimestamp = &deleted.when
 		byName[name] = &terminating
 	}
 }

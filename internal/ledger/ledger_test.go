@@ -79,7 +79,7 @@ func TestAPodThatReachesTheCacheDuringAViewIsNotMissed(t *testing.T) {
 func TestADeletedPodIsTerminatingUntilTheCacheAgrees(t *testing.T) {
 	var l Ledger
 	cached := []corev1.Pod{*pod("a")}
-	l.Deleted("a", start)
+	l.Deleted(pod("a"), start)
 	assert.Equal(t, []string{"a terminating"}, view(t, &l, cached...))
 	assert.Equal(t, []string{"a terminating"}, view(t, &l, cached...))
 	assert.Nil(t, cached[0].DeletionTimestamp, "the cache's own pod must not change")
@@ -90,9 +90,21 @@ func TestADeletedPodIsTerminatingUntilTheCacheAgrees(t *testing.T) {
 
 func TestANameCanBeUsedAgain(t *testing.T) {
 	var l Ledger
-	l.Deleted("head", start)
+	l.Deleted(pod("head"), start)
 	l.Creating(pod("head"), start)
 	assert.Equal(t, []string{"head"}, view(t, &l))
+}
+
+func TestADeletionDoesNotStickToANamesake(t *testing.T) {
+	first := pod("head")
+	first.UID = "first"
+	second := pod("head")
+	second.UID = "second"
+
+	var l Ledger
+	l.Deleted(first, start)
+	assert.Equal(t, []string{"head terminating"}, view(t, &l, *first))
+	assert.Equal(t, []string{"head"}, view(t, &l, *second))
 }
 
 func TestVerifyAsksOnlyAboutOverduePods(t *testing.T) {

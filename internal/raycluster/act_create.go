@@ -26,9 +26,9 @@ import (
 
 func newSuffix() string { return rand.String(desired.SuffixLength) }
 
-// createHead first makes sure that no earlier leader has made a head that the cache does not show yet.
+// createHead first makes sure that no head runs that the cache does not show yet.
 func (p *pass) createHead(ctx context.Context) (created bool) {
-	unseenHead, err := p.census.hasHead(ctx, p.cluster)
+	unseenHead, err := p.census.hasHead(ctx, p.cluster, p.memory.lastHead)
 	if err != nil {
 		p.record(ctx, createHeadTask, err)
 		return false
@@ -40,6 +40,7 @@ func (p *pass) createHead(ctx context.Context) (created bool) {
 
 	p.memory.headSuffix = cmp.Or(p.memory.headSuffix, newSuffix())
 	pod := p.builder.Pod(rayspec.Head(&p.cluster.Spec), desired.Slot{Suffix: p.memory.headSuffix})
+	p.memory.lastHead = pod.Name
 	err = p.createPod(ctx, pod)
 	if !inDoubt(err) {
 		p.memory.headSuffix = ""

@@ -87,7 +87,7 @@ func (p *pass) deletePods(ctx context.Context, d deletion) error {
 		if err := p.Delete(ctx, pod, options...); err != nil {
 			return err
 		}
-		p.memory.ledger.Deleted(pod.Name, p.now)
+		p.memory.ledger.Deleted(pod, p.now)
 		return nil
 	})
 }

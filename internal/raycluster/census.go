@@ -2,6 +2,7 @@ package raycluster
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -32,15 +33,21 @@ func newHeadCensus(live client.Reader) *headCensus {
 	return &headCensus{live: live, byNamespace: cache.NewExpiring()}
 }
 
-// hasHead reports whether a head that the census counted still runs. Later heads are in the ledger or the cache.
-func (c *headCensus) hasHead(ctx context.Context, cluster *rayv1.RayCluster) (bool, error) {
+// hasHead asks the API server whether a head runs that the cache may not show: one that the census counted, or the
+// last one that this process has asked for. The ledger goes by name, so a lagging cache can hide that one behind an
+// ended namesake.
+func (c *headCensus) hasHead(ctx context.Context, cluster *rayv1.RayCluster, lastHead string) (bool, error) {
 	heads, err, _ := c.taking.Do(cluster.Namespace, func() (any, error) {
 		return c.of(ctx, cluster.Namespace)
 	})
 	if err != nil {
 		return false, err
 	}
-	for _, name := range heads.(headsByOwner)[cluster.UID] {
+	names := slices.Clone(heads.(headsByOwner)[cluster.UID])
+	if lastHead != "" {
+		names = append(names, lastHead)
+	}
+	for _, name := range names {
 		head := &corev1.Pod{}
 		err := c.live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, head)
 		if client.IgnoreNotFound(err) != nil {

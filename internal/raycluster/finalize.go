@@ -28,7 +28,7 @@ func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (r
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	facts := r.observeCleanup(ctx, observed)
+	facts := r.observeCleanup(ctx, observed, memory)
 	p := r.newPass(observed, memory)
 
 	decision := rediscleanup.Decide(facts)
@@ -46,7 +46,7 @@ func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (r
 	return p.alarm.Result(time.Now()), nil
 }
 
-func (r *Reconciler) observeCleanup(ctx context.Context, s *snapshot) rediscleanup.Facts {
+func (r *Reconciler) observeCleanup(ctx context.Context, s *snapshot, memory *memory) rediscleanup.Facts {
 	facts := rediscleanup.Facts{Now: s.now, Builder: s.builder, HeadRuns: s.anyHeadRuns()}
 
 	var neighbours rayv1.RayClusterList
@@ -60,7 +60,7 @@ func (r *Reconciler) observeCleanup(ctx context.Context, s *snapshot) redisclean
 	if facts.Unreadable != nil || facts.HasJob() || facts.HeadRuns {
 		return facts
 	}
-	facts.HeadRuns, facts.Unreadable = r.census.hasHead(ctx, s.cluster)
+	facts.HeadRuns, facts.Unreadable = r.census.hasHead(ctx, s.cluster, memory.lastHead)
 	return facts
 }
 

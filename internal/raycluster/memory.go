@@ -35,6 +35,8 @@ type memory struct {
 	unfinished sets.Set[string]
 	// headSuffix is kept while a head's creation is in doubt, so that a retry cannot make a second head.
 	headSuffix string
+	// lastHead is the name of the last head that was asked for, whatever came of it.
+	lastHead string
 	// statusHeldSince is when a change of status began to wait for the next one.
 	statusHeldSince time.Time
 }

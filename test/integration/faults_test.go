@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
@@ -128,6 +129,46 @@ func TestCreationThatFailsYetTakesEffectIsNotRepeated(t *testing.T) {
 	h.CreateCluster(fixture.Replicas(2))
 	h.settle()
 	assert.Equal(t, 3, podCreations(h.takeWrites()))
+}
+
+// A head whose creation was in doubt leaves its name to the next one, which a lagging cache then takes for the old.
+func TestHeadThatReusesANameIsNotMadeTwice(t *testing.T) {
+	h := newHarness(t)
+	h.config.ClusterRecheck = 100 * time.Millisecond
+	var gate sync.RWMutex
+	var creations atomic.Int32
+	holdEvents := sync.OnceFunc(gate.Lock)
+	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if request.Method == http.MethodDelete {
+			holdEvents()
+		}
+		response, err := next.RoundTrip(request)
+		switch {
+		case err != nil:
+			return nil, err
+		case onPods(request, http.MethodGet) && request.URL.Query().Has("watch"):
+			response.Body = gatedBody{response.Body, &gate}
+		case onPods(request, http.MethodPost):
+			if creations.Add(1) == 1 {
+				_ = response.Body.Close()
+				return nil, errors.New("the answer was lost")
+			}
+		}
+		return response, nil
+	})
+	h.startOperator()
+	h.CreateCluster(fixture.Replicas(0))
+	h.settle()
+
+	first := h.Pods(head)[0]
+	h.setStatus(first, corev1.PodStatus{Phase: corev1.PodFailed})
+	h.Eventually(func(t *assert.CollectT) { assert.GreaterOrEqual(t, creations.Load(), int32(2)) })
+	time.Sleep(2 * time.Second)
+	assert.Len(t, h.Pods(head), 1)
+
+	gate.Unlock()
+	h.settle()
+	assert.EqualValues(t, 2, creations.Load())
 }
 
 func TestCreationThatIsLostIsRepeated(t *testing.T) {
