@@ -42,9 +42,12 @@ func NewAuthority(cluster string, former []byte, now time.Time) (*Authority, err
 	}
 	template := &x509.Certificate{
 		// Chains are built by subject, so each generation needs its own.
-		Subject:   pkix.Name{CommonName: "ray-ca-" + cluster, SerialNumber: rand.Text()},
-		NotBefore: now.Add(-clockSkew), NotAfter: now.Add(authorityLifetime),
-		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
+		Subject:               pkix.Name{CommonName: "ray-ca-" + cluster, SerialNumber: rand.Text()},
+		NotBefore:             now.Add(-clockSkew),
+		NotAfter:              now.Add(authorityLifetime),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
 	}
 	certificate, err := sign(template, key.Public(), template, key)
 	return &Authority{certificate: certificate, key: key, former: parseCertificates(former)}, err
@@ -91,7 +94,8 @@ func (a *Authority) Trusts() []string { return append([]string{a.ID()}, idsOf(a.
 func (a *Authority) Anchors() []string {
 	anchors := []string{a.ID()}
 	for _, former := range a.former {
-		if slices.ContainsFunc(a.bridges, func(bridge *x509.Certificate) bool { return slices.Equal(bridge.RawIssuer, former.RawSubject) }) {
+		signedByIt := func(bridge *x509.Certificate) bool { return slices.Equal(bridge.RawIssuer, former.RawSubject) }
+		if slices.ContainsFunc(a.bridges, signedByIt) {
 			anchors = append(anchors, idOf(former))
 		}
 	}
@@ -111,7 +115,8 @@ func (a *Authority) Rotate(cluster string, now time.Time) (*Authority, error) {
 		return nil, err
 	}
 	template := *next.certificate
-	template.SerialNumber, template.NotAfter = nil, a.certificate.NotAfter
+	template.SerialNumber = nil
+	template.NotAfter = a.certificate.NotAfter
 	template.SignatureAlgorithm = x509.UnknownSignatureAlgorithm
 	bridge, err := sign(&template, next.key.Public(), a.certificate, a.key)
 	next.bridges = append([]*x509.Certificate{bridge}, a.bridges...)
@@ -131,9 +136,12 @@ func (a *Authority) Issue(names Names, lifetime time.Duration, now time.Time) (F
 		return nil, err
 	}
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "ray"}, DNSNames: names.DNS,
-		NotBefore: now.Add(-min(clockSkew, lifetime/10)), NotAfter: now.Add(lifetime),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+		Subject:               pkix.Name{CommonName: "ray"},
+		DNSNames:              names.DNS,
+		NotBefore:             now.Add(-min(clockSkew, lifetime/10)),
+		NotAfter:              now.Add(lifetime),
+		KeyUsage:              x509.KeyUsageDigitalSignature,
+		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		BasicConstraintsValid: true,
 	}
 	for _, ip := range names.IPs {

@@ -35,7 +35,7 @@ func (n Names) With(more Names) Names {
 	union := func(a, b []string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 	}
-	return Names{union(n.DNS, more.DNS), union(n.IPs, more.IPs)}
+	return Names{DNS: union(n.DNS, more.DNS), IPs: union(n.IPs, more.IPs)}
 }
 
 // Covers reports whether n has every one of the needed names.
@@ -78,7 +78,8 @@ func ParseLeaf(files Files, now time.Time) (*Leaf, error) {
 	var paths [][]*x509.Certificate
 	for _, usage := range []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth} {
 		options.KeyUsages = []x509.ExtKeyUsage{usage}
-		if paths, err = certificate.Verify(options); err != nil {
+		paths, err = certificate.Verify(options)
+		if err != nil {
 			return nil, describeInvalid(err)
 		}
 	}
@@ -86,8 +87,12 @@ func ParseLeaf(files Files, now time.Time) (*Leaf, error) {
 		return nil, errors.New("the certificate is self-signed, so no other pod would trust it")
 	}
 	leaf := &Leaf{
-		Names: Names{DNS: certificate.DNSNames}, NotBefore: certificate.NotBefore, NotAfter: certificate.NotAfter,
-		Signer: idOf(paths[0][1]), SignerExpiry: paths[0][1].NotAfter, Trusts: idsOf(trusted),
+		Names:        Names{DNS: certificate.DNSNames},
+		NotBefore:    certificate.NotBefore,
+		NotAfter:     certificate.NotAfter,
+		Signer:       idOf(paths[0][1]),
+		SignerExpiry: paths[0][1].NotAfter,
+		Trusts:       idsOf(trusted),
 	}
 	for _, ip := range certificate.IPAddresses {
 		leaf.Names.IPs = append(leaf.Names.IPs, ip.String())

@@ -14,7 +14,12 @@ import (
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
-const day = 24 * time.Hour
+const (
+	day = 24 * time.Hour
+
+	restarting    = true
+	notRestarting = false
+)
 
 func expiresIn(left time.Duration) podEdit {
 	return func(pod *corev1.Pod) {
@@ -48,19 +53,19 @@ func TestRotation(t *testing.T) {
 		"the head goes last":          {pods{h, pod("w0", fresh), pod("w1", fresh)}, "-h"},
 		"out of time":                 {pods{pod("h", last), pod("w0", last), pod("w1", last)}, "-h -w0 -w1"},
 	} {
-		assert.Equal(t, test.want, actions(planPods(tlsScene(true, 300*day, test.pods))), name)
+		assert.Equal(t, test.want, actions(planPods(tlsScene(restarting, 300*day, test.pods))), name)
 	}
-	assert.Empty(t, actions(planPods(tlsScene(false, 300*day, pods{h, w0, w1}))), "restarts are opt-in")
-	assert.Empty(t, actions(planPods(tlsScene(true, 20*day, pods{h, w0, w1}))), "the issuer has not renewed")
-	unannounced := tlsScene(true, 300*day, pods{h, w0, w1})
+	assert.Empty(t, actions(planPods(tlsScene(notRestarting, 300*day, pods{h, w0, w1}))), "restarts are opt-in")
+	assert.Empty(t, actions(planPods(tlsScene(restarting, 20*day, pods{h, w0, w1}))), "the issuer has not renewed")
+	unannounced := tlsScene(restarting, 300*day, pods{h, w0, w1})
 	unannounced.cluster.Status.Conditions = nil
 	assert.Empty(t, actions(planPods(unannounced)), "the announcement comes first")
-	assert.Equal(t, now.Add(day), planPods(tlsScene(false, 300*day, pods{pod("h", expiresIn(31*day))})).alarm.Next)
+	assert.Equal(t, now.Add(day), planPods(tlsScene(notRestarting, 300*day, pods{pod("h", expiresIn(31*day))})).alarm.Next)
 }
 
 func TestExpiryInStatus(t *testing.T) {
 	statusAt := func(left time.Duration) *rayv1.RayClusterStatus {
-		return summarize(tlsScene(false, 300*day, pods{pod("h", expiresIn(300*day)), pod("w0", expiresIn(left)), pod("w1")}), nil)
+		return summarize(tlsScene(notRestarting, 300*day, pods{pod("h", expiresIn(300*day)), pod("w0", expiresIn(left)), pod("w1")}), nil)
 	}
 	assert.Nil(t, meta.FindStatusCondition(statusAt(31*day).Conditions, rayv1.ConditionCertificateExpiring))
 	soon := statusAt(day)

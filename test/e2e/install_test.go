@@ -75,7 +75,7 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 		return l.must("", "get", "pods", "--selector=ray.io/cluster", "-o",
 			"jsonpath={range .items[*]}{.metadata.uid} {.metadata.deletionTimestamp} {.status.phase} {.status.containerStatuses[*].restartCount}, {end}")
 	}
-	before, fresh := rayPods(), l.startLoad(l.serveURL(), false)
+	before, fresh := rayPods(), l.startLoad(l.serveURL(), newConnections)
 
 	install("0.1.1", both, "--set=annotations.release=next")
 	leader := func() string {

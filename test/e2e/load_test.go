@@ -15,6 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// How a load's clients connect.
+const (
+	newConnections  = false
+	keptConnections = true
+)
+
 const (
 	loadClients   = 4
 	leastRequests = 2000
@@ -61,7 +67,8 @@ func (l lab) startLoad(url string, keepAlive bool) *load {
 			for client := newClient(); !d.stopped.Load(); time.Sleep(40 * time.Millisecond) {
 				answer, err := post(client, url)
 				d.mutex.Lock()
-				if d.sent++; err != nil {
+				d.sent++
+				if err != nil {
 					d.failures = append(d.failures, time.Now().Format("15:04:05.000 ")+err.Error())
 				} else {
 					d.answers[answer]++

@@ -92,12 +92,12 @@ func TestServiceChangesDropNoRequest(t *testing.T) {
 	first := l.AwaitServing()
 	url := l.serveURL()
 
-	fresh := l.startLoad(url, false)
+	fresh := l.startLoad(url, newConnections)
 	l.EditService(says("b"))
 	fresh.requireNoFailure("config change", "b1")
 	assert.Equal(t, first, l.AwaitServing())
 
-	fresh, kept := l.startLoad(url, false), l.startLoad(url, true)
+	fresh, kept := l.startLoad(url, newConnections), l.startLoad(url, keptConnections)
 	l.EditService(says("c"), fixture.Version("2"), fixture.DeletionDelay(45))
 	l.AwaitService(func(status *rayv1.RayServiceStatus) bool {
 		return len(status.PendingServiceStatus.ApplicationStatuses) > 0
@@ -111,7 +111,7 @@ func TestServiceChangesDropNoRequest(t *testing.T) {
 	_, answers := fresh.counts()
 	assert.NotContains(t, answers, "c1")
 
-	fresh = l.startLoad(url, false)
+	fresh = l.startLoad(url, newConnections)
 	l.EditService(says("d"), fixture.Version("3"), fixture.DeletionDelay(10))
 	l.AwaitService(hasPending)
 	l.killOperator()
@@ -125,7 +125,7 @@ func TestServiceChangesDropNoRequest(t *testing.T) {
 	assert.NotContains(t, answers, "d2")
 	assert.NotEqual(t, second, third)
 
-	fresh = l.startLoad(url, false)
+	fresh = l.startLoad(url, newConnections)
 	l.EditService(fixture.Version("4"), fixture.Application("nowhere:app"))
 	status := l.AwaitServiceReason("ApplicationDeployFailed")
 	assert.Contains(t, status.Message, "ModuleNotFoundError: No module named 'nowhere'")
@@ -141,7 +141,7 @@ func TestServiceChangesDropNoRequest(t *testing.T) {
 	lost := l.Pods(head)[0]
 	l.Delete(&lost)
 	l.AwaitPods(head, 1, lost)
-	l.startLoad(url, false).stop()
+	l.startLoad(url, newConnections).stop()
 }
 
 func TestSecuredServiceUpgradesAndRenews(t *testing.T) {
@@ -152,7 +152,7 @@ func TestSecuredServiceUpgradesAndRenews(t *testing.T) {
 	l.AwaitReady()
 	assert.Equal(t, "false", l.Pods(worker)[0].Labels[rayv1.LabelServe])
 
-	fresh, kept := l.startLoad(l.serveURL(), false), l.startLoad(l.serveURL(), true)
+	fresh, kept := l.startLoad(l.serveURL(), newConnections), l.startLoad(l.serveURL(), keptConnections)
 	l.EditService(says("b"), fixture.Version("2"), fixture.DeletionDelay(45), fixture.OnCluster(func(c *rayv1.RayCluster) {
 		c.Spec.TLSOptions.Duration, c.Spec.TLSOptions.RestartBeforeExpiry = &metav1.Duration{Duration: 5 * time.Minute}, true
 		c.Spec.NetworkPolicy = &rayv1.NetworkPolicyConfig{Mode: rayv1.NetworkPolicyDenyAll} // it admits the node, where the clients are
@@ -162,7 +162,7 @@ func TestSecuredServiceUpgradesAndRenews(t *testing.T) {
 	kept.requireNoFailure("the same, keep-alive", "b2")
 	assert.NotEqual(t, first, second)
 
-	fresh = l.startLoad(l.serveURL(), false)
+	fresh = l.startLoad(l.serveURL(), newConnections)
 	assert.Contains(t, l.AwaitService(hasPending).Upgrade.Cause, "certificate")
 	assert.NotEqual(t, second, l.awaitOnlyCluster())
 	fresh.requireNoFailure("certificate renewal", "b2")
@@ -220,7 +220,7 @@ func TestIncrementalUpgradeThroughTraefik(t *testing.T) {
 	}
 	serving := func(status *rayv1.RayServiceStatus) bool { return status.Reason == "Serving" }
 
-	kept := l.startLoad("http://127.0.0.1/", true)
+	kept := l.startLoad("http://127.0.0.1/", keptConnections)
 	l.EditService(says("b"), fixture.Version("2"))
 	until(func(status *rayv1.RayServiceStatus) bool {
 		return ptr.Deref(status.PendingServiceStatus.TrafficRoutedPercent, 0) >= 25
@@ -234,7 +234,7 @@ func TestIncrementalUpgradeThroughTraefik(t *testing.T) {
 	assert.NotEqual(t, first, second)
 	t.Log("traffic@capacity, old|new:", steps)
 
-	steps, kept = nil, l.startLoad("http://127.0.0.1/", true)
+	steps, kept = nil, l.startLoad("http://127.0.0.1/", keptConnections)
 	l.EditService(says("c"), fixture.Version("3"))
 	until(func(status *rayv1.RayServiceStatus) bool { return *status.ActiveServiceStatus.TargetCapacity < 100 })
 	l.EditService(says("b"), fixture.Version("2"))

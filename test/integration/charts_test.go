@@ -36,7 +36,8 @@ func rendered(t *testing.T, chart, values string) map[string]string {
 	byKind := map[string]string{}
 	for document := range strings.SplitSeq(out, "\n---\n") {
 		object := parse(t, document)
-		if byKind[object.GetKind()] = document; object.GroupVersionKind().Group != "monitoring.coreos.com" {
+		byKind[object.GetKind()] = document
+		if object.GroupVersionKind().Group != "monitoring.coreos.com" {
 			err := admin.Create(t.Context(), object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
 			assert.NoError(t, client.IgnoreAlreadyExists(err))
 		}

@@ -43,7 +43,7 @@ func TestHeadServiceFollowsTheSpecAndKeepsWhatOthersAdd(t *testing.T) {
 		assert.Equal(t, map[string]int32{"client": 10001, "dashboard": 9000, "gcs-server": 6379, "metrics": 8080, "serve": 8000, "theirs": 2}, portsOf(now))
 	})
 	h.Delete(service)
-	h.awaitExists("c-head-svc", &corev1.Service{}, true)
+	h.awaitExists("c-head-svc", &corev1.Service{})
 }
 
 func TestHeadServiceChangesType(t *testing.T) {
@@ -74,16 +74,16 @@ func TestUnwantedServicesGoOnceUnused(t *testing.T) {
 	h := startReady(t, func(c *rayv1.RayCluster) {
 		c.Annotations = map[string]string{rayv1.AnnotationEnableServeService: "true"}
 	})
-	h.awaitExists("c-serve-svc", &corev1.Service{}, true)
+	h.awaitExists("c-serve-svc", &corev1.Service{})
 	h.Edit(func(c *rayv1.RayCluster) {
 		c.Annotations = nil
 		c.Spec.HeadGroupSpec.HeadService = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "renamed"}}
 	})
-	h.awaitExists("c-serve-svc", &corev1.Service{}, false)
+	h.awaitGone("c-serve-svc", &corev1.Service{})
 	h.quiet()
 	assert.NotEmpty(t, h.service("c-head-svc").UID, "running workers know the head by this name")
 	h.Edit(fixture.Recreate)
-	h.awaitExists("c-head-svc", &corev1.Service{}, false)
+	h.awaitGone("c-head-svc", &corev1.Service{})
 }
 
 func TestForeignServiceIsReportedAndLeftAlone(t *testing.T) {
@@ -113,7 +113,7 @@ func TestAutoscalerAccess(t *testing.T) {
 	h.AwaitCondition(rayv1.ConditionPodsOutdated, metav1.ConditionTrue)
 	require.NoError(t, h.Get("c", &rbacv1.Role{}), "the running autoscaler still needs its role")
 	h.Delete(&h.Pods(head)[0])
-	h.awaitExists("c", &rbacv1.Role{}, false)
-	h.awaitExists("c", binding, false)
+	h.awaitGone("c", &rbacv1.Role{})
+	h.awaitGone("c", binding)
 	require.NoError(t, h.Get("1-mine", &corev1.ServiceAccount{}))
 }

@@ -48,7 +48,7 @@ func TestFailedJobKeepsItsExitCodeAndLog(t *testing.T) {
 	assert.Len(t, jobs.Received(), 1)
 
 	result := &corev1.ConfigMap{}
-	h.awaitExists("j-result", result, true)
+	h.awaitExists("j-result", result)
 	assert.Equal(t, "3", result.Data["exitCode"])
 	assert.Contains(t, result.Data["log"], "training\nout of memory\n")
 }

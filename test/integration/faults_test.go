@@ -67,7 +67,7 @@ func TestLaggingCacheMakesNoSurplusPod(t *testing.T) {
 	h.holdPodEvents(&gate)
 	h.startOperator()
 	h.CreateCluster(fixture.Suspend(true), fixture.Replicas(2), fixture.Hosts(2))
-	h.awaitExists("c-head-svc", h.service("c-head-svc"), true)
+	h.awaitExists("c-head-svc", h.service("c-head-svc"))
 
 	gate.Lock()
 	h.Edit(fixture.Suspend(false))
@@ -83,7 +83,7 @@ func TestHeadThatTheCacheHasNotSeenIsNotMadeAgain(t *testing.T) {
 	h.holdPodEvents(&gate)
 	h.startOperator()
 	h.CreateCluster(fixture.Suspend(true), fixture.Replicas(0))
-	h.awaitExists("c-head-svc", h.service("c-head-svc"), true)
+	h.awaitExists("c-head-svc", h.service("c-head-svc"))
 
 	gate.Lock()
 	builder := desired.Builder{Cluster: h.Cluster(), Config: h.config}
@@ -215,7 +215,7 @@ func TestReadinessWaitsForTheCachesAndTheLeaseIsReleased(t *testing.T) {
 	awaitProbe("/readyz", http.StatusOK)
 
 	lease := &coordinationv1.Lease{}
-	h.awaitExists(config.LeaseName, lease, true)
+	h.awaitExists(config.LeaseName, lease)
 	assert.NotEmpty(t, *lease.Spec.HolderIdentity)
 	h.CreateCluster()
 	h.settle()

@@ -36,7 +36,8 @@ func init() {
 // startWithScheduler has the API server refuse any field that the scheduler's CRD lacks.
 func startWithScheduler(t *testing.T, scheduler string) *harness {
 	h := newHarness(t)
-	if h.config.BatchScheduler = scheduler; scheduler == config.WorkloadAPI {
+	h.config.BatchScheduler = scheduler
+	if scheduler == config.WorkloadAPI {
 		h.config.BatchScheduler, h.config.Gates = "", config.Gates{config.GateWorkloadAPI: true}
 	}
 	h.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
@@ -98,7 +99,7 @@ func TestVolcano(t *testing.T) {
 	group := h.awaitField(desired.VolcanoGroupKind, "ray-c-pg", "spec.minMember", 4)
 	h.quiet()
 	h.Edit(fixture.Suspend(true))
-	h.awaitExists("ray-c-pg", group, false)
+	h.awaitGone("ray-c-pg", group)
 
 	t.Log("a job owns its group, which has room for the submitter until the job ends")
 	job := fixture.Job("", "true")
@@ -110,7 +111,7 @@ func TestVolcano(t *testing.T) {
 	h.Update("j", job, func() { job.Spec.ActiveDeadlineSeconds = new(int32(1)) })
 	h.awaitField(desired.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "300m")
 	h.Update("j", job, func() { job.Spec.ShutdownAfterJobFinishes = true })
-	h.awaitExists("ray-j-pg", group, false)
+	h.awaitGone("ray-j-pg", group)
 }
 
 func TestSchedulerPlugins(t *testing.T) {
@@ -124,7 +125,7 @@ func TestSchedulerPlugins(t *testing.T) {
 	assert.Nil(t, metav1.GetControllerOf(group))
 	h.quiet()
 	h.Edit(fixture.Suspend(true))
-	h.awaitExists(h.Name, group, false)
+	h.awaitGone(h.Name, group)
 }
 
 func TestWorkloadAPI(t *testing.T) {
@@ -148,6 +149,6 @@ func TestWorkloadAPI(t *testing.T) {
 	workload := h.awaitField(desired.WorkloadKind, "c", "metadata.generation", 1)
 	h.quiet()
 	h.Edit(fixture.Autoscaler(""))
-	h.awaitExists("c", workload, false)
-	h.awaitExists("c-cluster", first, false)
+	h.awaitGone("c", workload)
+	h.awaitGone("c-cluster", first)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -191,10 +192,15 @@ func (h *harness) service(name string) *corev1.Service {
 	return service
 }
 
-func (h *harness) awaitExists(name string, object client.Object, exists bool) {
+func (h *harness) awaitExists(name string, object client.Object) {
+	h.T.Helper()
+	h.Eventually(func(t *assert.CollectT) { assert.NoError(t, h.Get(name, object)) })
+}
+
+func (h *harness) awaitGone(name string, object client.Object) {
 	h.T.Helper()
 	h.Eventually(func(t *assert.CollectT) {
-		assert.Equal(t, exists, h.Get(name, object) == nil, "%T %s exists", object, name)
+		assert.True(t, apierrors.IsNotFound(h.Get(name, object)), "%T %s exists", object, name)
 	})
 }
 

@@ -61,7 +61,8 @@ func startAPIServer() (err error) {
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "127.96.0.0/16")
-	if adminREST, err = apiServer.Start(); err != nil {
+	adminREST, err = apiServer.Start()
+	if err != nil {
 		return err
 	}
 	admin, err = driver.NewClient(adminREST)

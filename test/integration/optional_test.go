@@ -39,11 +39,11 @@ func TestOpenShiftGetsARouteOnceItsAPIAppears(t *testing.T) {
 	h.config.IngressOnOpenShift, h.config.ClusterRecheck = false, time.Second
 	h.startOperator()
 	h.CreateCluster(fixture.Ingress(rayv1.IngressOptions{Host: "a.example.test"}))
-	h.awaitExists("c-head-ingress", &networkingv1.Ingress{}, true)
+	h.awaitExists("c-head-ingress", &networkingv1.Ingress{})
 	h.serve(desired.RouteKind)
 	route := optional.ObjectOf(desired.RouteKind)
-	h.awaitExists("c-head-route", route, true)
-	h.awaitExists("c-head-ingress", &networkingv1.Ingress{}, false)
+	h.awaitExists("c-head-route", route)
+	h.awaitGone("c-head-ingress", &networkingv1.Ingress{})
 
 	h.Edit(fixture.Ingress(rayv1.IngressOptions{Host: "b.example.test", TLS: []rayv1.IngressTLS{{}}}))
 	h.settle()
@@ -56,7 +56,7 @@ func TestOpenShiftGetsARouteOnceItsAPIAppears(t *testing.T) {
 	h.AwaitCondition(rayv1.ConditionReady, metav1.ConditionTrue, "RouteNotAccepted", "the host is taken")
 	h.quiet()
 	h.Edit(func(c *rayv1.RayCluster) { c.Spec.HeadGroupSpec.EnableIngress = new(false) })
-	h.awaitExists("c-head-route", route, false)
+	h.awaitGone("c-head-route", route)
 }
 
 func TestMissingGatewayAPIIsReported(t *testing.T) {

@@ -173,7 +173,7 @@ func TestServiceTimesOutIsSuspendedAndDeleted(t *testing.T) {
 
 	service := &rayv1.RayService{ObjectMeta: w.Meta("s")}
 	w.Delete(service)
-	w.awaitExists("s", service, false)
+	w.awaitGone("s", service)
 	w.AwaitClusters()
 }
 

@@ -44,7 +44,8 @@ func startService(t *testing.T, edits ...fixture.ServiceEdit) *serveWorld {
 	var running sync.WaitGroup
 	running.Go(func() {
 		for ctx := t.Context(); ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-			if w.runPods(ctx); gateways {
+			w.runPods(ctx)
+			if gateways {
 				w.acceptRoutes(ctx)
 			}
 		}

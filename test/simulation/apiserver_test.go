@@ -135,7 +135,8 @@ func (s *store) watch(request *http.Request, kind schema.GroupVersionKind, selec
 				return o != nil && o.GetKind() == kind.Kind && selector.Matches(labels.Set(o.GetLabels()))
 			}
 			was, is := selected(c.before), selected(c.after) && !c.gone
-			if version++; !was && !is {
+			version++
+			if !was && !is {
 				continue
 			}
 			time.Sleep(time.Until(c.at.Add(lag())))

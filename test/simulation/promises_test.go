@@ -85,7 +85,8 @@ func (r *run) checkNewPod(pod *corev1.Pod) {
 	cluster, group := pod.Labels[rayv1.LabelCluster], pod.Labels[rayv1.LabelGroup]
 	peers := slices.DeleteFunc(r.store.matching("Pod", labels.SelectorFromSet(labels.Set{rayv1.LabelCluster: cluster, rayv1.LabelGroup: group})), func(o *object) bool {
 		// A head counts until it has stopped, and a worker until it is told to.
-		return typed[corev1.Pod](o).Status.Phase == corev1.PodFailed || group != rayv1.HeadGroupName && o.GetDeletionTimestamp() != nil
+		leavingWorker := group != rayv1.HeadGroupName && o.GetDeletionTimestamp() != nil
+		return leavingWorker || typed[corev1.Pod](o).Status.Phase == corev1.PodFailed
 	})
 	if group == rayv1.HeadGroupName && len(peers) > 1 {
 		r.broke("RayCluster %s has two heads", cluster)

@@ -131,7 +131,8 @@ func (r *run) checkEnd(converged func()) {
 	time.Sleep(11 * time.Minute) // a pod's failure stays in status for ten
 	converged()
 	before := r.writes.Load()
-	if time.Sleep(6 * time.Minute); r.writes.Load() != before && (r.crashAfter <= before || r.crashAfter > r.writes.Load()) {
+	time.Sleep(6 * time.Minute)
+	if r.writes.Load() != before && (r.crashAfter <= before || r.crashAfter > r.writes.Load()) {
 		r.broke("%d writes after everything had settled", r.writes.Load()-before)
 	}
 	for _, cluster := range each[rayv1.RayCluster](r, rayv1.KindRayCluster) {
@@ -221,7 +222,8 @@ func (r *run) askRay(request *http.Request, pod, path string) *http.Response {
 		return answer(nil, apierrors.NewServiceUnavailable(fmt.Sprintf("pod %s is not %s", pod, corev1.PodRunning)))
 	}
 	request = request.Clone(request.Context())
-	if request.URL.Path = path; request.Method == http.MethodPut {
+	request.URL.Path = path
+	if request.Method == http.MethodPut {
 		config, _ := io.ReadAll(request.Body)
 		request.Body = io.NopCloser(bytes.NewReader(config))
 		r.configSent(h.(*head), string(config))

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 )
 
 // object is never changed once it is stored.
@@ -46,7 +47,8 @@ func resourceOf(kind string) schema.GroupResource { return schema.GroupResource{
 
 func (s *store) commit(before, after *object, gone bool) *object {
 	after.SetResourceVersion(strconv.Itoa(len(s.log) + 1))
-	if s.objects[keyOf(after.GetKind(), after.GetName())] = after; gone {
+	s.objects[keyOf(after.GetKind(), after.GetName())] = after
+	if gone {
 		delete(s.objects, keyOf(after.GetKind(), after.GetName()))
 	}
 	s.log = append(s.log, change{before, after, gone, time.Now()})
@@ -123,7 +125,8 @@ func (s *store) update(kind, name string, status bool, patchType types.PatchType
 		body, err = jsonpatch.MergePatch(text, body)
 	case types.JSONPatchType:
 		var patch jsonpatch.Patch
-		if patch, err = jsonpatch.DecodePatch(body); err == nil {
+		patch, err = jsonpatch.DecodePatch(body)
+		if err == nil {
 			body, err = patch.Apply(text)
 		}
 	}
@@ -138,7 +141,8 @@ func (s *store) update(kind, name string, status bool, patchType types.PatchType
 	if status {
 		after, statusFrom = before.DeepCopy(), asked
 	}
-	if after.Object["status"] = statusFrom.Object["status"]; after.Object["status"] == nil {
+	after.Object["status"] = statusFrom.Object["status"]
+	if after.Object["status"] == nil {
 		delete(after.Object, "status")
 	}
 	after.SetGroupVersionKind(before.GroupVersionKind())
@@ -158,7 +162,10 @@ func (s *store) remove(kind, name string, options metav1.DeleteOptions) (*object
 	if before == nil {
 		return nil, apierrors.NewNotFound(resourceOf(kind), name)
 	}
-	if p := options.Preconditions; p != nil && (p.UID != nil && *p.UID != before.GetUID() || p.ResourceVersion != nil && *p.ResourceVersion != before.GetResourceVersion()) {
+	required := ptr.Deref(options.Preconditions, metav1.Preconditions{})
+	otherObject := required.UID != nil && *required.UID != before.GetUID()
+	otherVersion := required.ResourceVersion != nil && *required.ResourceVersion != before.GetResourceVersion()
+	if otherObject || otherVersion {
 		return nil, apierrors.NewConflict(resourceOf(kind), name, fmt.Errorf("a precondition failed"))
 	}
 	after, graceful := before.DeepCopy(), kind == "Pod" && (options.GracePeriodSeconds == nil || *options.GracePeriodSeconds > 0)

@@ -68,7 +68,8 @@ func (r *run) playKubernetes(ctx context.Context) {
 			case <-ctx.Done():
 			}
 		}
-		if time.Sleep(time.Second); ctx.Err() != nil {
+		time.Sleep(time.Second)
+		if ctx.Err() != nil {
 			return
 		}
 	}
