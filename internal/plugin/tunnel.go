@@ -7,9 +7,9 @@ import (
 	"io"
 	"net/http"
 
-	"k8s.io/apimachinery/pkg/util/httpstream"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/podstate"
@@ -38,7 +38,7 @@ func (a *app) forward(ctx context.Context, cluster *rayv1.RayCluster, log io.Wri
 		wanted = append(wanted, fmt.Sprintf("%d:%d", port.local, port.remote))
 	}
 	ready := make(chan struct{})
-	forwarder, err := portforward.NewOnAddresses(dialer, []string{loopback}, wanted, ctx.Done(), ready, log, log)
+	forwarder, err := portforward.NewOnAddressesForStreaming(dialer, []string{loopback}, wanted, ctx.Done(), ready, log, log)
 	if err != nil {
 		return nil, err
 	}
@@ -76,10 +76,10 @@ func (a *app) headDialer(ctx context.Context, cluster *rayv1.RayCluster) (httpst
 	if err != nil {
 		return nil, err
 	}
-	overSPDY := spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
-	overWebSocket, err := portforward.NewSPDYOverWebsocketDialer(address, a.connection)
+	overSPDY := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
+	overWebSocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, a.connection)
 	if err != nil {
 		return nil, err
 	}
-	return portforward.NewFallbackDialer(overWebSocket, overSPDY, lacksWebSockets), nil
+	return portforward.NewFallbackDialerForStreaming(overWebSocket, overSPDY, lacksWebSockets), nil
 }

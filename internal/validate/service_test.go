@@ -28,12 +28,12 @@ func TestService(t *testing.T) {
 		assert.Empty(t, Service(fixture.Service(edit), config.Default()), i)
 	}
 	for words, edit := range map[string]fixture.ServiceEdit{
-		"spec.serveConfigV2: is not a YAML mapping":                      text("hunter2"),
+		"spec.serveConfigV2: is not a YAML mapping":                    text("hunter2"),
 		"spec.serveConfigV2: is not valid YAML, at or near its line 2": text("a: 1\nb: hunter2: c"),
-		"ray.io/initializing-timeout":                                 timeout("-1"),
-		"spec.upgradeStrategy.type":                                   fixture.Strategy("Rolling"),
-		"clusterUpgradeOptions: is missing":                           fixture.Strategy(rayv1.ServiceUpgradeIncremental),
-		"stepSizePercent":                                             fixture.Incremental(10, 20),
+		"ray.io/initializing-timeout":                                  timeout("-1"),
+		"spec.upgradeStrategy.type":                                    fixture.Strategy("Rolling"),
+		"clusterUpgradeOptions: is missing":                            fixture.Strategy(rayv1.ServiceUpgradeIncremental),
+		"stepSizePercent":                                              fixture.Incremental(10, 20),
 		"spec.rayClusterConfig.headGroupSpec.headService.metadata.name": fixture.OnCluster(func(c *rayv1.RayCluster) {
 			c.Spec.HeadGroupSpec.HeadService = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "mine"}}
 		}),
