@@ -26,7 +26,7 @@ import (
 
 func newSuffix() string { return rand.String(desired.SuffixLength) }
 
-// createHead first makes sure that no head runs that the cache does not show yet.
+// createHead first makes sure that there is no head that the cache does not show yet.
 func (p *pass) createHead(ctx context.Context) (created bool) {
 	unseenHead, err := p.census.hasHead(ctx, p.cluster, p.memory.lastHead)
 	if err != nil {

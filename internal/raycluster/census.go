@@ -33,7 +33,7 @@ func newHeadCensus(live client.Reader) *headCensus {
 	return &headCensus{live: live, byNamespace: cache.NewExpiring()}
 }
 
-// hasHead asks the API server whether a head runs that the cache may not show: one that the census counted, or the
+// hasHead asks the API server about the heads that the cache may not show: those that the census counted, and the
 // last one that this process has asked for. The ledger goes by name, so a lagging cache can hide that one behind an
 // ended namesake.
 func (c *headCensus) hasHead(ctx context.Context, cluster *rayv1.RayCluster, lastHead string) (bool, error) {
@@ -54,7 +54,9 @@ func (c *headCensus) hasHead(ctx context.Context, cluster *rayv1.RayCluster, las
 			return false, err
 		}
 		labelled := head.Labels[rayv1.LabelCluster] == cluster.Name && podstate.IsHead(head)
-		if labelled && metav1.IsControlledBy(head, cluster) && !podstate.Ended(head) {
+		// A head that has ended still counts until it is deleted, as it does in the plan.
+		over := podstate.Ended(head) && podstate.Terminating(head)
+		if labelled && metav1.IsControlledBy(head, cluster) && !over {
 			return true, nil
 		}
 	}

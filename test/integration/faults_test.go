@@ -166,9 +166,15 @@ func TestHeadThatReusesANameIsNotMadeTwice(t *testing.T) {
 	time.Sleep(2 * time.Second)
 	assert.Len(t, h.Pods(head), 1)
 
+	// A failed head that is yet to be deleted would count as a second one too.
+	h.setStatus(h.Pods(head)[0], corev1.PodStatus{Phase: corev1.PodFailed})
+	time.Sleep(2 * time.Second)
+	assert.Len(t, h.Pods(head), 1)
+
 	gate.Unlock()
+	h.Eventually(func(t *assert.CollectT) { assert.GreaterOrEqual(t, creations.Load(), int32(3)) })
 	h.settle()
-	assert.EqualValues(t, 2, creations.Load())
+	assert.EqualValues(t, 3, creations.Load())
 }
 
 func TestCreationThatIsLostIsRepeated(t *testing.T) {
