@@ -62,9 +62,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 
-	switch {
-	case rayv1.ManagedElsewhere(cluster.Spec.ManagedBy), r.statuses.Stale(cluster):
+	if rayv1.ManagedElsewhere(cluster.Spec.ManagedBy) || r.statuses.Stale(cluster) {
 		return reconcile.Result{}, nil
+	}
+	r.statuses.Forget(request.NamespacedName)
+
+	switch {
 	case cluster.DeletionTimestamp != nil:
 		return r.finalize(ctx, cluster)
 	case rediscleanup.NeedsFinalizer(cluster, r.config) && !finalizer.Has(cluster, rayv1.FinalizerRedisCleanup):

@@ -28,10 +28,10 @@ import (
 
 type reconciler struct {
 	apply.Applier
-	config  *config.Config
-	events  events.Recorder
-	written statuspatch.Writer
-	backoff backoff.ByObject
+	config   *config.Config
+	events   events.Recorder
+	statuses statuspatch.Writer
+	refusals backoff.ByObject
 }
 
 // Setup adds the controller to a manager.
@@ -58,13 +58,14 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	if s == nil {
-		r.written.Forget(key)
-		r.backoff.Forget(key)
+		r.statuses.Forget(key)
+		r.refusals.Forget(key)
 		return reconcile.Result{}, nil
 	}
-	if r.written.Stale(s.cron) {
+	if r.statuses.Stale(s.cron) {
 		return reconcile.Result{}, nil
 	}
+	r.statuses.Forget(key)
 	p := planRuns(s)
 
 	// A lagging cache could show a tick as due whose job has come and gone, or miss an active job.
@@ -79,9 +80,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	refusal := r.act(ctx, s.cron, p)
 	if refusal != nil {
 		p = planRefused(s, p, *refusal)
-		p.alarm.At(r.backoff.Refused(s.cron, *refusal, time.Now()))
+		p.alarm.At(r.refusals.Refused(s.cron, *refusal, time.Now()))
 	} else {
-		r.backoff.Forget(key)
+		r.refusals.Forget(key)
 	}
 
 	if err := r.report(ctx, s.cron, p.status); err != nil {
@@ -150,7 +151,7 @@ func (r *reconciler) report(ctx context.Context, cron *rayv1.RayCronJob, status 
 	if equality.Semantic.DeepEqual(&cron.Status, status) {
 		return nil
 	}
-	if err := r.written.Write(ctx, r.Client, cron, status); err != nil {
+	if err := r.statuses.Write(ctx, r.Client, cron, status); err != nil {
 		return err
 	}
 

@@ -29,8 +29,8 @@ type reconciler struct {
 	poller   *raypoll.Jobs
 	heads    raypoll.Heads
 	optional optional.Kinds
-	written  statuspatch.Writer
-	backoff  backoff.ByObject
+	statuses statuspatch.Writer
+	refusals backoff.ByObject
 }
 
 // Reconcile observes, plans, instructs Ray, acts and reports.
@@ -41,9 +41,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		r.forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if r.written.Stale(job) {
+	if r.statuses.Stale(job) {
 		return reconcile.Result{}, nil
 	}
+	r.statuses.Forget(request.NamespacedName)
 	if needsFinalizer(job) {
 		return reconcile.Result{}, apply.IgnoreStale(finalizer.Add(ctx, r.Client, job, rayv1.FinalizerRayJob))
 	}
@@ -77,15 +78,15 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 func (r *reconciler) scheduleRetry(job *rayv1.RayJob, refused refusals) time.Time {
 	refusal := cmp.Or(refused.blocking, refused.tolerated)
 	if refusal == nil {
-		r.backoff.Forget(client.ObjectKeyFromObject(job))
+		r.refusals.Forget(client.ObjectKeyFromObject(job))
 		return time.Time{}
 	}
-	return r.backoff.Refused(job, *refusal, time.Now())
+	return r.refusals.Refused(job, *refusal, time.Now())
 }
 
 // forget drops all that memory holds about a job.
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.poller.Forget(key)
-	r.written.Forget(key)
-	r.backoff.Forget(key)
+	r.statuses.Forget(key)
+	r.refusals.Forget(key)
 }

@@ -21,7 +21,7 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 	if equality.Semantic.DeepEqual(&job.Status, status) {
 		return nil
 	}
-	if err := r.written.Write(ctx, r.Client, job, status); err != nil {
+	if err := r.statuses.Write(ctx, r.Client, job, status); err != nil {
 		return err
 	}
 

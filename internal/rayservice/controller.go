@@ -46,6 +46,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if r.statuses.Stale(service) {
 		return reconcile.Result{}, nil
 	}
+	r.statuses.Forget(request.NamespacedName)
 	if service.DeletionTimestamp != nil {
 		return r.finalize(ctx, service)
 	}

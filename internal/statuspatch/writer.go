@@ -39,5 +39,6 @@ func (w *Writer) Stale(object client.Object) bool {
 	return err == nil && order < 0
 }
 
-// Forget drops the record of an object that is gone.
+// Forget drops the record of an object that is gone, or that the cache has caught up with. A record that stayed
+// would make the object look stale for good once etcd is restored from a backup, which lowers resource versions.
 func (w *Writer) Forget(key types.NamespacedName) { w.versions.Delete(key) }
