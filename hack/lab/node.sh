@@ -17,6 +17,12 @@ overcommit_cpu() {
 	      expression: >
 	        Object{spec: Object.spec{containers: object.spec.containers.map(c, Object.spec.containers{
 	          name: c.name, resources: Object.spec.containers.resources{requests: {"cpu": "50m"}}})}}
+	  - patchType: ApplyConfiguration
+	    applyConfiguration:
+	      expression: >
+	        has(object.spec.initContainers) ?
+	        Object{spec: Object.spec{initContainers: object.spec.initContainers.map(c, Object.spec.initContainers{
+	          name: c.name, resources: Object.spec.initContainers.resources{requests: {"cpu": "50m"}}})}} : Object{}
 	---
 	apiVersion: admissionregistration.k8s.io/v1beta1
 	kind: MutatingAdmissionPolicyBinding
