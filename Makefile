@@ -10,6 +10,8 @@ E2E ?= .
 # The plugin is tested as users get it: installed, outside the checkout.
 PLUGIN_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heliostat/plugin
 RUN_E2E := cd test/e2e && PATH=$(PLUGIN_DIR):$$PATH ../../$(LAB_SH) run ../../bin/e2e.test -test.v -test.timeout 150m -test.run
+# One test zips 100 MiB, which takes minutes if the race detector watches the compressor.
+RACE_TEST := CGO_ENABLED=1 go test -race -gcflags=compress/flate=-race=false
 
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
@@ -69,10 +71,10 @@ fuzz: ## Fuzz the validator and the builders for FUZZTIME, and try many more spe
 	go test ./test/integration -count 1 -run TestWhateverIsAcceptedBuildsValidObjects -specs 5000
 
 test-race: ## Run all Go tests with the race detector; needs a C compiler
-	CGO_ENABLED=1 go test -race ./...
+	$(RACE_TEST) ./...
 
-test-race-unit: ## The same without the integration tests
-	CGO_ENABLED=1 go test -race $$(go list ./... | grep -v /test/integration)
+test-race-unit: ## The same without the integration tests, and with a shorter simulation
+	$(RACE_TEST) -short $$(go list ./... | grep -v /test/integration)
 
 record-release: ## Add this checkout's names and stored objects to the safety net, as release VERSION
 	go test ./test/surface -count 1 -add
