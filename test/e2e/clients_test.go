@@ -43,6 +43,7 @@ func (l lab) toolsetPython() string {
 func TestAPIServerAndConsole(t *testing.T) {
 	u := user{newLab(t, nil), t.TempDir()}
 	u.CreateCluster(headRunsNoTasks, fixture.TLS, fixture.Token)
+	u.AwaitReady()
 	u.createService()
 	u.enableInChart("apiServer.enabled")
 	server := "https://" + u.must("", "--namespace=heliostat", "get", "service", "kuberay-operator-apiserver", "-o", "jsonpath={.spec.clusterIP}") + ":8888"
@@ -62,7 +63,6 @@ func TestAPIServerAndConsole(t *testing.T) {
 		require.Equal(t, want, response.StatusCode, string(answer))
 		return string(answer)
 	}
-	u.AwaitReady()
 
 	const job = `{apiVersion: ray.io/v1, kind: RayJob, metadata: {name: j}, spec: {submissionMode: HTTPMode, clusterSelector: {ray.io/cluster: c},
   entrypoint: "echo $((6 * 7))nd; until [ -e /tmp/end ]; do sleep 0.2; done"}}`

@@ -45,6 +45,7 @@ func TestMain(m *testing.M) {
 }
 
 // lab is a namespace in the lab. Its pods are gone before the next test starts, since Ray's start needs the CPU.
+// For the same reason a test starts one head at a time: a head exits if its raylet is not up within 30 s.
 type lab struct{ *driver.Driver }
 
 func newLab(t *testing.T, labels map[string]string) lab {

@@ -188,14 +188,20 @@ func TestJobIsRetriedOnANewCluster(t *testing.T) {
 
 func TestSidecarMode(t *testing.T) {
 	l := newLab(t, nil)
-	for name, entrypoint := range map[string]string{"ok": "echo a && echo b", "bad": "exit 3", "lost": "sleep 600"} {
+	start := func(name, entrypoint string) {
 		job := fixture.Job(rayv1.SidecarMode, entrypoint, headRunsNoTasks, fixture.Replicas(0), fixture.Token)
 		job.Name = name
 		l.Create(job)
 	}
+
+	start("bad", "exit 3")
 	l.requireEnd("bad", appFailed)
+
+	start("ok", "echo a && echo b")
 	l.requireEnd("ok", succeeded)
 	assert.Contains(t, l.result("ok")["log"], "\nb\n")
+
+	start("lost", "sleep 600")
 	l.AwaitRayStatus("lost", "RUNNING")
 	l.Delete(&l.Pods(head)[0])
 	outcome, _ := l.AwaitEnd("lost")
