@@ -111,8 +111,9 @@ bin/e2e.test:
 	go test -c -tags e2e -o $@ ./test/e2e
 
 # cert-manager, a NetworkPolicy enforcer, Kueue, Traefik and their CRDs.
-addons:
+addons: bin/controller-gen
 	go build -C test/addons -o ../../bin/addons/ ./...
+	cd test/kueue && ../../bin/controller-gen object paths=github.com/ray-project/kuberay/ray-operator/apis/ray/v1
 	go build -C test/kueue -o ../../bin/addons/ sigs.k8s.io/kueue/cmd/kueue
 	@ln -sf $$(hack/toolset.sh traefik)/traefik bin/addons/
 	@link() { go mod download -C test/$$1 $$2; ln -sfn $$(go list -C test/$$1 -m -f '{{.Dir}}' $$2)/$$3 bin/addons/$$4; }; \
