@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # The lab's packages and images. Sourced by lab.sh.
 
+CONDA=/home/ray/anaconda3
+
 quietly() { # CMD...: shows the output only on failure
   "$@" >"$LAB/install.log" 2>&1 || { tail -n 20 "$LAB/install.log" >&2; fail "$1 failed; see $LAB/install.log"; }
 }
@@ -37,23 +39,70 @@ bootstrap_system() { # ROOT
   quietly debootstrap --variant=minbase --components=$components --include=curl,openssl,procps,redis-server "$release" "$1" "$mirror"
 }
 
-build_ray_image() {
-  local root=$LAB/rayfs conda=/home/ray/anaconda3 version tags=()
-  say "building the Ray $RAY_VERSION image (a few minutes, once)"
+# Every Ray image starts from a copy of this tree.
+build_base_system() {
+  local root=$LAB/basefs.partial
   bootstrap_system "$root"
   chroot "$root" useradd -m -o -u 1000 -g 100 -s /bin/bash ray
-  # Serve's code is in ray-default, and needs only these extras.
-  quietly micromamba create -y -q -p "$root$conda" --relocate-prefix "$conda" --always-copy -c conda-forge \
-    python=3.11 "ray-default=$RAY_VERSION" fastapi uvicorn starlette watchfiles pyopenssl cryptography
-  # Without byte code every Python start in every pod compiles Ray again.
-  chroot "$root" "$conda/bin/python" -m compileall -q -j0 "$conda/lib/python3.11" >/dev/null 2>&1 || true
-  echo "export PATH=$conda/bin:\$PATH" >"$root/etc/profile.d/conda.sh"
+  echo "export PATH=$CONDA/bin:\$PATH" >"$root/etc/profile.d/conda.sh"
   rm -rf "$root"/var/cache/apt/archives/*.deb "$root"/var/lib/apt/lists/* "$root/etc/apt/sources.list"
+  mv "$root" "$LAB/basefs"
+}
+
+# An old Ray does not work with today's release of every library that it uses.
+libraries_for() { # VERSION
+  case $1 in
+    2.3[0-9].*) echo "click<8.2 setuptools<80" ;;
+    2.5[0-2].*) echo "click<8.3" ;;
+  esac
+}
+
+build_ray_image() { # VERSION NAME TAG...: NAME ends the names of the tree and the archive
+  local version=$1 root=$LAB/rayfs$2 archive=$LAB/images/ray$2.tar libraries
+  shift 2
+  [ ! -f "$archive" ] || return 0
+  say "building the Ray $version image (a few minutes, once)"
+  [ -d "$LAB/basefs" ] || build_base_system
+  rm -rf "$root"
+  cp -a "$LAB/basefs" "$root"
+
+  read -ra libraries <<<"$(libraries_for "$version")"
+  # Serve's code is in ray-default, and needs only these extras.
+  quietly micromamba create -y -q -p "$root$CONDA" --relocate-prefix "$CONDA" --always-copy -c conda-forge \
+    python=3.11 "ray-default=$version" fastapi uvicorn starlette watchfiles pyopenssl cryptography "${libraries[@]}"
+  # Without byte code every Python start in every pod compiles Ray again.
+  chroot "$root" "$CONDA/bin/python" -m compileall -q -j0 "$CONDA/lib/python3.11" >/dev/null 2>&1 || true
   chown -R 1000:100 "$root/home/ray"
+  "$HERE/../pack-image.sh" "$root" "$archive" \
+    '{"User":"1000","WorkingDir":"/home/ray","Cmd":["/bin/bash"],"Env":["HOME=/home/ray","LANG=C.UTF-8","RAY_USAGE_STATS_ENABLED=0","PATH='$CONDA'/bin:/usr/local/bin:/usr/bin:/bin"]}' \
+    "$@"
+}
+
+build_default_ray_image() {
+  local version tags=()
   for version in $RAY_VERSION $RAY_ALIASES; do tags+=("docker.io/rayproject/ray:$version"); done
-  "$HERE/../pack-image.sh" "$root" "$LAB/images/ray.tar" \
-    '{"User":"1000","WorkingDir":"/home/ray","Cmd":["/bin/bash"],"Env":["HOME=/home/ray","LANG=C.UTF-8","RAY_USAGE_STATS_ENABLED=0","PATH='$conda'/bin:/usr/local/bin:/usr/bin:/bin"]}' \
-    "${tags[@]}" docker.io/library/redis:7.4 docker.io/library/redis:7.4.0
+  build_ray_image "$RAY_VERSION" "" "${tags[@]}" docker.io/library/redis:7.4 docker.io/library/redis:7.4.0
+}
+
+add_ray_versions() { # VERSION...
+  local version
+  for version in "$@"; do
+    [[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] || fail "$version is not a version of Ray: write it as in 2.52.1"
+    [ "$version" != "$RAY_VERSION" ] || continue
+    build_ray_image "$version" "-$version" "docker.io/rayproject/ray:$version"
+  done
+  if [ -S "$STATE/containerd.sock" ]; then import_images; fi
+}
+
+import_images() {
+  local image stamp
+  for image in "$LAB"/images/*.tar; do
+    stamp=$LAB/containerd-$NS/imported-${image##*/}
+    [ "$image" -ot "$stamp" ] && continue
+    say "importing ${image##*/}"
+    ctr_ images import "$image" >/dev/null
+    touch "$stamp"
+  done
 }
 
 install() {
@@ -65,5 +114,5 @@ install() {
       kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 kubernetes-helm etcd coredns
   fi
   [ -f "$LAB/images/pause.tar" ] || build_pause_image
-  [ -f "$LAB/images/ray.tar" ] || build_ray_image
+  build_default_ray_image
 }

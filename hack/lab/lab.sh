@@ -5,6 +5,7 @@
 #
 #   lab.sh check        say which prerequisite is missing, if any
 #   lab.sh install      packages and images (once per machine)
+#   lab.sh ray VERSION  add the images of more versions of Ray, beside the default one
 #   lab.sh up [api]     start, unless it runs; "api" leaves out the node
 #   lab.sh load TAR     import an image into the running node
 #   lab.sh run CMD...   run CMD inside the cluster's network, with its DNS and KUBECONFIG
@@ -17,7 +18,7 @@ LAB=${LAB:-/var/tmp/heliostat-lab}
 NS=${LAB_NETNS:-heliostat}
 DOMAIN=${LAB_DOMAIN:-cluster.local}
 RAY_VERSION=${RAY_VERSION:-2.54.0}
-# Tags that public manifests name; all are aliases of the one image built here.
+# Tags that public manifests name; all are aliases of the default image.
 RAY_ALIASES=${RAY_ALIASES:-"2.9.0 2.51.0 2.52.0 2.55.0"}
 # false lifts CPU throttling: under a limit of 500m, Ray's head can run past its own start-up timeout.
 CPU_LIMITS=${LAB_CPU_LIMITS:-true}
@@ -109,9 +110,10 @@ down() {
 case ${1:-} in
   check) check ;;
   install) check; install ;;
+  ray) check; shift; install; add_ray_versions "$@" ;;
   up) need_root; up "${2:-}" ;;
   down) need_root; down ;;
   load) need_root; ctr_ images import "$2" >/dev/null ;;
   run) need_root; shift; run "$@" ;;
-  *) sed -n '2,11s/^# \?//p' "$0"; exit 2 ;;
+  *) sed -n '2,12s/^# \?//p' "$0"; exit 2 ;;
 esac

@@ -56,11 +56,7 @@ node() {
 	END
   spawn containerd containerd -c containerd.toml
   await containerd ctr_ version
-  for image in "$LAB"/images/*.tar; do
-    [ "$image" -ot "$LAB/containerd-$NS/imported-${image##*/}" ] && continue
-    say "importing ${image##*/}"
-    ctr_ images import "$image" >/dev/null; touch "$LAB/containerd-$NS/imported-${image##*/}"
-  done
+  import_images
 
   cat >kubelet.yaml <<-END
 	apiVersion: kubelet.config.k8s.io/v1beta1
