@@ -18,7 +18,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test simulate fuzz test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
+.PHONY: help build image release generate verify lint test simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -69,6 +69,10 @@ simulate: ## The long simulation: a crash after every write, and SEEDS storms fo
 fuzz: ## Fuzz the validator and the builders for FUZZTIME, and try many more specs on an API server
 	go test ./internal/render -run '^$$' -fuzz FuzzManifest -fuzzminimizetime 1s -fuzztime $(or $(FUZZTIME),2m)
 	go test ./test/integration -count 1 -run TestWhateverIsAcceptedBuildsValidObjects -specs 5000
+
+test-kubernetes: ## Run the integration tests on the oldest and the newest supported Kubernetes
+	go test ./test/integration -count 1 -timeout 30m -kubernetes 1.30
+	go test ./test/integration -count 1 -timeout 30m
 
 test-race: ## Run all Go tests with the race detector; needs a C compiler
 	$(RACE_TEST) ./...

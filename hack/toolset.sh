@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
 # Installs a set of programs from conda-forge into the user's cache, once, and prints its bin directory.
 #
-#   toolset.sh apiserver|lint|helm|traefik|sbom|python
+#   toolset.sh apiserver|lint|helm|traefik|prometheus|sbom|python
+#   toolset.sh apiserver-1.30     the API server of another Kubernetes
 set -euo pipefail
 
 case ${1:-} in
   apiserver) packages=(kubernetes-server=1.34 kubernetes-client=1.34 etcd) ;;
+  apiserver-1.[0-9][0-9]) packages=("kubernetes-server=${1#*-}" "kubernetes-client=${1#*-}" etcd) ;;
   lint) packages=(golangci-lint=2.12 shellcheck=0.11 ruff=0.16 mypy=2.3 actionlint=1.7) ;;
   traefik) packages=(traefik=3.7) ;;
+  prometheus) packages=(prometheus=2.34) ;;
   helm) packages=(kubernetes-helm) ;;
   python) packages=(python=3.11 python-kubernetes=35 setuptools pip pytest selenium) ;;
   sbom) packages=(syft=1) ;;
-  *) sed -n '2,4s/^# \?//p' "$0" >&2; exit 2 ;;
+  *) sed -n '2,5s/^# \?//p' "$0" >&2; exit 2 ;;
 esac
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/heliostat/$1
 if [ "$(cat "$prefix/.packages" 2>/dev/null)" != "${packages[*]}" ]; then

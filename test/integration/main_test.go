@@ -26,9 +26,13 @@ var (
 	adminREST *rest.Config
 )
 
+var kubernetesVersion = flag.String("kubernetes", "",
+	"The Kubernetes to test against, such as 1.30. The default is KUBEBUILDER_ASSETS, or else the lab's version.")
+
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so many more of them can run than there are cores.
 	_ = flag.Set("test.parallel", "8")
+	flag.Parse()
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	if err := startAPIServer(); err != nil {
@@ -40,19 +44,34 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func startAPIServer() (err error) {
-	assets := os.Getenv("KUBEBUILDER_ASSETS")
-	if assets == "" {
-		install := exec.Command("../../hack/toolset.sh", "apiserver")
-		install.Stderr = os.Stderr
-		out, err := install.Output()
-		if err != nil {
-			return fmt.Errorf("set KUBEBUILDER_ASSETS, or install micromamba: %w", err)
-		}
-		assets = strings.TrimSpace(string(out))
+// apiServerBinaries gives the directory of kube-apiserver and etcd, and installs them if need be.
+func apiServerBinaries() (string, error) {
+	toolset := "apiserver"
+	if *kubernetesVersion != "" {
+		toolset += "-" + *kubernetesVersion
+	} else if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
+		return assets, nil
+	}
+
+	install := exec.Command("../../hack/toolset.sh", toolset)
+	install.Stderr = os.Stderr
+	out, err := install.Output()
+	if err != nil {
+		return "", fmt.Errorf("set KUBEBUILDER_ASSETS, or install micromamba: %w", err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+func startAPIServer() error {
+	assets, err := apiServerBinaries()
+	if err != nil {
+		return err
+	}
+	// envtest prefers this variable to its own setting.
+	if err := os.Setenv("KUBEBUILDER_ASSETS", assets); err != nil {
+		return err
 	}
 	apiServer = &envtest.Environment{
-		BinaryAssetsDirectory: assets,
 		CRDDirectoryPaths:     []string{filepath.Join("..", "..", "config", "crd")},
 		ErrorIfCRDPathMissing: true,
 		UseExistingCluster:    new(false),
