@@ -6,6 +6,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -64,17 +65,20 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 	}
 }
 
-// trimContainers keeps the names. A pod that KubeRay made has no record of its posture, so its first container
-// also keeps the variable that tells whether the pod demands a token.
+// trimContainers keeps the names, and the mark of the Ray container. A pod that KubeRay made has no record of its
+// posture, so its containers also keep the variable that tells whether they demand a token.
 func trimContainers(pod *corev1.Pod) []corev1.Container {
 	recordsPosture := pod.Annotations[rayv1.AnnotationPosture] != ""
 	trimmed := make([]corev1.Container, len(pod.Spec.Containers))
 	for i := range pod.Spec.Containers {
 		container := &pod.Spec.Containers[i]
 		trimmed[i].Name = container.Name
+		if podstate.IsMarkedAsRay(*container) {
+			trimmed[i].Env = []corev1.EnvVar{{Name: podstate.RayMarker}}
+		}
 		for _, variable := range container.Env {
 			if variable.Name == rayspec.EnvAuthMode && !recordsPosture {
-				trimmed[0].Env = []corev1.EnvVar{variable}
+				trimmed[i].Env = append(trimmed[i].Env, variable)
 			}
 		}
 	}

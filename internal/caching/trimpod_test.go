@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/podstate"
 )
 
 func parsePod(t *testing.T, text string) *corev1.Pod {
@@ -84,4 +85,18 @@ func TestTrimPodKeepsTheAuthModeOnlyOfAPodWithNoPosture(t *testing.T) {
 
 	pod.Annotations = map[string]string{rayv1.AnnotationPosture: "{}"}
 	assert.Empty(t, TrimPod(pod).Spec.Containers[0].Env)
+}
+
+func TestTrimPodKeepsWhichContainerIsRays(t *testing.T) {
+	pod := parsePod(t, `
+spec:
+  containers:
+  - {name: proxy, env: [{name: RAY_AUTH_MODE, value: disabled}]}
+  - {name: ray, env: [{name: RAY_AUTH_MODE, value: token}, {name: KUBERAY_GEN_RAY_START_CMD, value: ray start}]}
+`)
+	trimmed := TrimPod(pod)
+
+	want := []corev1.EnvVar{{Name: "KUBERAY_GEN_RAY_START_CMD"}, {Name: "RAY_AUTH_MODE", Value: "token"}}
+	assert.Equal(t, &corev1.Container{Name: "ray", Env: want}, podstate.RayContainer(trimmed))
+	assert.Equal(t, trimmed, TrimPod(trimmed))
 }

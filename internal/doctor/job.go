@@ -69,6 +69,10 @@ func (v *visit) addSubmitters(ctx context.Context, node *Node, job *rayv1.RayJob
 	place := podPlace{where: "the submitter of " + kindAndName(job)}
 	for i := range pods.Items {
 		pod := &pods.Items[i]
+		hasExited := podstate.Exit(pod, desired.SubmitterContainerOf(&job.Spec)) != nil
+		if hasExited && pod.Spec.RestartPolicy != corev1.RestartPolicyOnFailure {
+			continue // only a sidecar keeps the pod running
+		}
 		if pod.Status.Phase == corev1.PodPending || podstate.Running(pod) {
 			node.Children = append(node.Children, v.examinePod(ctx, pod, place))
 		}

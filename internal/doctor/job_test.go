@@ -79,6 +79,17 @@ func TestBrokenSubmitter(t *testing.T) {
 	assert.Equal(t, []string{"ImagePull in the submitter of RayJob j: pod s: container ray cannot start: gone"}, found(report))
 }
 
+func TestSubmitterThatOnlyASidecarOutlivesIsNotBroken(t *testing.T) {
+	submitter := &corev1.Pod{ObjectMeta: named("s")}
+	submitter.Labels = map[string]string{rayv1.LabelOriginKind: "RayJob", rayv1.LabelOriginName: "j"}
+	submitter.Status = corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{
+		{Name: "istio-proxy", Ready: true},
+		{Name: "ray-job-submitter", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}},
+	}}
+
+	assert.Empty(t, with(submitter).examine(t, job("Running", "Running")).Findings)
+}
+
 func cronJob(ready metav1.Condition) *rayv1.RayCronJob {
 	cron := &rayv1.RayCronJob{ObjectMeta: named("nightly")}
 	cron.Status.Conditions = []metav1.Condition{ready}

@@ -10,6 +10,7 @@ import (
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/heliostat/heliostat/internal/clip"
+	"github.com/heliostat/heliostat/internal/podstate"
 )
 
 const (
@@ -33,10 +34,10 @@ func LogsOf(pods coreclient.PodsGetter) func(context.Context, *corev1.Pod, strin
 	}
 }
 
-// unreadyLog reads the log of the first container that has started and is not ready. If the container has been
+// unreadyLog reads the log of the worst container that has started and is not ready. If the container has been
 // restarted, the log is that of the run that failed.
 func (v *visit) unreadyLog(ctx context.Context, pod *corev1.Pod) (container, log string) {
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, podstate.WorstFirst(pod)) {
 		previous := status.State.Terminated == nil && status.LastTerminationState.Terminated != nil
 		neverStarted := status.State.Waiting != nil && !previous
 		if status.Ready || neverStarted {

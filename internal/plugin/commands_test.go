@@ -20,6 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/test/fake"
 	"github.com/heliostat/heliostat/test/fixture"
 )
@@ -96,6 +99,16 @@ func TestGetPicksRows(t *testing.T) {
 
 	_, err = online(t, api, "get cluster absent")
 	assert.EqualError(t, err, `clusters "absent" not found`)
+}
+
+func TestGetNodeShowsRaysResourcesBehindAProxy(t *testing.T) {
+	cluster := fixture.Cluster()
+	pod := desired.Builder{Cluster: cluster, Config: config.Default()}.Pod(rayspec.Workers(&cluster.Spec)[0], desired.Slot{Suffix: "x"})
+	pod.Spec.Containers = append([]corev1.Container{{Name: "istio-proxy"}}, pod.Spec.Containers...)
+
+	out, err := online(t, kubernetes(t, cluster, pod), "get node --no-headers")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"100m", "0", "0", "512Mi"}, strings.Fields(out)[2:6])
 }
 
 func TestScale(t *testing.T) {

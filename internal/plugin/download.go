@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/remotecommand"
+
+	"github.com/heliostat/heliostat/internal/podstate"
 )
 
 // archiveRayLogs runs in a pod. It accepts tar's exit code 1, which means that a log grew while it was read.
@@ -33,7 +35,7 @@ func (a *app) download(ctx context.Context, pod *corev1.Pod, dir string) error {
 	var rayRuns bool
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		stem := status.Name
-		if status.Name == rayContainerName(pod) {
+		if status.Name == podstate.RayContainer(pod).Name {
 			stem = "stdout"
 			rayRuns = status.State.Running != nil
 		}
@@ -51,8 +53,6 @@ func (a *app) download(ctx context.Context, pod *corev1.Pod, dir string) error {
 	}
 	return errors.Join(failures...)
 }
-
-func rayContainerName(pod *corev1.Pod) string { return pod.Spec.Containers[0].Name }
 
 func (a *app) saveOutput(ctx context.Context, pod *corev1.Pod, options *corev1.PodLogOptions, root *os.Root, name string) error {
 	stream, err := a.core.Pods(pod.Namespace).GetLogs(pod.Name, options).Stream(ctx)
@@ -81,7 +81,7 @@ func (a *app) saveRayLogs(ctx context.Context, pod *corev1.Pod, root *os.Root) e
 // shellIn prepares to run a script in a pod's Ray container.
 func (a *app) shellIn(pod *corev1.Pod, script string) (remotecommand.Executor, error) {
 	options := &corev1.PodExecOptions{
-		Container: rayContainerName(pod),
+		Container: podstate.RayContainer(pod).Name,
 		Command:   []string{"sh", "-c", script},
 		Stdout:    true,
 	}

@@ -206,7 +206,7 @@ func nodeRows(pod *corev1.Pod) []row {
 		"ip":           pod.Status.PodIP,
 		"host":         pod.Spec.NodeName,
 	}
-	cells.addRequests(&pod.Spec.Containers[0])
+	cells.addRequests(podstate.RayContainer(pod))
 	return []row{cells}
 }
 

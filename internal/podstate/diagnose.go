@@ -41,7 +41,7 @@ func WhyNotWorking(pod *corev1.Pod) cause.Cause {
 	why := *cause.Leading(
 		podFailure(pod),
 		firstFailure(pod.Status.InitContainerStatuses, initContainerFailure),
-		firstFailure(pod.Status.ContainerStatuses, containerFailure),
+		firstFailure(WorstFirst(pod), containerFailure),
 		notScheduled(pod),
 		stillStarting(pod),
 	)
@@ -168,8 +168,8 @@ func initializing(pod *corev1.Pod) *cause.Cause {
 	if Running(pod) {
 		return nil // an init container that still runs is a sidecar
 	}
-	for i := range pod.Status.InitContainerStatuses {
-		status := &pod.Status.InitContainerStatuses[i]
+	// Init containers start in turn, so any that run before the last one are sidecars.
+	for _, status := range slices.Backward(pod.Status.InitContainerStatuses) {
 		if status.State.Running == nil {
 			continue
 		}

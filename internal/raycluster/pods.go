@@ -2,7 +2,6 @@ package raycluster
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,14 +18,17 @@ func dead(pod *corev1.Pod, group rayspec.Group) bool {
 	if !podstate.Running(pod) || pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
 		return false
 	}
-	// A webhook may have put its own container first, and the template may have changed since.
-	name := group.RayContainer().Name
-	if !podstate.HasContainer(pod, name) {
-		name = pod.Spec.Containers[0].Name
+	return podstate.Exit(pod, rayContainerName(pod, group)) != nil
+}
+
+// rayContainerName asks the template only about a pod that bears no mark, since the template may have changed.
+func rayContainerName(pod *corev1.Pod, group rayspec.Group) string {
+	live := podstate.RayContainer(pod)
+	inTemplate := group.RayContainer().Name
+	if !podstate.IsMarkedAsRay(*live) && podstate.HasContainer(pod, inTemplate) {
+		return inTemplate
 	}
-	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
-		return status.Name == name && status.State.Terminated != nil
-	})
+	return live.Name
 }
 
 func notReady(pod *corev1.Pod) bool { return !podstate.Ready(pod) }

@@ -159,7 +159,7 @@ func headReadiness(head *corev1.Pod) (metav1.ConditionStatus, *cause.Cause) {
 
 	reason := condition.Reason
 	message := condition.Message
-	if container := firstStoppedContainer(head); reason == "ContainersNotReady" && container != nil {
+	if container := stoppedContainer(head); reason == "ContainersNotReady" && container != nil {
 		reason = container.Reason
 		message += "; " + container.Message
 	}
@@ -167,10 +167,10 @@ func headReadiness(head *corev1.Pod) (metav1.ConditionStatus, *cause.Cause) {
 	return metav1.ConditionFalse, cause.New(podstate.AsReason(reason, reasons.Unknown), message)
 }
 
-// firstStoppedContainer gives the kubelet's words for the first container that is not running, or nil.
-func firstStoppedContainer(pod *corev1.Pod) *cause.Cause {
-	for i := range pod.Status.ContainerStatuses {
-		state := pod.Status.ContainerStatuses[i].State
+// stoppedContainer gives the kubelet's words for the worst container that is not running, or nil.
+func stoppedContainer(pod *corev1.Pod) *cause.Cause {
+	for _, status := range podstate.WorstFirst(pod) {
+		state := status.State
 		if state.Waiting != nil {
 			return cause.New(state.Waiting.Reason, state.Waiting.Message)
 		}

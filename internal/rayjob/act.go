@@ -80,6 +80,11 @@ func (r *reconciler) changeWorkload(ctx context.Context, s *snapshot, p *plan, b
 			return refusal
 		}
 	}
+	if p.deleteSubmitterPod != nil {
+		if err := r.Delete(ctx, p.deleteSubmitterPod); err != nil {
+			return refusalOf(apply.Delete, kindSubmitter, err)
+		}
+	}
 
 	switch p.deletion {
 	case rayv1.DeleteWorkers:

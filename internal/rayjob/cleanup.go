@@ -38,7 +38,7 @@ func (p *planner) cleanUp() {
 	// The submitter's log should be whole before the cluster goes.
 	logDeadline := end.Add(p.logPatience())
 	if ray.Ended(p.status.JobStatus) && p.submitterBusy() && p.now.Before(logDeadline) {
-		p.alarm.At(logDeadline)
+		p.awaitSubmitter(logDeadline)
 		return
 	}
 	p.deletion = due

@@ -141,7 +141,7 @@ func (p *planner) conclude() {
 		deadline := ended.Add(p.config.SubmitterGracePeriod)
 		if p.now.Before(deadline) {
 			p.waitFor(reasons.WaitingForSubmitter, "the job has ended, and its submitter has not")
-			p.alarm.At(deadline)
+			p.awaitSubmitter(deadline)
 			return
 		}
 		p.status.Reason = rayv1.ReasonGracePeriodExceeded

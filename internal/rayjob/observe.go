@@ -48,7 +48,7 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 	if s.cluster != nil {
 		s.head = r.heads.Of(ctx, s.cluster)
 	}
-	if s.submitterOverdue() {
+	if s.submitterOverdue() || s.submitterMayHaveExited() {
 		s.submitterPods = r.listPods(ctx, s.submitter)
 	}
 	if s.managesPodGroup() {
@@ -74,7 +74,7 @@ func findSubmitter(ctx context.Context, get getter, job *rayv1.RayJob) (*batchv1
 	return submitter, nil
 }
 
-// listPods is nil if the submitter's pods cannot be read. They only explain a delay, so that holds nothing up.
+// listPods is nil if the submitter's pods cannot be read. The Job then speaks for them, so that holds nothing up.
 func (r *reconciler) listPods(ctx context.Context, submitter *batchv1.Job) *corev1.PodList {
 	// Accepting any version spares etcd the scan.
 	anyVersion := &client.ListOptions{

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -32,7 +33,9 @@ type plan struct {
 	createCluster   bool
 	createSubmitter bool
 	deleteSubmitter bool
-	deletion        rayv1.DeletionPolicyType
+	// deleteSubmitterPod is a pod whose submitter has failed, and which a sidecar keeps running.
+	deleteSubmitterPod *corev1.Pod
+	deletion           rayv1.DeletionPolicyType
 }
 
 // planner fills a plan in. It reads the snapshot, whose job has the stored status, and writes only to the plan.

@@ -30,7 +30,7 @@ type snapshot struct {
 	cluster   *rayv1.RayCluster
 	head      *corev1.Pod
 	submitter *batchv1.Job
-	// submitterPods is nil unless the submitter is overdue and its pods could be read.
+	// submitterPods is nil unless the submitter is overdue or may have exited, and its pods could be read.
 	submitterPods *corev1.PodList
 
 	// podGroup is the Volcano PodGroup that the job owns. volcanoErr is why that kind cannot be used.

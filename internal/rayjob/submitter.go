@@ -25,6 +25,7 @@ const (
 
 // keepSubmitterFollowing replaces a submitter that has gone while Ray has the job, so that its log stays readable.
 func (p *planner) keepSubmitterFollowing() {
+	p.retryLingeringPod()
 	if p.mode() != rayv1.K8sJobMode || rayspec.HasOwnSubmitter(p.spec) {
 		return
 	}
@@ -62,6 +63,7 @@ func (p *planner) awaitSubmission() {
 	case end != nil:
 		p.failUnsubmitted(end.LastTransitionTime.Time, cmp.Or(p.submitterFailure(), end.Message, string(end.Type)))
 	case p.submitter != nil:
+		p.retryLingeringPod()
 		p.delay = p.submitterDelay()
 		p.alarm.At(p.now.Add(submitterCheck))
 	case rayspec.HasOwnSubmitter(p.spec):
@@ -81,8 +83,12 @@ func (p *planner) failUnsubmitted(submitterEnded time.Time, how string) {
 	p.fail(rayv1.ReasonSubmissionFailed, "The submitter ended, and Ray does not have the job: "+shorten(how))
 }
 
-// submitterEnd is the condition with which the submitter's Job ended, or nil.
+// submitterEnd is how the submitter's Job ended, or would have but for a sidecar. It is nil if it has not.
 func (s *snapshot) submitterEnd() *batchv1.JobCondition {
+	return cmp.Or(s.submitterJobEnd(), s.lingeringEnd())
+}
+
+func (s *snapshot) submitterJobEnd() *batchv1.JobCondition {
 	if s.submitter == nil {
 		return nil
 	}
@@ -119,16 +125,14 @@ func (s *snapshot) submitterFailure() string {
 	}
 	failure := ""
 	for i := range s.submitterPods.Items {
-		for _, container := range s.submitterPods.Items[i].Status.ContainerStatuses {
-			exit := container.State.Terminated
-			if exit == nil || exit.ExitCode == 0 {
-				continue
-			}
-			if exit.ExitCode == desired.SubmitterGaveUp {
-				return exit.Message
-			}
-			failure = fmt.Sprintf("exit code %d (%s): see `kubectl logs job/%s`", exit.ExitCode, exit.Reason, s.job.Name)
+		exit := s.submitterExit(&s.submitterPods.Items[i])
+		if exit == nil || exit.ExitCode == 0 {
+			continue
 		}
+		if exit.ExitCode == desired.SubmitterGaveUp {
+			return exit.Message
+		}
+		failure = fmt.Sprintf("exit code %d (%s): see `kubectl logs job/%s`", exit.ExitCode, exit.Reason, s.job.Name)
 	}
 	return failure
 }
