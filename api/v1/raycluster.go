@@ -100,7 +100,7 @@ type HeadGroupSpec struct {
 	Template corev1.PodTemplateSpec `json:"template"`
 	// RayStartParams are flags for `ray start`, without their dashes. Values reach the shell as
 	// written, except that a JSON object or array is quoted.
-	RayStartParams map[string]string `json:"rayStartParams,omitempty"`
+	RayStartParams map[string]string `json:"rayStartParams,omitzero"`
 	// Resources are the Ray resources that the node offers (CPU, GPU, memory or any custom name), as
 	// Kubernetes quantities. What is left out is read from the container's limits.
 	Resources map[string]string `json:"resources,omitempty"`
@@ -129,7 +129,7 @@ type WorkerGroupSpec struct {
 	Template corev1.PodTemplateSpec `json:"template"`
 	// RayStartParams are flags for `ray start`, without their dashes. Values reach the shell as
 	// written, except that a JSON object or array is quoted.
-	RayStartParams map[string]string `json:"rayStartParams,omitempty"`
+	RayStartParams map[string]string `json:"rayStartParams,omitzero"`
 	// Resources are the Ray resources that each node offers (CPU, GPU, memory or any custom name), as
 	// Kubernetes quantities. What is left out is read from the container's limits.
 	Resources map[string]string `json:"resources,omitempty"`

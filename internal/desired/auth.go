@@ -28,6 +28,10 @@ func (b Builder) authenticate(pod *corev1.Pod, container *corev1.Container) {
 		return
 	}
 	defaultEnv(container, env(rayspec.EnvAuthMode, "token"))
+	if mayDefaultToToken(container) {
+		// Prometheus has no token, and every earlier Ray serves its metrics without one.
+		defaultEnv(container, env("RAY_AUTH_SKIP_METRICS", "1"))
+	}
 	if b.Posture.KubernetesTokens {
 		defaultEnv(container, env("RAY_ENABLE_K8S_TOKEN_AUTH", "true"))
 		mountKubernetesToken(pod, container)

@@ -47,20 +47,27 @@ func (b Builder) autoscalerContainer(ray *corev1.Container) corev1.Container {
 		Name:            AutoscalerContainerName,
 		Image:           ptr.Deref(options.Image, ray.Image),
 		ImagePullPolicy: ptr.Deref(options.ImagePullPolicy, corev1.PullIfNotPresent),
-		Command:         b.shell(),
-		Args:            []string{autoscalerCommand},
-		Resources:       ptr.Deref(options.Resources, fixedResources("500m", "512Mi")),
+		Resources:       ptr.Deref(options.Resources, autoscalerResources()),
 		SecurityContext: cmp.Or(options.SecurityContext, restrictionsOf(ray.SecurityContext)),
 		EnvFrom:         options.EnvFrom,
 		VolumeMounts:    options.VolumeMounts,
 		Env:             slices.Concat(clusterEnv(), ownEnv, options.Env),
 	}
+	if len(options.Command) == 0 && len(options.Args) == 0 {
+		container.Args = []string{b.runOpen(&container) + autoscalerCommand}
+		container.Command = b.shell()
+		return container
+	}
+
+	container.Command = b.shell()
+	container.Args = []string{autoscalerCommand}
 	if len(options.Command) > 0 {
 		container.Command = options.Command
 	}
 	if len(options.Args) > 0 {
 		container.Args = options.Args
 	}
+	b.runOwnCommandOpen(&container)
 	return container
 }
 
@@ -118,4 +125,16 @@ func (b Builder) autoscalerOf(pod *corev1.Pod, group rayspec.Group) *corev1.Cont
 		return nil
 	}
 	return &pod.Spec.Containers[len(group.Template.Spec.Containers)]
+}
+
+// completeForAutoscaler gives each group the key rayStartParams, without which an old Ray's autoscaler fails.
+func completeForAutoscaler(spec *rayv1.RayClusterSpec) {
+	if !rayspec.Autoscaling(spec) || rayspec.EffectiveVersion(spec).Has(rayspec.OptionalStartParams) {
+		return
+	}
+	spec.HeadGroupSpec.RayStartParams = overlay(spec.HeadGroupSpec.RayStartParams)
+	for i := range spec.WorkerGroupSpecs {
+		group := &spec.WorkerGroupSpecs[i]
+		group.RayStartParams = overlay(group.RayStartParams)
+	}
 }

@@ -43,9 +43,9 @@ func (b Builder) cleanupPod() *corev1.Pod {
 	pod.Spec.ServiceAccountName = head.Template.Spec.ServiceAccountName // the autoscaler's may have gone already
 
 	ray := &pod.Spec.Containers[0]
+	ray.Args = []string{b.runOpen(ray) + "exec " + runScript, "bash", withoutComments(cleanupSource)}
 	ray.Command = b.shell()
-	ray.Args = []string{"exec " + runScript, "bash", withoutComments(cleanupSource)}
-	ray.Resources = ptr.Deref(b.storageOptions().CleanupResources, fixedResources("200m", "256Mi"))
+	ray.Resources = ptr.Deref(b.storageOptions().CleanupResources, cleanupResources())
 	defaultEnv(ray,
 		env("RAY_redis_db_connect_retries", "120"),
 		env("RAY_redis_db_connect_wait_milliseconds", "500"),

@@ -12,9 +12,6 @@ import (
 //go:embed drain.py
 var drainSource string
 
-// runScript is the shell command that runs its first argument with Ray's Python.
-const runScript = `"$(command -v python || echo python3)" -c "$1"`
-
 // addDrain drains in a preStop hook, so that it happens whoever deletes the pod, and while the operator is down.
 func (b Builder) addDrain(pod *corev1.Pod, group rayspec.Group) {
 	seconds := group.DrainSeconds()
@@ -23,6 +20,8 @@ func (b Builder) addDrain(pod *corev1.Pod, group rayspec.Group) {
 	}
 	pod.Spec.TerminationGracePeriodSeconds = new(group.GraceSeconds() + int64(seconds))
 	ray := &pod.Spec.Containers[0]
+	// From 2.57 on, Ray would drain again once the hook has ended, until the grace period is over.
+	defaultEnv(ray, env("RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S", "0"))
 	if ray.Lifecycle == nil {
 		ray.Lifecycle = &corev1.Lifecycle{}
 	}

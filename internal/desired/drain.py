@@ -20,12 +20,22 @@ def parse_flags(arguments: "list[str]") -> "dict[str, str]":
     return flags
 
 
-def raylet_flags() -> "dict[str, str]":
-    # The raylet's own flags are right however the node was started. There are none once the raylet has ended.
+def adopt_ray_variables(pid: str) -> None:
+    # A hook lacks what the container's command has exported, such as the auth mode or a token.
+    with suppress(OSError), open(f"/proc/{pid}/environ") as environment:
+        for variable in environment.read().split("\0"):
+            name, _, value = variable.partition("=")
+            if name.startswith(("RAY_AUTH_", "RAY_TLS_", "RAY_USE_TLS")):
+                os.environ[name] = value
+
+
+def find_raylet() -> "dict[str, str]":
+    # Gives the raylet's flags, which are right however the node was started. There are none once it has ended.
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError), open(f"/proc/{pid}/cmdline") as cmdline:
             program, *arguments = cmdline.read().split("\0")
             if program.endswith("/raylet"):
+                adopt_ray_variables(pid)
                 return parse_flags(arguments)
     return {}
 
@@ -66,7 +76,7 @@ def main() -> None:
     accepted = False
 
     while True:
-        flags = raylet_flags()
+        flags = find_raylet()
         # Ray ends a draining raylet as soon as it is idle.
         if not flags:
             return

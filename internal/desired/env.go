@@ -22,7 +22,7 @@ func (b Builder) addRayEnv(ray *corev1.Container, group rayspec.Group, rayStart 
 	forceEnv(ray,
 		fieldEnv("RAY_CLOUD_INSTANCE_ID", "metadata.name"),
 		labelEnv("RAY_NODE_TYPE_NAME", rayv1.LabelGroup),
-		env("KUBERAY_GEN_RAY_START_CMD", rayStart),
+		env(envRayStart, rayStart),
 	)
 	defaultEnv(ray,
 		env("RAY_PORT", b.gcsPort()),

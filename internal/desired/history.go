@@ -45,15 +45,11 @@ func (b Builder) addCollector(pod *corev1.Pod, group rayspec.Group) {
 }
 
 func (b Builder) collector(options *rayv1.CollectorOptions, group rayspec.Group) corev1.Container {
-	usualResources := corev1.ResourceRequirements{
-		Requests: amounts("50m", "64Mi"),
-		Limits:   amounts("200m", "256Mi"),
-	}
 	container := corev1.Container{
 		Name:            CollectorContainerName,
 		Image:           ptr.Deref(options.Image, ""),
 		ImagePullPolicy: ptr.Deref(options.ImagePullPolicy, corev1.PullIfNotPresent),
-		Resources:       ptr.Deref(options.Resources, usualResources),
+		Resources:       ptr.Deref(options.Resources, collectorResources()),
 		SecurityContext: restrictionsOf(group.RayContainer().SecurityContext),
 		Env:             append(b.collectorEnv(group), options.Env...),
 	}

@@ -140,7 +140,7 @@ func TestWaitContainer(t *testing.T) {
 	assert.Equal(t, ray.SecurityContext, wait.SecurityContext)
 	assert.Equal(t, ray.EnvFrom, wait.EnvFrom)
 	assert.Equal(t, ray.VolumeMounts, wait.VolumeMounts)
-	want := corev1.ResourceRequirements{Requests: amounts("200m", "256Mi"), Limits: amounts("1", "256Mi")}
+	want := corev1.ResourceRequirements{Requests: amounts("100m", "512Mi"), Limits: amounts("1", "2Gi")}
 	assert.True(t, equality.Semantic.DeepEqual(want, wait.Resources), wait.Resources.String())
 
 	assert.Empty(t, headPod(b).Spec.InitContainers)
@@ -180,7 +180,7 @@ func TestProbes(t *testing.T) {
 	})
 	assert.Equal(t, 9, moved.HTTPGet.Port.IntValue())
 	for _, old := range []fixture.Edit{
-		func(c *rayv1.RayCluster) { c.Spec.RayVersion = "" },
+		fixture.OwnImage(""),
 		func(c *rayv1.RayCluster) { fixture.HeadContainer(c).Image = "rayproject/ray:2.9.0-py310" },
 	} {
 		assert.Contains(t, readiness(old).Exec.Command[2], "ok 52365 /api/local_raylet_healthz; ok 8265 /api/gcs_healthz")

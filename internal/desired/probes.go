@@ -1,6 +1,7 @@
 package desired
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -18,9 +19,7 @@ const (
 	// readinessTolerance is how many seconds of failed probes make a node unready.
 	readinessTolerance = 30
 
-	// healthEndpointSince is the first Ray with one endpoint for a node's whole health.
-	healthEndpointSince = "2.53.0"
-	rayletHealthPath    = "/api/local_raylet_healthz"
+	rayletHealthPath = "/api/local_raylet_healthz"
 	// httpOK asks with bash alone: slim images have no wget, and Python is slow to start.
 	httpOK = `ok() { code=; exec 3<>/dev/tcp/localhost/$1 && printf 'GET %s HTTP/1.0\r\n\r\n' $2 >&3` +
 		` && read -r _ code _ <&3 && [ "$code" = 200 ] || { echo "$2 on port $1: ${code:-no answer}"; exit 1; }; }`
@@ -77,7 +76,9 @@ func probeTimeout(group rayspec.Group) int32 {
 }
 
 func (b Builder) healthCheck(group rayspec.Group) corev1.ProbeHandler {
-	if b.hasHealthEndpoint(group) {
+	// A probe that the image lacks would never pass, so the group's own tag has the last word.
+	version := cmp.Or(group.ImageVersion(), rayspec.EffectiveVersion(&b.Cluster.Spec))
+	if version.Has(rayspec.HealthEndpoint) {
 		return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{
 			Path: "/api/healthz",
 			Port: intstr.FromInt32(group.Port(rayspec.AgentPort)),
@@ -88,13 +89,6 @@ func (b Builder) healthCheck(group rayspec.Group) corev1.ProbeHandler {
 		return execCheck(rayletCheck(group), check(group.Port(rayspec.DashboardPort), "/api/gcs_healthz"))
 	}
 	return execCheck(rayletCheck(group))
-}
-
-// hasHealthEndpoint believes an old image's tag over rayVersion, since a probe that the image lacks would never pass.
-func (b Builder) hasHealthEndpoint(group rayspec.Group) bool {
-	tag := rayspec.StockImageVersion(group.RayContainer().Image)
-	imageIsOlder := tag != "" && !rayspec.VersionAtLeast(tag, healthEndpointSince)
-	return !imageIsOlder && rayspec.VersionAtLeast(b.Cluster.Spec.RayVersion, healthEndpointSince)
 }
 
 func rayletCheck(group rayspec.Group) string {

@@ -32,6 +32,7 @@ func (j JobBuilder) Cluster() *rayv1.RayCluster {
 	cluster.Labels = overlay(j.Job.Labels, originLabels(rayv1.KindRayJob, j.Job.Name))
 	cluster.Labels[rayv1.LabelSubmissionMode] = string(mode)
 	cluster.Annotations = overlay(j.Job.Annotations)
+	completeForAutoscaler(&cluster.Spec)
 
 	head := &cluster.Spec.HeadGroupSpec.Template.Spec
 	if mode == rayv1.SidecarMode && len(head.Containers) > 0 {

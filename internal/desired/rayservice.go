@@ -25,7 +25,7 @@ var disconnectSource string
 // DisconnectRequest is the body that submits the job that sends a replaced cluster's keep-alive clients away.
 func DisconnectRequest() string {
 	text, _ := json.Marshal(submission{
-		Entrypoint: "python -c " + shellQuote(withoutComments(disconnectSource)),
+		Entrypoint: rayPython + " -c " + shellQuote(withoutComments(disconnectSource)),
 		ID:         "heliostat-close-connections", // a fixed id makes the job run once
 	})
 	return string(text)
@@ -43,6 +43,8 @@ func (s ServiceBuilder) Cluster(name string) *rayv1.RayCluster {
 	}
 	cluster.Labels = overlay(s.Service.Labels, originLabels(rayv1.KindRayService, s.Service.Name))
 	cluster.Annotations = inheritable(s.Service.Annotations)
+
+	completeForAutoscaler(&cluster.Spec)
 
 	// The service replaces clusters whole, so nothing else may restart their pods.
 	cluster.Spec.UpgradeStrategy = nil

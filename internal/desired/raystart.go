@@ -2,6 +2,7 @@ package desired
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
+
+// envRayStart holds the generated command, for a command of the user's to run.
+const envRayStart = "KUBERAY_GEN_RAY_START_CMD"
 
 // valuedBooleans are the flags of `ray start` that take true or false as a value.
 var valuedBooleans = []string{"log-color", "include-dashboard", "include-log-monitor"}
@@ -43,12 +47,16 @@ func (b Builder) startParams(group rayspec.Group, node nodeAddress) map[string]s
 	}
 	addResourceParams(params, group)
 	if len(group.Labels) > 0 {
-		params["labels"] = labelsParam(group.Labels)
+		params["labels"] = b.labelsParam(group.Labels)
 	}
 	return params
 }
 
-func labelsParam(labels map[string]string) string {
+func (b Builder) labelsParam(labels map[string]string) string {
+	if rayspec.EffectiveVersion(&b.Cluster.Spec).Lacks(rayspec.KeyValueLabels) {
+		text, _ := json.Marshal(labels) // plain strings cannot fail
+		return string(text)
+	}
 	var pairs []string
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		pairs = append(pairs, key+"="+labels[key])
@@ -97,13 +105,34 @@ func startFlag(key, value string) string {
 // setCommand makes the container run the user's own command, if any, and then rayStart.
 func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, node nodeAddress, rayStart string) {
 	if group.KeepsCommand(b.Cluster) {
+		b.runOwnCommandOpen(container)
 		return
 	}
-	script := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + node.await + b.quoteRedisFlags(rayStart)
-	if own := joinCommand(group.UserCommand()); own != "" {
-		script = own + " && " + script
-	}
+	open := b.runOpen(container)
+	prepare := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + open + node.await
+	rayStart = b.quoteRedisFlags(rayStart)
 	container.Command = b.shell()
+
+	// A command that runs the generated `ray start` itself needs the auth mode before it.
+	first := ""
+	if strings.Contains(strings.Join(group.UserCommand(), " "), envRayStart) {
+		first = open
+	}
+
+	if setup := parseSetupScript(group.UserCommand()); setup != nil {
+		firstArgument := ""
+		if node.await != "" {
+			firstArgument = waitScript
+		}
+		container.Args = setup.followedBy(prepare+"exec "+rayStart, firstArgument)
+		container.Args[0] = first + container.Args[0]
+		return
+	}
+
+	script := prepare + rayStart
+	if own := joinCommand(group.UserCommand()); own != "" {
+		script = first + own + " && " + script
+	}
 	container.Args = []string{script}
 	if node.await != "" {
 		container.Args = withWaitScript(script)

@@ -19,7 +19,9 @@ type texts = map[string]string
 // runContainer runs a container's command in real bash, with a `ray` that prints its arguments.
 func runContainer(t *testing.T, container corev1.Container) []string {
 	command := exec.Command(container.Command[0], append(container.Command[1:], container.Args...)...)
-	command.Env = []string{"PATH=/usr/bin:/bin", "MINE=expanded", `BASH_FUNC_ray%%=() { printf '%s\n' "$@"; }`}
+	programs := t.TempDir()
+	writeProgram(t, programs+"/ray", "#!/bin/sh\n"+`printf '%s\n' "$@"`)
+	command.Env = []string{"PATH=" + programs + ":/usr/bin:/bin", "MINE=expanded"}
 	out, err := command.Output()
 	require.NoError(t, err, container.Args)
 	return strings.Split(strings.TrimSpace(string(out)), "\n")

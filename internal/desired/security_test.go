@@ -61,7 +61,7 @@ func TestTLSByName(t *testing.T) {
 func TestTLSByIP(t *testing.T) {
 	for name, edit := range map[string]fixture.Edit{
 		"autoscaler v1":    fixture.Autoscaler(rayv1.AutoscalerV1),
-		"v1 by Ray's age":  func(c *rayv1.RayCluster) { fixture.Autoscaler("")(c); c.Spec.RayVersion = "2.46.0" },
+		"v1 by Ray's age":  func(c *rayv1.RayCluster) { fixture.Autoscaler("")(c); fixture.Ray("2.47.0")(c) },
 		"DNSOnly":          fixture.PodFQDN(""),
 		"host network":     func(c *rayv1.RayCluster) { fixture.Workers(c).Template.Spec.HostNetwork = true },
 		"own ray start":    func(c *rayv1.RayCluster) { fixture.WorkerContainer(c).Args = []string{"ray start"} },

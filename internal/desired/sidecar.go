@@ -2,7 +2,6 @@ package desired
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // restrictionsOf copies what a security context forbids but not what it grants, so that a sidecar
@@ -19,19 +18,4 @@ func restrictionsOf(context *corev1.SecurityContext) *corev1.SecurityContext {
 		context.Capabilities.Add = nil
 	}
 	return context
-}
-
-// fixedResources has requests that equal its limits.
-func fixedResources(cpu, memory string) corev1.ResourceRequirements {
-	return corev1.ResourceRequirements{
-		Requests: amounts(cpu, memory),
-		Limits:   amounts(cpu, memory),
-	}
-}
-
-func amounts(cpu, memory string) corev1.ResourceList {
-	return corev1.ResourceList{
-		corev1.ResourceCPU:    resource.MustParse(cpu),
-		corev1.ResourceMemory: resource.MustParse(memory),
-	}
 }

@@ -75,7 +75,7 @@ func autoscalerInputs(spec *rayv1.RayClusterSpec, group rayspec.Group) *rayv1.Au
 		options.IdleTimeoutSeconds = nil
 		options.UpscalingMode = nil
 	}
-	options.Version = new(rayspec.AutoscalerVersion(spec))
+	options.Version = new(rayspec.FormerAutoscalerVersion(spec))
 	return &options
 }
 

@@ -28,11 +28,15 @@ func (b Builder) volumeOptions() rayv1.GcsStorage {
 	return ptr.Deref(b.storageOptions().Storage, rayv1.GcsStorage{})
 }
 
+func (b Builder) hasRedisUsernames() bool {
+	return !rayspec.EffectiveVersion(&b.Cluster.Spec).Lacks(rayspec.RedisUsername)
+}
+
 // redisParams refer to variables, so that no credential is in the pod's command.
 func (b Builder) redisParams() map[string]string {
 	options := b.storageOptions()
 	params := map[string]string{}
-	if options.RedisUsername != nil {
+	if options.RedisUsername != nil && b.hasRedisUsernames() {
 		params["redis-username"] = "$" + rayspec.EnvRedisUsername
 	}
 	if options.RedisPassword != nil {
@@ -95,7 +99,7 @@ func (b Builder) addRedisEnv(ray *corev1.Container, head rayspec.Group) {
 	}
 	options := b.storageOptions()
 	forceEnv(ray, env(rayspec.EnvRedisAddress, options.RedisAddress))
-	if user := options.RedisUsername; user != nil {
+	if user := options.RedisUsername; user != nil && b.hasRedisUsernames() {
 		forceEnv(ray, corev1.EnvVar{Name: rayspec.EnvRedisUsername, Value: user.Value, ValueFrom: user.ValueFrom})
 	}
 	if password := options.RedisPassword; password != nil {

@@ -56,12 +56,16 @@ func (j JobBuilder) submitterPodSpec(own corev1.PodSpec, cluster *rayv1.RayClust
 
 	container := &pod.Spec.Containers[0]
 	j.equipSubmitter(container, cluster, j.Job.Status.DashboardURL)
-	Builder{Posture: posture}.authenticate(pod, container)
-	if !rayspec.HasOwnSubmitter(&j.Job.Spec) {
-		forceEnv(container, env("HELIOSTAT_SESSION", literal(j.Job.Status.RaySession)))
-		if j.Job.Status.JobStatus != "" {
-			forceEnv(container, env("HELIOSTAT_FOLLOW_ONLY", "1"))
-		}
+	b := Builder{Cluster: cluster, Config: j.Config, Posture: posture}
+	b.authenticate(pod, container)
+	if rayspec.HasOwnSubmitter(&j.Job.Spec) {
+		b.runOwnCommandOpen(container)
+		return pod.Spec
+	}
+
+	forceEnv(container, env("HELIOSTAT_SESSION", literal(j.Job.Status.RaySession)))
+	if j.Job.Status.JobStatus != "" {
+		forceEnv(container, env("HELIOSTAT_FOLLOW_ONLY", "1"))
 	}
 	return pod.Spec
 }
@@ -123,8 +127,9 @@ func (j JobBuilder) equipSubmitter(container *corev1.Container, cluster *rayv1.R
 	}
 	container.SecurityContext = cmp.Or(container.SecurityContext, restrictionsOf(ray.SecurityContext))
 	if len(container.Resources.Requests) == 0 && len(container.Resources.Limits) == 0 {
-		container.Resources.Requests = amounts("500m", "200Mi")
-		container.Resources.Limits = amounts("1", "1Gi")
+		usual := submitterResources()
+		container.Resources.Requests = usual.Requests
+		container.Resources.Limits = usual.Limits
 	}
 	forceEnv(container,
 		env("PYTHONUNBUFFERED", "1"),

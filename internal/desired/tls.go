@@ -74,7 +74,7 @@ func (b Builder) certificateWaitContainer(group rayspec.Group) corev1.Container 
 		Args:            withWaitScript("exec " + runWaitScript + ` ips="$POD_IP"`),
 		Env:             append(b.headNameEnv(), fieldEnv("POD_IP", "status.podIP")),
 		SecurityContext: ray.SecurityContext.DeepCopy(),
-		Resources:       fixedResources("200m", "64Mi"),
+		Resources:       initResources(ray),
 	}
 }
 

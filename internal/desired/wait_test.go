@@ -11,26 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
-
-func TestWaitBorrowsOnlyCPUThatThePodHasAnyway(t *testing.T) {
-	cpu := func(amount string) corev1.ResourceList {
-		if amount == "" {
-			return nil
-		}
-		return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(amount)}
-	}
-	for ray, want := range map[[2]string][2]string{
-		{"", ""}: {"200m", "200m"}, {"4", ""}: {"200m", "200m"}, {"100m", "100m"}: {"200m", "200m"},
-		{"500m", "500m"}: {"500m", "500m"}, {"", "4"}: {"1", "1"}, {"100m", "2"}: {"200m", "1"},
-	} {
-		got := waitResources(corev1.ResourceRequirements{Requests: cpu(ray[0]), Limits: cpu(ray[1])})
-		assert.Equal(t, want, [2]string{got.Requests.Cpu().String(), got.Limits.Cpu().String()}, ray)
-		assert.Equal(t, "256Mi", got.Limits.Memory().String())
-	}
-}
 
 func TestWaitEndsOnlyWhenAGRPCServerAnswers(t *testing.T) {
 	if _, err := exec.LookPath("python3"); err != nil {

@@ -23,10 +23,20 @@ func AutoscalerOptions(spec *rayv1.RayClusterSpec) rayv1.AutoscalerOptions {
 
 // AutoscalerVersion is the version that Ray will run. An unknown Ray counts as an old one.
 func AutoscalerVersion(spec *rayv1.RayClusterSpec) rayv1.AutoscalerVersion {
+	return autoscalerVersion(spec, EffectiveVersion(spec).Has(DefaultAutoscalerV2))
+}
+
+// FormerAutoscalerVersion is what the first release took the version to be, by rayVersion alone. The spec hashes of
+// running pods depend on it, so it must never change.
+func FormerAutoscalerVersion(spec *rayv1.RayClusterSpec) rayv1.AutoscalerVersion {
+	return autoscalerVersion(spec, VersionAtLeast(spec.RayVersion, "2.47.0"))
+}
+
+func autoscalerVersion(spec *rayv1.RayClusterSpec, defaultIsV2 bool) rayv1.AutoscalerVersion {
 	if chosen := AutoscalerOptions(spec).Version; chosen != nil {
 		return *chosen
 	}
-	v2 := VersionAtLeast(spec.RayVersion, "2.47.0")
+	v2 := defaultIsV2
 	if variable, ok := Head(spec).Env(EnvAutoscalerV2); ok {
 		v2 = Truthy(variable.Value)
 	}

@@ -4,7 +4,83 @@ import (
 	"regexp"
 
 	"k8s.io/apimachinery/pkg/util/version"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
+
+// Version is a version of Ray. One that is empty or cannot be read, such as "nightly", is unknown.
+type Version string
+
+// Feature is something that Ray has from some version on. Its value is that version.
+type Feature string
+
+// What each version of Ray has. docs/versions.md gives the same table to users.
+const (
+	// Supported leaves out the versions that Ray's makers advise against.
+	Supported     Feature = "2.38"
+	RedisUsername Feature = "2.41"
+	// OptionalStartParams is an autoscaler that can do without the key rayStartParams in a group.
+	OptionalStartParams Feature = "2.45"
+	// KeyValueLabels is `--labels=k=v`. An older Ray takes only JSON.
+	KeyValueLabels      Feature = "2.45"
+	DefaultAutoscalerV2 Feature = "2.48"
+	// AutoscalerReadsRequests is an autoscaler that counts a group's CPU request, or its field resources.
+	// Ray 2.39 reads only limits and num-cpus. The versions between the two have not been checked.
+	AutoscalerReadsRequests Feature = "2.52"
+	Tokens                  Feature = "2.52"
+	// HealthEndpoint is one endpoint for a node's whole health.
+	HealthEndpoint Feature = "2.53"
+	// AgentDemandsToken closes the agent's port, which takes jobs too.
+	AgentDemandsToken Feature = "2.54"
+	KubernetesTokens  Feature = "2.55"
+	HAProxy           Feature = "2.55"
+	// MayHaveRocksDB is the first version that is not known to lack RocksDB.
+	MayHaveRocksDB Feature = "2.55"
+	GroupPriority  Feature = "2.56"
+	RocksDB        Feature = "2.57"
+	// TokenByDefault demands a token unless RAY_AUTH_MODE is "disabled", and guards the metrics with it.
+	TokenByDefault Feature = "2.61"
+)
+
+// Known reports whether the version can be read.
+func (v Version) Known() bool {
+	_, err := version.ParseGeneric(string(v))
+	return err == nil
+}
+
+// Has is false for an unknown version.
+func (v Version) Has(feature Feature) bool { return VersionAtLeast(string(v), string(feature)) }
+
+// Lacks is false for an unknown version too.
+func (v Version) Lacks(feature Feature) bool { return v.Known() && !v.Has(feature) }
+
+// Contradicts reports whether both versions are known, and differ in a part that both state.
+func (v Version) Contradicts(other Version) bool {
+	if !v.Known() || !other.Known() {
+		return false
+	}
+	ours := version.MustParseGeneric(string(v)).Components()
+	theirs := version.MustParseGeneric(string(other)).Components()
+	for i := range min(len(ours), len(theirs)) {
+		if ours[i] != theirs[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// EffectiveVersion is the Ray that a cluster is taken to run: the first stock image's tag, or else rayVersion.
+func EffectiveVersion(spec *rayv1.RayClusterSpec) Version {
+	for _, group := range Groups(spec) {
+		if tag := group.ImageVersion(); tag != "" {
+			return tag
+		}
+	}
+	return Version(spec.RayVersion)
+}
+
+// ImageVersion is the version in the tag of the group's image, if that is one of Ray's own.
+func (g Group) ImageVersion() Version { return Version(StockImageVersion(g.RayContainer().Image)) }
 
 // VersionAtLeast is false for a version that is absent or cannot be read.
 func VersionAtLeast(rayVersion, least string) bool {
@@ -12,7 +88,10 @@ func VersionAtLeast(rayVersion, least string) bool {
 	return err == nil && parsed.AtLeast(version.MustParseGeneric(least))
 }
 
-var stockImage = regexp.MustCompile(`(?:^|/)rayproject/ray(?:-ml|-llm)?:(\d+\.\d+\.\d+)`)
+var stockImage = regexp.MustCompile(`(?:^|/)rayproject/ray(?:-ml|-llm)?(?::(\d+\.\d+\.\d+)|[:@]|$)`)
+
+// IsStockImage reports whether an image is one of Ray's own, with whatever tag.
+func IsStockImage(image string) bool { return stockImage.MatchString(image) }
 
 // StockImageVersion is the version in the tag of one of Ray's own images, or empty.
 func StockImageVersion(image string) string {
