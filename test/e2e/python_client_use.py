@@ -40,7 +40,9 @@ assert ray.jobs.list() == [] == ray.clusters.list()
 assert clusters.create_ray_cluster(kuberay_cluster_builder.Director().build_small_cluster("small", namespace), namespace)
 assert clusters.wait_until_ray_cluster_running("small", namespace, timeout=240)
 assert clusters.patch_ray_cluster("small", {"spec": {"suspend": True}}, namespace) is True
-assert clusters.delete_ray_cluster("small", namespace) is True
+assert clusters.core_v1_api.list_namespaced_service(namespace).items
+assert clusters.delete_ray_cluster("small", namespace)["status"] == "Success"
+assert clusters.delete_ray_cluster("absent", namespace) is None
 
 shape = heliostat.cluster(workers=[heliostat.worker_group("gpu", gpus=1)], memory="900Gi")
 ray.cron_jobs.create(heliostat.cron_job("nightly", "0 3 1 1 *", job=heliostat.job("", "true", cluster=shape)))

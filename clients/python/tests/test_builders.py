@@ -2,7 +2,7 @@ import shlex
 
 import heliostat
 import pytest
-from python_client.utils.kuberay_cluster_builder import ClusterBuilder, Director
+from python_client.utils.kuberay_cluster_builder import ClusterBuilder, Director, IClusterBuilder
 from python_client.utils.kuberay_cluster_utils import ClusterUtils
 
 
@@ -51,5 +51,50 @@ def test_old_edits_say_whether_they_were_made():
     assert [container(group)["resources"]["limits"]["cpu"] for group in cluster["spec"]["workerGroupSpecs"]] == ["2", "4"]
     assert edit.delete_worker_group(cluster, "a")[1]
     (left,) = cluster["spec"]["workerGroupSpecs"]
-    assert list(left["template"]["spec"]) == ["containers"]
+    assert list(left["template"]["spec"]) == ["containers", "volumes"]
     assert "command" not in container(left)
+
+
+def worker(**arguments):
+    return ClusterBuilder().build_meta("c").build_head().build_worker("a", **arguments).get_cluster()
+
+
+def test_an_old_group_has_the_old_defaults():
+    (group,) = worker(replicas=3)["spec"]["workerGroupSpecs"]
+    assert (group["minReplicas"], group["maxReplicas"]) == (2, 9)
+    assert group["template"]["spec"]["volumes"] == [{"name": "ray-logs", "emptyDir": {}}]
+    assert container(group)["volumeMounts"] == [{"name": "ray-logs", "mountPath": "/tmp/ray"}]
+    assert container(group)["lifecycle"]["preStop"]["exec"]["command"][-1] == "ray stop"
+
+
+def test_a_directors_clusters_share_nothing():
+    director = Director()
+    small = director.build_small_cluster("small")
+    assert isinstance(director.cluster_builder, IClusterBuilder)
+    assert director.cluster_builder.get_cluster() == small
+
+    director.cluster_builder.build_worker("more")
+    assert len(small["spec"]["workerGroupSpecs"]) == 1
+    assert "workerGroupSpecs" not in director.build_basic_cluster("basic")["spec"]
+
+
+@pytest.mark.parametrize("name,resized", [("all_containers", [1, 1]), ("unspecified", [1, 0]), ("logs", [0, 1]), ("x", [0, 0])])
+def test_which_containers_are_resized(name, resized):
+    cluster = worker()
+    containers = cluster["spec"]["workerGroupSpecs"][0]["template"]["spec"]["containers"]
+    containers.append({"name": "logs"})
+
+    assert ClusterUtils().update_worker_group_resources(cluster, "a", "7", "7G", "7", "7G", name)[1] == any(resized)
+    assert [each.get("resources", {}).get("limits", {}).get("cpu") == "7" for each in containers] == resized
+
+
+@pytest.mark.parametrize("caught", [AssertionError, ValueError])
+def test_bad_input_raises(caught):
+    with pytest.raises(caught, match="^name: 'C'"):
+        ClusterBuilder().build_meta("C")
+    with pytest.raises(caught, match="^group_name"):
+        ClusterBuilder().build_meta("c").build_worker("A")
+    with pytest.raises(caught, match="^min_replicas"):
+        worker(min_replicas=3, max_replicas=2)
+    with pytest.raises(caught, match="^min_replicas"):
+        ClusterUtils().update_worker_group_replicas(worker(), "a", 1, 2, 1)

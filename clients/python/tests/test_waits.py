@@ -5,6 +5,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import heliostat
 import pytest
 from kubernetes import client
+from python_client import lenient
+from python_client.kuberay_cluster_api import RayClusterApi
+from python_client.kuberay_job_api import RayjobApi
 
 
 def job(**status):
@@ -26,6 +29,9 @@ def answering():
             self.send_response(answer.get("code", 200))
             self.end_headers()
             self.wfile.write(json.dumps(answer).encode() + b"\n")
+
+        def do_DELETE(self):
+            self.do_GET()
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -78,3 +84,41 @@ def test_a_missing_right_is_not_waited_out(answering):
 def test_an_empty_name_deletes_nothing(answering):
     with pytest.raises(heliostat.Error, match="is not a valid object name"):
         answering().clusters.delete("")
+
+
+@pytest.fixture
+def old(answering, monkeypatch):
+    """One of the old client's classes, whose API server gives these answers in turn."""
+
+    def connect(api, *answers):
+        connected = answering(*answers)
+        monkeypatch.setattr(lenient, "Client", lambda: connected)
+        return api()
+
+    yield connect
+    client.Configuration.set_default(None)
+
+
+@pytest.mark.parametrize("wait,stage", [("wait_until_job_finished", "Complete"), ("wait_until_job_running", "Running")])
+def test_an_old_wait_outlasts_absence_and_a_queue(old, wait, stage):
+    queued = {**job(jobDeploymentStatus="Suspended"), "spec": {"suspend": True}}
+    jobs = old(RayjobApi, listed(), {"type": "ADDED", "object": queued}, listed(job(jobDeploymentStatus=stage)))
+    assert getattr(jobs, wait)("j") is True
+
+
+def test_an_old_wait_for_nothing_says_so_when_its_time_is_up(old, caplog):
+    assert old(RayClusterApi, listed()).wait_until_ray_cluster_running("c", timeout=0) is False
+    assert "rayclusters/c does not exist" in caplog.text
+
+
+def test_an_old_deletion_gives_the_answer(old):
+    clusters = old(RayClusterApi, {"status": "Success"}, {"code": 404, "message": "not found"})
+    assert clusters.delete_ray_cluster("c") == {"status": "Success"}
+    assert clusters.delete_ray_cluster("c") is None
+
+
+def test_the_old_client_configures_a_scripts_own_clients(old):
+    clusters = old(RayClusterApi)
+    host = clusters.core_v1_api.api_client.configuration.host
+    assert host.startswith("http://127.0.0.1:")
+    assert client.AppsV1Api().api_client.configuration.host == host

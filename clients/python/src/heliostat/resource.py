@@ -59,13 +59,16 @@ class Resource:
         return self.patch(name, {"spec": {"suspend": False}})
 
     def delete(self, name: str, *, wait: bool = False, timeout: float | None = None) -> None:
-        self._call("delete", _checked(name))
+        self._delete(name)
         if not wait:
             return
         for found in self._follow(name, timeout):
             if found is None:
                 return
         raise Timeout(f"{self._plural}/{name} still exists after {timeout} s: see its events")
+
+    def _delete(self, name: str) -> Manifest:
+        return self._call("delete", _checked(name))
 
     def scale(
         self,

@@ -5,12 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from heliostat.builders import Manifest
+from kubernetes import client
 
+from python_client import constants
 from python_client.lenient import LenientApi
 
 
 class RayClusterApi(LenientApi):
-    plural = "rayclusters"
+    plural = constants.CLUSTER_PLURAL
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.core_v1_api = client.CoreV1Api(self.api.api_client)
 
     def list_ray_clusters(self, k8s_namespace: str = "default", label_selector: str = "", async_req: bool = False) -> Any:
         return self._list(k8s_namespace, label_selector=label_selector, async_req=async_req)
@@ -36,5 +42,6 @@ class RayClusterApi(LenientApi):
         patched = self._try(k8s_namespace, lambda _: self.api.patch_namespaced_custom_object(*path, name, ray_patch))
         return bool(patched)
 
-    def delete_ray_cluster(self, name: str, k8s_namespace: str = "default") -> bool:
+    def delete_ray_cluster(self, name: str, k8s_namespace: str = "default") -> Any:
+        """Kubernetes' answer, or None after an error."""
         return self._delete(name, k8s_namespace)

@@ -6,13 +6,17 @@ from typing import Any
 
 from heliostat.builders import Manifest
 
+from python_client import constants
 from python_client.lenient import LenientApi
 
-_ENDS = ("Complete", "Failed", "ValidationFailed", "Suspended")
+# These are Ray's own words, as in status.jobStatus.
+TERMINAL_JOB_STATUSES = ["STOPPED", "SUCCEEDED", "FAILED"]
+# Suspended is no end: a job is suspended while it waits in a queue.
+_ENDS = ("Complete", "Failed", "ValidationFailed")
 
 
 class RayjobApi(LenientApi):
-    plural = "rayjobs"
+    plural = constants.JOB_PLURAL
 
     def submit_job(self, k8s_namespace: str = "default", job: Manifest | None = None) -> Any:
         return self._create(k8s_namespace, job or {})
@@ -36,8 +40,8 @@ class RayjobApi(LenientApi):
     def wait_until_job_finished(
         self, name: str, k8s_namespace: str = "default", timeout: float = 60, delay_between_attempts: float = 5
     ) -> bool:
-        """True once the job has ended or is suspended, whether it succeeded or not."""
-        return self._stage(name, k8s_namespace, timeout) in ("Complete", "Failed", "Suspended")
+        """True once the job has ended, whether it succeeded or not."""
+        return self._stage(name, k8s_namespace, timeout) in ("Complete", "Failed")
 
     def suspend_job(self, name: str, k8s_namespace: str = "default") -> bool:
         return bool(self._try(k8s_namespace, lambda jobs: jobs.suspend(name)))
@@ -46,15 +50,13 @@ class RayjobApi(LenientApi):
         return bool(self._try(k8s_namespace, lambda jobs: jobs.resume(name)))
 
     def delete_job(self, name: str, k8s_namespace: str = "default") -> bool:
-        return self._delete(name, k8s_namespace)
+        return self._delete(name, k8s_namespace) is not None
 
     def _stage(self, name: str, namespace: str, timeout: float, *wanted: str) -> str | None:
         """Waits for a wanted stage or an end, and returns the stage. It is None after an error or a timeout."""
 
         def reached(found: Manifest) -> bool:
-            stage = found.get("status", {}).get("jobDeploymentStatus")
-            just_resumed = stage == "Suspended" and not found["spec"].get("suspend")
-            return stage in _ENDS + wanted and not just_resumed
+            return found.get("status", {}).get("jobDeploymentStatus") in _ENDS + wanted
 
         found = self._try(namespace, lambda jobs: jobs.wait(name, timeout, until=reached))
         return found["status"]["jobDeploymentStatus"] if found else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from heliostat import Client, Error
@@ -12,23 +12,41 @@ from heliostat.errors import translated
 from heliostat.resource import Resource
 from kubernetes import client
 
+from python_client import constants
+
 log = logging.getLogger("python_client")
+
+
+class _PatientResource(Resource):
+    """Its waits go on while the object does not exist, since another process may be about to create it."""
+
+    def _follow(self, name: str, timeout: float | None) -> Iterator[Manifest | None]:
+        exists = True
+        for found in super()._follow(name, timeout):
+            exists = found is not None
+            if exists:
+                yield found
+        if not exists:
+            yield None
 
 
 class LenientApi:
     plural: str
 
     def __init__(self) -> None:
-        self.api = client.CustomObjectsApi(Client().api_client)
+        connection = Client().api_client
+        # Scripts go on to make Kubernetes clients of their own, without loading a configuration.
+        client.Configuration.set_default(connection.configuration)
+        self.api = client.CustomObjectsApi(connection)
 
     def _path(self, namespace: str) -> tuple[str, str, str, str]:
         """The first arguments of a call that goes straight to `api`, without the checks of heliostat's own client."""
-        return ("ray.io", "v1", namespace, self.plural)
+        return (constants.GROUP, constants.CLUSTER_VERSION, namespace, self.plural)
 
     def _try(self, namespace: str, call: Callable[[Resource], Any]) -> Any:
         try:
             with translated():
-                return call(Resource(self.api.api_client, namespace, self.plural))
+                return call(_PatientResource(self.api.api_client, namespace, self.plural))
         except Error as error:
             log.error("%s", error)
             return None
@@ -41,12 +59,8 @@ class LenientApi:
         path = self._path(namespace)
         return self._try(namespace, lambda _: self.api.create_namespaced_custom_object(*path, body))
 
-    def _delete(self, name: str, namespace: str) -> bool:
-        def delete(resource: Resource) -> bool:
-            resource.delete(name)
-            return True
-
-        return bool(self._try(namespace, delete))
+    def _delete(self, name: str, namespace: str) -> Any:
+        return self._try(namespace, lambda resource: resource._delete(name))
 
     def _status(self, name: str, namespace: str, timeout: float, until: Callable[[Manifest], Any] = bool) -> Any:
         """The status once `until` is true of it."""

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from abc import ABC, abstractmethod
+from copy import deepcopy
 from typing import Any
 
 from heliostat.builders import DEFAULT_IMAGE, Manifest
@@ -10,7 +13,23 @@ from python_client.lenient import log
 from python_client.utils.kuberay_cluster_utils import ClusterUtils
 
 
-class ClusterBuilder:
+class IClusterBuilder(ABC):
+    """What a Director needs of its builder."""
+
+    @abstractmethod
+    def build_meta(self, *args: Any, **kwargs: Any) -> IClusterBuilder: ...
+
+    @abstractmethod
+    def build_head(self, *args: Any, **kwargs: Any) -> IClusterBuilder: ...
+
+    @abstractmethod
+    def build_worker(self, *args: Any, **kwargs: Any) -> IClusterBuilder: ...
+
+    @abstractmethod
+    def get_cluster(self) -> Manifest: ...
+
+
+class ClusterBuilder(IClusterBuilder):
     def __init__(self) -> None:
         self.cluster: Manifest = {}
         self.succeeded = False
@@ -63,13 +82,13 @@ class ClusterBuilder:
         max_replicas: int = -1,
         ray_start_params: dict[str, str] | None = None,
     ) -> ClusterBuilder:
-        """A bound of -1 follows `replicas`: the minimum is the same, and the maximum is three times that."""
+        """A bound of -1 follows `replicas`: the minimum is half of it, rounded up, and the maximum is three times it."""
         if "spec" not in self.cluster:
             log.error("the cluster has no spec: call build_meta first")
             return self
 
         if min_replicas < 0:
-            min_replicas = replicas
+            min_replicas = math.ceil(replicas / 2)
         if max_replicas < 0:
             max_replicas = 3 * replicas
 
@@ -92,33 +111,37 @@ class ClusterBuilder:
         return self
 
     def get_cluster(self) -> Manifest:
-        return self.cluster
+        return deepcopy(self.cluster)
 
 
 class Director:
+    def __init__(self) -> None:
+        self.cluster_builder: IClusterBuilder = ClusterBuilder()
+
     def build_basic_cluster(self, name: str, k8s_namespace: str = "default", labels: dict[str, str] | None = None) -> Manifest:
-        return ClusterBuilder().build_meta(name, k8s_namespace, labels).build_head().get_cluster()
+        return self.cluster_builder.build_meta(name, k8s_namespace, labels).build_head().get_cluster()
 
     def build_small_cluster(self, name: str, k8s_namespace: str = "default", labels: dict[str, str] | None = None) -> Manifest:
-        return _sized(name, k8s_namespace, labels, replicas=1, cpus=1, gigabytes=1)
+        return self._sized(name, k8s_namespace, labels, replicas=1, cpus=1, gigabytes=1)
 
     def build_medium_cluster(self, name: str, k8s_namespace: str = "default", labels: dict[str, str] | None = None) -> Manifest:
-        return _sized(name, k8s_namespace, labels, replicas=3, cpus=2, gigabytes=2)
+        return self._sized(name, k8s_namespace, labels, replicas=3, cpus=2, gigabytes=2)
 
     def build_large_cluster(self, name: str, k8s_namespace: str = "default", labels: dict[str, str] | None = None) -> Manifest:
-        return _sized(name, k8s_namespace, labels, replicas=6, cpus=3, gigabytes=4)
+        return self._sized(name, k8s_namespace, labels, replicas=6, cpus=3, gigabytes=4)
 
-
-def _sized(name: str, namespace: str, labels: dict[str, str] | None, replicas: int, cpus: int, gigabytes: int) -> Manifest:
-    builder = ClusterBuilder().build_meta(name, namespace, labels).build_head()
-    builder.build_worker(
-        f"{name}-workers",
-        cpu_requests=str(cpus),
-        memory_requests=f"{gigabytes}G",
-        cpu_limits=str(2 * cpus),
-        memory_limits=f"{2 * gigabytes}G",
-        replicas=replicas,
-        min_replicas=0,
-        max_replicas=2 * replicas,
-    )
-    return builder.get_cluster()
+    def _sized(
+        self, name: str, namespace: str, labels: dict[str, str] | None, replicas: int, cpus: int, gigabytes: int
+    ) -> Manifest:
+        builder = self.cluster_builder.build_meta(name, namespace, labels).build_head()
+        builder.build_worker(
+            f"{name}-workers",
+            cpu_requests=str(cpus),
+            memory_requests=f"{gigabytes}G",
+            cpu_limits=str(2 * cpus),
+            memory_limits=f"{2 * gigabytes}G",
+            replicas=replicas,
+            min_replicas=0,
+            max_replicas=2 * replicas,
+        )
+        return builder.get_cluster()

@@ -15,6 +15,15 @@ _HEAD_PORTS = {"gcs-server": 6379, "dashboard": 8265, "client": 10001}
 _SHELL_ENDINGS = ("-c", "-lc", "--")
 
 
+class _BadInput(AssertionError, ValueError):
+    """Scripts for KubeRay's client catch the first, and scripts for this package's first release the second."""
+
+
+def _check_bounds(min_replicas: int, max_replicas: int) -> None:
+    if not 0 <= min_replicas <= max_replicas:
+        raise _BadInput(f"min_replicas: {min_replicas} must lie between 0 and max_replicas ({max_replicas})")
+
+
 def _resources(cpu_requests: str, memory_requests: str, cpu_limits: str, memory_limits: str) -> Manifest:
     return {
         "requests": {"cpu": cpu_requests, "memory": memory_requests},
@@ -40,8 +49,7 @@ class ClusterUtils:
     def populate_meta(
         self, cluster: Manifest, name: str, k8s_namespace: str, labels: dict[str, str] | None, ray_version: str
     ) -> Manifest:
-        if not self.is_valid_name(name):
-            raise ValueError(f"name: {name!r} must be up to 63 lower-case letters, digits, dots and dashes")
+        self._check_name("name", name)
         metadata = {"name": name, "namespace": k8s_namespace, "labels": dict(labels or {})}
         cluster.update(apiVersion="ray.io/v1", kind="RayCluster", metadata=metadata, spec={"rayVersion": ray_version})
         return cluster
@@ -90,12 +98,16 @@ class ClusterUtils:
         ray_start_params: dict[str, str] | None,
     ) -> tuple[Manifest, bool]:
         """Returns the group alone. `init_image` is ignored, since the operator makes workers wait for the head."""
-        if not self.is_valid_name(group_name) or not 0 <= min_replicas <= max_replicas:
-            log.error("the worker group %r needs a valid name, and 0 <= min_replicas <= max_replicas", group_name)
-            return {}, False
+        self._check_name("group_name", group_name)
+        _check_bounds(min_replicas, max_replicas)
 
-        resources = _resources(cpu_requests, memory_requests, cpu_limits, memory_limits)
-        container: Manifest = {"name": "ray-worker", "image": ray_image, "resources": resources}
+        container: Manifest = {
+            "name": "ray-worker",
+            "image": ray_image,
+            "resources": _resources(cpu_requests, memory_requests, cpu_limits, memory_limits),
+            "lifecycle": {"preStop": {"exec": {"command": ["/bin/sh", "-c", "ray stop"]}}},
+            "volumeMounts": [{"name": "ray-logs", "mountPath": "/tmp/ray"}],
+        }
         # The operator runs a command before `ray start`, and a bare shell would be an error there.
         if ray_command and list(ray_command)[-1] not in _SHELL_ENDINGS:
             container["command"] = [ray_command] if isinstance(ray_command, str) else list(ray_command)
@@ -106,16 +118,14 @@ class ClusterUtils:
             "minReplicas": min_replicas,
             "maxReplicas": max_replicas,
             "rayStartParams": dict(ray_start_params or {}),
-            "template": {"spec": {"containers": [container]}},
+            "template": {"spec": {"containers": [container], "volumes": [{"name": "ray-logs", "emptyDir": {}}]}},
         }
         return group, True
 
     def update_worker_group_replicas(
         self, cluster: Manifest, group_name: str, max_replicas: int, min_replicas: int, replicas: int
     ) -> tuple[Manifest, bool]:
-        if not 0 <= min_replicas <= max_replicas:
-            log.error("min_replicas must lie between 0 and max_replicas")
-            return cluster, False
+        _check_bounds(min_replicas, max_replicas)
         group = _group(cluster, group_name)
         if group is None:
             return cluster, False
@@ -133,27 +143,29 @@ class ClusterUtils:
         memory_limits: str,
         container_name: str = "unspecified",
     ) -> tuple[Manifest, bool]:
-        """Changes the named container, or else the first. Other resources, such as GPUs, are kept."""
+        """Changes the named container, "all_containers", or else the first. Other resources, such as GPUs, are kept."""
         group = _group(cluster, group_name)
         if group is None:
             return cluster, False
 
         containers = group["template"]["spec"]["containers"]
-        container = next((each for each in containers if container_name in ("unspecified", each["name"])), None)
-        if container is None:
-            return cluster, False
+        if container_name == "unspecified":
+            containers = containers[:1]
+        elif container_name != "all_containers":
+            containers = [each for each in containers if each["name"] == container_name]
 
-        resources = container.setdefault("resources", {})
-        for bound, amounts in _resources(cpu_requests, memory_requests, cpu_limits, memory_limits).items():
-            resources.setdefault(bound, {}).update(amounts)
-        return cluster, True
+        for container in containers:
+            resources = container.setdefault("resources", {})
+            for bound, amounts in _resources(cpu_requests, memory_requests, cpu_limits, memory_limits).items():
+                resources.setdefault(bound, {}).update(amounts)
+        return cluster, bool(containers)
 
     def duplicate_worker_group(self, cluster: Manifest, group_name: str, new_group_name: str) -> tuple[Manifest, bool]:
+        self._check_name("new_group_name", new_group_name)
         group = _group(cluster, group_name)
         if group is None:
             return cluster, False
-        name_taken = any(each["groupName"] == new_group_name for each in _groups(cluster))
-        if name_taken or not self.is_valid_name(new_group_name):
+        if any(each["groupName"] == new_group_name for each in _groups(cluster)):
             return cluster, False
 
         duplicate = deepcopy(group)
@@ -168,6 +180,10 @@ class ClusterUtils:
 
         _groups(cluster).remove(group)
         return cluster, True
+
+    def _check_name(self, parameter: str, name: str) -> None:
+        if not self.is_valid_name(name):
+            raise _BadInput(f"{parameter}: {name!r} must be up to 63 lower-case letters, digits, dots and dashes")
 
     def is_valid_name(self, name: str) -> bool:
         return bool(re.fullmatch(r"[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?", name))
