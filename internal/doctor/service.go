@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/plural"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -15,7 +16,7 @@ func (v *visit) examineService(ctx context.Context, service *rayv1.RayService) *
 	node := &Node{
 		Kind:   rayv1.KindRayService,
 		Name:   service.Name,
-		State:  fmt.Sprintf("%s, %d endpoints", cmp.Or(status.Reason, reasons.New), status.NumServeEndpoints),
+		State:  fmt.Sprintf("%s, %s", cmp.Or(status.Reason, reasons.New), plural.Count(status.NumServeEndpoints, "endpoint")),
 		Health: Waiting,
 	}
 	v.addCluster(ctx, node, status.ActiveServiceStatus.RayClusterName, "active, ")

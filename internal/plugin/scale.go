@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/plural"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -104,8 +105,8 @@ func chooseGroup(cluster *rayv1.RayCluster, name string) (rayspec.Group, error) 
 
 func describeSize(cluster *rayv1.RayCluster, group rayspec.Group) string {
 	least, most := group.Bounds()
-	text := fmt.Sprintf("worker group %s of %s has %d replicas, and at least %d",
-		group.Name, targetOf(cluster), group.WantedReplicas(), least)
+	text := fmt.Sprintf("worker group %s of %s has %s, and at least %d",
+		group.Name, targetOf(cluster), plural.Count(group.WantedReplicas(), "replica"), least)
 	if most < math.MaxInt32 {
 		text += fmt.Sprintf(" and at most %d", most)
 	}

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/plural"
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
@@ -201,7 +202,7 @@ func (s *submission) send(ctx context.Context) error {
 		return err
 	}
 	for _, packed := range s.request.packages {
-		s.say("Uploading %d files, %.1f MiB", packed.Files, float64(len(packed.Data))/(1<<20))
+		s.say("Uploading %s, %.1f MiB", plural.Count(packed.Files, "file"), float64(len(packed.Data))/(1<<20))
 	}
 
 	for try := 1; ; try++ {
