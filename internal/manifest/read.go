@@ -126,7 +126,7 @@ func New(kind string) client.Object {
 
 // newDocument checks and decodes one object. It fills the CRD's defaults into fields.
 func newDocument(kind string, fields map[string]any) Document {
-	document := Document{Kind: kind, Name: nameIn(fields), Fields: fields}
+	document := Document{Kind: kind, Name: NameIn(fields), Fields: fields}
 	version, _ := fields["apiVersion"].(string)
 
 	object := New(kind)
@@ -157,8 +157,8 @@ func newDocument(kind string, fields map[string]any) Document {
 	return document
 }
 
-// nameIn is an object's name. For a generateName it makes up one of the length that the API server would give.
-func nameIn(fields map[string]any) string {
+// NameIn is an object's name. For a generateName it makes up one of the length that the API server would give.
+func NameIn(fields map[string]any) string {
 	metadata, _ := fields["metadata"].(map[string]any)
 	if name, _ := metadata["name"].(string); name != "" {
 		return name

@@ -99,7 +99,7 @@ func TestSettingsThatWouldMeanMore(t *testing.T) {
 
 func TestGroupSizes(t *testing.T) {
 	const grows = "change: group small has 1 of 3 pods, and would get the rest"
-	const shrinks = "change: group small has 1 pods but wants 0, and would lose the rest"
+	const shrinks = "change: group small has 1 pod but wants 0, and would lose the rest"
 
 	assert.Equal(t, []string{grows}, clusterItems(t, cluster(fixture.Replicas(3))))
 	assert.Equal(t, []string{shrinks}, clusterItems(t, cluster(fixture.Replicas(0))))
@@ -109,7 +109,7 @@ func TestGroupSizes(t *testing.T) {
 
 func TestPodsOfARemovedGroup(t *testing.T) {
 	assert.Equal(t, []string{
-		"keep: 2 pods belong to the group old, which is not in the spec, and would run until a group is added or removed",
+		"keep: group old is not in the spec but has 2 pods, which would run until a group is added or removed",
 	}, clusterItems(t, cluster(), pod("x", "old"), pod("y", "old")))
 }
 
@@ -154,6 +154,13 @@ func TestEntrypointThatAShellWouldSplit(t *testing.T) {
 	assert.Empty(t, itemsOf(t, "RayJob/j", fixture.Job("K8sJobMode", "python a.py")))
 	assert.Empty(t, itemsOf(t, "RayJob/j", fixture.Job("HTTPMode", "a && b")))
 	assert.Empty(t, itemsOf(t, "RayJob/j", ended))
+}
+
+func TestEntrypointThatWasEscapedForTwoShells(t *testing.T) {
+	items := itemsOf(t, "RayJob/j", fixture.Job("K8sJobMode", `echo one \; echo two`))
+
+	require.Len(t, items, 1)
+	assert.Contains(t, items[0], `warn: spec.entrypoint: has a quoted or escaped ";"`)
 }
 
 func TestCronJobThatHasNeverRun(t *testing.T) {

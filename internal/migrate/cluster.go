@@ -13,6 +13,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/plural"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -80,8 +81,8 @@ func (c *checker) checkPods(ctx context.Context, cluster *rayv1.RayCluster) erro
 		delete(podsInGroup, group.Name)
 	}
 	for _, removed := range slices.Sorted(maps.Keys(podsInGroup)) {
-		c.note(Keep, "%d pods belong to the group %s, which is not in the spec, and would run until a group is added or removed",
-			podsInGroup[removed], removed)
+		c.note(Keep, "group %s is not in the spec but has %s, which would run until a group is added or removed",
+			removed, plural.Count(podsInGroup[removed], "pod"))
 	}
 	return nil
 }
@@ -95,8 +96,8 @@ func (c *checker) checkGroupSize(spec *rayv1.RayClusterSpec, group rayspec.Group
 	operatorScalesDown := !group.IsHead() && !rayspec.Autoscaling(spec)
 	switch {
 	case have < want:
-		c.note(Change, "group %s has %d of %d pods, and would get the rest", group.Name, have, want)
+		c.note(Change, "group %s has %d of %s, and would get the rest", group.Name, have, plural.Count(want, "pod"))
 	case have > want && operatorScalesDown:
-		c.note(Change, "group %s has %d pods but wants %d, and would lose the rest", group.Name, have, want)
+		c.note(Change, "group %s has %s but wants %d, and would lose the rest", group.Name, plural.Count(have, "pod"), want)
 	}
 }

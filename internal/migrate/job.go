@@ -1,20 +1,13 @@
 package migrate
 
 import (
-	"strings"
-
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/entrypoint"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// shellOperators are where the shell of KubeRay's submitter would split an entrypoint.
-const shellOperators = ";&|>`"
-
 func (c *checker) checkEntrypoint(spec *rayv1.RayJobSpec) {
-	mode := rayspec.SubmissionMode(spec)
-	stockSubmitter := mode == rayv1.K8sJobMode && !rayspec.HasOwnSubmitter(spec)
-	throughShell := stockSubmitter || mode == rayv1.SidecarMode
-	if throughShell && strings.ContainsAny(spec.Entrypoint, shellOperators) {
+	if rayspec.HasStockSubmitter(spec) && entrypoint.SplitsInSubmitter(spec.Entrypoint) {
 		c.note(Change, "in later attempts, all of the entrypoint would run on the cluster, and none of it in the submitter's shell")
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/crdcheck"
 )
 
 // app is what the commands share.
@@ -27,6 +28,7 @@ type app struct {
 	genericiooptions.IOStreams
 	flags  *genericclioptions.ConfigFlags
 	scheme *runtime.Scheme
+	crds   crdcheck.Checker
 
 	// These are set by connect.
 	connection *rest.Config

@@ -48,6 +48,7 @@ func TestBadInputNamesTheCure(t *testing.T) {
 	for want, line := range map[string]string{
 		`worker-memory "4GB" is not a valid quantity`: "create cluster a --dry-run --worker-memory=4GB",
 		"metadata.name: must be at most 53":           "create cluster A --dry-run",
+		"metadata.labels: a valid label":              "create cluster a --dry-run --labels=a=-",
 		"gke-tpu-topology":                            "create cluster a --dry-run --worker-tpu=4",
 		"--tls cannot be used with --file":            "create cluster a --file=- --tls",
 		"there is no entrypoint":                      "job submit",
@@ -65,6 +66,44 @@ func TestBadInputNamesTheCure(t *testing.T) {
 		assert.Equal(t, 1, code, line)
 		assert.Contains(t, problems, want)
 	}
+}
+
+func TestRenderRefusesWhatOnlyTheCRDDoes(t *testing.T) {
+	const cluster = `
+apiVersion: ray.io/v1
+kind: RayCluster
+metadata: {name: c}
+spec:
+  headGroupSpec:
+    template:
+      spec:
+        volumes: [{name: a, emptyDir: {}}, {name: b, emptyDir: {}}]
+        containers:
+        - {name: ray, image: rayproject/ray:2.54.0, volumeMounts: [{name: a, mountPath: /data}, {name: b, mountPath: /data}]}
+`
+	code, out, problems := offline(t, cluster, "render", "-f", "-")
+	assert.Equal(t, 1, code)
+	assert.Empty(t, out)
+	assert.Contains(t, problems, "containers[0].volumeMounts[1]: has the same mountPath as an earlier entry")
+
+	_, _, problems = offline(t, strings.Replace(cluster, "{name: c}", "{name: C}", 1), "render", "-f", "-")
+	assert.Equal(t, 1, strings.Count(problems, "metadata.name"), "a fault that both find is given once")
+}
+
+func TestRenderWarnsOfAnEscapedEntrypointAndPassesItAsTyped(t *testing.T) {
+	const job = `
+apiVersion: ray.io/v1
+kind: RayJob
+metadata: {name: c}
+spec:
+  entrypoint: echo one \; echo two
+  rayClusterSpec:
+    headGroupSpec: {template: {spec: {containers: [{name: ray, image: rayproject/ray:2.54.0}]}}}
+`
+	code, out, problems := offline(t, job, "render", "-f", "-")
+	assert.Zero(t, code)
+	assert.Contains(t, problems, `Warning: -: RayJob c: spec.entrypoint: has a quoted or escaped ";"`)
+	assert.Contains(t, out, `echo one \\; echo two`)
 }
 
 func TestEntrypointKeepsItsWords(t *testing.T) {

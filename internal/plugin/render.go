@@ -19,7 +19,7 @@ func (a *app) renderCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "render -f FILE",
 		Short: "Check manifests offline, and print the objects that they become",
-		Long: "Check manifests with the operator's own validator, and print the objects that they become.\n" +
+		Long: "Check manifests against the CRDs and the operator's own validator, and print the objects that they become.\n" +
 			"Each group is shown by one pod, and Secrets are left out.",
 		Args: cobra.NoArgs,
 	}
@@ -76,7 +76,10 @@ func (a *app) renderFiles(paths []string, settings *config.Config) ([]client.Obj
 			if document.Object != nil {
 				document.Object.SetNamespace(a.namespaceFor(document.Object.GetNamespace()))
 			}
-			faults := a.reviewDocument(path, document, settings)
+			faults, err := a.reviewDocument(path, document, settings)
+			if err != nil {
+				return nil, err
+			}
 			anyFault = anyFault || faults > 0
 			if !anyFault {
 				objects = append(objects, render.Objects(document.Object, settings)...)
@@ -94,11 +97,14 @@ func (a *app) renderFiles(paths []string, settings *config.Config) ([]client.Obj
 }
 
 // reviewDocument prints a document's warnings and faults, and counts the faults.
-func (a *app) reviewDocument(path string, document manifest.Document, settings *config.Config) int {
+func (a *app) reviewDocument(path string, document manifest.Document, settings *config.Config) (int, error) {
 	where := fmt.Sprintf("%s: %s %s", path, document.Kind, document.Name)
 	faults := document.Faults
 	if document.Object != nil {
-		validation := validate.Object(document.Object, settings)
+		validation, err := a.judge(document.Object, document.Fields, settings)
+		if err != nil {
+			return 0, err
+		}
 		faults = validation.Faults
 		for _, warning := range validation.Warnings {
 			a.say("Warning: %s: %s", where, validate.Findings{warning})
@@ -108,7 +114,7 @@ func (a *app) reviewDocument(path string, document manifest.Document, settings *
 	for _, fault := range faults {
 		a.say("error: %s: %s", where, validate.Findings{fault})
 	}
-	return len(faults)
+	return len(faults), nil
 }
 
 // listOf makes a List of objects as a user would write them: with their kinds, and without status.

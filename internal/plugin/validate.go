@@ -5,14 +5,19 @@ import (
 	"flag"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/validate"
 )
+
+// uncheckedVersion is the API version whose schema accepts anything.
+const uncheckedVersion = "v1alpha1"
 
 // defaultSettings stands for the operator's settings, which the plugin cannot see.
 var defaultSettings = config.Default()
@@ -30,9 +35,32 @@ func settingsFlag(command *cobra.Command) func() (*config.Config, error) {
 	}
 }
 
-// validate runs the operator's validator before anything is sent. It prints the warnings, and returns the faults.
+// judge runs the operator's validator on an object, and the CRD's rules on what would be sent of it.
+func (a *app) judge(object client.Object, sent any, settings *config.Config) (validate.Result, error) {
+	result := validate.Object(object, settings)
+	if object.GetObjectKind().GroupVersionKind().Version == uncheckedVersion {
+		return result, nil
+	}
+	refusals, err := a.crds.Faults(apply.KindOf(object), sent)
+	if err != nil {
+		return validate.Result{}, err
+	}
+
+	// Where both refuse a field, the validator has the better words.
+	refusals = slices.DeleteFunc(refusals, func(refusal validate.Finding) bool {
+		sameField := func(fault validate.Finding) bool { return strings.HasPrefix(fault.Field, refusal.Field) }
+		return slices.ContainsFunc(result.Faults, sameField)
+	})
+	result.Faults = append(result.Faults, refusals...)
+	return result, nil
+}
+
+// validate judges an object before anything is sent. It prints the warnings, and returns the faults.
 func (a *app) validate(object client.Object) error {
-	validation := validate.Object(object, defaultSettings)
+	validation, err := a.judge(object, object, defaultSettings)
+	if err != nil {
+		return err
+	}
 	for _, warning := range validation.Warnings {
 		a.say("Warning: %s", validate.Findings{warning})
 	}

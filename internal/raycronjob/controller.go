@@ -114,11 +114,13 @@ func (r *reconciler) observe(ctx context.Context, from client.Reader, key client
 		}
 	}
 
+	findings := validate.Object(cron, r.config)
 	return &snapshot{
-		now:    time.Now(),
-		cron:   cron,
-		faults: validate.CronJob(cron, r.config),
-		jobs:   jobs,
+		now:      time.Now(),
+		cron:     cron,
+		faults:   findings.Faults,
+		warnings: findings.Warnings,
+		jobs:     jobs,
 	}, nil
 }
 

@@ -24,9 +24,10 @@ const maxMessage = 16 << 10
 
 // snapshot is everything that a plan is made from. Only observe writes to it.
 type snapshot struct {
-	now    time.Time
-	cron   *rayv1.RayCronJob
-	faults validate.Findings
+	now      time.Time
+	cron     *rayv1.RayCronJob
+	faults   validate.Findings
+	warnings validate.Findings
 	// jobs are those that the RayCronJob owns, and that are not being deleted.
 	jobs []*rayv1.RayJob
 }
@@ -54,6 +55,7 @@ func planRuns(s *snapshot) *plan {
 	jobs := sortByOutcome(s.jobs)
 	p.recordSuccesses(jobs.succeeded)
 	p.status.Active = referencesTo(jobs.active)
+	p.setSpecWarning()
 
 	if len(s.faults) > 0 {
 		p.setReady(metav1.ConditionFalse, reasons.InvalidRayCronJobSpec, s.faults.String())

@@ -26,6 +26,8 @@ func (p *planner) setConditions() {
 		p.setCondition(rayv1.ConditionComplete, metav1.ConditionFalse, p.whyIncomplete())
 	}
 
+	p.setSpecWarning()
+
 	if p.hasFailed() {
 		p.setCondition(rayv1.ConditionFailed, metav1.ConditionTrue, p.outcome())
 	} else {

@@ -26,6 +26,7 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 	}
 
 	r.announceDelay(job, status)
+	r.announceWarning(job, status)
 	if status.JobDeploymentStatus != job.Status.JobDeploymentStatus {
 		log.FromContext(ctx).Info("Stage changed", "stage", status.JobDeploymentStatus, "reason", status.Reason)
 		r.announceStage(job, status)
@@ -41,6 +42,18 @@ func (r *reconciler) announceDelay(job *rayv1.RayJob, status *rayv1.RayJobStatus
 		return
 	}
 	if after.Reason == reasons.RayClusterNotFound || reasons.IsRefusal(after.Reason) {
+		r.events.Warning(job, after.Reason, after.Message)
+	}
+}
+
+// announceWarning sends an event when the spec's warnings are new.
+func (r *reconciler) announceWarning(job *rayv1.RayJob, status *rayv1.RayJobStatus) {
+	before := meta.FindStatusCondition(job.Status.Conditions, rayv1.ConditionSpecWarning)
+	after := meta.FindStatusCondition(status.Conditions, rayv1.ConditionSpecWarning)
+	if after == nil {
+		return
+	}
+	if before == nil || before.Message != after.Message {
 		r.events.Warning(job, after.Reason, after.Message)
 	}
 }

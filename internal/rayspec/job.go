@@ -24,6 +24,13 @@ func HasOwnSubmitter(spec *rayv1.RayJobSpec) bool {
 	return template != nil && len(template.Spec.Containers) > 0 && len(template.Spec.Containers[0].Command) > 0
 }
 
+// HasStockSubmitter reports whether the operator's own submitter sends the job, from a Job or from a sidecar.
+func HasStockSubmitter(spec *rayv1.RayJobSpec) bool {
+	mode := SubmissionMode(spec)
+	inJob := mode == rayv1.K8sJobMode && !HasOwnSubmitter(spec)
+	return inJob || mode == rayv1.SidecarMode
+}
+
 // RuntimeEnv reads runtimeEnvYAML. Integers stay integers.
 func RuntimeEnv(spec *rayv1.RayJobSpec) (map[string]any, error) {
 	text, err := yaml.YAMLToJSON([]byte(spec.RuntimeEnvYAML))

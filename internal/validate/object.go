@@ -13,11 +13,11 @@ func Object(object runtime.Object, cfg *config.Config) Result {
 	case *rayv1.RayCluster:
 		return Cluster(object, cfg)
 	case *rayv1.RayJob:
-		return checkJob(object, cfg)
+		return warnOfEntrypoint(checkJob(object, cfg), &object.Spec, specPath)
 	case *rayv1.RayService:
 		return checkService(object, cfg)
 	case *rayv1.RayCronJob:
-		return checkCronJob(object, cfg)
+		return warnOfEntrypoint(checkCronJob(object, cfg), &object.Spec.JobTemplate, specPath.Child("jobTemplate"))
 	}
 	return Result{}
 }
