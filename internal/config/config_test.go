@@ -36,6 +36,20 @@ func TestSecondDocumentOfUTF16FileIsNotDropped(t *testing.T) {
 	assert.ErrorContains(t, err, "several YAML documents")
 }
 
+func TestAStageSetsTheGatesThatAreNotNamed(t *testing.T) {
+	gates := Gates{}
+	require.NoError(t, gates.Set("KubernetesWAS=false,AllAlpha=true,AllBeta=false,RayJobDeletionPolicy=true"))
+	assert.True(t, gates.Enabled(GateSubmitterRestart))
+	assert.False(t, gates.Enabled(GateWorkloadAPI))
+	assert.False(t, gates.Enabled(GateMultiHostIndexing))
+	assert.True(t, gates.Enabled(GateJobDeletionPolicy))
+
+	gates = Gates{}
+	require.NoError(t, gates.Set("AllAlpha=false"))
+	assert.False(t, gates.Enabled(GateCronJob))
+	assert.True(t, gates.Enabled(GateIncrementalUpgrade))
+}
+
 func TestFlagsAndGates(t *testing.T) {
 	c, err := load(nil, "--watch-namespace=a, b,", "--qps=5", "--forced-cluster-upgrade",
 		"--feature-gates=MTLS=false, RayCronJob=false")

@@ -41,15 +41,42 @@ var gateDefaults = map[Gate]bool{
 	GateWorkloadAPI:      false,
 }
 
+// These two set every gate of a stage that is not set by its own name.
+const (
+	allAlpha Gate = "AllAlpha"
+	allBeta  Gate = "AllBeta"
+)
+
+// betaGates are the gates that KubeRay turns on by default. The others are its alpha gates.
+var betaGates = []Gate{GateStatusConditions, GateJobDeletionPolicy, GateMultiHostIndexing, GateIncrementalUpgrade}
+
+func stageOf(gate Gate) Gate {
+	if slices.Contains(betaGates, gate) {
+		return allBeta
+	}
+	return allAlpha
+}
+
 // Gates holds the gates that were set. It is a flag.Value.
 type Gates map[Gate]bool
 
-// Enabled reports the gate's setting, or else its default.
+// Enabled reports the gate's setting, or else its stage's, or else its default.
 func (g Gates) Enabled(gate Gate) bool {
 	if enabled, ok := g[gate]; ok {
 		return enabled
 	}
+	if enabled, ok := g[stageOf(gate)]; ok {
+		return enabled
+	}
 	return gateDefaults[gate]
+}
+
+// Without gives a copy in which a gate is off.
+func (g Gates) Without(gate Gate) Gates {
+	copied := Gates{}
+	maps.Copy(copied, g)
+	copied[gate] = false
+	return copied
 }
 
 // Set reads "Name=true,Other=false".
@@ -60,7 +87,8 @@ func (g Gates) Set(text string) error {
 		if gate == "MTLS" {
 			gate = GateMTLS
 		}
-		if _, known := gateDefaults[gate]; !known {
+		isStage := gate == allAlpha || gate == allBeta
+		if _, known := gateDefaults[gate]; !known && !isStage {
 			return fmt.Errorf("unknown feature gate %q: the gates are %v", gate, slices.Sorted(maps.Keys(gateDefaults)))
 		}
 
