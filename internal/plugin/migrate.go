@@ -20,9 +20,15 @@ func (a *app) migrateCommand() *cobra.Command {
 	loadSettings := settingsFlag(command)
 	format := formatFlag(command)
 	command.Flags().BoolP("all-namespaces", "A", true, "Check every namespace, as is done unless --namespace is given.")
+	account := command.Flags().String("operator-account", "",
+		"The service account whose rights to check, as NAMESPACE/NAME. The default is that of the running operator.")
 
 	command.RunE = a.connected(func(ctx context.Context, _ []string) error {
 		settings, err := loadSettings()
+		if err != nil {
+			return err
+		}
+		accounts, err := parseAccount(*account)
 		if err != nil {
 			return err
 		}
@@ -30,6 +36,13 @@ func (a *app) migrateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+
+		// Not everyone who may read the objects may ask about another account's rights.
+		missingRights, err := a.checkRights(ctx, accounts, settings)
+		if err != nil {
+			a.say("The operator's rights were not checked: %v", err)
+		}
+		items = append(items, missingRights...)
 
 		if err := a.printData(*format, items, func() { a.printItems(items, objects) }); err != nil {
 			return err
