@@ -42072,7 +42072,7 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: [get, list, watch, create, patch, delete]
-  # KubeRay's Role for the autoscaler has this, and Kubernetes lets nobody adopt a Role that is wider than their own.
+  # The autoscaler's Role has this under KubeRay, or with the annotation ray.io/ippr. Nobody can grant a right that they lack.
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]

@@ -207,6 +207,8 @@ const (
 	ConditionFailed = "Failed"
 	// ConditionJobSuspended is present from the start of a suspension.
 	ConditionJobSuspended = "Suspended"
+	// ConditionResultNotSaved is present if the latest attempt's log and exit code could not be stored.
+	ConditionResultNotSaved = "ResultNotSaved"
 )
 
 // RayJobStatus is what the operator last observed of a job.

@@ -92,7 +92,7 @@ func (a Applier) patch(ctx context.Context, live client.Object, before, after fi
 	if err != nil {
 		return nil, Update, err
 	}
-	return live, Update, a.Client.Patch(ctx, live, client.RawPatch(types.MergePatchType, patch))
+	return live, Update, a.MergePatch(ctx, live, client.RawPatch(types.MergePatchType, patch))
 }
 
 // replace deletes live and creates wanted, but only if the API server would accept wanted.

@@ -23,6 +23,7 @@ func Options(namespaces []string) cache.Options {
 	options := cache.Options{
 		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{rayv1.LabelCreatedBy: rayv1.CreatedBy}),
 		DefaultTransform:     dropBookkeeping,
+		NewInformer:          newInformer,
 		ByObject: map[client.Object]cache.ByObject{
 			&rayv1.RayCluster{}: all,
 			&rayv1.RayJob{}:     all,

@@ -24,15 +24,28 @@ func (f Facts) autoscalerAccess() []Child {
 		}
 	}
 
-	objects := []client.Object{b.AutoscalerRole(), b.AutoscalerRoleBinding(sets.List(accounts))}
+	objects := []client.Object{b.AutoscalerRoleBinding(sets.List(accounts))}
 	if account := b.ServiceAccount(); accounts.Has(account.Name) {
 		objects = append(objects, account)
 	}
-	var access []Child
+	access := []Child{autoscalerRole(b)}
 	for _, object := range objects {
 		access = append(access, Child{Object: object, Essential: true, StandsIn: Ownerless})
 	}
 	return access
+}
+
+// autoscalerRole falls back to the plain Role, because the operator can grant only the rights that it holds.
+func autoscalerRole(b desired.Builder) Child {
+	role := Child{Object: b.AutoscalerRole(), Essential: true, StandsIn: Ownerless}
+	if b.ResizesPods() {
+		role.Fallback = &Fallback{
+			Object: role.Object,
+			Loss:   "the autoscaler cannot resize pods, as the annotation " + desired.AnnotationPodResize + " asks",
+		}
+		role.Object = b.ResizingAutoscalerRole()
+	}
+	return role
 }
 
 func runsAutoscaler(pod *corev1.Pod) bool {

@@ -95,6 +95,15 @@ type Child struct {
 	StandsIn func(namesake client.Object) bool
 	// Leaf is set for a Certificate.
 	Leaf *Leaf
+	// Fallback may be nil.
+	Fallback *Fallback
+}
+
+// Fallback is what to apply in place of a Role that is wider than the operator's own rights.
+type Fallback struct {
+	Object client.Object
+	// Loss says what the cluster then goes without.
+	Loss string
 }
 
 // List gives every child that the cluster should have. Whatever else it owns is surplus.

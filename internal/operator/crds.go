@@ -8,16 +8,51 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
 
 // crdPatience allows for CRDs that were applied together with the operator, and are not published yet.
 const crdPatience = 20 * time.Second
+
+// remindAfter is how often a waiting operator says why it waits.
+const remindAfter = time.Minute
+
+const checkAtOnce = true
+
+var ownKinds = []reflect.Type{
+	reflect.TypeFor[rayv1.RayCluster](),
+	reflect.TypeFor[rayv1.RayJob](),
+	reflect.TypeFor[rayv1.RayService](),
+	reflect.TypeFor[rayv1.RayCronJob](),
+}
+
+// awaitCRDs waits for as long as it takes, because another release or another person may be installing the CRDs.
+func awaitCRDs(ctx context.Context, mapper meta.RESTMapper) error {
+	var lastLogged time.Time
+	return wait.PollUntilContextCancel(ctx, time.Second, checkAtOnce, func(ctx context.Context) (bool, error) {
+		err := findKinds(mapper)
+		if err != nil && time.Since(lastLogged) > remindAfter {
+			lastLogged = time.Now()
+			log.FromContext(ctx).Info("Waiting for the ray.io CRDs, which the chart or config/crd installs", "reason", err.Error())
+		}
+		return err == nil, nil
+	})
+}
+
+func findKinds(mapper meta.RESTMapper) error {
+	for _, kind := range ownKinds {
+		name := rayv1.GroupVersion.WithKind(kind.Name())
+		if _, err := mapper.RESTMapping(name.GroupKind(), name.Version); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 type fieldSchema struct {
 	Properties map[string]*fieldSchema `json:"properties"`
@@ -26,17 +61,11 @@ type fieldSchema struct {
 
 // checkCRDs refuses CRDs that lack a field of this release: the API server would silently drop it, from specs and
 // from the status that the controllers rely on. It reads the published OpenAPI document, which needs no permission.
-func checkCRDs(ctx context.Context, connection *rest.Config, logger logr.Logger) error {
-	server, err := discovery.NewDiscoveryClientForConfig(connection)
-	if err != nil {
-		return err
-	}
-
+func checkCRDs(ctx context.Context, server rest.Interface) error {
 	var missing []string
 	var unreadable error
-	const checkAtOnce = true
 	_ = wait.PollUntilContextTimeout(ctx, time.Second, crdPatience, checkAtOnce, func(ctx context.Context) (bool, error) {
-		found, err := missingFields(ctx, server.RESTClient())
+		found, err := missingFields(ctx, server)
 		unreadable = err
 		// A read that fails, as the last one may at the deadline, leaves the earlier answer standing.
 		if err == nil {
@@ -51,7 +80,7 @@ func checkCRDs(ctx context.Context, connection *rest.Config, logger logr.Logger)
 			len(missing), missing[0])
 	}
 	if unreadable != nil && ctx.Err() == nil {
-		logger.Info("The CRDs could not be checked", "error", unreadable.Error())
+		log.FromContext(ctx).Info("The CRDs could not be checked", "error", unreadable.Error())
 	}
 	return nil
 }
@@ -73,16 +102,12 @@ func missingFields(ctx context.Context, server rest.Interface) ([]string, error)
 		return nil, err
 	}
 
-	kinds := []reflect.Type{
-		reflect.TypeFor[rayv1.RayCluster](),
-		reflect.TypeFor[rayv1.RayJob](),
-		reflect.TypeFor[rayv1.RayService](),
-		reflect.TypeFor[rayv1.RayCronJob](),
-	}
 	var missing []string
-	for _, kind := range kinds {
-		schema := document.Components.Schemas["io.ray.v1."+kind.Name()]
-		missing = append(missing, lacking(kind.Name(), kind, schema)...)
+	for _, kind := range ownKinds {
+		// A CRD that has only just been installed is served before it is published.
+		if schema, published := document.Components.Schemas["io.ray.v1."+kind.Name()]; published {
+			missing = append(missing, lacking(kind.Name(), kind, schema)...)
+		}
 	}
 	return missing, nil
 }

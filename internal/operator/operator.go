@@ -4,7 +4,6 @@ package operator
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -57,27 +56,28 @@ var knownKinds = runtime.NewSchemeBuilder(
 
 // Run runs the operator until ctx ends.
 func Run(ctx context.Context, connection *rest.Config, cfg *config.Config) error {
-	mgr, err := newManager(ctx, connection, cfg)
-	if meta.IsNoMatchError(err) {
-		return fmt.Errorf("a CRD is not installed; apply config/crd first: %w", err)
-	}
-	if err != nil {
-		return err
-	}
-
-	if err := checkCRDs(ctx, mgr.GetConfig(), mgr.GetLogger()); err != nil {
-		return err
-	}
-	return mgr.Start(ctx)
-}
-
-func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config) (manager.Manager, error) {
 	connection = rest.CopyConfig(connection)
 	connection.QPS = float32(cfg.QPS)
 	connection.Burst = cfg.Burst
 	connection.UserAgent = "kuberay-operator/heliostat-" + version.Version
 	connection.DisableCompression = true
 
+	mapper, err := prepare(ctx, connection, cfg)
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	mgr, err := newManager(ctx, connection, mapper, cfg)
+	if err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(ctx context.Context, connection *rest.Config, mapper meta.RESTMapper, cfg *config.Config) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := knownKinds.AddToScheme(scheme); err != nil {
 		return nil, err
@@ -85,6 +85,7 @@ func newManager(ctx context.Context, connection *rest.Config, cfg *config.Config
 
 	mgr, err := manager.New(connection, manager.Options{
 		Scheme:                        scheme,
+		MapperProvider:                func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil },
 		Cache:                         caching.Options(cfg.Namespaces()),
 		Client:                        client.Options{Cache: &client.CacheOptions{Unstructured: true}},
 		Metrics:                       metricsserver.Options{BindAddress: cfg.MetricsAddr},

@@ -182,7 +182,7 @@ func (p *pass) tie(ctx context.Context, secret *corev1.Secret, certificate clien
 		Name:       certificate.GetName(),
 		UID:        certificate.GetUID(),
 	})
-	return p.Client.Patch(ctx, tied, lockedMergeFrom(secret))
+	return p.MergePatch(ctx, tied, lockedMergeFrom(secret))
 }
 
 func (p *pass) servePod(ctx context.Context, step podStep, authority *pki.Authority) error {

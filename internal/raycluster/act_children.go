@@ -72,6 +72,13 @@ func (p *pass) applyChild(ctx context.Context, child children.Child) client.Obje
 	// Creating overwrites an object with the API server's answer, and this one is the snapshot's.
 	live, change, err := p.Apply(ctx, child.Object.DeepCopyObject().(client.Object))
 	t := childTask(change, child.Object)
+	if child.Fallback != nil && apply.GrantsTooMuch(err) {
+		p.reportFailure(ctx, childFailure{task: t, err: t.about(fmt.Errorf("%s: %w", child.Fallback.Loss, err))})
+		child.Object = child.Fallback.Object
+		child.Fallback = nil
+		return p.applyChild(ctx, child)
+	}
+	err = explainRouteRefusal(child.Object, err)
 
 	standsIn := errors.Is(err, apply.ErrForeign) && child.StandsIn != nil && child.StandsIn(live)
 	cacheWasBehind := apierrors.IsConflict(err) && change == apply.Update
@@ -129,8 +136,12 @@ func (p *pass) provideToken(ctx context.Context, plan *tokenPlan) {
 		return
 	}
 	if err := p.writeToken(ctx, plan); err != nil {
-		p.reportFailure(ctx, tokenFailure(plan.wanted, err))
-		return
+		failure := tokenFailure(plan.wanted, err)
+		failure.blocks = plan.create // a token that lacks only its labels protects the pods as well as any
+		p.reportFailure(ctx, failure)
+		if failure.blocks {
+			return
+		}
 	}
 	p.provided.brokenCredentials = plan.replaced
 }
@@ -146,7 +157,7 @@ func (p *pass) writeToken(ctx context.Context, plan *tokenPlan) error {
 	if plan.unlabelled != nil {
 		secret := plan.unlabelled.DeepCopy()
 		secret.Labels = plan.wanted.Labels
-		return p.Client.Patch(ctx, secret, client.MergeFrom(plan.unlabelled))
+		return p.MergePatch(ctx, secret, client.MergeFrom(plan.unlabelled))
 	}
 	return nil
 }

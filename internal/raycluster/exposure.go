@@ -2,9 +2,12 @@ package raycluster
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/heliostat/heliostat/internal/cause"
@@ -63,4 +66,22 @@ func routeRejection(exposure client.Object) *cause.Cause {
 		}
 	}
 	return nil
+}
+
+// explainRouteRefusal adds the cure to OpenShift's refusal of a certificate that its router may not read. The operator
+// does not grant that right itself: any tenant could then have the router serve any Secret that the operator can read.
+func explainRouteRefusal(wanted client.Object, err error) error {
+	if err == nil || kindOf(wanted) != desired.RouteKind || !strings.Contains(err.Error(), "externalCertificate") {
+		return err
+	}
+	route := wanted.(*unstructured.Unstructured)
+	secret, _, _ := unstructured.NestedString(route.Object, "spec", "tls", "externalCertificate", "name")
+	if len(validation.IsDNS1123Subdomain(secret)) > 0 {
+		return err // the name would not be safe in a command
+	}
+
+	const format = "OpenShift's router must be able to read Secret %[1]s. To let it, run " +
+		"`kubectl -n %[2]s create role router-%[1]s --verb=get,list,watch --resource=secrets --resource-name=%[1]s` and " +
+		"`kubectl -n %[2]s create rolebinding router-%[1]s --role=router-%[1]s --serviceaccount=openshift-ingress:router`: %[3]w"
+	return fmt.Errorf(format, secret, route.GetNamespace(), err)
 }

@@ -40,7 +40,8 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) refusals {
 
 	// Neither the result nor the Service may hold up Ray's verdict, so they only warn of a failure.
 	if p.saveResult {
-		r.saveResult(ctx, s, b)
+		failure := r.saveResult(ctx, s, b)
+		noteResult(s, p.status, failure)
 	}
 	if p.applyService {
 		r.applyService(ctx, s, b)

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -40,6 +43,8 @@ type harness struct {
 
 	mutex  sync.Mutex
 	writes []string
+	// startLog is what the operator logs before its controllers start.
+	startLog strings.Builder
 	// fault, if set, stands between the operator and the API server.
 	fault func(*http.Request, http.RoundTripper) (*http.Response, error)
 }
@@ -96,7 +101,8 @@ func (h *harness) startOperator() {
 	connection.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			h.mutex.Lock()
-			if request.Method != http.MethodGet {
+			asksAboutRights := strings.HasPrefix(request.URL.Path, "/apis/authorization.k8s.io/")
+			if request.Method != http.MethodGet && !asksAboutRights {
 				h.writes = append(h.writes, request.Method+" "+request.URL.Path)
 			}
 			fault := h.fault
@@ -107,7 +113,7 @@ func (h *harness) startOperator() {
 			return next.RoundTrip(request)
 		})
 	})
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), funcr.New(h.log, funcr.Options{})))
 	done, cfg := make(chan error), *h.config
 	go func() { done <- operator.Run(ctx, connection, &cfg) }()
 	h.stop = sync.OnceFunc(func() {
@@ -115,6 +121,18 @@ func (h *harness) startOperator() {
 		assert.NoError(h.T, <-done)
 	})
 	h.T.Cleanup(h.stop)
+}
+
+func (h *harness) log(_, line string) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.startLog.WriteString(line + "\n")
+}
+
+func (h *harness) logged() string {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.startLog.String()
 }
 
 func (h *harness) inject(fault func(*http.Request, http.RoundTripper) (*http.Response, error)) {

@@ -57,6 +57,7 @@ func TestOpenShiftGetsARouteOnceItsAPIAppears(t *testing.T) {
 	h.quiet()
 	h.Edit(func(c *rayv1.RayCluster) { c.Spec.HeadGroupSpec.EnableIngress = new(false) })
 	h.awaitGone("c-head-route", route)
+	h.checkRouteWithCertificate()
 }
 
 func TestMissingGatewayAPIIsReported(t *testing.T) {

@@ -163,7 +163,7 @@ func (r *replay) carry(request *http.Request) (*http.Response, error) {
 	return r.store.serve(request, func() time.Duration { return 0 }), nil
 }
 
-// ruleFor is the right that a request takes. Discovery, which is not about a resource, takes none.
+// ruleFor is the right that a request takes. Discovery and questions about one's own rights take none.
 func ruleFor(request *http.Request) (rule rbacv1.PolicyRule, isResource bool) {
 	verbs := map[string]string{"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
 	verb := verbs[request.Method]
@@ -172,7 +172,7 @@ func ruleFor(request *http.Request) (rule rbacv1.PolicyRule, isResource bool) {
 	}
 
 	parts := resourcePath.FindStringSubmatch(request.URL.Path)
-	if parts == nil || parts[2] == "" {
+	if parts == nil || parts[2] == "" || strings.HasPrefix(parts[2], "selfsubject") {
 		return rbacv1.PolicyRule{}, false
 	}
 	if request.URL.Query().Has("watch") {
