@@ -1,8 +1,6 @@
 package desired
 
 import (
-	"cmp"
-	"encoding/json"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,13 +19,16 @@ const (
 	volcanoTask         = "volcano.sh/task-spec"
 	volcanoTopology     = "volcano.sh/network-topology-mode"
 	VolcanoHighestTier  = "volcano.sh/network-topology-highest-tier-allowed"
-	yuniKornTaskGroups  = "yunikorn.apache.org/task-groups"
+	YuniKornTaskGroups  = "yunikorn.apache.org/task-groups"
 	yuniKornTaskGroup   = "yunikorn.apache.org/task-group-name"
 	yuniKornApplication = "yunikorn.apache.org/app-id"
 	yuniKornQueue       = "yunikorn.apache.org/queue"
 	pluginsGroup        = "scheduling.x-k8s.io/pod-group"
 	kaiQueue            = "kai.scheduler/queue"
 )
+
+// submitterGroup is the name under which Volcano and YuniKorn know a job's submitter.
+const submitterGroup = "submittergroup"
 
 // Scheduler is the batch scheduler of the cluster's pods, or empty.
 func (b Builder) Scheduler() string {
@@ -77,15 +78,21 @@ func (b Builder) joinQueue(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
 	}
 }
 
-// scheduleBeside puts a job's submitter in its own cluster's queue. It starts after the gang, so it is not a member.
+// scheduleBeside puts a job's submitter in its own cluster's queue. It starts after the gang.
 func (b Builder) scheduleBeside(submitter *corev1.PodTemplateSpec) {
 	job := b.owningJob()
 	if job == "" || job != submitter.Labels[rayv1.LabelOriginName] {
 		return
 	}
-	b.joinQueue(&submitter.ObjectMeta, &submitter.Spec)
-	if b.Scheduler() == config.Volcano {
-		submitter.Annotations[volcanoTask] = "submittergroup"
+
+	// KAI is left out: it would count the submitter with the job's gang, and skip it for being in no Ray group.
+	switch b.Scheduler() {
+	case config.Volcano:
+		b.joinQueue(&submitter.ObjectMeta, &submitter.Spec)
+		submitter.Annotations[volcanoTask] = submitterGroup
+	case config.YuniKorn:
+		b.joinQueue(&submitter.ObjectMeta, &submitter.Spec)
+		b.joinTaskGroup(&submitter.ObjectMeta, submitterGroup)
 	}
 }
 
@@ -95,10 +102,7 @@ func (b Builder) joinGang(pod *corev1.Pod, group rayspec.Group) {
 	case config.Volcano:
 		pod.Annotations[volcanoTask] = group.Name
 	case config.YuniKorn:
-		if b.asksForGang() {
-			pod.Annotations[yuniKornTaskGroup] = group.Name
-			pod.Annotations[yuniKornTaskGroups] = cmp.Or(b.Cluster.Annotations[yuniKornTaskGroups], b.taskGroups())
-		}
+		b.joinTaskGroup(&pod.ObjectMeta, group.Name)
 	case config.SchedulerPlugins:
 		pod.Spec.SchedulerName = "scheduler-plugins-scheduler"
 		if b.asksForGang() {
@@ -108,30 +112,4 @@ func (b Builder) joinGang(pod *corev1.Pod, group rayspec.Group) {
 		pod.Spec.SchedulerName = corev1.DefaultSchedulerName
 		pod.Spec.SchedulingGroup = &corev1.PodSchedulingGroup{PodGroupName: new(b.workloadGroupName())}
 	}
-}
-
-// taskGroups describes the gang to YuniKorn, which holds a placeholder for each member.
-func (b Builder) taskGroups() string {
-	type taskGroup struct {
-		Name         string              `json:"name"`
-		MinMember    int                 `json:"minMember"`
-		MinResource  corev1.ResourceList `json:"minResource"`
-		NodeSelector map[string]string   `json:"nodeSelector,omitempty"`
-		Tolerations  []corev1.Toleration `json:"tolerations,omitempty"`
-		Affinity     *corev1.Affinity    `json:"affinity,omitempty"`
-	}
-	var groups []taskGroup
-	for _, group := range b.sizedGroups() {
-		pod := b.soloPod(group, Slot{})
-		groups = append(groups, taskGroup{
-			Name:         group.Name,
-			MinMember:    b.gangMembers(group),
-			MinResource:  podRequests(pod),
-			NodeSelector: pod.Spec.NodeSelector,
-			Tolerations:  pod.Spec.Tolerations,
-			Affinity:     pod.Spec.Affinity,
-		})
-	}
-	text, _ := json.Marshal(groups) // it was decoded from JSON
-	return string(text)
 }

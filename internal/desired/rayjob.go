@@ -40,6 +40,7 @@ func (j JobBuilder) Cluster() *rayv1.RayCluster {
 		head.RestartPolicy = corev1.RestartPolicyNever
 		j.addSidecar(cluster)
 	}
+	j.holdRoomForSubmitter(cluster)
 	return cluster
 }
 
