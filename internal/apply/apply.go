@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -99,6 +100,7 @@ func (a Applier) patch(ctx context.Context, live client.Object, before, after fi
 func (a Applier) replace(ctx context.Context, live, wanted client.Object) (client.Object, Change, error) {
 	// Validation and admission come before the name is found to be taken.
 	trial := wanted.DeepCopyObject().(client.Object)
+	leaveOutHeldNodePorts(trial, live)
 	if err := a.Client.Create(ctx, trial, client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
 		return live, Update, err
 	}
@@ -106,6 +108,28 @@ func (a Applier) replace(ctx context.Context, live, wanted client.Object) (clien
 		return live, Update, err
 	}
 	return wanted, Update, a.Client.Create(ctx, wanted)
+}
+
+// leaveOutHeldNodePorts keeps a Service's trial from being refused for the node ports of the one that it would replace.
+func leaveOutHeldNodePorts(trial, live client.Object) {
+	service, isService := trial.(*corev1.Service)
+	if !isService {
+		return
+	}
+	existing := live.(*corev1.Service).Spec
+	held := map[int32]bool{existing.HealthCheckNodePort: true}
+	for _, port := range existing.Ports {
+		held[port.NodePort] = true
+	}
+
+	for i, port := range service.Spec.Ports {
+		if held[port.NodePort] {
+			service.Spec.Ports[i].NodePort = 0
+		}
+	}
+	if held[service.Spec.HealthCheckNodePort] {
+		service.Spec.HealthCheckNodePort = 0
+	}
 }
 
 // Delete deletes that very object, and no later one of its name. It succeeds if the object is already gone.
