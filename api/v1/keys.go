@@ -76,6 +76,11 @@ const (
 	AnnotationServeReceipt = "heliostat.ray.io/serve-receipt"
 	// AnnotationProxyLocation is Serve's proxy_location, which decides whether workers take requests.
 	AnnotationProxyLocation = "heliostat.ray.io/serve-proxy-location"
+	// AnnotationServePorts has the ports that Serve's proxies listen on, as JSON.
+	AnnotationServePorts = "heliostat.ray.io/serve-ports"
+	// AnnotationStableAddress is "true" if the cluster leaves any node port or fixed IP of its head Service to the
+	// RayService's own.
+	AnnotationStableAddress = "heliostat.ray.io/serve-stable-address"
 	// AnnotationRetiredAt is when the cluster was replaced. The deletion delay counts from then.
 	AnnotationRetiredAt = "heliostat.ray.io/serve-retired-at"
 )

@@ -6,6 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // Share is a cluster's percentage of a service's traffic.
@@ -48,7 +49,7 @@ func (s ServiceBuilder) Route(shares ...Share) *unstructured.Unstructured {
 
 // httpPortOf is a serve Service's port named serve, or else its first.
 func httpPortOf(service *corev1.Service) int32 {
-	if port, found := portNamed(service.Spec.Ports, servePortName); found {
+	if port, found := portNamed(service.Spec.Ports, rayspec.ServePortName); found {
 		return port.Port
 	}
 	return service.Spec.Ports[0].Port

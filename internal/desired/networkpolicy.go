@@ -38,6 +38,7 @@ func (b Builder) NetworkPolicy(group rayspec.Group, apiServers []netip.AddrPort)
 	ingress, egress := rayspec.Restricts(&b.Cluster.Spec)
 	if ingress {
 		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeIngress)
+		b.resolveServeNames(group, own.IngressRules)
 		spec.Ingress = b.ingressRules(group, own.IngressRules)
 	}
 	if egress {
@@ -53,6 +54,20 @@ func (b Builder) NetworkPolicy(group rayspec.Group, apiServers []netip.AddrPort)
 		defaultToTCP(rule.Ports)
 	}
 	return policy
+}
+
+// resolveServeNames gives the names of Serve's ports their numbers. A name alone matches only a pod that declares it.
+func (b Builder) resolveServeNames(group rayspec.Group, rules []ingressRule) {
+	for _, rule := range rules {
+		for _, listed := range rule.Ports {
+			if listed.Port == nil {
+				continue
+			}
+			if number := b.serveNumber(group, listed.Port.StrVal); number != 0 {
+				*listed.Port = intstr.FromInt32(number)
+			}
+		}
+	}
 }
 
 func (b Builder) ingressRules(group rayspec.Group, own []ingressRule) []ingressRule {
@@ -115,7 +130,7 @@ func (b Builder) operatorRule(group rayspec.Group) []ingressRule {
 	operator.NamespaceSelector = inNamespace(b.Config.OwnNamespace)
 	ports := []port{portOf(corev1.ProtocolTCP, b.DashboardPodPort())}
 	if b.servesRayService() {
-		ports = append(ports, portOf(corev1.ProtocolTCP, ServePort(group)))
+		ports = append(ports, portOf(corev1.ProtocolTCP, ServePortOf(b.Cluster, group)))
 	}
 	return []ingressRule{{From: []peer{operator}, Ports: ports}}
 }

@@ -48,7 +48,8 @@ func (b Builder) soloPod(group rayspec.Group, slot Slot) *corev1.Pod {
 	b.addRayEnv(ray, group, rayStart)
 	b.addStorage(pod, group)
 	b.addDrain(pod, group)
-	addMetricsPort(ray, group)
+	addMetricsPort(&pod.Spec, group)
+	resolveClusterNames(&pod.Spec)
 	addSharedMemory(pod, group)
 	if b.Config.InjectProbes {
 		b.addProbes(ray, group)
@@ -148,16 +149,6 @@ func (b Builder) takesRequests(group rayspec.Group) bool {
 // containerIndex is -1 if no container has the name.
 func containerIndex(containers []corev1.Container, name string) int {
 	return slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
-}
-
-func addMetricsPort(ray *corev1.Container, group rayspec.Group) {
-	if slices.ContainsFunc(ray.Ports, func(p corev1.ContainerPort) bool { return p.Name == metricsPortName }) {
-		return
-	}
-	ray.Ports = append(ray.Ports, corev1.ContainerPort{
-		Name:          metricsPortName,
-		ContainerPort: group.Port(rayspec.MetricsPort),
-	})
 }
 
 // rayClients are the containers of a pod that speak to the GCS, and so need its credentials.

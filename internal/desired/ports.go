@@ -12,17 +12,13 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-const (
-	dashboardPortName = "dashboard"
-	metricsPortName   = "metrics"
-	servePortName     = "serve"
-	defaultServePort  = 8000
-)
+const dashboardPortName = "dashboard"
 
 // internalHeadPorts are the ports that the head declares, and Ray's usual ones.
 func (b Builder) internalHeadPorts() []corev1.ServicePort {
 	head := rayspec.Head(&b.Cluster.Spec)
-	return b.completeHeadPorts(addPorts(declaredPorts(head), usualPorts(head)...))
+	usual := append(usualPorts(head), b.usualServePorts()...)
+	return b.completeHeadPorts(addPorts(declaredPorts(head), usual...))
 }
 
 // externalHeadPorts are for a Service that faces outwards. It gets Ray's usual ports only if the head declares none:
@@ -46,14 +42,14 @@ func declaredPorts(head rayspec.Group) []corev1.ServicePort {
 
 func usualPorts(head rayspec.Group) []corev1.ServicePort {
 	return []corev1.ServicePort{
-		tcpPort("client", head.Port(rayspec.ClientPort)),
+		tcpPort(rayspec.ClientPort.Name, head.Port(rayspec.ClientPort)),
 		tcpPort(dashboardPortName, head.Port(rayspec.DashboardPort)),
-		tcpPort("gcs-server", head.Port(rayspec.GCSPort)),
-		tcpPort(servePortName, defaultServePort),
+		tcpPort(rayspec.GCSPort.Name, head.Port(rayspec.GCSPort)),
 	}
 }
 
-// completeHeadPorts marks the dashboard's port for a Gateway, adds the metrics port, and sorts by name.
+// completeHeadPorts marks the dashboard's port for a Gateway, leads Serve's ports to Serve, adds the metrics port,
+// and sorts by name.
 func (b Builder) completeHeadPorts(ports []corev1.ServicePort) []corev1.ServicePort {
 	head := rayspec.Head(&b.Cluster.Spec)
 	// Gateways refuse to send HTTP to a port that is marked as plain TCP.
@@ -64,33 +60,10 @@ func (b Builder) completeHeadPorts(ports []corev1.ServicePort) []corev1.ServiceP
 			}
 		}
 	}
-	ports = addPorts(ports, tcpPort(metricsPortName, head.Port(rayspec.MetricsPort)))
+	b.leadToServe(ports)
+	ports = addPorts(ports, tcpPort(rayspec.MetricsPort.Name, head.Port(rayspec.MetricsPort)))
 	slices.SortFunc(ports, func(a, b corev1.ServicePort) int { return strings.Compare(a.Name, b.Name) })
 	return ports
-}
-
-// servePorts are the head's ports named serve or serve-*, each replaced by the user's of that name.
-func (b Builder) servePorts(own []corev1.ServicePort) []corev1.ServicePort {
-	var ports []corev1.ServicePort
-	for _, port := range b.externalHeadPorts() {
-		if port.Name != servePortName && !strings.HasPrefix(port.Name, servePortName+"-") {
-			continue
-		}
-		port.AppProtocol = nil // Gateways send no HTTP to a port that is marked as plain TCP
-		if replacement, found := portNamed(own, port.Name); found {
-			replacement.TargetPort = cmp.Or(replacement.TargetPort, port.TargetPort)
-			port = replacement
-		}
-		ports = addPorts(ports, port)
-	}
-
-	switch {
-	case len(ports) > 0:
-		return ports
-	case len(own) > 0:
-		return addPorts(nil, own...)
-	}
-	return addPorts(nil, corev1.ServicePort{Name: servePortName, Port: defaultServePort})
 }
 
 func tcpPort(name string, number int32) corev1.ServicePort {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,11 +59,25 @@ func (s ServiceBuilder) Cluster(name string) *rayv1.RayCluster {
 	return cluster
 }
 
-// HeadService builds the service's stable name for the head of the cluster that serves.
-func (s ServiceBuilder) HeadService(cluster *rayv1.RayCluster) *corev1.Service {
+// NewCluster is Cluster with the annotations that a cluster gets only when it is created.
+func (s ServiceBuilder) NewCluster(name string) *rayv1.RayCluster {
+	serveConfig, _ := rayspec.ServeConfig(&s.Service.Spec) // the validator has read it
+	cluster := s.Cluster(name)
+	cluster.Annotations[rayv1.AnnotationProxyLocation] = rayspec.ProxyLocation(serveConfig)
+	cluster.Annotations[rayv1.AnnotationServePorts] = rayspec.WantedServePorts(&s.Service.Spec).String()
+	cluster.Annotations[rayv1.AnnotationStableAddress] = "true"
+	return cluster
+}
+
+// HeadService builds the service's stable name for the head of the cluster that serves. It takes a fixed address
+// once neither that cluster nor any of the service's others holds one.
+func (s ServiceBuilder) HeadService(cluster *rayv1.RayCluster, others ...*rayv1.RayCluster) *corev1.Service {
 	b := Builder{Cluster: cluster, Config: s.Config}
-	service := b.stableHeadService(s.owned(HeadServiceNameOf(s.Service.Name)))
-	service.Annotations = b.HeadService().Annotations
+	service := b.requestedHeadServiceAs(s.owned(HeadServiceNameOf(s.Service.Name)))
+	service.Annotations = b.requestedHeadService().Annotations
+	if HoldsFixedAddress(cluster) || slices.ContainsFunc(others, HoldsFixedAddress) {
+		dropFixedAddress(service)
+	}
 	return service
 }
 
@@ -97,6 +112,6 @@ func (s ServiceBuilder) ClusterServeService(cluster *rayv1.RayCluster) *corev1.S
 func (s ServiceBuilder) leadTo(cluster *rayv1.RayCluster, service *corev1.Service) *corev1.Service {
 	service.Spec.Selector = map[string]string{rayv1.LabelCluster: cluster.Name, rayv1.LabelServe: "true"}
 	service.Spec.Type = cmp.Or(service.Spec.Type, cluster.Spec.HeadGroupSpec.ServiceType, corev1.ServiceTypeClusterIP)
-	service.Spec.Ports = Builder{Cluster: cluster, Config: s.Config}.servePorts(service.Spec.Ports)
+	service.Spec.Ports = Builder{Cluster: cluster, Config: s.Config}.servePorts(&service.Spec)
 	return service
 }

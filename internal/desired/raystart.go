@@ -19,8 +19,16 @@ const envRayStart = "KUBERAY_GEN_RAY_START_CMD"
 // valuedBooleans are the flags of `ray start` that take true or false as a value.
 var valuedBooleans = []string{"log-color", "include-dashboard", "include-log-monitor"}
 
-// gcsPort is text, because the user may leave it for the shell to expand.
+// gcsPort is a number if the spec tells it, since a variable that the head has may be missing from a worker.
 func (b Builder) gcsPort() string {
+	if number, known := rayspec.Head(&b.Cluster.Spec).KnownPort(rayspec.GCSPort); known {
+		return strconv.Itoa(int(number))
+	}
+	return b.gcsPortAsWritten()
+}
+
+// gcsPortAsWritten is text, because the user may leave it for the shell to expand.
+func (b Builder) gcsPortAsWritten() string {
 	own := b.Cluster.Spec.HeadGroupSpec.RayStartParams[rayspec.GCSPort.Param]
 	return cmp.Or(own, strconv.Itoa(int(rayspec.GCSPort.Default)))
 }
@@ -40,7 +48,7 @@ func (b Builder) startParams(group rayspec.Group, node nodeAddress) map[string]s
 		setDefault(params, "address", b.gcsAddress())
 	}
 	for _, port := range []rayspec.Port{rayspec.MetricsPort, rayspec.AgentPort} {
-		setDefault(params, port.Param, strconv.Itoa(int(port.Default)))
+		setDefault(params, port.Param, strconv.Itoa(int(group.Port(port))))
 	}
 	if node.flag != "" {
 		params[rayspec.ParamNodeAddress] = node.flag

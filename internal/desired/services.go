@@ -13,6 +13,17 @@ import (
 
 // HeadService builds the Service through which workers and clients reach the head.
 func (b Builder) HeadService() *corev1.Service {
+	service := b.requestedHeadService()
+	if leavesFixedAddress(b.Cluster) {
+		dropFixedAddress(service)
+		turnInwards(service)
+		service.Spec.Ports = addPorts(service.Spec.Ports, b.internalHeadPorts()...)
+	}
+	return service
+}
+
+// requestedHeadService is the head Service just as the spec asks for it.
+func (b Builder) requestedHeadService() *corev1.Service {
 	head := &b.Cluster.Spec.HeadGroupSpec
 	custom := cmp.Or(head.HeadService.DeepCopy(), &corev1.Service{})
 	labels := overlay(custom.Labels, map[string]string{
@@ -30,7 +41,7 @@ func (b Builder) HeadService() *corev1.Service {
 	spec.Selector = b.selector(rayv1.NodeTypeHead)
 	spec.Type = cmp.Or(spec.Type, head.ServiceType, corev1.ServiceTypeClusterIP)
 
-	internal := spec.Type == corev1.ServiceTypeClusterIP && len(spec.ExternalIPs) == 0
+	internal := !facesOutwards(spec)
 	spec.Ports = addPorts(nil, spec.Ports...)
 	if internal {
 		spec.Ports = addPorts(spec.Ports, b.internalHeadPorts()...)
@@ -45,21 +56,19 @@ func (b Builder) HeadService() *corev1.Service {
 	return service
 }
 
-// stableHeadService is the head Service again, under the name of the job or service that owns the cluster.
+// stableHeadService is the head Service again, under the name of the job that owns the cluster.
+// It has no fixed address, which the cluster's own Service holds.
 func (b Builder) stableHeadService(meta metav1.ObjectMeta) *corev1.Service {
-	service := b.HeadService()
+	service := b.requestedHeadServiceAs(meta)
+	dropFixedAddress(service)
+	return service
+}
+
+func (b Builder) requestedHeadServiceAs(meta metav1.ObjectMeta) *corev1.Service {
+	service := b.requestedHeadService()
 	service.ObjectMeta = meta
 	service.Labels[rayv1.LabelNodeType] = rayv1.NodeTypeHead
 	service.Labels[rayv1.LabelIdentifier] = identifier(meta.Labels[rayv1.LabelOriginName], rayv1.NodeTypeHead)
-
-	// Fixed addresses and node ports are taken by the cluster's own Service.
-	service.Spec.ClusterIPs = nil
-	if service.Spec.ClusterIP != corev1.ClusterIPNone {
-		service.Spec.ClusterIP = ""
-	}
-	for i := range service.Spec.Ports {
-		service.Spec.Ports[i].NodePort = 0
-	}
 	return service
 }
 
@@ -75,7 +84,7 @@ func (b Builder) ServeService() *corev1.Service {
 		Spec: corev1.ServiceSpec{
 			Type:     cmp.Or(b.Cluster.Spec.HeadGroupSpec.ServiceType, corev1.ServiceTypeClusterIP),
 			Selector: map[string]string{rayv1.LabelCluster: b.Cluster.Name},
-			Ports:    b.servePorts(nil),
+			Ports:    b.servePorts(&corev1.ServiceSpec{}),
 		},
 	}
 }

@@ -52,7 +52,7 @@ func (b Builder) SpecHash(group rayspec.Group) string {
 		Resources:   group.Resources,
 		Labels:      group.Labels,
 		RayVersion:  spec.RayVersion,
-		GCSPort:     b.gcsPort(),
+		GCSPort:     b.gcsPortAsWritten(),
 		HeadService: b.HeadServiceName(),
 		Autoscaler:  autoscalerInputs(spec, group),
 		Storage:     storageInputs(spec, group),

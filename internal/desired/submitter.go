@@ -45,6 +45,7 @@ func (j JobBuilder) submitterPodSpec(own corev1.PodSpec, cluster *rayv1.RayClust
 		pod.Spec.Containers = []corev1.Container{{}}
 	}
 	pod.Spec.RestartPolicy = cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyNever)
+	resolveClusterNames(&pod.Spec)
 
 	head := &cluster.Spec.HeadGroupSpec.Template.Spec
 	pod.Spec.SecurityContext = cmp.Or(pod.Spec.SecurityContext, head.SecurityContext.DeepCopy())

@@ -15,7 +15,7 @@ func (s *snapshot) assignConfigs() {
 	for _, m := range s.members() {
 		m.blueprint = s.blueprintOf(m)
 		if s.valid() {
-			m.changes = m.blueprint.changes(s.wanted)
+			m.changes = s.changesFor(m)
 			m.followsSpec = s.isMeantBySpec(m)
 		}
 
@@ -26,9 +26,31 @@ func (s *snapshot) assignConfigs() {
 		}
 
 		capacity := s.storedCapacity(m)
-		m.ordered = rayspec.WithCapacity(m.config, capacity)
-		m.fallback = rayspec.WithCapacity(accepted, capacity)
+		m.ordered = rayspec.WithCapacity(s.withListeners(m, m.config), capacity)
+		m.fallback = rayspec.WithCapacity(s.withListeners(m, accepted), capacity)
 	}
+}
+
+// changesFor names what the spec asks for that only a new cluster can give. A running Serve cannot move its ports.
+func (s *snapshot) changesFor(m *member) []string {
+	changes := m.blueprint.changes(s.wanted)
+	if len(changes) > 0 || m.blueprint.Generation == s.wanted.Generation {
+		return changes
+	}
+	ports, recorded := rayspec.RecordedServePorts(m.RayCluster)
+	if recorded && ports != rayspec.WantedServePorts(&s.service.Spec) {
+		return []string{"the ports in spec.serveConfigV2"}
+	}
+	return nil
+}
+
+// withListeners makes a Serve config listen where the member's probes and Services expect it to.
+func (s *snapshot) withListeners(m *member, serveConfig string) string {
+	ports, recorded := rayspec.RecordedServePorts(m.RayCluster)
+	if !recorded {
+		return serveConfig
+	}
+	return rayspec.WithServePorts(serveConfig, ports)
 }
 
 // blueprintOf is nil only for an adopted cluster while the spec has faults.

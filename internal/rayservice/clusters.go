@@ -1,12 +1,14 @@
 package rayservice
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
-	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -19,9 +21,15 @@ type clusterEdit struct {
 }
 
 func (s *snapshot) newCluster(name string) *rayv1.RayCluster {
-	cluster := s.build.Cluster(name)
+	cluster := s.build.NewCluster(name)
 	s.wanted.storeOn(cluster)
-	cluster.Annotations[rayv1.AnnotationProxyLocation] = rayspec.ProxyLocation(s.serveConfig)
+
+	// Only one pod can have a name, and the head of another cluster may have this one.
+	headName := cluster.Spec.HeadGroupSpec.Template.Name
+	hasSameHeadName := func(other *rayv1.RayCluster) bool { return other.Spec.HeadGroupSpec.Template.Name == headName }
+	if slices.ContainsFunc(s.clusters, hasSameHeadName) {
+		cluster.Spec.HeadGroupSpec.Template.Name = ""
+	}
 
 	// In an incremental upgrade, the autoscaler grows the new cluster with its capacity.
 	if s.incremental() && s.active != nil {
@@ -44,6 +52,11 @@ func (p *planner) planClusterEdit(m *member) {
 		p.passOnSpec(m, edited)
 	}
 	m.storeReportOn(edited)
+
+	// A pending cluster of KubeRay's or of an earlier release would wait forever for what the active one holds.
+	if m == p.pending && p.active != nil && desired.HoldsFixedAddress(m.RayCluster) {
+		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, rayv1.AnnotationStableAddress, "true")
+	}
 
 	if equality.Semantic.DeepEqual(m.RayCluster, edited) {
 		return

@@ -19,7 +19,7 @@ func (p *planner) planRouting() {
 		p.planGateway()
 		return
 	}
-	head := p.build.HeadService(active.RayCluster)
+	head := p.build.HeadService(active.RayCluster, p.clusters...)
 	serve := p.build.ServeService(active.RayCluster)
 
 	p.apply = append(p.apply, head)

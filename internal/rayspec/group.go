@@ -5,7 +5,6 @@ package rayspec
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -137,26 +136,3 @@ func (g Group) WantedReplicas() int {
 
 // WantedPods is the number of pods that the group should have.
 func (g Group) WantedPods() int { return g.WantedReplicas() * g.Hosts() }
-
-// Port is a port of Ray's that a `ray start` flag can move.
-type Port struct {
-	Param   string
-	Default int32
-}
-
-// Ray's ports.
-var (
-	GCSPort       = Port{Param: "port", Default: 6379}
-	ClientPort    = Port{Param: "ray-client-server-port", Default: 10001}
-	DashboardPort = Port{Param: "dashboard-port", Default: 8265}
-	MetricsPort   = Port{Param: "metrics-export-port", Default: 8080}
-	AgentPort     = Port{Param: "dashboard-agent-listen-port", Default: 52365}
-)
-
-// Port is the number that the group gives a port. A value left for the shell to expand counts as the default.
-func (g Group) Port(port Port) int32 {
-	if number, err := strconv.ParseUint(g.Params[port.Param], 10, 16); err == nil && number > 0 {
-		return int32(number)
-	}
-	return port.Default
-}

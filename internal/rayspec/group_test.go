@@ -57,7 +57,7 @@ func TestTheLastVariableOfANameCounts(t *testing.T) {
 
 func TestPort(t *testing.T) {
 	for value, want := range map[string]int32{"7000": 7000, "": 6379, "0": 6379, "70000": 6379, "$PORT": 6379} {
-		assert.Equal(t, want, Group{Params: map[string]string{"port": value}}.Port(GCSPort), value)
+		assert.Equal(t, want, Group{Template: &corev1.PodTemplateSpec{}, Params: map[string]string{"port": value}}.Port(GCSPort), value)
 	}
 }
 

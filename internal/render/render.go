@@ -83,10 +83,8 @@ func job(j *rayv1.RayJob, cfg *config.Config) []client.Object {
 
 func service(s *rayv1.RayService, cfg *config.Config) []client.Object {
 	b := desired.ServiceBuilder{Service: s, Config: cfg}
-	serveConfig, _ := rayspec.ServeConfig(&s.Spec) // the validator has read it
-	own := b.Cluster(desired.ClusterName(s.Name, suffix))
+	own := b.NewCluster(desired.ClusterName(s.Name, suffix))
 	own.UID = s.UID
-	own.Annotations[rayv1.AnnotationProxyLocation] = rayspec.ProxyLocation(serveConfig)
 
 	objects := []client.Object{own}
 	objects = append(objects, Objects(own, cfg)...)
