@@ -26,6 +26,9 @@ ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 # These statuses say that asking again cannot help.
 REJECTED = (400, 401, 403)
 MAX_FAILED_SUBMISSIONS = 10
+# A silent log stream is checked this often, and given up after this many checks in a row have failed.
+SECONDS_OF_SILENCE = 15
+MAX_MISSED_CHECKS = 2
 # This exit code is SubmitterGaveUp in submitter.go.
 GAVE_UP = 42
 
@@ -120,6 +123,9 @@ def job_request() -> Any:
 
 
 def auth_headers() -> "dict[str, str]":
+    # From 2.61 on, an open cluster refuses a request that has a token.
+    if os.environ.get("RAY_AUTH_MODE", "").lower() == "disabled":
+        return {}
     token = os.environ.get("RAY_AUTH_TOKEN", "")
     # The kubelet renews a service account's token, so it is read for each call.
     if os.environ.get("RAY_ENABLE_K8S_TOKEN_AUTH") == "true":
@@ -156,6 +162,9 @@ def has_local_files(runtime_env: Any) -> bool:
 
 
 def upload_and_submit(request: Any) -> Answer:
+    # From 2.61 on, Ray's client demands a token unless it is told otherwise.
+    if not auth_headers() and "RAY_AUTH_TOKEN_PATH" not in os.environ:
+        os.environ.setdefault("RAY_AUTH_MODE", "disabled")
     from ray.job_submission import JobSubmissionClient  # type: ignore[import-not-found]
 
     # Ray's client would prefer this variable to the address that it is given.
@@ -182,6 +191,11 @@ def current_session() -> "str | None":
     if version.code != 200:
         return None
     return str(json.loads(version.text).get("session_name", ""))
+
+
+def is_under_way() -> bool:
+    answer = call(JOB_PATH)
+    return answer.code == 200 and json.loads(answer.text)["status"] not in ENDED
 
 
 def give_up(why: str) -> NoReturn:
@@ -235,19 +249,31 @@ class Job:
             time.sleep(0.25 + failures)
 
     async def print_log(self) -> None:
+        import asyncio
+
         import aiohttp  # type: ignore[import-not-found]
 
         # Each connection starts from the top of the log, so what was printed before is skipped.
         received = 0
+        missed_checks = 0
         async with aiohttp.ClientSession(headers=auth_headers()) as session:
-            stream = await session.ws_connect(DASHBOARD + JOB_PATH + "/logs/tail", heartbeat=30, max_msg_size=0)
-            async for message in stream:
-                if not isinstance(message.data, str):
+            # Ray answers no ping, and holds on to a stream that was given up, so a silent one is checked by a request.
+            stream = await session.ws_connect(DASHBOARD + JOB_PATH + "/logs/tail", max_msg_size=0)
+            while missed_checks < MAX_MISSED_CHECKS:
+                try:
+                    message = await stream.receive(timeout=SECONDS_OF_SILENCE)
+                except asyncio.TimeoutError:
+                    missed_checks = 0 if is_under_way() else missed_checks + 1
                     continue
+                if message.type != aiohttp.WSMsgType.TEXT:
+                    return
+
+                missed_checks = 0
                 skipped = max(self.characters_printed - received, 0)
                 sys.stdout.write(message.data[skipped:])
                 received += len(message.data)
                 self.characters_printed = max(self.characters_printed, received)
+        raise ConnectionError("the stream is silent, and Ray does not say that the job is running")
 
     def follow(self) -> str:
         # Prints the log until the job has ended, and gives its last status.

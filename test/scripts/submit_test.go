@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gorilla/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -176,6 +177,52 @@ func TestLogIsStreamedOnceThroughAnOutage(t *testing.T) {
 		stderr: "Waiting for Ray at http://" + s.job.Status.DashboardURL + ": Traceback\nNo available agent\nJob j-1: STOPPED\n",
 	}, submitter.awaitEnd())
 	assert.Len(t, s.jobs.Received(), 1)
+}
+
+func TestSilentJobKeepsItsOneStream(t *testing.T) {
+	s := newSubmission(t, "echo first")
+	s.jobs.Duration = time.Hour
+	checks := make(chan struct{}, 1000)
+	s.answerWith(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/api/jobs/"+jobID {
+			checks <- struct{}{}
+		}
+		s.jobs.ServeHTTP(w, request)
+	}))
+	submitter := s.start()
+	submitter.awaitLine("first")
+	for range 8 {
+		<-checks
+	}
+	s.jobs.Print(jobID, "last\n")
+	submitter.awaitLine("last")
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	assert.Len(t, s.streams, 1)
+}
+
+func TestStreamThatDiedInSilenceDoesNotHoldUpTheEnd(t *testing.T) {
+	s := newSubmission(t, "true")
+	mux := http.NewServeMux()
+	mux.Handle("/", s.jobs)
+	mux.HandleFunc("/api/jobs/j-1/logs/tail", func(w http.ResponseWriter, request *http.Request) {
+		_, _ = (&websocket.Upgrader{}).Upgrade(w, request, nil)
+	})
+	s.answerWith(mux)
+	end := s.run()
+	assert.Contains(t, end.stderr, "the stream is silent")
+	assert.True(t, strings.HasSuffix(end.stderr, "Job j-1: SUCCEEDED\n"), end.stderr)
+}
+
+func TestOpenClusterIsSentNoToken(t *testing.T) {
+	s := newSubmission(t, "true")
+	s.setVariables(corev1.EnvVar{Name: "RAY_AUTH_MODE", Value: "disabled"}, corev1.EnvVar{Name: "RAY_AUTH_TOKEN", Value: "x"})
+	s.answerWith(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		assert.Empty(t, request.Header.Get("Authorization"))
+		s.jobs.ServeHTTP(w, request)
+	}))
+	assert.Zero(t, s.run().code)
 }
 
 func TestBrokenLogStreamDoesNotHoldUpTheEnd(t *testing.T) {

@@ -1,10 +1,12 @@
 """Stands in for as much of aiohttp's WebSocket client as submit.py uses. Ray's images have the real one."""
 
+import asyncio
+import select
 import socket
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-TEXT = 1
+WSMsgType = SimpleNamespace(TEXT=1, CLOSED=257)
 
 
 class ClientSession:
@@ -18,7 +20,7 @@ class ClientSession:
     async def __aexit__(self, *_):
         self.connection.close()
 
-    async def ws_connect(self, url, heartbeat, max_msg_size):
+    async def ws_connect(self, url, max_msg_size):
         url = urlsplit(url)
         headers = {
             "Host": url.netloc,
@@ -32,22 +34,33 @@ class ClientSession:
         self.connection.connect((url.hostname, url.port))
         self.connection.sendall("\r\n".join(lines).encode())
 
-        stream = self.connection.makefile("rb")
+        stream = self.connection.makefile("rb", buffering=0)
         status = stream.readline()
         if b" 101 " not in status:
             raise ConnectionError(status)
         while stream.readline().strip():
             pass
-        return messages(stream)
+        return Stream(self.connection)
 
 
-async def messages(stream):
-    # As in aiohttp, a dropped connection ends the messages just as a close frame does.
-    while True:
-        header = stream.read(2)
-        if len(header) < 2 or header[0] & 15 != TEXT:
-            return
+class Stream:
+    def __init__(self, connection):
+        self.connection = connection
+
+    def read(self, length):
+        return self.connection.recv(length, socket.MSG_WAITALL)
+
+    async def receive(self, timeout):
+        # The time-out is shortened as the script's pauses are.
+        readable, _, _ = select.select([self.connection], [], [], timeout / 100)
+        if not readable:
+            raise asyncio.TimeoutError
+
+        # As in aiohttp, a dropped connection ends the messages just as a close frame does.
+        header = self.read(2)
+        if len(header) < 2 or header[0] & 15 != WSMsgType.TEXT:
+            return SimpleNamespace(type=WSMsgType.CLOSED)
         length = header[1]
         if length >= 126:
-            length = int.from_bytes(stream.read(2 if length == 126 else 8), "big")
-        yield SimpleNamespace(data=stream.read(length).decode())
+            length = int.from_bytes(self.read(2 if length == 126 else 8), "big")
+        return SimpleNamespace(type=WSMsgType.TEXT, data=self.read(length).decode())
