@@ -108,24 +108,31 @@ func (c Client) findJobs(ctx context.Context, found *Activity) error {
 
 // Ray's libraries keep detached actors of these classes, or in these namespaces, long after their work has ended.
 var (
-	libraryClasses    = []string{"PlacementGroupCleaner", "_MemActor", "_StatsActor"}
+	libraryClasses    = []string{"PlacementGroupCleaner", "_MemActor", "_StatsActor", "NCCLUniqueIDStore"}
 	libraryNamespaces = []string{
-		"serve", "llm_serve_telemetry", "llm_batch_telemetry", "_train_state_actor", "SUPERVISOR_ACTOR_RAY_NAMESPACE",
+		"llm_serve_telemetry", "llm_batch_telemetry", "_train_state_actor", "SUPERVISOR_ACTOR_RAY_NAMESPACE",
 		"_dataset_stats_actor", "ray.dataset", "AutoscalingCoordinator", "AutoscalingRequester", "ActorLocationTracker",
 	}
 )
 
 type actor struct {
 	Class     string `json:"class_name"`
+	Name      string `json:"name"`
 	Namespace string `json:"ray_namespace"`
 }
 
 func (a actor) belongsToUser() bool {
 	inRaysNamespace := slices.Contains(libraryNamespaces, a.Namespace) || strings.HasPrefix(a.Namespace, "_ray_internal_")
-	return !inRaysNamespace && !slices.Contains(libraryClasses, a.Class)
+	// A user's class may be called Info too, so the name counts as well.
+	describesCollective := a.Class == "Info" && strings.HasPrefix(a.Name, "info_")
+	ofLibrary := inRaysNamespace || describesCollective || slices.Contains(libraryClasses, a.Class)
+	return !ofLibrary && !a.belongsToServe()
 }
 
-func (a actor) belongsToServe() bool { return a.Namespace == "serve" }
+// belongsToServe includes the actors that routers keep in the namespace serve::APP::DEPLOYMENT.
+func (a actor) belongsToServe() bool {
+	return a.Namespace == "serve" || strings.HasPrefix(a.Namespace, "serve::")
+}
 
 type actorList struct {
 	// Matching also counts the actors that did not fit in the list.

@@ -72,8 +72,14 @@ func TestActivity(t *testing.T) {
 			answers: answers{actors: oneActor(`"class_name": "Counter"`)},
 			want:    Activity{Busy: "an actor is alive"},
 		},
-		"library's actor": {answers: answers{actors: oneActor(`"class_name": "_StatsActor"`)}},
-		"internal actor":  {answers: answers{actors: oneActor(`"ray_namespace": "_ray_internal_dashboard"`)}},
+		"library's actor":    {answers: answers{actors: oneActor(`"class_name": "_StatsActor"`)}},
+		"internal actor":     {answers: answers{actors: oneActor(`"ray_namespace": "_ray_internal_dashboard"`)}},
+		"router's actor":     {answers: answers{actors: oneActor(`"ray_namespace": "serve::app::llm"`)}},
+		"collective's actor": {answers: answers{actors: oneActor(`"class_name": "Info", "name": "info_default"`)}},
+		"user's Info": {
+			answers: answers{actors: oneActor(`"class_name": "Info"`)},
+			want:    Activity{Busy: "an actor is alive"},
+		},
 		"more actors than listed": {
 			answers: answers{actors: `{"result": true, "data": {"result": {"num_filtered": 9000}}}`},
 			want:    Activity{Busy: "an actor is alive"},

@@ -16,6 +16,8 @@ const (
 	// MaxLogTail and logLines bound what is kept of a driver's log.
 	MaxLogTail = 64 << 10
 	logLines   = "500"
+	// logError starts the text that Ray 2.39 sends, with the status 200, in place of a log that it cannot read.
+	logError = "[get_logs] Fetch log error"
 )
 
 // Job is Ray's record of a job.
@@ -88,6 +90,7 @@ func (c Client) LogTail(ctx context.Context, id, node string) (string, error) {
 		"lines":    {logLines},
 		"node_id":  {node},
 		"filename": {"job-driver-" + id + ".log"},
+		"format":   {"text"}, // Ray 2.39 would put a "1" before each chunk
 	}
 
 	var kept tail
@@ -95,6 +98,9 @@ func (c Client) LogTail(ctx context.Context, id, node string) (string, error) {
 		_, err := io.Copy(&kept, body)
 		return err
 	})
+	if bytes.HasPrefix(kept, []byte(logError)) {
+		return "", &statusError{code: http.StatusInternalServerError, body: string(kept)}
+	}
 	return string(bytes.ToValidUTF8(kept, []byte("?"))), err
 }
 

@@ -1,6 +1,7 @@
 package ray
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -71,4 +72,20 @@ func TestLogTailIsBoundedText(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, log, MaxLogTail)
 	assert.True(t, strings.HasSuffix(log, "x?the end"))
+}
+
+func TestLogOfOldRayIsNeitherMarkedNorAnError(t *testing.T) {
+	oldRay := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Query().Get("format") != "text" {
+			_, _ = w.Write([]byte("1"))
+		}
+		_, _ = w.Write([]byte("line\n"))
+	})
+	log, err := clientOf(oldRay).LogTail(t.Context(), "id", "node")
+	assert.NoError(t, err)
+	assert.Equal(t, "line\n", log)
+
+	log, err = always(200, "[get_logs] Fetch log error: no such file").LogTail(t.Context(), "id", "node")
+	assert.ErrorContains(t, err, "no such file")
+	assert.Empty(t, log)
 }

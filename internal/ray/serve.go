@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -55,6 +57,7 @@ type ServeState struct {
 type applicationDetails struct {
 	Status      string                       `json:"status"`
 	Message     string                       `json:"message"`
+	Source      string                       `json:"source"`
 	Config      map[string]any               `json:"deployed_app_config"`
 	Deployments map[string]deploymentDetails `json:"deployments"`
 }
@@ -74,12 +77,26 @@ func (c Client) ServeState(ctx context.Context, filter string) (*ServeState, err
 	err := c.get(ctx, servePath+filter, func(body io.Reader) error {
 		return decodeExactly(io.LimitReader(body, maxLongAnswer), state)
 	})
+	if filter == Declarative {
+		// An older Ray ignores the filter.
+		maps.DeleteFunc(state.Applications, func(_ string, app applicationDetails) bool { return app.Source == "imperative" })
+	}
 	return state, err
 }
 
 // Deploy replaces Serve's config.
 func (c Client) Deploy(ctx context.Context, config string) error {
 	return c.call(ctx, request{method: http.MethodPut, path: servePath, body: config, timeout: deployTimeout}, ignoreBody)
+}
+
+// validationError is how Serve's verdict on a config starts, with pydantic 1 and with pydantic 2.
+var validationError = regexp.MustCompile(`^(ValidationError\(|\d+ validation errors? for )`)
+
+// InvalidConfig reports whether Deploy has failed for the config itself. Serve answers 400 for any error of its
+// controller too, such as a time-out of the GCS.
+func InvalidConfig(err error) bool {
+	answer, ok := errors.AsType[*statusError](err)
+	return ok && answer.code == http.StatusBadRequest && validationError.MatchString(answer.body)
 }
 
 // ProbeProxy asks a Serve proxy, and not a dashboard, whether it is healthy.

@@ -45,3 +45,19 @@ func TestShows(t *testing.T) {
 	assert.False(t, state.Shows(`not JSON`))
 	assert.False(t, serveState(t, `{}`).Shows(`{"applications": []}`))
 }
+
+func TestApplicationsFromPythonAreLeftOutThoughRayIgnoresTheFilter(t *testing.T) {
+	state := serveState(t, `{"applications": {"a": {"source": "declarative"}, "b": {"source": "imperative"}}}`)
+	assert.Contains(t, state.Statuses(), "a")
+	assert.NotContains(t, state.Statuses(), "b")
+}
+
+func TestOnlyAValidationErrorIsAVerdictOnTheConfig(t *testing.T) {
+	for body, want := range map[string]bool{
+		"ValidationError(model='ServeDeploySchema', errors=[])": true,
+		"2 validation errors for ServeDeploySchema":             true,
+		"ray::ServeController.apply_config()\nKVStoreError":     false,
+	} {
+		assert.Equal(t, want, InvalidConfig(always(400, body).Deploy(t.Context(), "{}")), body)
+	}
+}

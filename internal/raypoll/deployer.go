@@ -36,14 +36,17 @@ func (d *deployer) converge(ctx context.Context, order ServeOrder) ServeReport {
 			continue
 		}
 		state, err = d.ensure(ctx, config, state)
-		if ray.BadRequest(err) {
+		if ray.InvalidConfig(err) {
 			d.rejections[config] = err.Error()
 			continue
 		}
 		if err != nil {
 			report.Failure = err.Error()
 		}
-		break
+		// Serve's controller may take the config at the next round. Until then, the fallback serves.
+		if !ray.BadRequest(err) {
+			break
+		}
 	}
 
 	report.Rejection = d.rejections[order.Config]

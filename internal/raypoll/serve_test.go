@@ -189,3 +189,23 @@ func TestClusterWithoutAnOrderIsNoLongerPolled(t *testing.T) {
 		assert.Empty(t, s.poller.followers.byKey)
 	})
 }
+
+func TestConfigIsSentAgainAfterAnErrorOfServesController(t *testing.T) {
+	runServeTest(t, func(t *testing.T, s serveTest) {
+		s.answerWith(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if request.Method == http.MethodPut {
+				http.Error(w, "ray::ServeController.apply_config()\nKVStoreError: Deadline Exceeded", http.StatusBadRequest)
+				return
+			}
+			s.ray().ServeHTTP(w, request)
+		}))
+		s.follow(ServeOrder{Config: configOne})
+		pass(10 * time.Second)
+		assert.Contains(t, s.latest().Failure, "Deadline Exceeded")
+		assert.Empty(t, s.latest().Rejection)
+
+		s.answerWith(s.ray())
+		pass(2 * time.Second)
+		assert.True(t, s.latest().Runs(configOne))
+	})
+}
