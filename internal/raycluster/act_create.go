@@ -19,6 +19,7 @@ import (
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/certplan"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/limitrange"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
@@ -113,7 +114,7 @@ func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) error {
 	p.recordCertificate(pod)
 
 	p.memory.ledger.Creating(pod, time.Now())
-	err := p.Client.Create(ctx, pod)
+	err := p.createWithinLimits(ctx, pod)
 	if err == nil {
 		p.memory.ledger.Confirmed(pod, time.Now())
 		return nil
@@ -122,6 +123,22 @@ func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) error {
 		p.memory.ledger.Settle(name)
 	}
 	return withoutSuffix(err, name, prefix)
+}
+
+// createWithinLimits tries again if a LimitRange may have refused a size that the operator chose.
+func (p *pass) createWithinLimits(ctx context.Context, pod *corev1.Pod, options ...client.CreateOption) error {
+	resized := pod.DeepCopy()
+	err := p.Client.Create(ctx, pod, options...)
+	sidecars := desired.DefaultSizedSidecars(&resized.Spec)
+	if !apierrors.IsForbidden(err) || len(sidecars) == 0 {
+		return err
+	}
+	changed := limitrange.FitSidecars(limitrange.List(ctx, p.Live, p.cluster.Namespace), sidecars)
+	if !changed {
+		return err
+	}
+	*pod = *resized
+	return p.Client.Create(ctx, pod, options...)
 }
 
 // recordCertificate notes on a new pod which shared certificate it will load.
@@ -163,7 +180,7 @@ func (p *pass) tryNewPods(ctx context.Context) error {
 		if group.WantedPods() == 0 {
 			continue
 		}
-		err := p.Client.Create(ctx, next.Pod(group, desired.Slot{Suffix: "trial"}), client.DryRunAll)
+		err := p.createWithinLimits(ctx, next.Pod(group, desired.Slot{Suffix: "trial"}), client.DryRunAll)
 		// The old pods hold the quota and a fixed name, and will release both.
 		heldByOldPods := apierrors.IsAlreadyExists(err) || apply.OverQuota(err)
 		if err != nil && !heldByOldPods {

@@ -12,6 +12,7 @@ import (
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/limitrange"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/rediscleanup"
@@ -70,6 +71,7 @@ func (p *pass) startCleanup(ctx context.Context, facts rediscleanup.Facts, decis
 	if err := p.deletePods(ctx, everything); err != nil {
 		return rediscleanup.AfterFailure(facts, err)
 	}
+	limitrange.FitJob(limitrange.List(ctx, p.Live, p.cluster.Namespace), &decision.Job.Spec.Template.Spec)
 	if decision.Action == rediscleanup.StopHead {
 		err := p.Client.Create(ctx, decision.Job, client.DryRunAll)
 		return rediscleanup.AfterJobRequest(facts, decision, err)

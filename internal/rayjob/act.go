@@ -15,6 +15,7 @@ import (
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/limitrange"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -108,7 +109,9 @@ func (r *reconciler) createCluster(ctx context.Context, s *snapshot, b desired.J
 
 func (r *reconciler) createSubmitter(ctx context.Context, s *snapshot, b desired.JobBuilder) *cause.Cause {
 	posture := desired.Builder{Cluster: s.cluster, Config: r.config}.HeadPosture(s.head)
-	if err := r.Client.Create(ctx, b.Submitter(s.cluster, posture)); err != nil {
+	submitter := b.Submitter(s.cluster, posture)
+	limitrange.FitJob(limitrange.List(ctx, r.Live, submitter.Namespace), &submitter.Spec.Template.Spec)
+	if err := r.Client.Create(ctx, submitter); err != nil {
 		return refusalOf(apply.Create, kindSubmitter, err)
 	}
 	r.events.Normal(s.job, reasons.Done(apply.Create, kindSubmitter), "Created Job "+s.job.Name+", the submitter")

@@ -86,6 +86,10 @@ var optional = []Need{
 		Loss: "a job's log and exit code are not saved",
 	},
 	{
+		Resources: words("limitranges"), Verbs: words("list"),
+		Loss: "a LimitRange may refuse the autoscaler, the submitter and other added containers",
+	},
+	{
 		Resources: words("secrets"), Verbs: words("get", "list", "watch", "create", "update", "delete"),
 		Loss: "a cluster with TLS or a token may get no pods",
 	},

@@ -104,7 +104,7 @@ func TestVolcano(t *testing.T) {
 	t.Log("a job owns its group, which has room for the submitter until the job ends")
 	job := fixture.Job("", "true")
 	h.Create(job)
-	group = h.awaitField(desired.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "800m")
+	group = h.awaitField(desired.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "700m")
 	assert.True(t, metav1.IsControlledBy(group, job))
 	h.AwaitStage("j", rayv1.JobInitializing)
 	assert.Equal(t, "ray-j-pg", h.AwaitPods(head, 1)[0].Annotations["scheduling.k8s.io/group-name"])

@@ -89,8 +89,8 @@ func TestCertManager(t *testing.T) {
 
 	h.Edit(fixture.Suspend(true))
 	h.AwaitCondition(rayv1.ConditionSuspended, metav1.ConditionTrue)
+	h.awaitField(desired.CertificateKind, "ray-worker-cert-c", "spec.ipAddresses", []any{"127.0.0.1"})
 	h.quiet()
-	assert.Equal(t, []any{"127.0.0.1"}, h.specOf("ray-worker-cert-c")["ipAddresses"])
 	assert.Equal(t, rayv1.TLSProviderCertManager, h.Cluster().Status.TLS.Provider, "it stays on cert-manager with no pod to say so")
 }
 

@@ -17,6 +17,10 @@
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [get, create, update]
+# To size the containers that the operator adds.
+- apiGroups: [""]
+  resources: [limitranges]
+  verbs: [list]
 - apiGroups: [ray.io]
   resources: [rayclusters/status, rayjobs/status, rayservices/status, raycronjobs/status]
   verbs: [patch]
