@@ -8500,6 +8500,10 @@ spec:
                   podName:
                     description: PodName is the head pod's name.
                     type: string
+                  rayVersion:
+                    description: RayVersion is the version of Ray that the head reports.
+                      It is empty if the operator cannot reach the dashboard.
+                    type: string
                   serviceIP:
                     description: ServiceIP is the head Service's address, or the pod's
                       if the Service is headless.
@@ -32469,6 +32473,10 @@ spec:
                       podName:
                         description: PodName is the head pod's name.
                         type: string
+                      rayVersion:
+                        description: RayVersion is the version of Ray that the head
+                          reports. It is empty if the operator cannot reach the dashboard.
+                        type: string
                       serviceIP:
                         description: ServiceIP is the head Service's address, or the
                           pod's if the Service is headless.
@@ -41420,6 +41428,11 @@ spec:
                           podName:
                             description: PodName is the head pod's name.
                             type: string
+                          rayVersion:
+                            description: RayVersion is the version of Ray that the
+                              head reports. It is empty if the operator cannot reach
+                              the dashboard.
+                            type: string
                           serviceIP:
                             description: ServiceIP is the head Service's address,
                               or the pod's if the Service is headless.
@@ -41824,6 +41837,11 @@ spec:
                           podName:
                             description: PodName is the head pod's name.
                             type: string
+                          rayVersion:
+                            description: RayVersion is the version of Ray that the
+                              head reports. It is empty if the operator cannot reach
+                              the dashboard.
+                            type: string
                           serviceIP:
                             description: ServiceIP is the head Service's address,
                               or the pod's if the Service is headless.
@@ -42059,6 +42077,10 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, create, update]
+  # To size the containers that the operator adds.
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list]
   - apiGroups: [ray.io]
     resources: [rayclusters/status, rayjobs/status, rayservices/status, raycronjobs/status]
     verbs: [patch]

@@ -44,7 +44,7 @@ const (
 	ConditionRestartRequired = "RestartRequired"
 	// ConditionCertificateExpiring is present while a pod runs with a certificate that is near its end, or past it.
 	ConditionCertificateExpiring = "CertificateExpiring"
-	// ConditionDashboardUnprotected is present while a cluster with TLS or an ingress demands no token.
+	// ConditionDashboardUnprotected is present while a cluster with TLS or an ingress demands no token, or Ray ignores one.
 	ConditionDashboardUnprotected = "DashboardUnprotected"
 	// ConditionTrafficBlocked is present while the network policies may deny traffic that the cluster needs.
 	ConditionTrafficBlocked = "TrafficBlocked"
@@ -112,6 +112,8 @@ type HeadInfo struct {
 	ServiceName string `json:"serviceName,omitempty"`
 	// ServiceIP is the head Service's address, or the pod's if the Service is headless.
 	ServiceIP string `json:"serviceIP,omitempty"`
+	// RayVersion is the version of Ray that the head reports. It is empty if the operator cannot reach the dashboard.
+	RayVersion string `json:"rayVersion,omitempty"`
 	// Created tells, for the cluster of a SidecarMode job, that its one head has been made.
 	Created bool `json:"created,omitempty"`
 	// Lost tells that the head is gone or dead, and will not be replaced.

@@ -8482,6 +8482,10 @@ spec:
                   podName:
                     description: PodName is the head pod's name.
                     type: string
+                  rayVersion:
+                    description: RayVersion is the version of Ray that the head reports.
+                      It is empty if the operator cannot reach the dashboard.
+                    type: string
                   serviceIP:
                     description: ServiceIP is the head Service's address, or the pod's
                       if the Service is headless.

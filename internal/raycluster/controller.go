@@ -39,6 +39,7 @@ type Reconciler struct {
 	apiServers apiServers
 	heads      raypoll.Heads
 	activities *raypoll.Activity
+	versions   *raypoll.Versions
 }
 
 // pass is one reconcile of one cluster. It carries out plans, and is the only type here that writes.
@@ -86,6 +87,7 @@ func (r *Reconciler) manage(ctx context.Context, cluster *rayv1.RayCluster) (rec
 	}
 	p := r.newPass(observed, memory)
 
+	p.pollVersion()
 	p.pollActivity()
 	ended := p.shutDownIfIdle(ctx, observed.judgeIdleness())
 	if ended {
@@ -112,6 +114,7 @@ func (r *Reconciler) forget(key types.NamespacedName) {
 	r.memories.forget(key)
 	r.statuses.Forget(key)
 	r.activities.Forget(key)
+	r.versions.Forget(key)
 }
 
 func (p *pass) nextLook() reconcile.Result {

@@ -29,6 +29,8 @@ func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster, mem
 		return nil, err
 	}
 	s.observedActivity = r.observeActivity(ctx, s)
+	s.observedVersion = r.observeVersion(ctx, s)
+	s.warnings = s.warningsOnReportedVersion()
 	return s, nil
 }
 

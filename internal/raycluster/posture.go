@@ -102,12 +102,23 @@ func (s *snapshot) postureChanges() []string {
 	if running.TokenSecret != wanted.TokenSecret || running.KubernetesTokens != wanted.KubernetesTokens {
 		changes = append(changes, "spec.authOptions")
 	}
+	if s.keepsFormerAddresses() {
+		return changes
+	}
 	if running.Address != wanted.Address {
 		changes = append(changes, "the pods' DNS names (spec.podFQDN, which TLS implies)")
 	} else if running.HeadService != wanted.HeadService || children.HeadServiceEditWaits(s.builder, s.pods) {
 		changes = append(changes, "the head Service, by whose name the head goes")
 	}
 	return changes
+}
+
+// keepsFormerAddresses reports whether the pods go by IP only because an earlier release took their autoscaler
+// for v1. They work as they are, and nobody has asked for anything else.
+func (s *snapshot) keepsFormerAddresses() bool {
+	spec := &s.cluster.Spec
+	tookForV1 := rayspec.Autoscaling(spec) && rayspec.FormerAutoscalerVersion(spec) == rayv1.AutoscalerV1
+	return tookForV1 && spec.PodFQDN == nil && s.builder.Posture.Address == ""
 }
 
 // dashboardUnprotected warns where a user could take the dashboard for protected, or has exposed it.
@@ -117,11 +128,11 @@ func (s *snapshot) dashboardUnprotected() *cause.Cause {
 	ownMode, _ := rayspec.Head(spec).Env(rayspec.EnvAuthMode)
 	switch {
 	case desired.IsTokenMode(ownMode):
-		return nil
+		return s.gapInToken()
 	case rayspec.TokenAuth(spec) && ownMode.Value != "":
 		return cause.New(reasons.TokenOverridden, risk+"because the head's own "+ownMode.Name+" overrides spec.authOptions: remove it")
 	case s.builder.Posture.Authenticates():
-		return nil
+		return s.gapInToken()
 	case rayspec.TokenAuth(spec):
 		return cause.New(reasons.RunningWithoutToken, risk+"because the pods started without the token of spec.authOptions: "+restartCure)
 	case rayspec.IngressEnabled(spec):

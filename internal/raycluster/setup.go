@@ -45,6 +45,7 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		apiServers: apiServers{live: mgr.GetAPIReader()},
 		heads:      heads,
 		activities: &raypoll.Activity{HTTP: heads.HTTP},
+		versions:   &raypoll.Versions{HTTP: heads.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCluster{}); err != nil {
 		return err
@@ -54,7 +55,9 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	for _, kind := range childKinds {
 		watched = append(watched, kind.object)
 	}
-	watches := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}).WatchesRawSource(r.activities.Source())
+	watches := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}).
+		WatchesRawSource(r.activities.Source()).
+		WatchesRawSource(r.versions.Source())
 	for _, kind := range watched {
 		if err := caching.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err

@@ -38,6 +38,7 @@ type snapshot struct {
 	observedPods
 	observedChildren
 	observedActivity
+	observedVersion
 
 	// refusals and unfinished are copies of the memory's.
 	refusals   map[task]backoff.Refusal

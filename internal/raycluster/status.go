@@ -57,6 +57,7 @@ func (m *summary) setHead() {
 	if pod != nil {
 		m.status.Head.PodName = pod.Name
 		m.status.Head.PodIP = pod.Status.PodIP
+		m.status.Head.RayVersion = m.reportedVersion
 	}
 	if m.suspension() == active {
 		gone := pod == nil || dead(pod, rayspec.Head(&m.cluster.Spec))

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
@@ -110,4 +111,16 @@ func TestDashboardUnprotected(t *testing.T) {
 	} {
 		assert.Equal(t, reason, scene(spec, nil).dashboardUnprotected().Reason)
 	}
+}
+
+func TestTokenThatRayDoesNotDemand(t *testing.T) {
+	reporting := func(version string, spec ...fixture.Edit) *cause.Cause {
+		s := scene(append(spec, fixture.Token), nil)
+		s.reportedVersion = version
+		return s.dashboardUnprotected()
+	}
+	assert.Equal(t, "TokenIgnored", reporting("2.46.0", fixture.OwnImage("2.54.0")).Reason)
+	assert.Equal(t, "AgentIgnoresToken", reporting("", fixture.Ray("2.52.1")).Reason)
+	assert.Nil(t, reporting("2.52.1", fixture.DenyAll))
+	assert.Nil(t, reporting("2.54.0", fixture.OwnImage("2.52.0")))
 }

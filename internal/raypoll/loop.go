@@ -1,6 +1,6 @@
 // Package raypoll asks Ray in the background, so that no reconcile waits for it.
 //
-// There are three pollers: Jobs, Serve and Activity. A controller gives one an order with Follow, and reads the
+// The pollers are Jobs, Serve, Activity and Versions. A controller gives one an order with Follow, and reads the
 // last report with Latest. Each order has a follower with goroutines of its own, so a head that hangs delays no other.
 package raypoll
 

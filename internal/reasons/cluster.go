@@ -54,6 +54,8 @@ const (
 	CAReplaced                  = "CAReplaced"
 	TokenReplaced               = "TokenReplaced"
 	SecuritySettingsChanged     = "SecuritySettingsChanged"
+	TokenIgnored                = "TokenIgnored"
+	AgentIgnoresToken           = "AgentIgnoresToken"
 	TokenOverridden             = "TokenOverridden"
 	RunningWithoutToken         = "RunningWithoutToken"
 	IngressWithoutAuth          = "IngressWithoutAuth"

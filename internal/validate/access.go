@@ -22,18 +22,6 @@ func (c *checker) auth() {
 	}
 	oneOf(c, authPath.Child("mode"), options.Mode, rayv1.AuthModeToken, rayv1.AuthModeDisabled)
 
-	if rayspec.TokenAuth(c.spec) && !rayspec.VersionAtLeast(c.spec.RayVersion, "2.52.0") {
-		const message = "a token needs Ray 2.52.0 or later, and an older Ray would ignore it: " +
-			"set spec.rayVersion, or set the mode to disabled"
-		// KubeRay runs a cluster that has no mode without a token. Once taken over, that cluster must stay managed.
-		alreadyRunsOpen := options.Mode == "" && c.cluster.Status.State == rayv1.ClusterReady
-		if alreadyRunsOpen {
-			c.Warnings.add(authPath, message)
-		} else {
-			c.Faults.add(authPath, message)
-		}
-	}
-
 	secret := ptr.Deref(options.SecretName, "")
 	if secret != "" && !isDNSSubdomain(secret) {
 		c.Faults.add(authPath.Child("secretName"),
@@ -49,9 +37,7 @@ func (c *checker) kubernetesTokens(secret string) {
 	if !rayspec.TokenAuth(c.spec) {
 		c.Faults.add(path, "needs token authentication: set the mode to token, or remove this field")
 	}
-	if !rayspec.VersionAtLeast(c.spec.RayVersion, "2.55.0") {
-		c.Faults.add(path, "needs Ray 2.55.0 or later: set spec.rayVersion, or remove this field")
-	}
+	c.needsRay(path, rayspec.KubernetesTokens)
 	if secret != "" {
 		c.Faults.add(path, "cannot be used together with secretName: remove one of the two")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -53,28 +54,35 @@ func (c *checker) autoscalerV2Variable() {
 }
 
 func (c *checker) autoscalerV2Fields(group rayspec.Group) {
-	const needsV2 = "needs autoscaler v2: set spec.autoscalerOptions.version to v2, or remove this field"
-	v2 := rayspec.AutoscalerVersion(c.spec) == rayv1.AutoscalerV2
-
 	if idle := group.Worker.IdleTimeoutSeconds; idle != nil {
 		path := group.Path.Child("idleTimeoutSeconds")
 		if *idle < 0 {
 			c.Faults.add(path, isNegative)
 		}
-		if !v2 {
-			c.Faults.add(path, needsV2)
-		}
+		c.needsAutoscalerV2(path)
 	}
 
 	if ptr.Deref(group.Worker.Priority, 0) != 0 {
 		path := group.Path.Child("priority")
-		if !v2 {
-			c.Faults.add(path, needsV2)
-		}
-		if !rayspec.VersionAtLeast(c.spec.RayVersion, "2.56.0") {
-			c.Faults.add(path, "needs Ray 2.56.0 or later: set spec.rayVersion, or remove this field")
-		}
+		c.needsAutoscalerV2(path)
+		c.needsRay(path, rayspec.GroupPriority)
 	}
+}
+
+func (c *checker) needsAutoscalerV2(path *field.Path) {
+	if rayspec.AutoscalerVersion(c.spec) != rayv1.AutoscalerV2 {
+		c.conflictsWithAutoscalerV1().add(path,
+			"needs autoscaler v2: set spec.autoscalerOptions.version to v2, or remove this field")
+	}
+}
+
+// conflictsWithAutoscalerV1 is where such a finding goes. It is only a warning where rayVersion alone suggests v2,
+// since such a spec has always been accepted.
+func (c *checker) conflictsWithAutoscalerV1() *Findings {
+	if rayspec.FormerAutoscalerVersion(c.spec) == rayv1.AutoscalerV2 {
+		return &c.Warnings
+	}
+	return &c.Faults
 }
 
 // autoscaledGroups finds what Ray's autoscaler cannot work with. Most findings are only warnings, because the

@@ -23,6 +23,10 @@ type checker struct {
 	// cluster and spec are set only while a RayCluster is checked.
 	cluster *rayv1.RayCluster
 	spec    *rayv1.RayClusterSpec
+	// isEmbedded tells that the cluster's spec is part of a job or a service.
+	isEmbedded bool
+	// reportedVersion is the Ray that the cluster's head reports, or empty.
+	reportedVersion rayspec.Version
 }
 
 var specPath = field.NewPath("spec")

@@ -23,9 +23,16 @@ func Cluster(cluster *rayv1.RayCluster, cfg *config.Config) Result {
 		return unreadable(cluster.DecodeError)
 	}
 
-	c := &checker{cluster: cluster, spec: &cluster.Spec, config: cfg}
+	c := &checker{config: cfg}
+	return c.checkCluster(cluster)
+}
+
+func (c *checker) checkCluster(cluster *rayv1.RayCluster) Result {
+	c.cluster = cluster
+	c.spec = &cluster.Spec
 	c.name(cluster.Name, maxClusterName)
 	c.groups()
+	c.rayVersion()
 	c.headService()
 	c.upgradeStrategy()
 	c.drains()
@@ -50,7 +57,8 @@ func (c *checker) embedded(path *field.Path, kind string, spec *rayv1.RayCluster
 	cluster.Annotations = annotations
 	cluster.Labels = map[string]string{rayv1.LabelOriginKind: kind}
 
-	found := Cluster(cluster, c.config)
+	inner := &checker{config: c.config, isEmbedded: true}
+	found := inner.checkCluster(cluster)
 	c.Faults = append(c.Faults, movedUnder(path, found.Faults)...)
 	c.Warnings = append(c.Warnings, movedUnder(path, found.Warnings)...)
 

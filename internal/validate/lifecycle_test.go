@@ -35,7 +35,7 @@ func TestLifecycleAndStorage(t *testing.T) {
 		},
 		"rocksdb": {edit: rocks},
 		"rocksdb, old Ray": {
-			edit:   both(rocks, func(c *cluster) { c.Spec.RayVersion = "2.54.1" }),
+			edit:   both(rocks, fixture.Ray("2.54.1")),
 			faults: []string{storage + ".backend"},
 		},
 		"a claim and class": {

@@ -48,7 +48,7 @@ func TestTLS(t *testing.T) {
 }
 
 func TestAccess(t *testing.T) {
-	oldRay := func(c *cluster) { c.Spec.RayVersion = "2.51.0" }
+	oldRay := fixture.Ray("2.51.0")
 	checkResults(t, map[string]checkCase{
 		"token on old Ray": faults(both(fixture.Token, oldRay), "spec.authOptions"),
 		"adopted and open": warnings(both(fixture.Token, oldRay, func(c *cluster) {

@@ -7,16 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
-
-// lastWithoutRocksDB is the latest Ray that is known to ignore that backend's settings.
-const lastWithoutRocksDB = "2.54"
 
 var storagePath = specPath.Child("gcsFaultToleranceOptions")
 
@@ -104,19 +100,6 @@ func (c *checker) rocksDB(options *rayv1.GcsFaultToleranceOptions) {
 	if head := rayspec.Head(c.spec); clashesWithStorageVolume(head) {
 		c.Faults.add(head.Path.Child("template"), "the backend rocksdb adds the volume %s at %s: rename or move yours",
 			desired.StorageVolume, desired.StorageMountPath)
-	}
-}
-
-func (c *checker) rocksDBVersion(at *field.Path) {
-	rayVersion, err := version.ParseGeneric(c.spec.RayVersion)
-	if err != nil {
-		c.Warnings.add(at, "Ray %s and earlier ignore rocksdb and keep nothing: set spec.rayVersion to have that checked",
-			lastWithoutRocksDB)
-		return
-	}
-
-	if rayVersion.LessThan(version.MustParseGeneric(lastWithoutRocksDB).AddMinor(1)) {
-		c.Faults.add(at, "Ray %s has no rocksdb backend, and would keep nothing: use redis, or a later Ray", c.spec.RayVersion)
 	}
 }
 

@@ -90,7 +90,8 @@ func (c *checker) podNames() {
 	at := specPath.Child("podFQDN", "mode")
 	oneOf(c, at, mode, rayv1.PodFQDNDNSOnly, rayv1.PodFQDNRegister)
 	if mode == rayv1.PodFQDNRegister && rayspec.PairsNodesByIP(c.spec) {
-		c.Faults.add(at, "%s cannot be used with autoscaler v1, which pairs nodes with pods by IP: use %s, or set %s to v2",
+		c.conflictsWithAutoscalerV1().add(at,
+			"%s cannot be used with autoscaler v1, which pairs nodes with pods by IP: use %s, or set %s to v2",
 			mode, rayv1.PodFQDNDNSOnly, autoscalerPath.Child("version"))
 	}
 

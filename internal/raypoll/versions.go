@@ -1,0 +1,78 @@
+package raypoll
+
+import (
+	"net/http"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/heliostat/heliostat/internal/ray"
+)
+
+// The pause between tries doubles from the first to the last. A head that has not answered by then has no
+// dashboard, or none that the operator may reach, and is left alone.
+const (
+	firstVersionPause = time.Second
+	lastVersionPause  = 64 * time.Second
+)
+
+// VersionOrder says which head to ask.
+type VersionOrder struct {
+	Dashboard ray.Dashboard
+	Head      types.UID
+}
+
+// Versions asks each head once which Ray it runs.
+type Versions struct {
+	Waker
+	HTTP *http.Client
+
+	followers followers[*versionFollower]
+}
+
+type versionFollower = follower[VersionOrder, string]
+
+// Latest is the answer to that very order, or empty. It sends nothing to Ray.
+func (p *Versions) Latest(key types.NamespacedName, order VersionOrder) string {
+	f := p.followers.get(key)
+	if f == nil || f.currentOrder() != order {
+		return ""
+	}
+	return f.latest()
+}
+
+// Follow starts asking, unless that order has been given already.
+func (p *Versions) Follow(key types.NamespacedName, order VersionOrder) {
+	p.followers.update(key, func(old *versionFollower) *versionFollower {
+		if old != nil && old.currentOrder() == order {
+			return old
+		}
+		if old != nil {
+			old.stop()
+		}
+		f := newFollower[VersionOrder, string](p.Waker, key, order)
+		go p.run(f)
+		return f
+	})
+}
+
+// Forget ends the asking for a key.
+func (p *Versions) Forget(key types.NamespacedName) { p.followers.forget(key) }
+
+func (p *Versions) run(f *versionFollower) {
+	client := measuredClient(p.HTTP, f.currentOrder().Dashboard)
+	pause := firstVersionPause / 2
+
+	poll(f.ctx, nil, func() time.Duration {
+		version, err := client.Version(f.ctx)
+		if err == nil {
+			f.publish(func(stored *string) { *stored = version }, anyChange)
+			return finished
+		}
+		pause *= 2
+		if pause > lastVersionPause {
+			return finished
+		}
+		return pause
+	})
+}
