@@ -7,6 +7,7 @@ GENERATED := api/v1/zz_generated.deepcopy.go docs/api.md internal/manifest/schem
 SCHEDULER_PLUGINS := v0.35.4-devel
 # E2E is a pattern of real-Ray tests to run.
 E2E ?= .
+RAY_VERSIONS ?= 2.39.0 2.52.1 2.54.0
 # The plugin is tested as users get it: installed, outside the checkout.
 PLUGIN_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heliostat/plugin
 RUN_E2E := cd test/e2e && PATH=$(PLUGIN_DIR):$$PATH ../../$(LAB_SH) run ../../bin/e2e.test -test.v -test.timeout 150m -test.run
@@ -18,7 +19,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
+.PHONY: help build image release generate verify lint test simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -107,6 +108,10 @@ e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
 	hack/toolset.sh python >/dev/null
 	GOBIN=$(PLUGIN_DIR) go install ./cmd/kubectl-ray
 	$(RUN_E2E) '$(E2E)'
+
+e2e-matrix: test-kubernetes lab-deploy bin/e2e.test ## Run a few real-Ray tests on each of RAY_VERSIONS, after test-kubernetes (root)
+	@$(LAB_SH) ray $(RAY_VERSIONS)
+	export RAY_VERSIONS='$(RAY_VERSIONS)'; $(RUN_E2E) '^TestMatrix'
 
 e2e-smoke: lab-deploy bin/e2e.test ## Run one short real-Ray test (root)
 	$(RUN_E2E) '^TestSmoke$$'
