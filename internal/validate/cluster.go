@@ -40,6 +40,7 @@ func (c *checker) checkCluster(cluster *rayv1.RayCluster) Result {
 	c.podNames()
 	c.tls()
 	c.auth()
+	c.network()
 	c.networkPolicy()
 	c.ingress()
 	c.faultTolerance()

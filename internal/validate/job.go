@@ -56,6 +56,7 @@ func checkCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Result {
 	c.cronSchedule(&cron.Spec)
 	c.labels(specPath.Child("jobMetadata", "labels"), cron.Spec.JobMetadata.Labels)
 	c.jobSpec(cron.Spec.JobMetadata.Annotations)
+	c.fixedHeadService(c.path.Child("rayClusterSpec"), c.job.RayClusterSpec)
 	return c.Result
 }
 

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -36,6 +37,7 @@ func checkService(service *rayv1.RayService, cfg *config.Config) Result {
 			"must be a positive duration, such as 30m, or a number of seconds")
 	}
 	c.serveConfig(spec)
+	c.servePorts(spec)
 	if ptr.Deref(spec.RayClusterDeletionDelaySeconds, 0) < 0 {
 		c.Faults.add(specPath.Child("rayClusterDeletionDelaySeconds"), isNegative)
 	}
@@ -67,7 +69,10 @@ func (c *checker) clusterOfService(service *rayv1.RayService) {
 	path := specPath.Child("rayClusterConfig")
 	cluster := service.Spec.RayClusterConfig
 	cluster.UpgradeStrategy = nil // the service does not pass it on to its clusters
-	c.embedded(path, rayv1.KindRayService, &cluster, service.Annotations)
+	annotations := map[string]string{}
+	maps.Copy(annotations, service.Annotations)
+	annotations[rayv1.AnnotationServePorts] = rayspec.WantedServePorts(&service.Spec).String()
+	c.embedded(path, rayv1.KindRayService, &cluster, annotations)
 
 	if headService := cluster.HeadGroupSpec.HeadService; headService != nil && headService.Name != "" {
 		c.Faults.add(path.Child("headGroupSpec", "headService", "metadata", "name"),

@@ -1,0 +1,67 @@
+package validate
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// network checks how the pods reach each other, and who else can.
+func (c *checker) network() {
+	c.ports()
+	c.openReplicaPorts()
+	for _, group := range rayspec.Groups(c.spec) {
+		c.hostNetwork(group)
+	}
+}
+
+func (c *checker) hostNetwork(group rayspec.Group) {
+	pod := &group.Template.Spec
+	if !pod.HostNetwork {
+		return
+	}
+	path := group.Path.Child("template", "spec")
+
+	usesNodesDNS := slices.Contains([]corev1.DNSPolicy{corev1.DNSClusterFirst, corev1.DNSDefault}, pod.DNSPolicy)
+	looksUpHead := !group.IsHead() && group.Flag("address") == ""
+	if usesNodesDNS && looksUpHead {
+		c.Warnings.add(path.Child("dnsPolicy"),
+			"is %s, under which a pod on the node's network cannot look up the head: remove it", pod.DNSPolicy)
+	}
+	if c.spec.NetworkPolicy != nil {
+		c.Warnings.add(path.Child("hostNetwork"),
+			"leaves the pods unprotected by spec.networkPolicy, and the other groups' policies refuse their calls: "+
+				"remove it, or allow the nodes' addresses in those policies")
+	}
+}
+
+// openReplicaPorts warns where a user could take a service for protected.
+func (c *checker) openReplicaPorts() {
+	isService := c.cluster.Labels[rayv1.LabelOriginKind] == rayv1.KindRayService
+	protected := rayspec.TokenAuth(c.spec) || rayspec.WantsTLS(c.spec, c.config.RequireTLS)
+	isolated, _ := rayspec.Restricts(c.spec)
+	if isService && protected && !isolated {
+		c.Warnings.add(specPath.Child("networkPolicy"),
+			"does not restrict ingress, and Serve's ports have neither TLS nor the token. In recent versions of Ray each "+
+				"replica opens one that runs any caller's code: set it, unless a policy of your own closes the pods")
+	}
+}
+
+// fixedHeadService warns of a cron job whose runs would wait for each other's clusters.
+func (c *checker) fixedHeadService(path *field.Path, cluster *rayv1.RayClusterSpec) {
+	if cluster == nil {
+		return
+	}
+	head := &cluster.HeadGroupSpec
+	hasFixedName := head.Template.Name != "" || (head.HeadService != nil && head.HeadService.Name != "")
+	if hasFixedName || desired.HasFixedAddress(cluster) {
+		c.Warnings.add(path.Child("headGroupSpec"),
+			"gives the head or its Service a fixed name, address or node port, so no run can start while an earlier "+
+				"run's cluster exists: remove it, or have each cluster deleted before the next tick")
+	}
+}
