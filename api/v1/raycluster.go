@@ -73,6 +73,8 @@ type RayClusterSpec struct {
 	AuthOptions *AuthOptions `json:"authOptions,omitempty"`
 	// NetworkPolicy isolates the cluster's pods with NetworkPolicies.
 	NetworkPolicy *NetworkPolicyConfig `json:"networkPolicy,omitempty"`
+	// ServiceMesh fixes all of Ray's ports and lists them in headless Services, as a mesh such as Istio needs.
+	ServiceMesh *ServiceMesh `json:"serviceMesh,omitempty"`
 	// TLSOptions encrypts and authenticates the traffic between Ray's processes.
 	TLSOptions *TLSOptions `json:"tlsOptions,omitempty"`
 	// PodFQDN gives the pods DNS names. TLS implies it, in the mode RegisterAsNodeAddress.

@@ -9,6 +9,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 func (f Facts) services() []Child {
@@ -16,6 +17,9 @@ func (f Facts) services() []Child {
 	services := []Child{f.headService()}
 	if name := b.Posture.HeadService; name != "" && name != b.HeadServiceName() {
 		services = append(services, Child{Object: b.HeadNamingService(), Essential: true})
+	}
+	if rayspec.InMesh(&b.Cluster.Spec) && b.Posture.HeadService != b.HeadNamingServiceName() {
+		services = append(services, Child{Object: b.MeshHeadService(), Essential: true})
 	}
 	if service := b.WorkerService(); service != nil {
 		services = append(services, Child{Object: service, Essential: true, StandsIn: f.standsInForWorkers})

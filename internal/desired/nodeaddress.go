@@ -60,7 +60,13 @@ func (b Builder) nodeAddress(pod *corev1.Pod, group rayspec.Group) nodeAddress {
 
 // HeadNamingService builds the headless Service that names the head when the head Service cannot.
 func (b Builder) HeadNamingService() *corev1.Service {
-	return b.headlessService(b.Posture.HeadService, rayv1.NodeTypeHead)
+	return b.headlessHeadService(b.Posture.HeadService)
+}
+
+func (b Builder) headlessHeadService(name string) *corev1.Service {
+	service := b.headlessService(name, rayv1.NodeTypeHead)
+	service.Spec.Ports = b.meshPorts(rayspec.Head(&b.Cluster.Spec))
+	return service
 }
 
 // SubdomainService builds the headless Service behind a subdomain that a template or a webhook chose.

@@ -34,7 +34,8 @@ func (b Builder) soloPod(group rayspec.Group, slot Slot) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: b.podMeta(group, slot), Spec: *group.Template.Spec.DeepCopy()}
 	ray := &pod.Spec.Containers[0]
 	hasOwnWait := containerIndex(pod.Spec.InitContainers, WaitContainerName) >= 0
-	if !group.IsHead() && b.Config.InjectInitContainer && !hasOwnWait {
+	waitsInInit := b.Config.InjectInitContainer && !rayspec.InMesh(&b.Cluster.Spec)
+	if !group.IsHead() && waitsInInit && !hasOwnWait {
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, b.waitContainer(group))
 	}
 	for i := range pod.Spec.InitContainers {

@@ -47,9 +47,7 @@ func (b Builder) startParams(group rayspec.Group, node nodeAddress) map[string]s
 	} else {
 		setDefault(params, "address", b.gcsAddress())
 	}
-	for _, port := range []rayspec.Port{rayspec.MetricsPort, rayspec.AgentPort} {
-		setDefault(params, port.Param, strconv.Itoa(int(group.Port(port))))
-	}
+	b.addPortParams(params, group)
 	if node.flag != "" {
 		params[rayspec.ParamNodeAddress] = node.flag
 	}
@@ -117,7 +115,8 @@ func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, no
 		return
 	}
 	open := b.runOpen(container)
-	prepare := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + open + node.await
+	await := b.awaitGCS(group) + node.await
+	prepare := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + open + await
 	rayStart = b.quoteRedisFlags(rayStart)
 	container.Command = b.shell()
 
@@ -129,7 +128,7 @@ func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, no
 
 	if setup := parseSetupScript(group.UserCommand()); setup != nil {
 		firstArgument := ""
-		if node.await != "" {
+		if await != "" {
 			firstArgument = waitScript
 		}
 		container.Args = setup.followedBy(prepare+"exec "+rayStart, firstArgument)
@@ -142,7 +141,7 @@ func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, no
 		script = first + own + " && " + script
 	}
 	container.Args = []string{script}
-	if node.await != "" {
+	if await != "" {
 		container.Args = withWaitScript(script)
 	}
 }

@@ -92,12 +92,14 @@ func (b Builder) ServeService() *corev1.Service {
 // WorkerService builds the headless Service of the workers, or is nil if nothing needs it.
 func (b Builder) WorkerService() *corev1.Service {
 	isMultiHost := func(group rayspec.Group) bool { return group.Hosts() > 1 }
-	needed := b.Posture.Address != "" || slices.ContainsFunc(rayspec.Workers(&b.Cluster.Spec), isMultiHost)
+	workers := rayspec.Workers(&b.Cluster.Spec)
+	needed := b.Posture.Address != "" || rayspec.InMesh(&b.Cluster.Spec) || slices.ContainsFunc(workers, isMultiHost)
 	if !needed {
 		return nil
 	}
 	service := b.headlessService(b.WorkerServiceName(), rayv1.NodeTypeWorker)
 	service.Labels[rayv1.LabelHeadlessService] = b.Cluster.Name
+	service.Spec.Ports = b.meshPorts(workers...)
 	return service
 }
 

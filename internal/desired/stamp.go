@@ -32,6 +32,7 @@ type podInputs struct {
 	Auth        *rayv1.AuthOptions              `json:"auth"`
 	TLS         *rayv1.TLSOptions               `json:"tls"`
 	Drain       int32                           `json:"drain,omitempty"`
+	WorkerPorts int32                           `json:"workerPorts,omitempty"`
 }
 
 // Stamp is the annotations that record what a pod of the group is made from.
@@ -61,6 +62,7 @@ func (b Builder) SpecHash(group rayspec.Group) string {
 		Auth:        authInputs(spec),
 		TLS:         tlsInputs(spec),
 		Drain:       group.DrainSeconds(),
+		WorkerPorts: rayspec.WorkerPortCount(spec),
 	}))
 }
 

@@ -2,7 +2,6 @@ package desired
 
 import (
 	_ "embed"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,21 +24,26 @@ func withWaitScript(command string) []string { return []string{command, "bash", 
 // hand-made TLS set-ups need.
 func (b Builder) waitContainer(group rayspec.Group) corev1.Container {
 	ray := group.RayContainer().DeepCopy()
-	// The addresses are shell text, as they are for `ray start`. The user's own goes last and wins.
-	command := []string{"exec", runWaitScript, "gcs=" + b.gcsAddress()}
-	if own := group.Params["address"]; own != "" {
-		command = append(command, "gcs="+own)
-	}
 	return corev1.Container{
 		Name:            WaitContainerName,
 		Image:           ray.Image,
 		ImagePullPolicy: ray.ImagePullPolicy,
 		Command:         b.shell(),
-		Args:            withWaitScript(strings.Join(command, " ")),
+		Args:            withWaitScript("exec " + b.gcsWaitCommand(group)),
 		Env:             ray.Env,
 		EnvFrom:         ray.EnvFrom,
 		VolumeMounts:    ray.VolumeMounts,
 		SecurityContext: ray.SecurityContext,
 		Resources:       initResources(ray),
 	}
+}
+
+// gcsWaitCommand ends once the GCS answers. The addresses are shell text, as they are for `ray start`. The user's own
+// goes last and wins.
+func (b Builder) gcsWaitCommand(group rayspec.Group) string {
+	command := runWaitScript + " gcs=" + b.gcsAddress()
+	if own := group.Params["address"]; own != "" {
+		command += " gcs=" + own
+	}
+	return command
 }

@@ -19,9 +19,10 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// Heads finds the way to head pods. It goes to the pod itself: its Service's name could be stale in
+// Heads finds the way to head pods. Outside a mesh it goes to the pod itself: its Service's name could be stale in
 // DNS, or drop an unready head.
 type Heads struct {
 	HTTP *http.Client
@@ -58,12 +59,17 @@ func (h Heads) Of(ctx context.Context, cluster *rayv1.RayCluster) *corev1.Pod {
 	return head
 }
 
-// URL leads to a port of a pod.
-func (h Heads) URL(pod *corev1.Pod, port int32) string {
+// URL leads to a port of a cluster's head.
+func (h Heads) URL(cluster *rayv1.RayCluster, pod *corev1.Pod, port int32) string {
 	if h.apiServer != "" {
 		return fmt.Sprintf("%s/api/v1/namespaces/%s/pods/%s:%d/proxy", h.apiServer, pod.Namespace, pod.Name, port)
 	}
-	return "http://" + net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(port)))
+
+	host := pod.Status.PodIP
+	if rayspec.InMesh(&cluster.Spec) {
+		host = desired.Builder{Cluster: cluster, Config: h.config}.MeshHeadName()
+	}
+	return "http://" + net.JoinHostPort(host, strconv.Itoa(int(port)))
 }
 
 // Dashboard is the address and token of a cluster's dashboard.
@@ -73,7 +79,7 @@ func (h Heads) Dashboard(ctx context.Context, cluster *rayv1.RayCluster, head *c
 	}
 
 	builder := desired.Builder{Cluster: cluster, Config: h.config}
-	dashboard := ray.Dashboard{URL: h.URL(head, builder.DashboardPodPort())}
+	dashboard := ray.Dashboard{URL: h.URL(cluster, head, builder.DashboardPodPort())}
 	secretName := builder.HeadPosture(head).TokenSecret
 	if secretName == "" {
 		return dashboard, nil

@@ -45,8 +45,10 @@ func TestHeadIsThePodThatStatusNames(t *testing.T) {
 
 func TestURLGoesToThePodOrThroughTheAPIServer(t *testing.T) {
 	_, head := clusterWithHead()
-	assert.Equal(t, "http://[::1]:8000", Heads{}.URL(head, 8000))
-	assert.Equal(t, "https://api/api/v1/namespaces/ns/pods/head:8000/proxy", Heads{apiServer: "https://api"}.URL(head, 8000))
+	assert.Equal(t, "http://[::1]:8000", Heads{}.URL(fixture.Cluster(), head, 8000))
+	inMesh := Heads{config: config.Default()}.URL(fixture.Cluster(fixture.Mesh), head, 8000)
+	assert.Equal(t, "http://c-head-dns.ns.svc.cluster.local:8000", inMesh)
+	assert.Equal(t, "https://api/api/v1/namespaces/ns/pods/head:8000/proxy", Heads{apiServer: "https://api"}.URL(fixture.Cluster(), head, 8000))
 }
 
 func TestDashboardNeedsARunningHeadOfThatCluster(t *testing.T) {

@@ -134,6 +134,9 @@ func normalizeDefaults(spec *rayv1.RayClusterSpec) {
 	if spec.AuthOptions != nil {
 		spec.AuthOptions.Mode = cmp.Or(spec.AuthOptions.Mode, rayv1.AuthModeToken)
 	}
+	if rayspec.InMesh(spec) {
+		spec.ServiceMesh.WorkerPorts = new(rayspec.WorkerPortCount(spec))
+	}
 	for i := range spec.WorkerGroupSpecs {
 		group := &spec.WorkerGroupSpecs[i]
 		group.NumOfHosts = cmp.Or(group.NumOfHosts, 1)

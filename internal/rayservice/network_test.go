@@ -62,3 +62,8 @@ func TestUpgradeThatHangsOnANodePortIsFreed(t *testing.T) {
 	assert.Equal(t, "next", edits[0].after.Name)
 	assert.False(t, desired.HoldsFixedAddress(edits[0].after))
 }
+
+func TestJoiningAMeshTakesANewCluster(t *testing.T) {
+	status := planService(snapshotOf(2, fixture.OnCluster(fixture.Mesh)).with(madeFrom("old"), nil), nil).status
+	assert.Equal(t, "a change to spec.rayClusterConfig.serviceMesh", status.Upgrade.Cause)
+}

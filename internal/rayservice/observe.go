@@ -192,7 +192,7 @@ func (r *reconciler) observeServe(ctx context.Context, s *snapshot) {
 			continue
 		}
 		s.dashboards[m.Name] = dashboard
-		m.proxyURL = r.heads.URL(m.head, m.servePort())
+		m.proxyURL = r.heads.URL(m.RayCluster, m.head, m.servePort())
 		m.report = r.poller.Latest(client.ObjectKeyFromObject(s.service), m.Name, dashboard)
 	}
 }

@@ -21,6 +21,8 @@ const (
 	RedisUsername Feature = "2.41"
 	// OptionalStartParams is an autoscaler that can do without the key rayStartParams in a group.
 	OptionalStartParams Feature = "2.45"
+	// DashboardWithoutGRPC needs no --dashboard-grpc-port. Ray 2.39 has that port, and 2.54 refuses the flag.
+	DashboardWithoutGRPC Feature = "2.45"
 	// KeyValueLabels is `--labels=k=v`. An older Ray takes only JSON.
 	KeyValueLabels      Feature = "2.45"
 	DefaultAutoscalerV2 Feature = "2.48"

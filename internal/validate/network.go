@@ -14,6 +14,7 @@ import (
 // network checks how the pods reach each other, and who else can.
 func (c *checker) network() {
 	c.ports()
+	c.serviceMesh()
 	c.openReplicaPorts()
 	for _, group := range rayspec.Groups(c.spec) {
 		c.hostNetwork(group)
@@ -37,6 +38,9 @@ func (c *checker) hostNetwork(group rayspec.Group) {
 		c.Warnings.add(path.Child("hostNetwork"),
 			"leaves the pods unprotected by spec.networkPolicy, and the other groups' policies refuse their calls: "+
 				"remove it, or allow the nodes' addresses in those policies")
+	}
+	if rayspec.InMesh(c.spec) {
+		c.Warnings.add(path.Child("hostNetwork"), "keeps the pods out of a service mesh: remove it, or spec.serviceMesh")
 	}
 }
 

@@ -40,6 +40,7 @@ func TestHostNetwork(t *testing.T) {
 	checkResults(t, map[string]checkCase{
 		"plain":         warnings(func(*cluster) {}),
 		"with a policy": warnings(fixture.DenyAll, group+".template.spec.hostNetwork"),
+		"in a mesh":     warnings(fixture.Mesh, group+".template.spec.hostNetwork"),
 		"the node's DNS": warnings(func(c *cluster) { fixture.Workers(c).Template.Spec.DNSPolicy = corev1.DNSClusterFirst },
 			group+".template.spec.dnsPolicy"),
 	}, fixture.HostNetwork)
@@ -86,4 +87,34 @@ func TestCronJobWithAFixedAddress(t *testing.T) {
 	cron.Spec.Schedule = "@hourly"
 	cron.Spec.JobTemplate = fixture.Job(rayv1.HTTPMode, "true", fixture.DashboardNodePort(30265)).Spec
 	assert.Contains(t, fieldsOf(Object(cron, config.Default()).Warnings), "spec.jobTemplate.rayClusterSpec.headGroupSpec")
+}
+
+func TestServiceMesh(t *testing.T) {
+	const params = group + ".rayStartParams"
+	ports := func(count int32) fixture.Edit { return func(c *cluster) { c.Spec.ServiceMesh.WorkerPorts = &count } }
+	command := func(text string) fixture.Edit {
+		return func(c *cluster) { fixture.WorkerContainer(c).Args = []string{text} }
+	}
+	checkResults(t, map[string]checkCase{
+		"own range":            faults(fixture.WorkerFlag("max-worker-port", "10012")),
+		"no ports":             faults(ports(0), "spec.serviceMesh.workerPorts"),
+		"too many":             faults(ports(501), "spec.serviceMesh.workerPorts"),
+		"too wide a range":     faults(fixture.WorkerFlag("max-worker-port", "19999"), params),
+		"a backward range":     faults(fixture.WorkerFlag("max-worker-port", "9000"), params),
+		"a list in the shell":  faults(fixture.WorkerFlag("worker-port-list", "$LIST"), params),
+		"a random port":        faults(fixture.WorkerFlag("node-manager-port", "0"), params+"[node-manager-port]"),
+		"as few as the CPUs":   warnings(ports(2), "spec.serviceMesh.workerPorts"),
+		"a port in the range":  warnings(fixture.WorkerFlag("node-manager-port", "10005"), params+"[node-manager-port]"),
+		"own ray start":        warnings(command("ray start --block"), group+".template.spec.containers[0].command"),
+		"replicas' gRPC ports": warnings(setHeadEnv("RAY_SERVE_USE_GRPC_BY_DEFAULT", "1"), headEnv),
+	}, fixture.Mesh)
+}
+
+func TestIstioWithoutTheModeForMeshes(t *testing.T) {
+	inject := func(c *cluster) { c.Spec.HeadGroupSpec.Template.Labels = texts{"sidecar.istio.io/inject": "true"} }
+	checkResults(t, map[string]checkCase{
+		"a headless head Service": warnings(func(*cluster) {}),
+		"another head Service":    warnings(fixture.DashboardNodePort(0), "spec.serviceMesh"),
+		"in the mode":             warnings(together(fixture.DashboardNodePort(0), fixture.Mesh)),
+	}, inject)
 }

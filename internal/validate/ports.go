@@ -68,6 +68,12 @@ func (c *checker) sharedPorts(group rayspec.Group) {
 	}
 
 	ports := group.UsualPorts()
+	if rayspec.InMesh(c.spec) {
+		ports = append(ports, group.MeshPorts(c.spec)...)
+		for _, number := range group.WorkerPorts(c.spec) {
+			users[number] = "a worker process"
+		}
+	}
 	for _, port := range ports {
 		number, known := group.KnownPort(port)
 		if !known {

@@ -81,3 +81,14 @@ result(stub.Healthz(serve_pb2.HealthzRequest(), timeout=30).message)`))
 	l.awaitAnswer(serve, "9001", "/", "b1")
 	assert.NotEqual(t, session, fetch(t, node, nodePort, "/api/version"), "the node port leads to the new head")
 }
+
+// requireJobOnCluster runs a RayJob, with a submitter, whose task needs a worker of the driver's cluster.
+func (l lab) requireJobOnCluster() {
+	l.T.Helper()
+	job := fixture.Job(rayv1.K8sJobMode, `python -c "import ray; ray.get(ray.remote(num_cpus=0.1)(lambda: 1).remote())"`)
+	job.Spec.RayClusterSpec = nil
+	job.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: l.Name}
+	l.Create(job)
+	_, ended := l.AwaitEnd(job.Name)
+	require.Equal(l.T, rayv1.JobComplete, ended.Status.JobDeploymentStatus, ended.Status.Message)
+}

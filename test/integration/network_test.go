@@ -44,3 +44,16 @@ func TestWorkerOnItsNodesNetworkIsAdmitted(t *testing.T) {
 	h := startReady(t, fixture.HostNetwork, fixture.WorkerPort("prometheus", 8080))
 	assert.Equal(t, corev1.DNSClusterFirstWithHostNet, h.Pods(worker)[0].Spec.DNSPolicy)
 }
+
+func TestClusterJoinsAndLeavesAMesh(t *testing.T) {
+	h := startReady(t, fixture.Hosts(2))
+	h.Edit(func(c *rayv1.RayCluster) { c.Spec.ServiceMesh = &rayv1.ServiceMesh{WorkerPorts: new(int32(500))} })
+	h.Eventually(func(t *assert.CollectT) {
+		assert.Len(t, h.service("c-head-dns").Spec.Ports, 510)
+		assert.Len(t, h.service("c-headless").Spec.Ports, 507)
+	})
+
+	h.Edit(func(c *rayv1.RayCluster) { c.Spec.ServiceMesh = nil })
+	h.awaitGone("c-head-dns", &corev1.Service{})
+	h.Eventually(func(t *assert.CollectT) { assert.Empty(t, h.service("c-headless").Spec.Ports) })
+}

@@ -5106,6 +5106,20 @@ spec:
                           It chooses the probes and the default autoscaler version,
                           and some features need a minimum.
                         type: string
+                      serviceMesh:
+                        description: ServiceMesh fixes all of Ray's ports and lists
+                          them in headless Services, as a mesh such as Istio needs.
+                        properties:
+                          workerPorts:
+                            description: WorkerPorts is how many ports each node keeps
+                              for Ray's worker processes, from 10002 up. Each driver,
+                              actor and running task takes one, and a process that
+                              finds none free fails. The default is 100.
+                            format: int32
+                            maximum: 500
+                            minimum: 1
+                            type: integer
+                        type: object
                       suspend:
                         description: Suspend deletes every pod and keeps the rest.
                           A suspension that has begun always completes.
