@@ -19,8 +19,10 @@ spec:
   workerGroupSpecs:
     - groupName: small
       replicas: 2
-      drainTimeoutSeconds: 600
       template:
+        metadata:
+          annotations:
+            heliostat.ray.io/drain-timeout-seconds: "600"
         spec:
           containers:
             - name: ray-worker

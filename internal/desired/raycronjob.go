@@ -4,11 +4,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // CronRun builds one of a RayCronJob's jobs.
 func CronRun(cron *rayv1.RayCronJob, name string) *rayv1.RayJob {
-	return &rayv1.RayJob{
+	job := &rayv1.RayJob{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:            name,
 			Namespace:       cron.Namespace,
@@ -18,4 +19,8 @@ func CronRun(cron *rayv1.RayCronJob, name string) *rayv1.RayJob {
 		},
 		Spec: *cron.Spec.JobTemplate.DeepCopy(),
 	}
+	if cluster := job.Spec.RayClusterSpec; cluster != nil {
+		rayspec.MoveDrainsToAnnotations(cluster) // Kueue may admit the job
+	}
+	return job
 }

@@ -44,7 +44,7 @@ func (b Builder) Stamp(group rayspec.Group) map[string]string {
 // (tolerations, scheduling gates), the cluster's metadata and the operator's own settings.
 func (b Builder) SpecHash(group rayspec.Group) string {
 	spec := &b.Cluster.Spec
-	template := *group.Template
+	template := group.TemplateWithoutDrain()
 	template.Spec.Tolerations = nil
 	template.Spec.SchedulingGates = nil
 	return Digest(Meaning(&podInputs{

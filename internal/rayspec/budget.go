@@ -34,7 +34,8 @@ func UpgradeType(spec *rayv1.RayClusterSpec) rayv1.RayClusterUpgradeType {
 func RollingBudget(spec *rayv1.RayClusterSpec, replicas int) (unavailable, surge int) {
 	strategy := ptr.Deref(spec.UpgradeStrategy, rayv1.RayClusterUpgradeStrategy{})
 	// The autoscaler writes the number of pods that it sees into replicas, so a surge would stay.
-	if !Autoscaling(spec) {
+	// Kueue has reserved no quota for a surge, and keeps it gated where it places pods by topology.
+	if !Autoscaling(spec) && !AdmittedByKueue(spec) {
 		surge = scaled(strategy.MaxSurge, 0, replicas, roundUp)
 	}
 	unavailable = scaled(strategy.MaxUnavailable, 1, replicas, roundDown)

@@ -15,6 +15,9 @@ func TestRollingBudgetOfTenReplicas(t *testing.T) {
 		`upgradeStrategy: {maxUnavailable: 99}`:                 {unavailable: 10},
 
 		`{enableInTreeAutoscaling: true, upgradeStrategy: {maxUnavailable: 0, maxSurge: 2}}`: {unavailable: 1},
+
+		`{headGroupSpec: {template: {metadata: {labels: {kueue.x-k8s.io/podset: head}}}},
+          upgradeStrategy: {maxUnavailable: 0, maxSurge: 2}}`: {unavailable: 1},
 	} {
 		unavailable, surge := RollingBudget(parseSpec(t, spec), 10)
 		assert.Equal(t, want.unavailable, unavailable, spec)

@@ -93,14 +93,6 @@ func (g Group) Env(name string) (corev1.EnvVar, bool) {
 // Suspended reports whether the group itself is suspended.
 func (g Group) Suspended() bool { return !g.IsHead() && ptr.Deref(g.Worker.Suspend, false) }
 
-// DrainSeconds is drainTimeoutSeconds, or 0.
-func (g Group) DrainSeconds() int32 {
-	if g.IsHead() {
-		return 0
-	}
-	return max(ptr.Deref(g.Worker.DrainTimeoutSeconds, 0), 0)
-}
-
 // GraceSeconds is the template's own time between a pod's deletion and its end.
 func (g Group) GraceSeconds() int64 {
 	return ptr.Deref(g.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)

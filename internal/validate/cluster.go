@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -48,15 +50,19 @@ func (c *checker) checkCluster(cluster *rayv1.RayCluster) Result {
 	c.disruptionBudget()
 	c.idlePolicy()
 	c.gang()
+	c.kueue()
+	if c.owner() == "" {
+		c.erasures(specPath, c.spec, c.spec.ManagedBy, cluster.Annotations)
+	}
 	return c.Result
 }
 
-// embedded checks the cluster spec within a job or a service.
-func (c *checker) embedded(path *field.Path, kind string, spec *rayv1.RayClusterSpec, annotations map[string]string) {
+// embedded checks the cluster spec within a job or a service, whose metadata the cluster inherits.
+func (c *checker) embedded(path *field.Path, kind string, spec *rayv1.RayClusterSpec, meta *metav1.ObjectMeta) {
 	cluster := &rayv1.RayCluster{Spec: *spec}
 	cluster.Name = "embedded"
-	cluster.Annotations = annotations
-	cluster.Labels = map[string]string{rayv1.LabelOriginKind: kind}
+	cluster.Annotations = meta.Annotations
+	cluster.Labels = labels.Merge(meta.Labels, labels.Set{rayv1.LabelOriginKind: kind})
 
 	inner := &checker{config: c.config, isEmbedded: true}
 	found := inner.checkCluster(cluster)

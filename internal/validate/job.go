@@ -2,6 +2,7 @@ package validate
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -36,7 +37,7 @@ func checkJob(job *rayv1.RayJob, cfg *config.Config) Result {
 
 	c := jobChecker{checker: &checker{config: cfg}, job: &job.Spec, path: specPath}
 	c.name(job.Name, maxJobName)
-	c.jobSpec(job.Annotations)
+	c.jobSpec(&job.ObjectMeta)
 	return c.Result
 }
 
@@ -55,7 +56,7 @@ func checkCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Result {
 	c.requireGate(specPath, config.GateCronJob)
 	c.cronSchedule(&cron.Spec)
 	c.labels(specPath.Child("jobMetadata", "labels"), cron.Spec.JobMetadata.Labels)
-	c.jobSpec(cron.Spec.JobMetadata.Annotations)
+	c.jobSpec(&desired.CronRun(cron, cron.Name).ObjectMeta)
 	c.fixedHeadService(c.path.Child("rayClusterSpec"), c.job.RayClusterSpec)
 	return c.Result
 }
@@ -76,7 +77,7 @@ func (c jobChecker) fault(name, message string) {
 	c.Faults.add(c.path.Child(name), "%s", message)
 }
 
-func (c jobChecker) jobSpec(annotations map[string]string) {
+func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 	oneOf(c.checker, c.path.Child("submissionMode"), rayspec.SubmissionMode(c.job),
 		rayv1.K8sJobMode, rayv1.HTTPMode, rayv1.SidecarMode, rayv1.InteractiveMode)
 	c.choiceOfCluster()
@@ -90,7 +91,9 @@ func (c jobChecker) jobSpec(annotations map[string]string) {
 	if c.job.RayClusterSpec == nil {
 		return
 	}
-	c.embedded(c.path.Child("rayClusterSpec"), rayv1.KindRayJob, c.job.RayClusterSpec, annotations)
+	clusterPath := c.path.Child("rayClusterSpec")
+	c.embedded(clusterPath, rayv1.KindRayJob, c.job.RayClusterSpec, meta)
+	c.erasures(clusterPath, c.job.RayClusterSpec, c.job.ManagedBy, meta.Annotations)
 	if rayspec.SubmissionMode(c.job) == rayv1.SidecarMode {
 		c.headWithSidecar()
 	}

@@ -1,15 +1,11 @@
 package validate
 
 import (
-	"strconv"
-
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/config"
-	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -79,14 +75,22 @@ func (c *checker) rollingUpdate(path *field.Path, strategy rayv1.RayClusterUpgra
 		c.Faults.add(path.Child("maxUnavailable"), "is 0 and there is no surge, so no pod could be replaced: use 1 or more")
 	case asksForSurge && autoscaling:
 		c.Warnings.add(path.Child("maxSurge"), "is taken as 0, because the autoscaler would keep the extra pods: remove it")
+	case asksForSurge && c.underKueue():
+		c.Warnings.add(path.Child("maxSurge"), "is taken as 0, and maxUnavailable as 1 or more, "+
+			"because Kueue reserves no quota for extra pods: remove it")
 	}
 }
 
 func (c *checker) drains() {
+	c.drainAnnotation(rayspec.Head(c.spec))
 	for _, group := range rayspec.Workers(c.spec) {
+		c.drainAnnotation(group)
 		path := group.Path.Child("drainTimeoutSeconds")
 		if ptr.Deref(group.Worker.DrainTimeoutSeconds, 0) < 0 {
 			c.Faults.add(path, isNegative)
+		}
+		if _, annotated := group.AnnotatedDrain(); annotated {
+			path = drainAnnotationPath(group)
 		}
 
 		hooks := group.RayContainer().Lifecycle
@@ -128,17 +132,5 @@ func (c *checker) idlePolicy() {
 	}
 	if c.owner() != "" {
 		c.Faults.add(path, "cannot be set on the cluster of a %s, which decides when its cluster ends: remove it", c.owner())
-	}
-}
-
-func (c *checker) gang() {
-	tier, isSet := c.cluster.Labels[desired.VolcanoHighestTier]
-	if !isSet || c.config.GangScheduler() != config.Volcano {
-		return
-	}
-
-	if _, err := strconv.ParseInt(tier, 10, 32); err != nil {
-		path := field.NewPath("metadata", "labels").Key(desired.VolcanoHighestTier)
-		c.Warnings.add(path, "is ignored: write it as a whole number")
 	}
 }

@@ -1,9 +1,9 @@
 package validate
 
 import (
-	"maps"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -46,6 +46,7 @@ func checkService(service *rayv1.RayService, cfg *config.Config) Result {
 	}
 	c.clusterOfService(service)
 	c.serviceUpgrade(spec)
+	c.copiedService(spec)
 	return c.Result
 }
 
@@ -69,10 +70,10 @@ func (c *checker) clusterOfService(service *rayv1.RayService) {
 	path := specPath.Child("rayClusterConfig")
 	cluster := service.Spec.RayClusterConfig
 	cluster.UpgradeStrategy = nil // the service does not pass it on to its clusters
-	annotations := map[string]string{}
-	maps.Copy(annotations, service.Annotations)
-	annotations[rayv1.AnnotationServePorts] = rayspec.WantedServePorts(&service.Spec).String()
-	c.embedded(path, rayv1.KindRayService, &cluster, annotations)
+	meta := service.ObjectMeta.DeepCopy()
+	metav1.SetMetaDataAnnotation(meta, rayv1.AnnotationServePorts, rayspec.WantedServePorts(&service.Spec).String())
+	c.embedded(path, rayv1.KindRayService, &cluster, meta)
+	c.erasures(path, &service.Spec.RayClusterConfig, service.Spec.ManagedBy, service.Annotations)
 
 	if headService := cluster.HeadGroupSpec.HeadService; headService != nil && headService.Name != "" {
 		c.Faults.add(path.Child("headGroupSpec", "headService", "metadata", "name"),
