@@ -90,6 +90,7 @@ func shape(whole *rayv1.RayClusterSpec) any {
 	spec := whole.DeepCopy()
 	clearInPlaceFields(spec)
 	normalizeDefaults(spec)
+	normalizeDrains(spec)
 	return desired.Meaning(spec)
 }
 
@@ -141,6 +142,16 @@ func normalizeDefaults(spec *rayv1.RayClusterSpec) {
 		group := &spec.WorkerGroupSpecs[i]
 		group.NumOfHosts = cmp.Or(group.NumOfHosts, 1)
 		group.Priority = new(ptr.Deref(group.Priority, 0))
+	}
+}
+
+// normalizeDrains makes the drain annotation equal to the field that it stands for.
+func normalizeDrains(spec *rayv1.RayClusterSpec) {
+	for _, group := range rayspec.Groups(spec) {
+		if seconds, annotated := group.AnnotatedDrain(); annotated && !group.IsHead() {
+			group.Worker.DrainTimeoutSeconds = &seconds
+		}
+		*group.Template = group.TemplateWithoutDrain()
 	}
 }
 

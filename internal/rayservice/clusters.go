@@ -9,6 +9,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -23,6 +24,7 @@ type clusterEdit struct {
 func (s *snapshot) newCluster(name string) *rayv1.RayCluster {
 	cluster := s.build.NewCluster(name)
 	s.wanted.storeOn(cluster)
+	rayspec.MoveDrainsToAnnotations(&cluster.Spec) // Kueue may admit the cluster
 
 	// Only one pod can have a name, and the head of another cluster may have this one.
 	headName := cluster.Spec.HeadGroupSpec.Template.Name

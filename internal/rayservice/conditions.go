@@ -165,7 +165,7 @@ func (p *planner) setReady() {
 	case !p.valid():
 		p.setCondition(ready, metav1.ConditionFalse, cause.New(reasons.ValidationFailed, p.faults.String()))
 	case p.initializing():
-		if p.storedCondition(ready).Reason != reasons.Initializing {
+		if p.storedCondition(ready).Reason != reasons.Initializing || p.leavesQueue() {
 			p.removeCondition(ready) // the initializing timeout counts from the condition's transition
 		}
 		p.setCondition(ready, metav1.ConditionFalse, cause.New(reasons.Initializing, why.Message))

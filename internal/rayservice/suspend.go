@@ -13,7 +13,7 @@ func (s *snapshot) suspended() bool {
 	begun := s.storedTrue(rayv1.ConditionServiceSuspending)
 	// A spec that cannot be read does not ask to resume.
 	staysSuspended := s.storedTrue(rayv1.ConditionServiceSuspended) && s.undecodable()
-	return s.service.Spec.Suspend || begun || staysSuspended
+	return s.service.Spec.Suspend || begun || staysSuspended || s.admissionEnded()
 }
 
 // planSuspension deletes the clusters and the route only once the condition Suspending is stored, since that is
@@ -21,6 +21,9 @@ func (s *snapshot) suspended() bool {
 func (p *planner) planSuspension() {
 	stored := p.storedTrue(rayv1.ConditionServiceSuspending) || p.storedTrue(rayv1.ConditionServiceSuspended)
 	why := cause.New(reasons.SuspendInProgress, "the clusters are being deleted")
+	if !p.service.Spec.Suspend && p.admissionEnded() {
+		p.announce(reasons.SuspendRequested, "Kueue has taken back the service's quota, so its clusters are deleted")
+	}
 
 	switch {
 	case !stored:
@@ -30,6 +33,9 @@ func (p *planner) planSuspension() {
 		p.deleteClustersAndRoute()
 	default:
 		why = cause.New(reasons.SuspendComplete, "spec.suspend is true")
+		if !p.service.Spec.Suspend {
+			why.Message = "the clusters are deleted"
+		}
 		p.setCondition(rayv1.ConditionServiceSuspending, metav1.ConditionFalse, why)
 		p.setCondition(rayv1.ConditionServiceSuspended, metav1.ConditionTrue, why)
 	}

@@ -24,7 +24,7 @@ func (s *snapshot) initializingTimeout() time.Duration {
 func (s *snapshot) initializingDeadline() time.Time {
 	timeout := s.initializingTimeout()
 	ready := s.storedCondition(rayv1.ConditionReady)
-	if timeout == 0 || ready.Reason != reasons.Initializing || s.readyEndpoints() > 0 {
+	if timeout == 0 || ready.Reason != reasons.Initializing || s.readyEndpoints() > 0 || s.queued() {
 		return time.Time{}
 	}
 	return ready.LastTransitionTime.Add(timeout)
