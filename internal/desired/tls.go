@@ -48,8 +48,7 @@ func (b Builder) addTLS(pod *corev1.Pod, group rayspec.Group) {
 		return
 	}
 	if autoscaler := b.autoscalerOf(pod, group); autoscaler != nil {
-		// This makes the autoscaler dial the GCS on loopback, and not on the pod's IP, which is in no certificate.
-		forceEnv(autoscaler, env("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0"))
+		b.dialLoopback(autoscaler)
 	}
 }
 
