@@ -101,7 +101,7 @@ func (o *submitOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.resources, "entrypoint-resources", "", "Other resources to reserve for the entrypoint, as a JSON object.")
 	flags.Int32Var(&o.ttl, ttlFlag, 0, "Delete the cluster this long after the job ends. Without this flag the cluster stays.")
 
-	flags.StringVar(&o.workingDir, "working-dir", "", "A directory or zip file to upload, or a remote URI.")
+	flags.StringVar(&o.workingDir, "working-dir", "", "A directory, .zip or .tar.gz file to upload, or a remote URI.")
 	flags.StringVar(&o.runtimeEnvFile, "runtime-env", "", "A YAML file with the runtime environment.")
 	flags.StringVar(&o.runtimeEnvJSON, "runtime-env-json", "", "The runtime environment, as JSON.")
 	flags.StringVar(&o.metadataJSON, "metadata-json", "", "Metadata for the job, as a JSON object.")

@@ -36,7 +36,8 @@ const (
 )
 
 // Pack zips a directory, leaving out excludes and what .gitignore and .rayignore files list. A zip file or a wheel is
-// taken as it is. A module keeps its directory's name, and the default excludes apply only to a working directory.
+// taken as it is, and a tarball becomes a zip file. A module keeps its directory's or its file's name, and the default
+// excludes apply only to a working directory.
 func Pack(root string, excludes []string, module bool) (Package, error) {
 	info, err := os.Stat(root)
 	if err != nil {
@@ -44,6 +45,7 @@ func Pack(root string, excludes []string, module bool) (Package, error) {
 	}
 
 	isWheel := module && strings.HasSuffix(root, ".whl")
+	isScript := module && strings.HasSuffix(root, ".py")
 	switch {
 	case info.IsDir() && module:
 		return packModule(root, info, excludes)
@@ -53,10 +55,16 @@ func Pack(root string, excludes []string, module bool) (Package, error) {
 		wheel, err := packFile(root, info)
 		wheel.Name = filepath.Base(root) // pip reads the version from the name
 		return wheel, err
+	case isScript:
+		return packScript(root, info)
 	case strings.HasSuffix(root, ".zip"):
 		return packFile(root, info)
+	case isTarball(root):
+		return packTarball(root)
+	case module:
+		return Package{}, fmt.Errorf("%s cannot be in py_modules: name a directory, or a .py, .whl, .zip or .tar.gz file", root)
 	}
-	return Package{}, fmt.Errorf("%s is neither a directory nor a zip file", root)
+	return Package{}, fmt.Errorf("%s cannot be a working directory: name a directory, or a .zip or .tar.gz file", root)
 }
 
 func defaultExcludes() []string {
@@ -92,6 +100,18 @@ func packDirectory(root string, info fs.FileInfo, prefix string, excludes []stri
 		return Package{}, err
 	}
 	return Package{Name: nameOf(data), Data: data, Files: len(files)}, nil
+}
+
+// packScript puts a module of one file at the top of an archive.
+func packScript(name string, info fs.FileInfo) (Package, error) {
+	data, err := zipFiles(filepath.Dir(name), "", []file{{name: filepath.Base(name), info: info}})
+	if errors.Is(err, errTooLarge) {
+		return Package{}, fmt.Errorf("%s %w", name, err)
+	}
+	if err != nil {
+		return Package{}, err
+	}
+	return Package{Name: nameOf(data), Data: data, Files: 1}, nil
 }
 
 func packFile(name string, info fs.FileInfo) (Package, error) {

@@ -52,6 +52,12 @@ func TestPack(t *testing.T) {
 
 	module, _ := Pack(filepath.Join(root, "data"), nil, AsModule)
 	assert.Equal(t, []string{"data/big"}, contents(t, module))
+
+	script, err := Pack(filepath.Join(root, "a.py"), nil, AsModule)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a.py"}, contents(t, script))
+	_, err = Pack(filepath.Join(root, "a.py"), nil, AsWorkingDir)
+	assert.ErrorContains(t, err, "cannot be a working directory")
 }
 
 func TestTooLargeNamesTheLimitAndTheLargestFile(t *testing.T) {

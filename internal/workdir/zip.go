@@ -25,18 +25,19 @@ func zipFiles(root, prefix string, files []file) ([]byte, error) {
 	return out.data.Bytes(), nil
 }
 
-// addEntry leaves the time out, so that the same contents make the same package.
-func addEntry(archive *zip.Writer, name, source string, info fs.FileInfo) error {
+// createEntry leaves the time out, so that the same contents make the same package.
+func createEntry(archive *zip.Writer, name string, info fs.FileInfo) (io.Writer, error) {
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
 	header.SetMode(info.Mode())
 	if info.IsDir() {
 		header.Name += "/"
-		_, err := archive.CreateHeader(header)
-		return err
 	}
+	return archive.CreateHeader(header)
+}
 
-	entry, err := archive.CreateHeader(header)
-	if err != nil {
+func addEntry(archive *zip.Writer, name, source string, info fs.FileInfo) error {
+	entry, err := createEntry(archive, name, info)
+	if err != nil || info.IsDir() {
 		return err
 	}
 	contents, err := os.Open(source)
