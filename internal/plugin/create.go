@@ -84,6 +84,7 @@ func (c *clusterCreation) build(name string) (*rayv1.RayCluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.warnOfDifferences(shape)
 
 	return &rayv1.RayCluster{
 		ObjectMeta: metav1.ObjectMeta{

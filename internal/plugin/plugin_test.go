@@ -57,6 +57,7 @@ func TestBadInputNamesTheCure(t *testing.T) {
 		"--verify absent holds no certificate":        "job submit --verify=absent -- true",
 		"nowhere: no such file":                       "job submit --working-dir=nowhere -- true",
 		"must be InteractiveMode":                     "job submit -f ../../examples/job.yaml -- true",
+		"put tlsOptions and authOptions in the file":  "job submit -f - --auth -- true",
 		"there is no RayCluster":                      "render -f -",
 		`unknown command "clutser"`:                   "get clutser",
 

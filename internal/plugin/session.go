@@ -67,8 +67,8 @@ func (a *app) runSession(ctx context.Context, name string, connectionLog io.Writ
 	for i, each := range endpoints {
 		a.print("%s: %s://localhost:%d", each.title, each.scheme, opened.ports[i].local)
 	}
-	if rayspec.TokenAuth(&cluster.Spec) {
-		a.say("The cluster demands a token: export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$(kubectl ray get token %s)", name)
+	if hint := authHint(name, &cluster.Spec); hint != "" {
+		a.say("%s", hint)
 	}
 
 	ended := <-opened.ended
@@ -81,6 +81,22 @@ func (a *app) runSession(ctx context.Context, name string, connectionLog io.Writ
 		}
 	}
 	return nil
+}
+
+// authHint says what Ray's client needs in its environment, or is empty if it needs nothing that is known here.
+func authHint(name string, spec *rayv1.RayClusterSpec) string {
+	if rayspec.TokenAuth(spec) {
+		return "The cluster demands a token: export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$(kubectl ray get token " + name + ")"
+	}
+	if rayspec.EffectiveVersion(spec).Lacks(rayspec.TokenByDefault) {
+		return ""
+	}
+
+	const cure = "a client of Ray 2.61 or later needs: export RAY_AUTH_MODE=disabled"
+	if rayspec.SurelyHasNoToken(rayspec.Head(spec).RayContainer()) {
+		return "The cluster has no token, so " + cure
+	}
+	return "Unless you gave the cluster a token yourself, " + cure
 }
 
 // forwardUntilEnded looks the cluster up again, since a service may have moved to another one.

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	defaultRayVersion = "2.52.0"
+	defaultRayVersion = "2.54.0"
 	defaultGroup      = "default-group"
 	defaultCPU        = "2"
 	defaultMemory     = "4Gi"
@@ -25,11 +25,12 @@ type clusterShape struct {
 	Autoscaler     struct {
 		Version string `json:"version"`
 	} `json:"autoscaler"`
-	TLS     bool         `json:"tls"`
-	Auth    bool         `json:"auth"`
-	Head    groupShape   `json:"head"`
-	Workers []groupShape `json:"worker-groups"`
-	GKE     struct {
+	NoCPULimits bool         `json:"no-cpu-limits"`
+	TLS         bool         `json:"tls"`
+	Auth        bool         `json:"auth"`
+	Head        groupShape   `json:"head"`
+	Workers     []groupShape `json:"worker-groups"`
+	GKE         struct {
 		GCSFuse *gcsFuse `json:"gcsfuse"`
 	} `json:"gke"`
 }
@@ -55,9 +56,14 @@ func (s *clusterShape) bindImage(flags *pflag.FlagSet, defaultVersion string) {
 	flags.StringVar(&s.Image, "image", "", "The image. The default is rayproject/ray at that version.")
 }
 
+func (s *clusterShape) bindLimits(flags *pflag.FlagSet) {
+	flags.BoolVar(&s.NoCPULimits, "no-cpu-limits", false, "Request the CPUs, and set no limit on them.")
+}
+
 // bind adds the flags for a whole cluster with one worker group.
 func (s *clusterShape) bind(flags *pflag.FlagSet) {
 	s.bindImage(flags, "the one in a stock image's tag, or "+defaultRayVersion)
+	s.bindLimits(flags)
 	s.Head.bind(flags, rayv1.NodeTypeHead)
 	s.Workers = make([]groupShape, 1)
 	s.Workers[0].bind(flags, rayv1.NodeTypeWorker)

@@ -31,7 +31,7 @@ func (s *clusterShape) spec() (*rayv1.RayClusterSpec, error) {
 	}
 	spec := &rayv1.RayClusterSpec{
 		RayVersion:       s.rayVersion(),
-		HeadGroupSpec:    rayv1.HeadGroupSpec{RayStartParams: s.Head.RayStartParams, Template: head},
+		HeadGroupSpec:    rayv1.HeadGroupSpec{RayStartParams: s.Head.startParams(), Template: head},
 		WorkerGroupSpecs: workers,
 	}
 
@@ -60,7 +60,7 @@ func (s *clusterShape) workerGroups() ([]rayv1.WorkerGroupSpec, error) {
 	var groups []rayv1.WorkerGroupSpec
 	for i, shape := range shapes {
 		if i > 0 && shape.Name == "" {
-			shape.Name = "worker-group-" + strconv.Itoa(i)
+			shape.Name = unnamedGroup(i)
 		}
 		group, err := s.workerGroup(shape)
 		if err != nil {
@@ -70,6 +70,9 @@ func (s *clusterShape) workerGroups() ([]rayv1.WorkerGroupSpec, error) {
 	}
 	return groups, nil
 }
+
+// unnamedGroup names any group but the first.
+func unnamedGroup(index int) string { return "worker-group-" + strconv.Itoa(index) }
 
 func (s *clusterShape) workerGroup(g groupShape) (rayv1.WorkerGroupSpec, error) {
 	if ptr.Deref(g.Replicas, 0) < 0 {
@@ -86,7 +89,7 @@ func (s *clusterShape) workerGroup(g groupShape) (rayv1.WorkerGroupSpec, error) 
 		MinReplicas:    cmp.Or(g.MinReplicas, new(int32(0))),
 		MaxReplicas:    cmp.Or(g.MaxReplicas, new(int32(math.MaxInt32))),
 		NumOfHosts:     cmp.Or(g.NumOfHosts, 1),
-		RayStartParams: g.RayStartParams,
+		RayStartParams: g.startParams(),
 		Template:       template,
 	}, nil
 }
@@ -102,13 +105,18 @@ func (s *clusterShape) template(g groupShape, nodeType string) (corev1.PodTempla
 		}
 	}
 
+	limits := resources.DeepCopy()
+	if s.NoCPULimits {
+		delete(limits, corev1.ResourceCPU)
+	}
+
 	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 		ServiceAccountName: s.ServiceAccount,
 		NodeSelector:       g.NodeSelectors,
 		Containers: []corev1.Container{{
 			Name:      "ray-" + nodeType,
 			Image:     cmp.Or(s.Image, "rayproject/ray:"+s.rayVersion()),
-			Resources: corev1.ResourceRequirements{Requests: resources, Limits: resources.DeepCopy()},
+			Resources: corev1.ResourceRequirements{Requests: resources, Limits: limits},
 		}},
 	}}
 	if s.GKE.GCSFuse != nil {
@@ -117,6 +125,14 @@ func (s *clusterShape) template(g groupShape, nodeType string) (corev1.PodTempla
 		}
 	}
 	return template, nil
+}
+
+// startParams is never nil, because the autoscaler of a Ray before 2.45 needs the key even if it is empty.
+func (g *groupShape) startParams() map[string]string {
+	if g.RayStartParams == nil {
+		return map[string]string{}
+	}
+	return g.RayStartParams
 }
 
 // resources leaves out those of which the group wants none.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
@@ -54,12 +55,14 @@ func (s *submission) buildJob(args []string) (*rayv1.RayJob, error) {
 
 // baseJob is the job in --filename, or a job on --ray-cluster, or a job with a new cluster.
 func (s *submission) baseJob() (*rayv1.RayJob, error) {
-	hasCluster := s.file != "" || s.cluster != ""
-	if flag := firstGiven(s.shapeFlags); flag != "" && hasCluster {
-		return nil, fmt.Errorf("%s describes a new cluster, so it cannot be used with --filename or --ray-cluster", flag)
-	}
 	if s.file != "" {
+		if err := s.ignoreShapeFlags(); err != nil {
+			return nil, err
+		}
 		return s.readJob()
+	}
+	if flag := firstGiven(s.shapeFlags); flag != "" && s.cluster != "" {
+		return nil, fmt.Errorf("%s describes a new cluster, so it cannot be used with --ray-cluster", flag)
 	}
 
 	job := &rayv1.RayJob{
@@ -75,8 +78,22 @@ func (s *submission) baseJob() (*rayv1.RayJob, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.warnOfDifferences(&s.shape)
 	job.Spec.RayClusterSpec = clusterSpec
 	return job, nil
+}
+
+// ignoreShapeFlags lets scripts for KubeRay's plugin pass them beside a file. A flag that promises safety is refused.
+func (s *submission) ignoreShapeFlags() error {
+	if s.shape.TLS || s.shape.Auth {
+		return errors.New("--tls and --auth cannot be used with --filename: put tlsOptions and authOptions in the file")
+	}
+	s.shapeFlags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			s.say("Warning: --%s is ignored, because %s describes the job and its cluster", flag.Name, s.file)
+		}
+	})
+	return nil
 }
 
 func (s *submission) readJob() (*rayv1.RayJob, error) {

@@ -24,6 +24,8 @@ func (a *app) createGroupCommand() *cobra.Command {
 	}
 	command.RunE = a.connected(func(ctx context.Context, args []string) error {
 		workers.Name = args[0]
+		shape.Workers = []groupShape{workers}
+		a.warnOfDifferences(&shape)
 		edit := func(cluster *rayv1.RayCluster) error { return addGroup(cluster, shape, workers) }
 		if err := a.editCluster(ctx, clusterName, edit); err != nil {
 			return err
@@ -34,6 +36,7 @@ func (a *app) createGroupCommand() *cobra.Command {
 
 	flags := command.Flags()
 	shape.bindImage(flags, "the head's image")
+	shape.bindLimits(flags)
 	workers.bind(flags, rayv1.NodeTypeWorker)
 	workers.MinReplicas = flags.Int32("worker-min-replicas", 1, "The minimum number of replicas.")
 	workers.MaxReplicas = flags.Int32("worker-max-replicas", 10, "The maximum number of replicas.")

@@ -18,6 +18,13 @@ def test_a_group_takes_each_clusters_image():
         assert "rayVersion" not in spec
 
 
+def test_each_group_has_start_params():
+    groups = [heliostat.worker_group("a"), heliostat.worker_group("b", rayStartParams={"num-cpus": "1"})]
+    spec = heliostat.cluster("c", workers=groups)["spec"]
+    params = [group["rayStartParams"] for group in [spec["headGroupSpec"], *spec["workerGroupSpecs"]]]
+    assert params == [{}, {}, {"num-cpus": "1"}]
+
+
 def test_the_words_of_a_command_stay_words():
     words = ["echo", "a b; $(id)", "it's"]
     assert shlex.split(heliostat.job("j", words, cluster="c")["spec"]["entrypoint"]) == words

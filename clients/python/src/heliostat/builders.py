@@ -45,6 +45,8 @@ def worker_group(
     group: Manifest = {"groupName": name, "replicas": replicas, "minReplicas": min_replicas}
     if max_replicas is not None:
         group["maxReplicas"] = max_replicas
+    # The autoscaler of a Ray before 2.45 needs this key in each group, even if it is empty.
+    group["rayStartParams"] = {}
     group["template"] = _template("worker", image, cpu, memory, gpus)
     return {**group, **fields}
 
@@ -62,7 +64,7 @@ def cluster(
     **fields: Any,
 ) -> Manifest:
     """A RayCluster. `cpu` and `memory` are the head's. It needs no name if it is for `job` or `service`."""
-    spec: Manifest = {"headGroupSpec": {"template": _template("head", image, cpu, memory, gpus=0)}}
+    spec: Manifest = {"headGroupSpec": {"rayStartParams": {}, "template": _template("head", image, cpu, memory, gpus=0)}}
     if workers:
         spec["workerGroupSpecs"] = deepcopy(list(workers))
         for group in spec["workerGroupSpecs"]:
