@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,7 +24,9 @@ var clusterSpecPaths = map[string][]string{
 }
 
 // expandTemplates turns each group's computeTemplate into its Ray container's resources and its pod's tolerations.
-func expandTemplates(ctx context.Context, c *caller, namespace, plural string, body []byte) ([]byte, error) {
+func expandTemplates(
+	ctx context.Context, w http.ResponseWriter, c *caller, namespace, plural string, body []byte,
+) ([]byte, error) {
 	object, err := parseObject(body)
 	if err != nil {
 		return nil, badRequest("the body is not a JSON or YAML object")
@@ -33,11 +36,22 @@ func expandTemplates(ctx context.Context, c *caller, namespace, plural string, b
 	workers, _ := spec["workerGroupSpecs"].([]any)
 	for _, item := range append([]any{spec["headGroupSpec"]}, workers...) {
 		group, _ := item.(map[string]any)
+		warnOfSidecars(w, group)
 		if err := expandGroup(ctx, c, namespace, group); err != nil {
 			return nil, err
 		}
 	}
 	return json.Marshal(object)
+}
+
+// warnOfSidecars says that they keep their size. Giving each the template's would count its GPUs several times.
+func warnOfSidecars(w http.ResponseWriter, group map[string]any) {
+	name, _ := group[templateField].(string)
+	containers, _ := mappingAt(group, "template", "spec")["containers"].([]any)
+	if name != "" && len(containers) > 1 {
+		warn(w, "the compute template %q sizes only the first container, where KubeRay sizes all: "+
+			"give the others resources of their own", name)
+	}
 }
 
 func parseObject(body []byte) (map[string]any, error) {

@@ -115,7 +115,7 @@ func (s *server) rayObjects(w http.ResponseWriter, request *http.Request, c *cal
 	if path != nil && writesWhole && bytes.Contains(body, []byte(templateField)) {
 		namespace := path[1]
 		plural := path[2]
-		body, err = expandTemplates(request.Context(), c, namespace, plural, body)
+		body, err = expandTemplates(request.Context(), w, c, namespace, plural, body)
 		if err != nil {
 			return err
 		}

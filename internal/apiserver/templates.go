@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -156,9 +157,12 @@ func createTemplate(w http.ResponseWriter, request *http.Request, c *caller) err
 	if err != nil {
 		return err
 	}
-	t, err := parseTemplate(body)
+	t, unknown, err := parseTemplate(body)
 	if err != nil {
 		return badRequest("the body is not a valid compute template: %v", err)
+	}
+	for _, field := range unknown {
+		warn(w, "%q is unknown or has an unknown field, which is ignored", field)
 	}
 
 	namespace := request.PathValue("namespace")
@@ -173,28 +177,30 @@ func createTemplate(w http.ResponseWriter, request *http.Request, c *caller) err
 	return reply(w, t)
 }
 
-// parseTemplate refuses unknown fields. It takes both gpuAccelerator and gpu_accelerator, as the gRPC gateway does.
-func parseTemplate(body []byte) (*computeTemplate, error) {
+// parseTemplate takes both gpuAccelerator and gpu_accelerator, as the gRPC gateway does. It also lists the fields that
+// it has ignored in whole or in part, since clients of KubeRay's API server send some that no template has.
+func parseTemplate(body []byte) (*computeTemplate, []string, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(body, &fields); err != nil {
-		return nil, err
-	}
-
-	// The decoder ignores case, so the two spellings differ only in their underscores.
-	respelt := map[string]json.RawMessage{}
-	for key, value := range fields {
-		respelt[strings.ReplaceAll(key, "_", "")] = value
-	}
-	text, err := json.Marshal(respelt)
-	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	t := &computeTemplate{}
-	if err := yaml.UnmarshalStrict(text, t); err != nil {
-		return nil, err
+	var unknown []string
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		// The decoder ignores case, so the two spellings differ only in their underscores.
+		text, err := json.Marshal(map[string]json.RawMessage{strings.ReplaceAll(key, "_", ""): fields[key]})
+		if err != nil {
+			return nil, nil, err
+		}
+		if err := yaml.Unmarshal(text, t); err != nil {
+			return nil, nil, err
+		}
+		if yaml.UnmarshalStrict(text, &computeTemplate{}) != nil {
+			unknown = append(unknown, key)
+		}
 	}
-	return t, nil
+	return t, unknown, nil
 }
 
 var memoryUnits = []string{"Ki", "Mi", "Gi", "Ti", "k", "M", "G", "T"}
