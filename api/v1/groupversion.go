@@ -13,6 +13,14 @@ import (
 // GroupVersion is the API group and version of every kind in this package.
 var GroupVersion = schema.GroupVersion{Group: "ray.io", Version: "v1"}
 
+// SchemeGroupVersion is GroupVersion, under the name that generated clients use.
+var SchemeGroupVersion = GroupVersion
+
+// Resource qualifies a resource's name, such as "rayclusters", with this API's group.
+func Resource(resource string) schema.GroupResource {
+	return GroupVersion.WithResource(resource).GroupResource()
+}
+
 // The kinds of this API.
 const (
 	KindRayCluster = "RayCluster"
