@@ -13,6 +13,7 @@ image:
   tag: ""
   pullPolicy: IfNotPresent
 # Set this instead of image.repository if you want to keep a KubeRay values file unchanged.
+# Once set, it also replaces an image.repository that lacks the word heliostat, such as a mirror of KubeRay's image.
 heliostatImage: heliostat.local/operator
 imagePullSecrets: []
 operatorCommand: /manager
@@ -51,6 +52,7 @@ readinessProbe: {timeoutSeconds: 5, periodSeconds: 2}
 
 serviceAccount:
   create: true
+  # Empty means the release's full name, or the account `default` if create is false.
   name: kuberay-operator
 service:
   type: ClusterIP

@@ -1,9 +1,11 @@
-# A values file written for KubeRay's chart of this name works here unchanged.
+# A values file written for KubeRay's chart of this name works here. docs/migrating.md lists the differences.
 
 # The cluster's image. The containers that the operator adds use it too. A group can name another image.
 image:
   repository: rayproject/ray
-  tag: 2.52.0
+  # Empty means 2.54.0, but `helm upgrade` leaves a cluster that runs 2.52.0 on that version.
+  # Name a tag if your tool renders the chart with `helm template`, as Argo CD does.
+  tag: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 

@@ -2,12 +2,30 @@
 {{- default .Chart.Name .Values.nameOverride | trunc 63 | trimSuffix "-" -}}
 {{- end -}}
 
+{{/* A name that the release's own has in it is not repeated, unless the release's Deployment already repeats it. */}}
 {{- define "heliostat.fullname" -}}
-{{- default (printf "%s-%s" .Release.Name (include "heliostat.name" .)) .Values.fullnameOverride | trunc 63 | trimSuffix "-" -}}
+{{- $name := include "heliostat.name" . -}}
+{{- $long := printf "%s-%s" .Release.Name $name | trunc 63 | trimSuffix "-" -}}
+{{- if .Values.fullnameOverride -}}
+{{- .Values.fullnameOverride | trunc 63 | trimSuffix "-" -}}
+{{- else if not (contains $name .Release.Name) -}}
+{{- $long -}}
+{{- else if and .Release.IsUpgrade (lookup "apps/v1" "Deployment" .Release.Namespace $long) -}}
+{{- $long -}}
+{{- else -}}
+{{- .Release.Name -}}
+{{- end -}}
 {{- end -}}
 
+{{/* An account that is neither made nor named here is `default`, unless the Deployment already runs under the full name. */}}
 {{- define "heliostat.account" -}}
-{{- default (include "heliostat.fullname" .) .Values.serviceAccount.name -}}
+{{- $fullname := include "heliostat.fullname" . -}}
+{{- if or .Values.serviceAccount.name .Values.serviceAccount.create -}}
+{{- .Values.serviceAccount.name | default $fullname -}}
+{{- else -}}
+{{- $running := and .Release.IsUpgrade (lookup "apps/v1" "Deployment" .Release.Namespace $fullname) | default dict -}}
+{{- ternary $fullname "default" (eq $fullname (dig "spec" "template" "spec" "serviceAccountName" "" $running)) -}}
+{{- end -}}
 {{- end -}}
 
 {{- define "heliostat.selector" -}}
@@ -26,11 +44,15 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- .Values.watchNamespace | default (ternary (list .Release.Namespace) (list) .Values.singleNamespaceInstall) | join "," -}}
 {{- end -}}
 
-{{/* Our image in place of KubeRay's, under whichever registry that is named. */}}
+{{/* Our image in place of KubeRay's. A mirror of that can have any name, so to set heliostatImage is to say that it is one. */}}
 {{- define "heliostat.image" -}}
 {{- $repository := .Values.image.repository | default "" -}}
 {{- $tag := .Values.image.tag | default "" | toString -}}
-{{- if or (regexMatch "(^|/)kuberay/operator$" $repository) (and (not $repository) (regexMatch "^(v[01]\\.|nightly|latest)" $tag)) -}}
+{{- $isKubeRays := regexMatch "(^|/)kuberay/operator$" $repository -}}
+{{- $hasKubeRaysTag := and (not $repository) (regexMatch "^(v[01]\\.|nightly|latest)" $tag) -}}
+{{- $isOurs := or (not $repository) (eq $repository .Values.heliostatImage) (contains "heliostat" $repository) -}}
+{{- $isMirror := and (not $isOurs) (ne .Values.heliostatImage "heliostat.local/operator") -}}
+{{- if or $isKubeRays $hasKubeRaysTag $isMirror -}}
 {{- $repository = "" -}}
 {{- $tag = "" -}}
 {{- end -}}

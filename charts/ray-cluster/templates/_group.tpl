@@ -18,8 +18,16 @@
 {{- toJson $texts }}
 {{- end -}}
 
+{{/* A cluster that runs the former default keeps it: new workers could not join a head of another version. */}}
+{{- define "ray-cluster.defaultTag" -}}
+{{- $running := and .Release.IsUpgrade (lookup "ray.io/v1" "RayCluster" .Release.Namespace (include "ray-cluster.fullname" .)) | default dict }}
+{{- ternary "2.52.0" "2.54.0" (regexMatch `"image":"[^"]+:2\.52\.0"` (toJson $running.spec)) }}
+{{- end -}}
+
 {{- define "ray-cluster.image" -}}
-{{- merge (deepCopy (.group.image | default dict)) .root.Values.image | toJson }}
+{{- $image := merge (deepCopy (.group.image | default dict)) .root.Values.image }}
+{{- if not $image.tag }}{{ $_ := set $image "tag" (include "ray-cluster.defaultTag" .root) }}{{ end }}
+{{- toJson $image }}
 {{- end -}}
 
 {{/* What the head and a worker group have in common, as JSON. */}}
@@ -49,12 +57,25 @@
 {{- toJson $spec }}
 {{- end -}}
 
+{{/* KubeRay's chart gives smallGroup a log volume. Here it gets one if it mounts it, so that no running pod changes. */}}
+{{- define "ray-cluster.addLogVolume" -}}
+{{- $mounters := pick . "volumeMounts" "sidecarContainers" "initContainers" }}
+{{- if and (not .volumes) (not (.podSpec | default dict).volumes) (contains `"name":"log-volume"` (toJson $mounters)) }}
+{{- $_ := set . "volumes" (list (dict "name" "log-volume" "emptyDir" dict)) }}
+{{- if not .volumeMounts }}{{ $_ := set . "volumeMounts" (list (dict "name" "log-volume" "mountPath" "/tmp/ray")) }}{{ end }}
+{{- end }}
+{{- end -}}
+
 {{- define "ray-cluster.workers" -}}
-{{- $spec := include "ray-cluster.group" (dict "root" .root "group" .group "container" "ray-worker") | fromJson }}
+{{- $group := deepCopy .group }}
+{{- if eq .name "smallGroup" }}{{ include "ray-cluster.addLogVolume" $group }}{{ end }}
+{{- $spec := include "ray-cluster.group" (dict "root" .root "group" $group "container" "ray-worker") | fromJson }}
 {{- $_ := merge $spec (dict "groupName" .name "minReplicas" 0 "maxReplicas" 2147483647 "numOfHosts" 1) }}
 {{- range $from, $to := dict "replicas" "" "minReplicas" "" "maxReplicas" "" "numOfHosts" "" "drainTimeoutSeconds" "" "idleTimeoutSeconds" "" "autoscalerPriority" "priority" }}
 {{- if not (kindIs "invalid" (index $.group $from)) }}{{ $_ := set $spec ($to | default $from) (index $.group $from | int) }}{{ end }}
 {{- end }}
+{{- /* KubeRay's chart reads a maximum of 0 as none. Below a minimum, it can mean nothing else. */}}
+{{- if and (eq (int $spec.maxReplicas) 0) (gt (int $spec.minReplicas) 0) }}{{ $_ := set $spec "maxReplicas" 2147483647 }}{{ end }}
 {{- include "ray-cluster.copy" (dict "from" .group "to" $spec "keys" "suspend") }}
 {{- toJson $spec }}
 {{- end -}}
