@@ -82,17 +82,18 @@ func anyNamesake(client.Object) bool { return true }
 // otherSubdomains lists the subdomains that templates ask for, and that webhooks have given to workers.
 func (f Facts) otherSubdomains() []string {
 	b := f.Builder
-	if b.Posture.Address == "" {
-		return nil
-	}
+	podsHaveNames := b.Posture.Address != ""
 	subdomains := sets.New[string]()
 	for _, group := range f.validGroups() {
-		if !group.IsHead() {
+		if podsHaveNames && !group.IsHead() {
 			subdomains.Insert(group.Template.Spec.Subdomain)
+		}
+		if group.Hosts() > 1 && group.UsesTPUs() {
+			subdomains.Insert(b.TPUSubdomain())
 		}
 	}
 	for _, pod := range f.Pods {
-		if !podstate.IsHead(pod) {
+		if podsHaveNames && !podstate.IsHead(pod) {
 			subdomains.Insert(pod.Spec.Subdomain)
 		}
 	}

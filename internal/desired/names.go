@@ -96,6 +96,10 @@ func (b Builder) HeadNamingServiceName() string { return b.Cluster.Name + "-head
 // WorkerServiceName is the name of the headless Service of the workers, and their usual subdomain.
 func (b Builder) WorkerServiceName() string { return b.Cluster.Name + "-headless" }
 
+// TPUSubdomain is the subdomain that GKE's webhook gives to the hosts of a TPU slice. It is WorkerServiceName,
+// shortened if the cluster's name has over 41 characters.
+func (b Builder) TPUSubdomain() string { return tail(b.WorkerServiceName()) }
+
 // serviceFQDN is the full DNS name of a Service in the cluster's namespace.
 func (b Builder) serviceFQDN(service string) string {
 	return service + "." + b.Cluster.Namespace + ".svc." + b.Config.ClusterDomain

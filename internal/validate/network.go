@@ -18,6 +18,7 @@ func (c *checker) network() {
 	c.openReplicaPorts()
 	for _, group := range rayspec.Groups(c.spec) {
 		c.hostNetwork(group)
+		c.tpuLabel(group)
 	}
 }
 
@@ -67,5 +68,14 @@ func (c *checker) fixedHeadService(path *field.Path, cluster *rayv1.RayClusterSp
 		c.Warnings.add(path.Child("headGroupSpec"),
 			"gives the head or its Service a fixed name, address or node port, so no run can start while an earlier "+
 				"run's cluster exists: remove it, or have each cluster deleted before the next tick")
+	}
+}
+
+// tpuLabel warns of a label that hides TPU pods from GKE's webhook, which gives each its place in the slice.
+func (c *checker) tpuLabel(group rayspec.Group) {
+	name := group.Template.Labels[rayv1.LabelAppName]
+	if group.UsesTPUs() && name != "" && name != rayv1.AppName {
+		c.Warnings.add(group.Path.Child("template", "metadata", "labels").Key(rayv1.LabelAppName),
+			"is not %s, so GKE's TPU webhook skips these pods: remove it", rayv1.AppName)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -117,4 +118,15 @@ func TestIstioWithoutTheModeForMeshes(t *testing.T) {
 		"another head Service":    warnings(fixture.DashboardNodePort(0), "spec.serviceMesh"),
 		"in the mode":             warnings(together(fixture.DashboardNodePort(0), fixture.Mesh)),
 	}, inject)
+}
+
+func TestTPUPodsKeepTheLabelThatGKESelects(t *testing.T) {
+	rename := func(c *cluster) { fixture.Workers(c).Template.Labels = texts{rayv1.LabelAppName: "mine"} }
+	tpus := func(c *cluster) {
+		fixture.WorkerContainer(c).Resources.Limits["google.com/tpu"] = resource.MustParse("4")
+	}
+	checkResults(t, map[string]checkCase{
+		"no TPUs": warnings(rename),
+		"TPUs":    warnings(together(rename, tpus), group+".template.metadata.labels[app.kubernetes.io/name]"),
+	})
 }
