@@ -19,7 +19,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
+.PHONY: help build image release generate verify lint test simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -112,6 +112,10 @@ e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
 e2e-matrix: test-kubernetes lab-deploy bin/e2e.test ## Run a few real-Ray tests on each of RAY_VERSIONS, after test-kubernetes (root)
 	@$(LAB_SH) ray $(RAY_VERSIONS)
 	export RAY_VERSIONS='$(RAY_VERSIONS)'; $(RUN_E2E) '^TestMatrix'
+
+e2e-ipv6: export LAB_IPV6 := true
+e2e-ipv6: lab-deploy bin/e2e.test ## Restart the lab with IPv6 only, and run the real-Ray test for that (root)
+	$(RUN_E2E) '^TestIPv6Only$$'
 
 e2e-smoke: lab-deploy bin/e2e.test ## Run one short real-Ray test (root)
 	$(RUN_E2E) '^TestSmoke$$'

@@ -8,12 +8,22 @@ network() {
   # Service addresses need a route before kube-proxy can rewrite them; this one ends at a dead veth.
   # There is no default route: anything else fails at once as unreachable.
   inside ip link add node0 type veth peer name void0
-  inside ip addr add $NODE_IP/24 dev node0
   inside ip link set node0 up; inside ip link set void0 up
+  if [ "$IPV6" = true ]; then ipv6_addresses; else ipv4_addresses; fi
   inside ip route add $SERVICE_CIDR dev node0
+}
+
+ipv4_addresses() {
+  inside ip addr add $NODE_IP/24 dev node0
   # Addresses for pods that are only simulated: a mock that listens on all interfaces answers for each.
   inside ip route add local 10.201.0.0/16 dev lo
   inside sysctl -qw net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1
+}
+
+# Loopback is then the only IPv4 address of the node, and of every pod.
+ipv6_addresses() {
+  inside ip addr add $NODE_IP/64 dev node0 nodad
+  inside sysctl -qw net.ipv6.conf.all.forwarding=1 net.ipv6.conf.default.accept_dad=0 net.bridge.bridge-nf-call-ip6tables=1
 }
 
 control_plane() {
@@ -24,7 +34,7 @@ control_plane() {
     -addext "subjectAltName=IP:$NODE_IP,IP:$API_IP,IP:127.0.0.1,DNS:kubernetes.default,DNS:kubernetes.default.svc" \
     -keyout admin.key -out admin.crt 2>/dev/null
   openssl genrsa -out sa.key 2048 2>/dev/null
-  kubectl config set-cluster lab --server=https://$NODE_IP:6443 --certificate-authority=ca.crt --embed-certs >/dev/null
+  kubectl config set-cluster lab --server="https://$NODE_HOST:6443" --certificate-authority=ca.crt --embed-certs >/dev/null
   kubectl config set-credentials admin --client-certificate=admin.crt --client-key=admin.key --embed-certs >/dev/null
   kubectl config set-context lab --cluster=lab --user=admin >/dev/null
   kubectl config use-context lab >/dev/null

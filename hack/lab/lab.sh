@@ -24,6 +24,14 @@ RAY_ALIASES=${RAY_ALIASES:-"2.9.0 2.51.0 2.52.0 2.55.0"}
 CPU_LIMITS=${LAB_CPU_LIMITS:-true}
 STATE=$LAB/state-$NS
 NODE_IP=10.200.0.1 API_IP=10.96.0.1 POD_CIDR=10.244.0.0/16 SERVICE_CIDR=10.96.0.0/16
+# NODE_HOST is the node's address as a URL writes it. A running lab whose SETTINGS differ is started anew.
+NODE_HOST=$NODE_IP ANY_ADDRESS=0.0.0.0 SETTINGS=$DOMAIN
+# true gives the node, the pods and the Services IPv6 addresses only.
+IPV6=${LAB_IPV6:-false}
+if [ "$IPV6" = true ]; then
+  NODE_IP=fd00:200::1 API_IP=fd00:96::1 POD_CIDR=fd00:244::/64 SERVICE_CIDR=fd00:96::/112
+  NODE_HOST="[$NODE_IP]" ANY_ADDRESS=:: SETTINGS="$DOMAIN ipv6"
+fi
 # Nothing of the user's own kubectl or Helm set-up is read or written.
 unset "${!HELM_@}"
 export PATH=$LAB/k8s/bin:$PATH:/usr/sbin:/sbin KUBECONFIG=$STATE/kubeconfig KUBECACHEDIR=$STATE/kubectl-cache
@@ -60,7 +68,7 @@ check() {
 
 up() {
   local shape=${1:-node}
-  if [ "$(cat "$STATE/shape" 2>/dev/null)" = "$shape $DOMAIN" ] && inside kubectl get --raw /readyz >/dev/null 2>&1; then
+  if [ "$(cat "$STATE/shape" 2>/dev/null)" = "$shape $SETTINGS" ] && inside kubectl get --raw /readyz >/dev/null 2>&1; then
     return
   fi
   down
@@ -70,7 +78,7 @@ up() {
   say "starting the control plane"
   network; control_plane
   if [ "$shape" != api ]; then say "starting the node"; node; fi
-  echo "$shape $DOMAIN" >"$STATE/shape"
+  echo "$shape $SETTINGS" >"$STATE/shape"
 }
 
 run() { # CMD...: in a mount namespace of its own, so that it resolves names as a pod does

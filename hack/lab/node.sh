@@ -36,7 +36,7 @@ node() {
   mkdir cni
   cat >cni/10-lab.conflist <<-END
 	{"cniVersion":"0.4.0","name":"lab","plugins":[{"type":"bridge","bridge":"cni0","isGateway":true,"hairpinMode":true,
-	 "ipam":{"type":"host-local","dataDir":"$STATE/ipam","subnet":"$POD_CIDR","routes":[{"dst":"0.0.0.0/0"}]}}]}
+	 "ipam":{"type":"host-local","dataDir":"$STATE/ipam","subnet":"$POD_CIDR","routes":[{"dst":"$ANY_ADDRESS/0"}]}}]}
 	END
   # restrict_oom_score_adj and KubeletInUserNamespace: the rootless settings, for a root without CAP_SYS_RESOURCE.
   cat >containerd.toml <<-END
@@ -65,7 +65,7 @@ node() {
 	authentication: {x509: {clientCAFile: $STATE/ca.crt}}
 	cgroupDriver: cgroupfs
 	clusterDomain: $DOMAIN
-	clusterDNS: [$NODE_IP]
+	clusterDNS: ["$NODE_IP"]
 	resolvConf: $STATE/resolv.conf
 	podLogsDir: $STATE/pods
 	failSwapOn: false

@@ -95,6 +95,7 @@ func TestEnvironment(t *testing.T) {
 		"ENABLE_INIT_CONTAINER_INJECTION":        "False",
 		"ENABLE_WEBHOOKS":                        "True",
 		"CLUSTER_DOMAIN":                         "example.org",
+		"KUBERNETES_SERVICE_HOST":                "fd00::1",
 		"RAYCLUSTER_DEFAULT_REQUEUE_SECONDS_ENV": "7",
 		"RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS":    "-1",
 	})
@@ -103,6 +104,7 @@ func TestEnvironment(t *testing.T) {
 	want.LoginShell = true
 	want.InjectInitContainer = false
 	want.ClusterDomain = "example.org"
+	want.IPv6 = true
 	want.ClusterRecheck = 7 * time.Second
 	assert.Equal(t, want, c.Environment)
 }

@@ -10,8 +10,10 @@ import (
 // Environment holds the settings that environment variables give.
 type Environment struct {
 	// OwnNamespace is the namespace of the operator's pod, or empty if POD_NAMESPACE is not set.
-	OwnNamespace   string
-	ClusterDomain  string
+	OwnNamespace  string
+	ClusterDomain string
+	// IPv6 means that Kubernetes' first address family is IPv6, as the address of its own Service shows.
+	IPv6           bool
 	EnableWebhooks bool
 	// WebhookConfiguration names the ValidatingWebhookConfiguration to make a certificate for.
 	WebhookConfiguration  string
@@ -49,6 +51,7 @@ func readEnvironment(getenv func(string) string) Environment {
 	return Environment{
 		OwnNamespace:          getenv("POD_NAMESPACE"),
 		ClusterDomain:         cmp.Or(getenv("CLUSTER_DOMAIN"), "cluster.local"),
+		IPv6:                  strings.Contains(getenv("KUBERNETES_SERVICE_HOST"), ":"),
 		EnableWebhooks:        getenv("ENABLE_WEBHOOKS") == "true",
 		WebhookConfiguration:  getenv("WEBHOOK_CONFIGURATION"),
 		InjectInitContainer:   onByDefault("ENABLE_INIT_CONTAINER_INJECTION"),

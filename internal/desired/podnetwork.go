@@ -28,3 +28,13 @@ func addMetricsPort(pod *corev1.PodSpec, group rayspec.Group) {
 	ray := &pod.Containers[0]
 	ray.Ports = append(ray.Ports, corev1.ContainerPort{Name: rayspec.MetricsPort.Name, ContainerPort: number})
 }
+
+// dashboardHost is the value of --dashboard-host. An empty one makes the dashboard listen on both families, whereas
+// "::" would close 127.0.0.1, where the pod's other containers call it.
+func (b Builder) dashboardHost() string {
+	own := b.Cluster.Spec.HeadGroupSpec.RayStartParams[rayspec.ParamDashboardHost]
+	if rayspec.ListensOnIPv6(&b.Cluster.Spec, b.Config) && rayspec.MeansEveryAddress(own) {
+		return ""
+	}
+	return cmp.Or(own, rayspec.AnyIPv4)
+}

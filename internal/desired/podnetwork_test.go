@@ -101,3 +101,22 @@ func TestSubmitterOnItsNodesNetworkFindsTheHead(t *testing.T) {
 	pod := job.Submitter(job.Cluster(), rayspec.Posture{}).Spec.Template.Spec
 	assert.Equal(t, corev1.DNSClusterFirstWithHostNet, pod.DNSPolicy)
 }
+
+func TestDashboardListensOnIPv6WhereKubernetesUsesIt(t *testing.T) {
+	older := func(c *rayv1.RayCluster) { fixture.HeadContainer(c).Image = "rayproject/ray:2.39.0" }
+	for name, test := range map[string]struct {
+		edit fixture.Edit
+		want string
+	}{
+		"default":       {edit: fixture.HeadFlag("dashboard-host", ""), want: "--dashboard-host= "},
+		"every address": {edit: fixture.HeadFlag("dashboard-host", "0.0.0.0"), want: "--dashboard-host= "},
+		"loopback":      {edit: fixture.HeadFlag("dashboard-host", "127.0.0.1"), want: "--dashboard-host=127.0.0.1 "},
+		"an older Ray":  {edit: older, want: "--dashboard-host=0.0.0.0 "},
+	} {
+		b := builder(test.edit)
+		hash := b.SpecHash(headOf(b))
+		b.Config.IPv6 = true
+		assert.Contains(t, headPod(b).Spec.Containers[0].Args[0], test.want, name)
+		assert.Equal(t, hash, b.SpecHash(headOf(b)), name)
+	}
+}

@@ -39,7 +39,7 @@ func (b Builder) gcsAddress() string { return b.headNodeName() + ":" + b.gcsPort
 func (b Builder) startParams(group rayspec.Group, node nodeAddress) map[string]string {
 	params := overlay(group.Params, map[string]string{"block": "true"})
 	if group.IsHead() {
-		setDefault(params, "dashboard-host", "0.0.0.0")
+		params[rayspec.ParamDashboardHost] = b.dashboardHost()
 		if rayspec.Autoscaling(&b.Cluster.Spec) {
 			params["no-monitor"] = "true"
 		}

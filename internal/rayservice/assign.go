@@ -50,6 +50,9 @@ func (s *snapshot) withListeners(m *member, serveConfig string) string {
 	if !recorded {
 		return serveConfig
 	}
+	if rayspec.ListensOnIPv6(&m.Spec, s.build.Config) {
+		serveConfig = rayspec.WithIPv6Host(serveConfig)
+	}
 	return rayspec.WithServePorts(serveConfig, ports)
 }
 

@@ -67,3 +67,10 @@ func TestJoiningAMeshTakesANewCluster(t *testing.T) {
 	status := planService(snapshotOf(2, fixture.OnCluster(fixture.Mesh)).with(madeFrom("old"), nil), nil).status
 	assert.Equal(t, "a change to spec.rayClusterConfig.serviceMesh", status.Upgrade.Cause)
 }
+
+func TestServeListensOnIPv6WhereKubernetesUsesIt(t *testing.T) {
+	s := snapshotOf(1)
+	s.build.Config.IPv6 = true
+	assert.Contains(t, planOrders(s.with(madeFrom("old"), nil))["old"].Config, `"http_options":{"host":"::"}`)
+	assert.NotContains(t, planOrders(snapshotOf(1).with(madeFrom("old"), nil))["old"].Config, "http_options")
+}

@@ -61,3 +61,9 @@ func TestWithServePorts(t *testing.T) {
 	assert.Equal(t, `{"a": 1}`, WithServePorts(`{"a": 1}`, ServePorts{HTTP: 8000, GRPC: 9000}))
 	assert.Equal(t, `{"grpc_options":{"port":9002}}`, WithServePorts(`{}`, ServePorts{HTTP: 8000, GRPC: 9002}))
 }
+
+func TestWithIPv6Host(t *testing.T) {
+	assert.Equal(t, `{"http_options":{"host":"::"}}`, WithIPv6Host(`{}`))
+	assert.Equal(t, `{"http_options":{"host":"::"}}`, WithIPv6Host(`{"http_options":{"host":"0.0.0.0"}}`))
+	assert.Equal(t, `{"http_options":{"host":"::1"}}`, WithIPv6Host(`{"http_options":{"host":"::1"}}`))
+}

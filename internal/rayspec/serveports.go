@@ -104,6 +104,7 @@ type proxyOptions struct {
 }
 
 type listenerOptions struct {
+	Host      string          `json:"host"`
 	Port      json.RawMessage `json:"port"`
 	Servicers []any           `json:"grpc_servicer_functions"`
 }

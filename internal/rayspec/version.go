@@ -26,6 +26,8 @@ const (
 	// KeyValueLabels is `--labels=k=v`. An older Ray takes only JSON.
 	KeyValueLabels      Feature = "2.45"
 	DefaultAutoscalerV2 Feature = "2.48"
+	// IPv6 has been run with Ray 2.54 only.
+	IPv6 Feature = "2.51"
 	// AutoscalerReadsRequests is an autoscaler that counts a group's CPU request, or its field resources.
 	// Ray 2.39 reads only limits and num-cpus. The versions between the two have not been checked.
 	AutoscalerReadsRequests Feature = "2.52"

@@ -16,6 +16,7 @@ func (c *checker) network() {
 	c.ports()
 	c.serviceMesh()
 	c.openReplicaPorts()
+	c.ipv6()
 	for _, group := range rayspec.Groups(c.spec) {
 		c.hostNetwork(group)
 		c.tpuLabel(group)
@@ -77,5 +78,21 @@ func (c *checker) tpuLabel(group rayspec.Group) {
 	if group.UsesTPUs() && name != "" && name != rayv1.AppName {
 		c.Warnings.add(group.Path.Child("template", "metadata", "labels").Key(rayv1.LabelAppName),
 			"is not %s, so GKE's TPU webhook skips these pods: remove it", rayv1.AppName)
+	}
+}
+
+func (c *checker) ipv6() {
+	if !c.config.IPv6 {
+		return
+	}
+	head := rayspec.Head(c.spec)
+	host := head.Flag(rayspec.ParamDashboardHost)
+	switch {
+	case !rayspec.ListensOnIPv6(c.spec, c.config):
+		c.Warnings.add(specPath.Child("rayVersion"),
+			"is not known to work with IPv6, which this Kubernetes uses: use Ray %s or later", rayspec.IPv6)
+	case head.StartsRayItself() && host == rayspec.AnyIPv4:
+		c.Warnings.add(head.Path.Child("template", "spec", "containers").Index(0).Child("command"),
+			"has the dashboard listen on IPv4 only, and this Kubernetes uses IPv6: write --dashboard-host= with no value")
 	}
 }

@@ -130,3 +130,16 @@ func TestTPUPodsKeepTheLabelThatGKESelects(t *testing.T) {
 		"TPUs":    warnings(together(rename, tpus), group+".template.metadata.labels[app.kubernetes.io/name]"),
 	})
 }
+
+func TestIPv6(t *testing.T) {
+	cfg := config.Default()
+	cfg.IPv6 = true
+	older := func(c *cluster) { fixture.HeadContainer(c).Image = "rayproject/ray:2.39.0" }
+	ownStart := func(c *cluster) {
+		fixture.HeadContainer(c).Args = []string{"ray start --head --dashboard-host 0.0.0.0"}
+	}
+
+	assert.Empty(t, Cluster(fixture.Cluster(fixture.HeadFlag("dashboard-host", "0.0.0.0")), cfg).Warnings)
+	assert.Contains(t, Cluster(fixture.Cluster(older), cfg).Warnings.String(), "IPv6")
+	assert.Contains(t, Cluster(fixture.Cluster(ownStart), cfg).Warnings.String(), "IPv4 only")
+}

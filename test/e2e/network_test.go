@@ -6,12 +6,14 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/test/fixture"
@@ -91,4 +93,28 @@ func (l lab) requireJobOnCluster() {
 	l.Create(job)
 	_, ended := l.AwaitEnd(job.Name)
 	require.Equal(l.T, rayv1.JobComplete, ended.Status.JobDeploymentStatus, ended.Status.Message)
+}
+
+// TestIPv6Only needs a lab that was started with LAB_IPV6=true.
+func TestIPv6Only(t *testing.T) {
+	kubernetes := &corev1.Service{}
+	require.NoError(t, admin.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "kubernetes"}, kubernetes))
+	if !strings.Contains(kubernetes.Spec.ClusterIP, ":") {
+		t.Skip("this lab has IPv4: use `make e2e-ipv6`")
+	}
+
+	t.Run("service and job", func(t *testing.T) {
+		l := newLab(t, nil)
+		l.createService(fixture.OnCluster(fixture.HeadFlag("dashboard-host", "0.0.0.0")))
+		l.AwaitServing()
+		l.AwaitService(func(status *rayv1.RayServiceStatus) bool { return status.NumServeEndpoints == 2 })
+		l.awaitAnswer(l.clusterIP("s-serve-svc"), "8000", "/", "a1")
+		l.requireJobOnCluster()
+	})
+	t.Run("TLS and the autoscaler", func(t *testing.T) {
+		l := newLab(t, nil)
+		l.CreateCluster(headRunsNoTasks, autoscaled(rayv1.AutoscalerV2), fixture.TLS)
+		l.AwaitReady()
+		l.requireTaskOnWorker()
+	})
 }
