@@ -14,6 +14,8 @@ import (
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/heliostat/heliostat/internal/yamlerror"
 )
 
 const (
@@ -28,7 +30,7 @@ func readFile(path string) (File, error) {
 	}
 	file, err := parseFile(text)
 	if err != nil {
-		return File{}, fmt.Errorf("config file %s: %w", path, err)
+		return File{}, fmt.Errorf("config file %s: %w", path, yamlerror.Explain(string(text), err))
 	}
 	return file, nil
 }

@@ -17,6 +17,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/validate"
+	"github.com/heliostat/heliostat/internal/yamlerror"
 )
 
 // Document is one object of a file.
@@ -54,7 +55,7 @@ func Read(file io.Reader) ([]Document, error) {
 			return documents, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", number, err)
+			return nil, fmt.Errorf("document %d: %w", number, yamlerror.Explain(text, err))
 		}
 		documents = append(documents, found...)
 	}

@@ -3,6 +3,7 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/yamlerror"
 )
 
 // clusterCreation is one `create cluster`.
@@ -80,6 +82,9 @@ func (c *clusterCreation) build(name string) (*rayv1.RayCluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	if name == "" && shape.Name == "" {
+		return nil, errors.New("the cluster has no name: give one after `create cluster`, or as name in --file")
+	}
 	spec, err := shape.spec()
 	if err != nil {
 		return nil, err
@@ -112,7 +117,7 @@ func (c *clusterCreation) chosenShape() (*clusterShape, error) {
 	}
 	shape := &clusterShape{}
 	if err := yaml.UnmarshalStrict(text, shape); err != nil {
-		return nil, fmt.Errorf("%s: %w", c.file, err)
+		return nil, fmt.Errorf("%s: %w", c.file, yamlerror.Explain(string(text), err))
 	}
 	return shape, nil
 }

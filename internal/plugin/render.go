@@ -82,7 +82,7 @@ func (a *app) renderFiles(paths []string, settings *config.Config) ([]client.Obj
 			}
 			anyFault = anyFault || faults > 0
 			if !anyFault {
-				objects = append(objects, render.Objects(document.Object, settings)...)
+				objects = append(objects, a.renderDocument(document, settings)...)
 			}
 		}
 	}
@@ -94,6 +94,14 @@ func (a *app) renderFiles(paths []string, settings *config.Config) ([]client.Obj
 		return nil, exitFailed
 	}
 	return objects, nil
+}
+
+func (a *app) renderDocument(document manifest.Document, settings *config.Config) []client.Object {
+	objects := render.Objects(document.Object, settings)
+	if len(objects) == 0 {
+		a.say("%s %s is valid. What it becomes depends on the cluster that it runs on.", document.Kind, document.Name)
+	}
+	return objects
 }
 
 // reviewDocument prints a document's warnings and faults, and counts the faults.
