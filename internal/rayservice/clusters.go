@@ -33,10 +33,12 @@ func (s *snapshot) newCluster(name string) *rayv1.RayCluster {
 		cluster.Spec.HeadGroupSpec.Template.Name = ""
 	}
 
-	// In an incremental upgrade, the autoscaler grows the new cluster with its capacity.
+	// In an incremental upgrade, the autoscaler grows the new cluster with its capacity. The minimum is spelt out,
+	// because KAI schedules nothing while replicas is below it.
 	if s.incremental() && s.active != nil {
-		for i := range cluster.Spec.WorkerGroupSpecs {
-			cluster.Spec.WorkerGroupSpecs[i].Replicas = nil
+		for _, group := range rayspec.Workers(&cluster.Spec) {
+			least, _ := group.Bounds()
+			group.Worker.Replicas = new(int32(least))
 		}
 	}
 	return cluster

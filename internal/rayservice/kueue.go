@@ -7,6 +7,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 // admissionEnded reports whether Kueue has taken back the quota that the service's clusters were made under.
@@ -55,4 +56,13 @@ func (s *snapshot) queued() bool {
 // leavesQueue reports whether Kueue has just admitted a queued service.
 func (s *snapshot) leavesQueue() bool {
 	return s.queued() && admitted(&s.service.Spec.RayClusterConfig)
+}
+
+// warnOfMissingQuota is for the second cluster of an upgrade, since Kueue admits a service with quota for one.
+func (p *planner) warnOfMissingQuota(cluster string) {
+	if admitted(&p.service.Spec.RayClusterConfig) {
+		p.warn(reasons.UpgradeBeyondQuota, "Kueue has reserved no quota for RayCluster "+cluster+
+			". Unless Kueue queues the service again, its pods exceed the quota or stay gated: "+
+			"delete its Workload to stop the service and queue it again")
+	}
 }

@@ -123,3 +123,30 @@ func TestClusterKeepsItsDrainThroughItsOwnAdmission(t *testing.T) {
 	fixture.Admitted(cluster)
 	assert.EqualValues(t, 60, rayspec.Workers(&cluster.Spec)[0].DrainSeconds())
 }
+
+func TestUpgradeOfAnAdmittedServiceWarnsOfTheQuota(t *testing.T) {
+	warningsOfUpgrade := func(edits ...fixture.ServiceEdit) []string {
+		s := snapshotOf(2, append(edits, fixture.Version("2"))...).with(madeFrom("old", edits...), nil)
+		s.endpoints[s.service.Name] = 1
+		planned := planService(s, nil)
+		require.NotNil(t, planned.status.Upgrade)
+
+		var warnings []string
+		for _, event := range planned.events {
+			if event.warning {
+				warnings = append(warnings, event.reason)
+			}
+		}
+		return warnings
+	}
+
+	assert.Equal(t, []string{reasons.UpgradeBeyondQuota}, warningsOfUpgrade(isAdmitted))
+	assert.Empty(t, warningsOfUpgrade())
+}
+
+func TestIncrementalUpgradeAsksSchedulersForTheMinimum(t *testing.T) {
+	elastic := fixture.OnCluster(fixture.Replicas(5), func(c *rayv1.RayCluster) {
+		fixture.Workers(c).MinReplicas = new(int32(2))
+	})
+	assert.Equal(t, new(int32(2)), fixture.Workers(midUpgrade(elastic).newCluster("next")).Replicas)
+}

@@ -97,6 +97,7 @@ func (p *planner) namePending() {
 			LastProgressTime: p.timestamp(),
 		}
 		p.announce(reasons.UpgradeStarted, "Preparing RayCluster %s because of %s", name, why)
+		p.warnOfMissingQuota(name)
 	}
 }
 

@@ -45,6 +45,7 @@ const (
 	UpgradeStarted                  = "UpgradeStarted"
 	UpgradeCancelled                = "UpgradeCancelled"
 	UpgradeComplete                 = "UpgradeComplete"
+	UpgradeBeyondQuota              = "UpgradeBeyondQuota"
 	RollbackStarted                 = "RollbackStarted"
 	RollbackComplete                = "RollbackComplete"
 	RollbackImpossible              = "RollbackImpossible"
