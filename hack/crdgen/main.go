@@ -26,6 +26,15 @@ type schema = apiextensionsv1.JSONSchemaProps
 
 var ownPackage = reflect.TypeFor[rayv1.RayCluster]().PkgPath()
 
+// keepAnnotations stop Helm, Argo CD and Flux from deleting a CRD, which would delete every object of its kind.
+var keepAnnotations = map[string]string{
+	"helm.sh/resource-policy":           "keep",
+	"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
+	"kustomize.toolkit.fluxcd.io/prune": "disabled",
+	// An Application that no longer lists a CRD would otherwise be out of sync for good.
+	"argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+}
+
 func main() {
 	if len(os.Args) < 5 {
 		log.Fatal("usage: crdgen INPUT_DIR REFERENCE.md SCHEMAS.json OUTPUT_DIR...")
@@ -92,12 +101,12 @@ func readCRD(path string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	return crd, nil
 }
 
-// writeCRD leaves out the status, and all metadata but the name.
+// writeCRD leaves out the status, and all metadata but the name and our annotations.
 func writeCRD(crd *apiextensionsv1.CustomResourceDefinition, fileName string, dirs []string) error {
 	text, err := yaml.Marshal(map[string]any{
 		"apiVersion": crd.APIVersion,
 		"kind":       crd.Kind,
-		"metadata":   map[string]string{"name": crd.Name},
+		"metadata":   map[string]any{"name": crd.Name, "annotations": keepAnnotations},
 		"spec":       crd.Spec,
 	})
 	if err != nil {

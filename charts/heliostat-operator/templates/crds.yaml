@@ -10,7 +10,7 @@
 {{- range $plural := list "rayclusters" "raycronjobs" "rayjobs" "rayservices" }}
 {{- if or (eq $.Values.crds.manage "always") (not (include "heliostat.foreignCRD" (dict "root" $ "name" (print $plural ".ray.io")))) }}
 ---
-{{ $.Files.Get (printf "files/crds/ray.io_%s.yaml" $plural) | replace "\nmetadata:\n" "\nmetadata:\n  annotations:\n    helm.sh/resource-policy: keep\n" }}
+{{ $.Files.Get (printf "files/crds/ray.io_%s.yaml" $plural) }}
 {{- end }}
 {{- end }}
 {{- end }}
