@@ -8364,7 +8364,10 @@ spec:
             - headGroupSpec
             type: object
           status:
-            description: Status is what the operator last observed.
+            default:
+              observedGeneration: 0
+            description: Status is what the operator last observed. Until it has,
+              observedGeneration is 0.
             properties:
               activity:
                 description: Activity tells whether a cluster with an idlePolicy is
@@ -20462,7 +20465,10 @@ spec:
             - schedule
             type: object
           status:
-            description: Status is what the operator last observed.
+            default:
+              observedGeneration: 0
+            description: Status is what the operator last observed. Until it has,
+              observedGeneration is 0.
             properties:
               active:
                 description: Active are the RayJobs that have not ended.
@@ -20535,6 +20541,11 @@ spec:
                 description: LastSuccessfulTime is when a job last completed.
                 format: date-time
                 type: string
+              observedGeneration:
+                description: ObservedGeneration is the metadata.generation that this
+                  status describes.
+                format: int64
+                type: integer
             type: object
         type: object
         x-kubernetes-validations:
@@ -41301,7 +41312,10 @@ spec:
             - rayClusterConfig
             type: object
           status:
-            description: Status is what the operator last observed.
+            default:
+              observedGeneration: 0
+            description: Status is what the operator last observed. Until it has,
+              observedGeneration is 0.
             properties:
               activeServiceStatus:
                 description: ActiveServiceStatus describes the cluster that serves.

@@ -29,7 +29,8 @@ type RayCluster struct {
 
 	// Spec is what the user asks for.
 	Spec RayClusterSpec `json:"spec,omitempty"`
-	// Status is what the operator last observed.
+	// Status is what the operator last observed. Until it has, observedGeneration is 0.
+	// +kubebuilder:default={observedGeneration: 0}
 	Status RayClusterStatus `json:"status,omitzero"`
 
 	// DecodeError says why the stored object does not fit these types. Spec is then empty.

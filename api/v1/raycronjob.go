@@ -22,7 +22,8 @@ type RayCronJob struct {
 
 	// Spec is what the user asks for.
 	Spec RayCronJobSpec `json:"spec,omitempty"`
-	// Status is what the operator last observed.
+	// Status is what the operator last observed. Until it has, observedGeneration is 0.
+	// +kubebuilder:default={observedGeneration: 0}
 	Status RayCronJobStatus `json:"status,omitzero"`
 
 	// DecodeError says why the stored object does not fit these types. Spec is then empty.
@@ -97,4 +98,6 @@ type RayCronJobStatus struct {
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// ObservedGeneration is the metadata.generation that this status describes.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 }

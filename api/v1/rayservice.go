@@ -22,7 +22,8 @@ type RayService struct {
 
 	// Spec is what the user asks for.
 	Spec RayServiceSpec `json:"spec,omitempty"`
-	// Status is what the operator last observed.
+	// Status is what the operator last observed. Until it has, observedGeneration is 0.
+	// +kubebuilder:default={observedGeneration: 0}
 	Status RayServiceStatus `json:"status,omitzero"`
 
 	// DecodeError says why the stored object does not fit these types. Spec is then empty.

@@ -8575,7 +8575,10 @@ spec:
             - rayClusterConfig
             type: object
           status:
-            description: Status is what the operator last observed.
+            default:
+              observedGeneration: 0
+            description: Status is what the operator last observed. Until it has,
+              observedGeneration is 0.
             properties:
               activeServiceStatus:
                 description: ActiveServiceStatus describes the cluster that serves.

@@ -33,6 +33,7 @@ func summarize(s state, failures map[string]*rayv1.PodFailure) *rayv1.RayCluster
 	m.setSpecConditions()
 	if s.cluster.DecodeError != "" {
 		m.setReady(metav1.ConditionFalse, s.specFault())
+		m.setHealth()
 		return m.status
 	}
 
@@ -48,6 +49,7 @@ func summarize(s state, failures map[string]*rayv1.PodFailure) *rayv1.RayCluster
 	m.setLifecycle(podsMissing)
 	m.setPodConditions()
 	m.setReadiness(podsMissing)
+	m.setHealth()
 	return m.status
 }
 

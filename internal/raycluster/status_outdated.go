@@ -32,7 +32,7 @@ func (m *summary) outdatedPods() *cause.Cause {
 		return cause.New(reasons.HeadNotReplaced, which+cure)
 	}
 	if why := cmp.Or(m.specFault(), m.restartRequired(), m.blocker, m.newPodsFail()); why != nil {
-		return cause.New(reasons.RollingUpdateHalted, why.Message)
+		return cause.New(reasons.RollingUpdateHalted, why.Message).Ranked(why.Rank)
 	}
 	return cause.New(reasons.RollingUpdate, which+". They are being replaced")
 }
@@ -65,9 +65,12 @@ func (m *summary) newPodsFail() *cause.Cause {
 			continue
 		}
 		why := m.groupCause(group, starting, createWorkersTask(group.Name))
-		if why.Rank > cause.Starting || slices.ContainsFunc(starting, overdue) {
+		if slices.ContainsFunc(starting, overdue) {
+			why.Rank = cause.NeedsUser
+		}
+		if why.Rank > cause.Starting {
 			const format = "The new pods of group %s do not become ready, so the old ones stay: %s"
-			return cause.Newf(reasons.RollingUpdateHalted, format, group.Name, why.Message)
+			return cause.Newf(reasons.RollingUpdateHalted, format, group.Name, why.Message).Ranked(why.Rank)
 		}
 	}
 	return nil

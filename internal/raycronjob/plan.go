@@ -143,6 +143,7 @@ func (p planner) recordSuccesses(succeeded []*rayv1.RayJob) {
 	}
 }
 
+// setReady also sets what follows from Ready. Every plan calls it once.
 func (p planner) setReady(status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&p.status.Conditions, metav1.Condition{
 		Type:               rayv1.ConditionReady,
@@ -152,4 +153,5 @@ func (p planner) setReady(status metav1.ConditionStatus, reason, message string)
 		ObservedGeneration: p.cron.Generation,
 		LastTransitionTime: metav1.NewTime(p.now),
 	})
+	p.setHealth()
 }

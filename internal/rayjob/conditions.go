@@ -39,6 +39,8 @@ func (p *planner) setConditions() {
 	} else {
 		meta.RemoveStatusCondition(&p.status.Conditions, rayv1.ConditionJobSuspended)
 	}
+
+	p.setHealth()
 }
 
 // setCondition lets the job's stage stand in for a cause that has no reason.

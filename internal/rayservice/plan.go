@@ -61,6 +61,7 @@ func planService(s *snapshot, refusal *cause.Cause) *plan {
 	}
 
 	p.recheckUnavailableServe()
+	p.setHealth()
 	p.finishStatus()
 	p.warnOfNewReason()
 	return p.plan

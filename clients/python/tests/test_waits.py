@@ -111,6 +111,13 @@ def test_an_old_wait_for_nothing_says_so_when_its_time_is_up(old, caplog):
     assert "rayclusters/c does not exist" in caplog.text
 
 
+def test_an_old_wait_for_status_outlasts_the_crds_default(old):
+    new = {**job(observedGeneration=0), "kind": "RayCluster"}
+    seen = {**new, "status": {"observedGeneration": 1, "head": {}}}
+    clusters = old(RayClusterApi, listed(new), {"type": "MODIFIED", "object": seen})
+    assert clusters.get_ray_cluster_status("j") == seen["status"]
+
+
 def test_an_old_deletion_gives_the_answer(old):
     clusters = old(RayClusterApi, {"status": "Success"}, {"code": 404, "message": "not found"})
     assert clusters.delete_ray_cluster("c") == {"status": "Success"}

@@ -8348,7 +8348,10 @@ spec:
             - headGroupSpec
             type: object
           status:
-            description: Status is what the operator last observed.
+            default:
+              observedGeneration: 0
+            description: Status is what the operator last observed. Until it has,
+              observedGeneration is 0.
             properties:
               activity:
                 description: Activity tells whether a cluster with an idlePolicy is

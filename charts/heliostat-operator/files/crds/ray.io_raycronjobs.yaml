@@ -11778,7 +11778,10 @@ spec:
             - schedule
             type: object
           status:
-            description: Status is what the operator last observed.
+            default:
+              observedGeneration: 0
+            description: Status is what the operator last observed. Until it has,
+              observedGeneration is 0.
             properties:
               active:
                 description: Active are the RayJobs that have not ended.
@@ -11851,6 +11854,11 @@ spec:
                 description: LastSuccessfulTime is when a job last completed.
                 format: date-time
                 type: string
+              observedGeneration:
+                description: ObservedGeneration is the metadata.generation that this
+                  status describes.
+                format: int64
+                type: integer
             type: object
         type: object
         x-kubernetes-validations:

@@ -16,6 +16,9 @@ from python_client import constants
 
 log = logging.getLogger("python_client")
 
+# The CRD gives a cluster this status until the operator has seen it.
+_UNSEEN = {"observedGeneration": 0}
+
 
 class _PatientResource(Resource):
     """Its waits go on while the object does not exist, since another process may be about to create it."""
@@ -66,6 +69,7 @@ class LenientApi:
         """The status once `until` is true of it."""
 
         def reached(found: Manifest) -> bool:
-            return bool(until(found.get("status", {})))
+            status = found.get("status", {})
+            return status != _UNSEEN and bool(until(status))
 
         return self._try(namespace, lambda resource: resource.wait(name, timeout, until=reached)["status"])
