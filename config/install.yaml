@@ -8356,6 +8356,9 @@ spec:
                   type: object
                 maxItems: 256
                 type: array
+                x-kubernetes-list-map-keys:
+                - groupName
+                x-kubernetes-list-type: map
                 x-kubernetes-validations:
                 - message: 'two worker groups have the same groupName: give each its
                     own'
@@ -29033,6 +29036,9 @@ spec:
                       type: object
                     maxItems: 256
                     type: array
+                    x-kubernetes-list-map-keys:
+                    - groupName
+                    x-kubernetes-list-type: map
                     x-kubernetes-validations:
                     - message: 'two worker groups have the same groupName: give each
                         its own'
@@ -41085,6 +41091,9 @@ spec:
                       type: object
                     maxItems: 256
                     type: array
+                    x-kubernetes-list-map-keys:
+                    - groupName
+                    x-kubernetes-list-type: map
                     x-kubernetes-validations:
                     - message: 'two worker groups have the same groupName: give each
                         its own'

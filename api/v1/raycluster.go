@@ -91,6 +91,8 @@ type RayClusterSpec struct {
 	HeadGroupSpec HeadGroupSpec `json:"headGroupSpec"`
 	// WorkerGroupSpecs are the groups of identical workers. The autoscaler addresses groups by
 	// position, so add new ones at the end.
+	// +listType=map
+	// +listMapKey=groupName
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:XValidation:rule="self.all(g, self.exists_one(h, h.groupName == g.groupName))",message="two worker groups have the same groupName: give each its own"
 	WorkerGroupSpecs []WorkerGroupSpec `json:"workerGroupSpecs,omitempty"`

@@ -67,6 +67,9 @@ func run(inputDir, referencePath, schemasPath string, outputDirs []string) error
 		kind := crd.Spec.Names.Kind
 		root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 		slim(root, goTypes[kind])
+		if kind == rayv1.KindRayCronJob {
+			keepGroupsAtomic(root)
+		}
 		schemas[kind] = root
 		manual.add(root, goTypes[kind])
 
@@ -119,6 +122,16 @@ func writeCRD(crd *apiextensionsv1.CustomResourceDefinition, fileName string, di
 		}
 	}
 	return nil
+}
+
+// keepGroupsAtomic leaves a cron job's worker groups one field under server-side apply. Only its author writes them,
+// and the operator has no right to hand over the groups of existing cron jobs, as internal/handover does for the rest.
+func keepGroupsAtomic(root *schema) {
+	cluster := root.Properties["spec"].Properties["jobTemplate"].Properties["rayClusterSpec"].Properties
+	groups := cluster["workerGroupSpecs"]
+	groups.XListType = nil
+	groups.XListMapKeys = nil
+	cluster["workerGroupSpecs"] = groups
 }
 
 func deprecatedVersion(kind string) apiextensionsv1.CustomResourceDefinitionVersion {

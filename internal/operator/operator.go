@@ -28,6 +28,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/handover"
 	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/raycluster"
 	"github.com/heliostat/heliostat/internal/raycronjob"
@@ -127,6 +128,7 @@ func addComponents(ctx context.Context, mgr manager.Manager, cfg *config.Config)
 		rayjob.Setup(ctx, mgr, cfg),
 		raycronjob.Setup(ctx, mgr, cfg),
 		rayservice.Setup(ctx, mgr, cfg),
+		handover.Setup(mgr, cfg),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("caches", cachesFilled(mgr.GetCache())),
 	)

@@ -8472,6 +8472,9 @@ spec:
                       type: object
                     maxItems: 256
                     type: array
+                    x-kubernetes-list-map-keys:
+                    - groupName
+                    x-kubernetes-list-type: map
                     x-kubernetes-validations:
                     - message: 'two worker groups have the same groupName: give each
                         its own'
