@@ -55,7 +55,7 @@ func (b Builder) healthCheck(group rayspec.Group) corev1.ProbeHandler {
 
 // proxyCheck asks whether a node can take Serve's requests.
 func (b Builder) proxyCheck(group rayspec.Group) corev1.ProbeHandler {
-	port := strconv.Itoa(int(ServePortOf(b.Cluster, group)))
+	port := strconv.Itoa(int(ServePort(b.Cluster, group)))
 	return execCheck(rayletCheck(group), check(port, "/-/healthz"))
 }
 

@@ -60,7 +60,7 @@ func (b Builder) listeningPorts(group rayspec.Group) []int32 {
 	}
 
 	serve, _ := rayspec.ServePortsOf(b.Cluster)
-	numbers = append(numbers, ServePortOf(b.Cluster, group), serve.GRPC)
+	numbers = append(numbers, ServePort(b.Cluster, group), serve.GRPC)
 	for _, declared := range declaredPorts(group) {
 		if declared.Protocol == corev1.ProtocolTCP {
 			numbers = append(numbers, declared.Port)

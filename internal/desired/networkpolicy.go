@@ -130,7 +130,7 @@ func (b Builder) operatorRule(group rayspec.Group) []ingressRule {
 	operator.NamespaceSelector = inNamespace(b.Config.OwnNamespace)
 	ports := []port{portOf(corev1.ProtocolTCP, b.DashboardPodPort())}
 	if b.servesRayService() {
-		ports = append(ports, portOf(corev1.ProtocolTCP, ServePortOf(b.Cluster, group)))
+		ports = append(ports, portOf(corev1.ProtocolTCP, ServePort(b.Cluster, group)))
 	}
 	return []ingressRule{{From: []peer{operator}, Ports: ports}}
 }

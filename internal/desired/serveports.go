@@ -12,8 +12,8 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// ServePortOf is where a group's pods take HTTP requests: at Serve's proxy, or at a sidecar in front of it.
-func ServePortOf(cluster *rayv1.RayCluster, group rayspec.Group) int32 {
+// ServePort is where a group's pods take HTTP requests: at Serve's proxy, or at a sidecar in front of it.
+func ServePort(cluster *rayv1.RayCluster, group rayspec.Group) int32 {
 	serve, _ := rayspec.ServePortsOf(cluster)
 	return cmp.Or(entrance(group, rayspec.ServePortName, serve.HTTP), rayspec.DefaultServePort)
 }
@@ -43,7 +43,7 @@ func (b Builder) leadToServe(ports []corev1.ServicePort) {
 
 // usualServePorts are Serve's HTTP port, and its gRPC port if it has one.
 func (b Builder) usualServePorts() []corev1.ServicePort {
-	ports := []corev1.ServicePort{tcpPort(rayspec.ServePortName, ServePortOf(b.Cluster, rayspec.Head(&b.Cluster.Spec)))}
+	ports := []corev1.ServicePort{tcpPort(rayspec.ServePortName, ServePort(b.Cluster, rayspec.Head(&b.Cluster.Spec)))}
 	if serve, _ := rayspec.ServePortsOf(b.Cluster); serve.GRPC != 0 {
 		ports = append(ports, tcpPort(rayspec.ServeGRPCPortName, serve.GRPC))
 	}
@@ -140,10 +140,4 @@ func (b Builder) addGRPCPort(ports []corev1.ServicePort, grpc corev1.ServicePort
 		return ports
 	}
 	return addPorts(ports, grpc)
-}
-
-// ServePort is the port that a group itself declares for Serve, or the default.
-func ServePort(group rayspec.Group) int32 {
-	declared, _ := group.DeclaredPort(rayspec.ServePortName)
-	return cmp.Or(declared, rayspec.DefaultServePort)
 }

@@ -54,7 +54,7 @@ func (a *app) runSession(ctx context.Context, name string, connectionLog io.Writ
 		return err
 	}
 
-	endpoints := endpointsFor(wanted.kind, rayspec.Head(&cluster.Spec))
+	endpoints := endpointsFor(wanted.kind, cluster)
 	var ports []portPair
 	for _, each := range endpoints {
 		ports = append(ports, portPair{local: sameOrAnyPort(each.port), remote: each.port})
@@ -112,13 +112,14 @@ func (a *app) forwardUntilEnded(ctx context.Context, name string, connectionLog 
 	return <-opened.ended
 }
 
-func endpointsFor(kind string, head rayspec.Group) []endpoint {
+func endpointsFor(kind string, cluster *rayv1.RayCluster) []endpoint {
+	head := rayspec.Head(&cluster.Spec)
 	dashboard := endpoint{title: "Ray Dashboard", scheme: "http", port: head.Port(rayspec.DashboardPort)}
 	switch kind {
 	case rayv1.KindRayCluster:
 		return []endpoint{dashboard, {title: "Ray Interactive Client", scheme: "ray", port: head.Port(rayspec.ClientPort)}}
 	case rayv1.KindRayService:
-		return []endpoint{dashboard, {title: "Ray Serve", scheme: "http", port: desired.ServePort(head)}}
+		return []endpoint{dashboard, {title: "Ray Serve", scheme: "http", port: desired.ServePort(cluster, head)}}
 	}
 	return []endpoint{dashboard}
 }

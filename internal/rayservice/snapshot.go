@@ -161,4 +161,4 @@ func (m *member) headReady() bool { return m.head != nil && podstate.Ready(m.hea
 // outdated reports whether the spec asks for a cluster of another shape.
 func (m *member) outdated() bool { return len(m.changes) > 0 }
 
-func (m *member) servePort() int32 { return desired.ServePortOf(m.RayCluster, rayspec.Head(&m.Spec)) }
+func (m *member) servePort() int32 { return desired.ServePort(m.RayCluster, rayspec.Head(&m.Spec)) }
