@@ -16,11 +16,12 @@ labels: {}
 annotations: {}
 
 # These are the RayCluster's fields of the same names.
-# `{}` is enough to turn on authOptions, podFQDN, networkPolicy or disruptionBudget.
+# `{}` is enough to turn on authOptions, podFQDN, networkPolicy, serviceMesh or disruptionBudget.
 # tlsOptions: {enabled: true}
 # authOptions: {}
 # podFQDN: {mode: DNSOnly}
 # networkPolicy: {mode: DenyAll}
+# serviceMesh: {workerPorts: 100}
 # upgradeStrategy: {type: RollingUpdate}
 # disruptionBudget: {}
 # idlePolicy: {after: 1h, action: Suspend}

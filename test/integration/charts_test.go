@@ -112,4 +112,5 @@ additionalWorkerGroups: {big: {replicas: 2, rayResources: {GPU: 1}}}
 	})
 	assert.NotNil(t, spec.AuthOptions)
 	assert.Empty(t, workers.Template.Spec.InitContainers)
+	assert.Contains(t, rendered(t, "ray-cluster", "serviceMesh: {}")["RayCluster"], "serviceMesh: {}")
 }

@@ -10,7 +10,7 @@
 {{- end }}
 {{- include "ray-cluster.copy" (dict "from" .Values.head "to" $spec "keys" "rayVersion enableInTreeAutoscaling autoscalerOptions") }}
 {{- include "ray-cluster.copy" (dict "from" .Values "to" $spec "keys" "suspend managedBy tlsOptions upgradeStrategy idlePolicy historyServerOptions headServiceAnnotations") }}
-{{- range list "authOptions" "podFQDN" "networkPolicy" "disruptionBudget" }}
+{{- range list "authOptions" "podFQDN" "networkPolicy" "serviceMesh" "disruptionBudget" }}
 {{- if kindIs "map" (index $.Values .) }}{{ $_ := set $spec . (index $.Values .) }}{{ end }}
 {{- end }}
 {{- with .Values.gcsFaultTolerance }}{{ if .enabled }}
