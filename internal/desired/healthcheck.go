@@ -17,7 +17,9 @@ const (
 	rayletHealthPath = "/api/local_raylet_healthz"
 
 	// httpOK asks with bash alone: slim images have no wget, and Python is slow to start.
-	httpOK = `ok() { code=; exec 3<>/dev/tcp/localhost/$1 && printf 'GET %s HTTP/1.0\r\n\r\n' $2 >&3` +
+	// The dashboard of an old Ray fails on a request that has no User-Agent.
+	httpOK = `ok() { code=; exec 3<>/dev/tcp/localhost/$1` +
+		` && printf 'GET %s HTTP/1.0\r\nUser-Agent: heliostat-probe\r\n\r\n' $2 >&3` +
 		` && read -r _ code _ <&3 && [ "$code" = 200 ] || { echo "$2 on port $1: ${code:-no answer}"; exit 1; }; }`
 	// runningFlag prints a flag's value as a process of this container was given it. A probe cannot expand the
 	// user's text itself, since it has none of the variables that the container's command has set.

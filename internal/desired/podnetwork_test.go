@@ -62,7 +62,9 @@ func TestProbeReadsAPortFromTheRunningCommand(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the probe reads /proc")
 	}
-	agent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	agent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		assert.NotEmpty(t, request.UserAgent(), "an old Ray's dashboard needs it")
+	}))
 	defer agent.Close()
 	_, number, _ := net.SplitHostPort(agent.Listener.Addr().String())
 
