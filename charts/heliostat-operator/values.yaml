@@ -52,7 +52,7 @@ readinessProbe: {timeoutSeconds: 5, periodSeconds: 2}
 
 serviceAccount:
   create: true
-  # Empty means the release's full name, or the account `default` if create is false.
+  # Empty means the release's full name.
   name: kuberay-operator
 service:
   type: ClusterIP

@@ -3,9 +3,8 @@
 # The cluster's image. The containers that the operator adds use it too. A group can name another image.
 image:
   repository: rayproject/ray
-  # Empty means 2.54.0, but `helm upgrade` leaves a cluster that runs 2.52.0 on that version.
-  # Name a tag if your tool renders the chart with `helm template`, as Argo CD does.
-  tag: ""
+  # Set this. The default is KubeRay's, and stays, because a new one would outdate running pods.
+  tag: 2.52.0
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 

@@ -16,7 +16,6 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/validate"
 	"github.com/heliostat/heliostat/test/driver"
-	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // helmRelease is a release of one chart, in a namespace of its own.
@@ -63,20 +62,22 @@ func (r helmRelease) cluster() *rayv1.RayCluster {
 	return found
 }
 
-func TestOperatorChartNamesThingsAsKubeRaysDoes(t *testing.T) {
+func TestOperatorChartKeepsTheNamesThatKubeRaysGave(t *testing.T) {
 	t.Parallel()
 	const unnamed = `{fullnameOverride: "", serviceAccount: {create: false, name: ""}}`
 
-	fresh := newHelmRelease(t, "heliostat-operator", "ray-operator")
-	assert.Contains(t, fresh.upgrade(unnamed, withinNamespace), "runs as the account default")
-	assert.Equal(t, "default", fresh.operatorPod("ray-operator").ServiceAccountName)
+	takenOver := newHelmRelease(t, "heliostat-operator", "ray-operator")
+	takenOver.upgrade(`{fullnameOverride: ray-operator, serviceAccount: {create: false, name: default}}`, withinNamespace)
+	assert.Contains(t, takenOver.upgrade(unnamed, withinNamespace), "runs as the account default")
+	assert.Equal(t, "default", takenOver.operatorPod("ray-operator").ServiceAccountName)
 
-	t.Log("a release keeps the names that an earlier chart gave it")
+	t.Log("any other release has the names of this chart's first release")
 	const long = "ray-operator-operator"
-	earlier := newHelmRelease(t, "heliostat-operator", "ray-operator")
-	earlier.upgrade(`{fullnameOverride: `+long+`, serviceAccount: {create: false, name: `+long+`}}`, withinNamespace)
-	earlier.upgrade(unnamed, withinNamespace)
-	assert.Equal(t, long, earlier.operatorPod(long).ServiceAccountName)
+	ours := newHelmRelease(t, "heliostat-operator", "ray-operator")
+	for range 2 {
+		ours.upgrade(unnamed, withinNamespace)
+		assert.Equal(t, long, ours.operatorPod(long).ServiceAccountName)
+	}
 }
 
 func TestOperatorChartReplacesAMirrorOfKubeRaysImage(t *testing.T) {
@@ -102,20 +103,6 @@ func TestOperatorChartReplacesAMirrorOfKubeRaysImage(t *testing.T) {
 	notes = r.upgrade(mirror+ours+"watchNamespace: ["+r.Namespace+"]", "--set=crds.manage=never,nameOverride=operator", "--dry-run=client")
 	assert.NotContains(t, notes, "looks like KubeRay's image")
 	assert.Contains(t, notes, "has a Role in each of those namespaces")
-}
-
-func TestClusterChartUpgradeKeepsTheFormerDefaultRay(t *testing.T) {
-	t.Parallel()
-	r := newHelmRelease(t, "ray-cluster", "r")
-	r.upgrade("image: {tag: 2.52.0}")
-	before := r.cluster()
-
-	assert.NotContains(t, r.upgrade("{}"), "Warning")
-	assert.Equal(t, before.Spec, r.cluster().Spec)
-
-	r.upgrade("image: {tag: 2.54.0}")
-	r.upgrade("{}")
-	assert.Equal(t, "rayproject/ray:2.54.0", fixture.WorkerContainer(r.cluster()).Image)
 }
 
 func TestClusterChartWithKubeRaysHabits(t *testing.T) {

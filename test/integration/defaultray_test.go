@@ -28,7 +28,7 @@ func rayVersionsIn(text string) []string {
 }
 
 // The default is the Ray that the real-Ray tests run.
-func TestEverythingSharesOneDefaultRay(t *testing.T) {
+func TestClientsAndExamplesShareOneDefaultRay(t *testing.T) {
 	t.Parallel()
 	want := rayVersionsIn(fixture.Image)
 	require.True(t, rayspec.Version(want[0]).Has(rayspec.AgentDemandsToken), "a token must protect a default cluster")
@@ -40,7 +40,7 @@ func TestEverythingSharesOneDefaultRay(t *testing.T) {
 
 	chart, err := helmTemplate(t, "ray-cluster", "{}")
 	require.NoError(t, err, chart)
-	assert.Equal(t, want, rayVersionsIn(chart), "the chart")
+	assert.Equal(t, []string{"2.52.0"}, rayVersionsIn(chart), "another default in the chart would outdate running pods")
 
 	for _, directory := range []string{"clients/python/src", "examples", "internal/apiserver/console"} {
 		var texts []byte

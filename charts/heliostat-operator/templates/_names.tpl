@@ -2,29 +2,27 @@
 {{- default .Chart.Name .Values.nameOverride | trunc 63 | trimSuffix "-" -}}
 {{- end -}}
 
-{{/* A name that the release's own has in it is not repeated, unless the release's Deployment already repeats it. */}}
+{{/* KubeRay's chart does not repeat a name that the release's own has in it. A Deployment that it made keeps its name. */}}
 {{- define "heliostat.fullname" -}}
 {{- $name := include "heliostat.name" . -}}
-{{- $long := printf "%s-%s" .Release.Name $name | trunc 63 | trimSuffix "-" -}}
+{{- $mayHaveShortName := and .Release.IsUpgrade (contains $name .Release.Name) -}}
 {{- if .Values.fullnameOverride -}}
 {{- .Values.fullnameOverride | trunc 63 | trimSuffix "-" -}}
-{{- else if not (contains $name .Release.Name) -}}
-{{- $long -}}
-{{- else if and .Release.IsUpgrade (lookup "apps/v1" "Deployment" .Release.Namespace $long) -}}
-{{- $long -}}
-{{- else -}}
+{{- else if and $mayHaveShortName (lookup "apps/v1" "Deployment" .Release.Namespace .Release.Name) -}}
 {{- .Release.Name -}}
+{{- else -}}
+{{- printf "%s-%s" .Release.Name $name | trunc 63 | trimSuffix "-" -}}
 {{- end -}}
 {{- end -}}
 
-{{/* An account that is neither made nor named here is `default`, unless the Deployment already runs under the full name. */}}
+{{/* In KubeRay's chart, an account that is neither made nor named is `default`. A Deployment that runs as that keeps it. */}}
 {{- define "heliostat.account" -}}
 {{- $fullname := include "heliostat.fullname" . -}}
 {{- if or .Values.serviceAccount.name .Values.serviceAccount.create -}}
 {{- .Values.serviceAccount.name | default $fullname -}}
 {{- else -}}
 {{- $running := and .Release.IsUpgrade (lookup "apps/v1" "Deployment" .Release.Namespace $fullname) | default dict -}}
-{{- ternary $fullname "default" (eq $fullname (dig "spec" "template" "spec" "serviceAccountName" "" $running)) -}}
+{{- ternary "default" $fullname (eq "default" (dig "spec" "template" "spec" "serviceAccountName" "" $running)) -}}
 {{- end -}}
 {{- end -}}
 

@@ -18,16 +18,8 @@
 {{- toJson $texts }}
 {{- end -}}
 
-{{/* A cluster that runs the former default keeps it: new workers could not join a head of another version. */}}
-{{- define "ray-cluster.defaultTag" -}}
-{{- $running := and .Release.IsUpgrade (lookup "ray.io/v1" "RayCluster" .Release.Namespace (include "ray-cluster.fullname" .)) | default dict }}
-{{- ternary "2.52.0" "2.54.0" (regexMatch `"image":"[^"]+:2\.52\.0"` (toJson $running.spec)) }}
-{{- end -}}
-
 {{- define "ray-cluster.image" -}}
-{{- $image := merge (deepCopy (.group.image | default dict)) .root.Values.image }}
-{{- if not $image.tag }}{{ $_ := set $image "tag" (include "ray-cluster.defaultTag" .root) }}{{ end }}
-{{- toJson $image }}
+{{- merge (deepCopy (.group.image | default dict)) .root.Values.image | toJson }}
 {{- end -}}
 
 {{/* What the head and a worker group have in common, as JSON. */}}
