@@ -35,7 +35,9 @@ func (b Builder) WantedPosture(headService *corev1.Service, onCertManager bool) 
 		}
 	}
 
-	posture.Address = rayspec.AddressMode(spec, tls)
+	// In Ray 2.54 a head that goes by an IPv6 address exits, because its Ray Client server cannot listen there.
+	namesImplied := tls || rayspec.ListensOnIPv6(spec, b.Config)
+	posture.Address = rayspec.AddressMode(spec, namesImplied)
 	if posture.Address == rayv1.PodFQDNRegister {
 		posture.HeadService = b.HeadNamingServiceName()
 		if headService != nil && NamesItsPods(headService) {

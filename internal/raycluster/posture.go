@@ -114,11 +114,13 @@ func (s *snapshot) postureChanges() []string {
 }
 
 // keepsFormerAddresses reports whether the pods go by IP only because an earlier release took their autoscaler
-// for v1. They work as they are, and nobody has asked for anything else.
+// for v1, or gave no names for IPv6. Nobody has asked for anything else.
 func (s *snapshot) keepsFormerAddresses() bool {
 	spec := &s.cluster.Spec
 	tookForV1 := rayspec.Autoscaling(spec) && rayspec.FormerAutoscalerVersion(spec) == rayv1.AutoscalerV1
-	return tookForV1 && spec.PodFQDN == nil && s.builder.Posture.Address == ""
+	namesOnlyForIPv6 := s.builder.Config.IPv6 && s.wantedPosture.TLS == ""
+	unasked := tookForV1 || namesOnlyForIPv6
+	return unasked && spec.PodFQDN == nil && s.builder.Posture.Address == ""
 }
 
 // dashboardUnprotected warns where a user could take the dashboard for protected, or has exposed it.

@@ -105,12 +105,12 @@ func PairsNodesByIP(spec *rayv1.RayClusterSpec) bool {
 	return Autoscaling(spec) && AutoscalerVersion(spec) == rayv1.AutoscalerV1
 }
 
-// AddressMode is podFQDN.mode, or what TLS implies, or empty.
-func AddressMode(spec *rayv1.RayClusterSpec, tls bool) rayv1.PodFQDNMode {
+// AddressMode is podFQDN.mode, or else RegisterAsNodeAddress if TLS or IPv6 implies names, or else empty.
+func AddressMode(spec *rayv1.RayClusterSpec, namesImplied bool) rayv1.PodFQDNMode {
 	switch {
 	case spec.PodFQDN != nil:
 		return cmp.Or(spec.PodFQDN.Mode, rayv1.PodFQDNDNSOnly)
-	case tls && !PairsNodesByIP(spec):
+	case namesImplied && !PairsNodesByIP(spec):
 		return rayv1.PodFQDNRegister
 	}
 	return ""

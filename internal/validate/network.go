@@ -94,5 +94,15 @@ func (c *checker) ipv6() {
 	case head.StartsRayItself() && host == rayspec.AnyIPv4:
 		c.Warnings.add(head.Path.Child("template", "spec", "containers").Index(0).Child("command"),
 			"has the dashboard listen on IPv4 only, and this Kubernetes uses IPv6: write --dashboard-host= with no value")
+	case head.Flag(rayspec.ParamNodeAddress) == "" && !c.headGoesByName():
+		c.Warnings.add(head.Path, "goes by its IP, and Ray 2.54 exits on a head that goes by an IPv6 address: "+
+			"avoid podFQDN's mode DNSOnly, autoscaler v1, hostNetwork and your own ray start, or set %s to a DNS name",
+			rayspec.ParamNodeAddress)
 	}
+}
+
+func (c *checker) headGoesByName() bool {
+	b := desired.Builder{Cluster: c.cluster, Config: c.config}
+	b.Posture = b.SpecPosture()
+	return b.RegistersByName(rayspec.Head(c.spec))
 }

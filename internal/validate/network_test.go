@@ -142,4 +142,5 @@ func TestIPv6(t *testing.T) {
 	assert.Empty(t, Cluster(fixture.Cluster(fixture.HeadFlag("dashboard-host", "0.0.0.0")), cfg).Warnings)
 	assert.Contains(t, Cluster(fixture.Cluster(older), cfg).Warnings.String(), "IPv6")
 	assert.Contains(t, Cluster(fixture.Cluster(ownStart), cfg).Warnings.String(), "IPv4 only")
+	assert.Contains(t, Cluster(fixture.Cluster(fixture.PodFQDN(rayv1.PodFQDNDNSOnly)), cfg).Warnings.String(), "goes by its IP")
 }

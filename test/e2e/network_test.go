@@ -110,6 +110,11 @@ func TestIPv6Only(t *testing.T) {
 		l.AwaitService(func(status *rayv1.RayServiceStatus) bool { return status.NumServeEndpoints == 2 })
 		l.awaitAnswer(l.clusterIP("s-serve-svc"), "8000", "/", "a1")
 		l.requireJobOnCluster()
+
+		const overRayClient = `import ray; ray.init("ray://s-head-svc:10001"); print("nodes:", len(ray.nodes()))`
+		out, err := l.exec(l.Pods(worker)[0], overRayClient, "python", "-")
+		require.NoError(t, err, out)
+		assert.Contains(t, out, "nodes: 2")
 	})
 	t.Run("TLS and the autoscaler", func(t *testing.T) {
 		l := newLab(t, nil)
