@@ -109,7 +109,7 @@ func TestVolcano(t *testing.T) {
 	h.AwaitStage("j", rayv1.JobInitializing)
 	assert.Equal(t, "ray-j-pg", h.AwaitPods(head, 1)[0].Annotations["scheduling.k8s.io/group-name"])
 	h.Update("j", job, func() { job.Spec.ActiveDeadlineSeconds = new(int32(1)) })
-	h.awaitField(desired.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "300m")
+	h.awaitField(desired.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "200m")
 	h.Update("j", job, func() { job.Spec.ShutdownAfterJobFinishes = true })
 	h.awaitGone("ray-j-pg", group)
 }
