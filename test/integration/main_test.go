@@ -2,8 +2,11 @@
 package integration
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,6 +38,8 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
+	// The operator calls a head in a mesh by name, and that lookup must not leave the machine.
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: refuseLookups}
 	if err := startAPIServer(); err != nil {
 		fmt.Fprintln(os.Stderr, "starting the API server:", err)
 		os.Exit(1)
@@ -42,6 +47,10 @@ func TestMain(m *testing.M) {
 	code := m.Run()
 	_ = apiServer.Stop()
 	os.Exit(code)
+}
+
+func refuseLookups(context.Context, string, string) (net.Conn, error) {
+	return nil, errors.New("the integration tests look up no names")
 }
 
 // apiServerBinaries gives the directory of kube-apiserver and etcd, and installs them if need be.
