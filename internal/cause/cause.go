@@ -26,6 +26,8 @@ const (
 	Waiting Rank = iota
 	Starting
 	Replaced
+	// HeldByGang is for a pod that fits a node, and waits for one that does not.
+	HeldByGang
 	Pending
 	Crashed
 	CannotStart

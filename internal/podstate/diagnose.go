@@ -16,6 +16,8 @@ import (
 
 var (
 	conditionReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`)
+	// gangRejection matches what scheduler-plugins says of a pod when another pod of its gang does not fit.
+	gangRejection = regexp.MustCompile(`optimistic rejection in PostFilter|rejection in Unreserve|at plugin Coscheduling`)
 	// ordinaryWaits are the kubelet's reasons for a container that can start.
 	ordinaryWaits = []string{"", "ContainerCreating", "PodInitializing", reasons.CrashLoopBackOff}
 )
@@ -141,7 +143,11 @@ func notScheduled(pod *corev1.Pod) *cause.Cause {
 	if scheduled.Status != corev1.ConditionFalse {
 		return nil
 	}
-	return cause.New(AsReason(scheduled.Reason, reasons.Unschedulable), scheduled.Message).Ranked(cause.Pending)
+	reason := AsReason(scheduled.Reason, reasons.Unschedulable)
+	if gangRejection.MatchString(scheduled.Message) {
+		return cause.New(reason, "it waits for the rest of its gang: "+scheduled.Message).Ranked(cause.HeldByGang)
+	}
+	return cause.New(reason, scheduled.Message).Ranked(cause.Pending)
 }
 
 // stillStarting always has an answer: it is the cause when nothing worse is known.

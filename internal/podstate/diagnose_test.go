@@ -40,6 +40,11 @@ func TestDiagnose(t *testing.T) {
 			want:   "Unschedulable: pod p: no GPU is free",
 			rank:   cause.Pending,
 		},
+		"another pod of the gang fits no node": {
+			status: `conditions: [{type: PodScheduled, status: "False", message: 1 optimistic rejection in PostFilter.}]`,
+			want:   "Unschedulable: pod p: it waits for the rest of its gang: 1 optimistic rejection in PostFilter.",
+			rank:   cause.HeldByGang,
+		},
 		"waiting for the head only follows from the head's cause": {
 			status: `initContainerStatuses: [{name: wait-gcs-ready, state: {running: {}}}]`,
 			want:   "WaitingForHead: pod p: it is waiting to reach the head: the log of its container wait-gcs-ready says why",

@@ -2,6 +2,7 @@ package raycluster
 
 import (
 	"cmp"
+	"slices"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
@@ -26,7 +27,7 @@ func (m *summary) judgeHealth() health.Verdict {
 	}
 	halted := update.Reason == reasons.RollingUpdateHalted
 	// A halt for want of a node or a certificate usually ends by itself, and Flux gives up at once on Stalled.
-	passing := update.Rank == cause.Starting || update.Rank == cause.Pending
+	passing := slices.Contains([]cause.Rank{cause.Starting, cause.HeldByGang, cause.Pending}, update.Rank)
 	switch {
 	case update.Reason == reasons.RollingUpdate, halted && passing:
 		return health.Verdict{Reconciling: update}
