@@ -123,14 +123,17 @@ e2e-smoke: lab-deploy bin/e2e.test ## Run one short real-Ray test (root)
 bin/e2e.test:
 	go test -c -tags e2e -o $@ ./test/e2e
 
-# cert-manager, a NetworkPolicy enforcer, Kueue, Traefik and their CRDs.
+# cert-manager, a NetworkPolicy enforcer, Kueue, a gang scheduler, Traefik and their CRDs.
 addons: bin/controller-gen
 	go build -C test/addons -o ../../bin/addons/ ./...
 	cd test/kueue && ../../bin/controller-gen object paths=github.com/ray-project/kuberay/ray-operator/apis/ray/v1
 	go build -C test/kueue -o ../../bin/addons/ sigs.k8s.io/kueue/cmd/kueue
+	go build -C test/coscheduler -o ../../bin/addons/ .
 	@ln -sf $$(hack/toolset.sh traefik)/traefik bin/addons/
 	@link() { go mod download -C test/$$1 $$2; ln -sfn $$(go list -C test/$$1 -m -f '{{.Dir}}' $$2)/$$3 bin/addons/$$4; }; \
 	link kueue sigs.k8s.io/kueue config/components/crd/bases kueue-crds; \
+	link kueue sigs.k8s.io/kueue config/components/webhook/manifests.yaml kueue-webhooks.yaml; \
+	link coscheduler sigs.k8s.io/scheduler-plugins config/crd/bases coscheduler-crds; \
 	link addons github.com/cert-manager/cert-manager deploy/crds cert-manager-crds; \
 	link addons sigs.k8s.io/gateway-api config/crd/standard gateway-crds
 

@@ -3,71 +3,158 @@
 package e2e
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/pki"
+	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
-// startKueue runs Kueue's manager. Its webhooks are not registered, so a job must be created suspended.
-func (l lab) startKueue() {
-	dir := l.T.TempDir()
-	authority, err := pki.NewAuthority("kueue", nil, time.Now())
-	require.NoError(l.T, err)
-	files, err := authority.Issue(pki.Names{DNS: []string{"localhost"}}, time.Hour, time.Now())
-	require.NoError(l.T, err)
-	files["config.yaml"] = []byte(`---
-{apiVersion: config.kueue.x-k8s.io/v1beta2, kind: Configuration,
-  webhook: {host: 127.0.0.1, certDir: "` + dir + `"}, metrics: {bindAddress: "0"}, health: {healthProbeBindAddress: "127.0.0.1:18081"},
-  leaderElection: {leaderElect: false}, internalCertManagement: {enable: false}, featureGates: {VisibilityOnDemand: false},
-  integrations: {frameworks: [batch/job, ray.io/rayjob, ray.io/raycluster]}}`)
-	for name, content := range files {
-		require.NoError(l.T, os.WriteFile(filepath.Join(dir, name), content, 0o600))
-	}
-	l.installCRDs("kueue-crds")
-	// It looks for its metrics certificate at a fixed path, so it gets an /etc of its own.
-	l.startCommand("kueue", exec.Command("unshare", "--mount", "sh", "-ec",
-		`mount -t tmpfs tmpfs /etc; mkdir -p /etc/kueue/metrics; ln -s "$1" /etc/kueue/metrics/certs; exec "$0" --config="$1/config.yaml"`,
-		filepath.Join(addons, "kueue"), dir))
+// urgentWorkload outranks the tests' Ray objects, and needs all of the queue's CPUs. It has no pods.
+const urgentWorkload = `
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: Workload
+metadata: {name: urgent}
+spec:
+  queueName: queue
+  priority: 100
+  podSets:
+  - name: main
+    count: 1
+    template: {spec: {containers: [{name: main, image: none, resources: {requests: {cpu: 8}}}]}}
+`
+
+// takeAllQuota returns once Kueue has admitted the urgent workload, and so has preempted every other.
+func (l lab) takeAllQuota() {
+	l.apply(urgentWorkload)
+	l.must("", "wait", "--for=condition=Admitted", "--timeout=3m", "workload/urgent")
 }
 
-func TestKueueQueuesAdmitsAndFinishesAJob(t *testing.T) {
+func (l lab) giveQuotaBack() { l.must("", "delete", "workload", "urgent") }
+
+// awaitWorkload waits for the reason in a condition of the one Workload that Kueue has made.
+func (l lab) awaitWorkload(condition, reason string) {
+	l.T.Helper()
+	l.Eventually(func(t *assert.CollectT) {
+		out, _ := l.kubectl("", "get", "workloads", "--selector=kueue.x-k8s.io/job-uid",
+			"-o", `jsonpath={.items[*].status.conditions[?(@.type=="`+condition+`")].reason}`)
+		assert.Equal(t, reason, out)
+	})
+}
+
+func (l lab) awaitNoRayPods() {
+	l.T.Helper()
+	l.Eventually(func(t *assert.CollectT) {
+		assert.Empty(t, l.must("", "get", "pods", "-o", "name", "--selector=ray.io/cluster"))
+	})
+}
+
+// requireAdmittedWorkerDrains checks that the worker has the flavor's node selector, and a drain of 60 seconds.
+func (l lab) requireAdmittedWorkerDrains() {
+	l.T.Helper()
+	pod := l.AwaitPods(worker, 1)[0].Spec
+	assert.Equal(l.T, "lab", pod.NodeSelector["kubernetes.io/hostname"])
+	assert.EqualValues(l.T, 2+60, *pod.TerminationGracePeriodSeconds)
+	require.NotNil(l.T, pod.Containers[0].Lifecycle)
+	assert.Contains(l.T, strings.Join(pod.Containers[0].Lifecycle.PreStop.Exec.Command, " "), "drain")
+}
+
+func TestKueueJobKeepsItsDrainAndIsPreemptedAndResumed(t *testing.T) {
 	l := newLab(t, nil)
 	l.startKueue()
-	queues := func(cpu string) {
-		l.apply(strings.NewReplacer("NS", l.Namespace, "CPU", cpu).Replace(`---
-{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: NS}, spec: {nodeLabels: {kubernetes.io/hostname: lab}}}
----
-{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: NS}, spec: {namespaceSelector: {}, resourceGroups: [
-  {coveredResources: [cpu, memory], flavors: [{name: NS, resources: [{name: cpu, nominalQuota: CPU}, {name: memory, nominalQuota: 16Gi}]}]}]}}
----
-{apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: queue}, spec: {clusterQueue: NS}}`))
-	}
-	awaitWorkload := func(condition, want string) {
-		l.Eventually(func(t *assert.CollectT) {
-			out, _ := l.kubectl("", "get", "workloads", "-o", `jsonpath={.items[*].status.conditions[?(@.type=="`+condition+`")].reason}`)
-			assert.Equal(t, want, out)
-		})
-	}
-	queues("0")
-	job := fixture.Job("", "true", headRunsNoTasks)
-	job.Labels, job.Spec.Suspend, job.Spec.ShutdownAfterJobFinishes = map[string]string{"kueue.x-k8s.io/queue-name": "queue"}, true, true
-	l.Create(job)
-	awaitWorkload("QuotaReserved", "Pending")
+	l.takeAllQuota()
+
+	withDrainField := fixture.Group("field", 0)
+	withDrainField.DrainTimeoutSeconds = new(int32(60))
+	job := fixture.Job("", "until [ -e /tmp/end ]; do sleep 1; done", headRunsNoTasks, fixture.DrainAnnotation("60"))
+	job.Spec.RayClusterSpec.WorkerGroupSpecs = append(job.Spec.RayClusterSpec.WorkerGroupSpecs, withDrainField)
+	job.Spec.ShutdownAfterJobFinishes = true
+	job.Labels = map[string]string{rayspec.KueueQueueLabel: "queue"}
+	l.asRayUser().Create(job)
+	require.True(t, job.Spec.Suspend, "Kueue's webhook suspends the job")
+	assert.NotNil(t, job.Spec.RayClusterSpec.WorkerGroupSpecs[1].DrainTimeoutSeconds, "the webhook keeps the field")
+	l.awaitWorkload("QuotaReserved", "Pending")
 	l.AwaitStage("j", rayv1.JobSuspended)
 
-	queues("4")
-	l.AwaitStage("j", rayv1.JobInitializing)
-	assert.Equal(t, "lab", l.AwaitPods(worker, 1)[0].Spec.NodeSelector["kubernetes.io/hostname"])
+	t.Log("admission")
+	l.giveQuotaBack()
+	first := l.AwaitRayStatus("j", "RUNNING")
+	assert.Nil(t, first.Spec.RayClusterSpec.WorkerGroupSpecs[1].DrainTimeoutSeconds, "the admission erases the field")
+	l.requireAdmittedWorkerDrains()
+
+	t.Log("preemption")
+	l.takeAllQuota()
+	l.AwaitStage("j", rayv1.JobSuspended)
+	l.awaitNoRayPods()
+
+	t.Log("second admission")
+	l.giveQuotaBack()
+	second := l.AwaitRayStatus("j", "RUNNING")
+	assert.NotEqual(t, first.Status.RayClusterName, second.Status.RayClusterName)
+	l.requireAdmittedWorkerDrains()
+
+	out, err := l.exec(l.Pods(head)[0], "", "touch", "/tmp/end")
+	require.NoError(t, err, out)
 	l.requireEnd("j", succeeded)
-	awaitWorkload("Finished", "Succeeded")
+	l.awaitWorkload("Finished", "Succeeded")
+}
+
+// awaitGreeting waits until the service answers so, from a cluster that is its only one with pods.
+func (l lab) awaitGreeting(want string) {
+	l.T.Helper()
+	l.awaitOnlyCluster()
+	l.Eventually(func(t *assert.CollectT) {
+		answer, err := post(http.DefaultClient, l.serveURL())
+		assert.NoError(t, err)
+		assert.Equal(t, want, answer)
+	})
+}
+
+func TestKueueServiceServesAfterAnEditAndAPreemption(t *testing.T) {
+	l := newLab(t, nil)
+	l.startKueue()
+	ml := l.asRayUser()
+	l.must("", "create", "role", "app", "--verb=create", "--resource=configmaps")
+	l.must("", "create", "rolebinding", "app", "--role=app", "--user=ml")
+	ml.createService(fixture.OnCluster(fixture.DrainAnnotation("60")), func(s *rayv1.RayService) {
+		s.Labels = map[string]string{rayspec.KueueQueueLabel: "queue"}
+	})
+	l.awaitGreeting("a1")
+	url := l.serveURL()
+
+	t.Log("edit")
+	ml.EditService(fixture.Version("2"))
+	l.AwaitEvent("DeletedWorkload")
+	l.awaitGreeting("a2")
+	l.awaitWorkload("Admitted", "Admitted")
+
+	t.Log("preemption")
+	l.takeAllQuota()
+	l.awaitNoRayPods()
+	l.giveQuotaBack()
+	l.awaitGreeting("a2")
+	l.requireAdmittedWorkerDrains()
+
+	t.Log("an edit that Kueue does not notice, and the cure that the warning names")
+	before := l.AwaitServing()
+	ml.EditService(fixture.OnCluster(func(c *rayv1.RayCluster) { c.Spec.HeadGroupSpec.RayStartParams["num-gpus"] = "0" }))
+	second := l.AwaitService(hasPending).PendingServiceStatus.RayClusterName
+	l.Eventually(func(t *assert.CollectT) {
+		warnings := l.must("", "get", "events", "--field-selector=reason="+reasons.UpgradeBeyondQuota)
+		assert.Contains(t, warnings, second)
+	})
+	l.must("", "delete", "workloads", "--all")
+	l.AwaitService(func(status *rayv1.RayServiceStatus) bool {
+		return !slices.Contains([]string{"", before, second}, status.ActiveServiceStatus.RayClusterName)
+	})
+	l.awaitGreeting("a2")
+	l.awaitWorkload("Admitted", "Admitted")
+	assert.Equal(t, url, l.serveURL())
 }
