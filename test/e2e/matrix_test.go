@@ -43,6 +43,8 @@ func TestMatrixJobOnAnAutoscaledClusterWithTLS(t *testing.T) {
 			fixture.Ray(version), headRunsNoTasks, fixture.TLS, tokenIfAny, fixture.Autoscaler(""), fixture.Replicas(0),
 			func(c *rayv1.RayCluster) {
 				c.Spec.RayVersion = ""
+				// Autoscaler v1 can ask for a second worker while the first one joins.
+				fixture.Workers(c).MaxReplicas = new(int32(1))
 				fixture.Workers(c).Labels = map[string]string{"zone": "a"}
 			}))
 		l.requireEnd("j", succeeded)
