@@ -11,10 +11,16 @@ import (
 // LockedPatch replaces one field of an object, provided that the object has not changed since it was read.
 // It also returns the target to send it to, which asks for the metadata alone and so spares decoding the spec.
 func LockedPatch(c client.Client, object client.Object, path string, value any) (client.Object, client.Patch, error) {
-	patch, err := json.Marshal([]map[string]any{
-		{"op": "replace", "path": "/metadata/resourceVersion", "value": object.GetResourceVersion()},
-		{"op": "add", "path": path, "value": value},
-	})
+	return LockedPatchOf(c, object, map[string]any{path: value})
+}
+
+// LockedPatchOf is LockedPatch for several fields, of which none lies within another.
+func LockedPatchOf(c client.Client, object client.Object, byPath map[string]any) (client.Object, client.Patch, error) {
+	steps := []map[string]any{{"op": "replace", "path": "/metadata/resourceVersion", "value": object.GetResourceVersion()}}
+	for path, value := range byPath {
+		steps = append(steps, map[string]any{"op": "add", "path": path, "value": value})
+	}
+	patch, err := json.Marshal(steps)
 	if err != nil {
 		return nil, nil, err
 	}

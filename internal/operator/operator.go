@@ -65,7 +65,7 @@ func Run(ctx context.Context, connection *rest.Config, cfg *config.Config) error
 
 	mapper, err := prepare(ctx, connection, cfg)
 	if ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // To be stopped while waiting is no failure.
 	}
 	if err != nil {
 		return err

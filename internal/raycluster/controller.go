@@ -20,6 +20,7 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/keepdrain"
 	"github.com/heliostat/heliostat/internal/ledger"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
@@ -33,6 +34,7 @@ type Reconciler struct {
 	config     *config.Config
 	events     events.Recorder
 	statuses   statuspatch.Writer
+	drains     keepdrain.Keeper
 	memories   memories
 	census     *headCensus
 	optional   optional.Kinds
@@ -67,6 +69,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	r.statuses.Forget(request.NamespacedName)
+	if erased := r.drains.Erased(cluster); len(erased) > 0 {
+		return reconcile.Result{}, r.drains.PutBack(ctx, r.Client, cluster, erased)
+	}
 
 	switch {
 	case cluster.DeletionTimestamp != nil:
@@ -113,6 +118,7 @@ func (r *Reconciler) newPass(s *snapshot, memory *memory) *pass {
 func (r *Reconciler) forget(key types.NamespacedName) {
 	r.memories.forget(key)
 	r.statuses.Forget(key)
+	r.drains.Forget(key)
 	r.activities.Forget(key)
 	r.versions.Forget(key)
 }

@@ -55,7 +55,7 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	for _, kind := range childKinds {
 		watched = append(watched, kind.object)
 	}
-	watches := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}).
+	watches := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}, r.drains.Watch()).
 		WatchesRawSource(r.activities.Source()).
 		WatchesRawSource(r.versions.Source())
 	for _, kind := range watched {

@@ -17,6 +17,7 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/keepdrain"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/statuspatch"
@@ -30,6 +31,7 @@ type reconciler struct {
 	heads    raypoll.Heads
 	optional optional.Kinds
 	statuses statuspatch.Writer
+	drains   keepdrain.Keeper
 	refusals backoff.ByObject
 }
 
@@ -45,6 +47,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	r.statuses.Forget(request.NamespacedName)
+	if erased := r.drains.Erased(job); len(erased) > 0 {
+		return reconcile.Result{}, r.drains.PutBack(ctx, r.Client, job, erased)
+	}
 	if needsFinalizer(job) {
 		return reconcile.Result{}, apply.IgnoreStale(finalizer.Add(ctx, r.Client, job, rayv1.FinalizerRayJob))
 	}
@@ -88,5 +93,6 @@ func (r *reconciler) scheduleRetry(job *rayv1.RayJob, refused refusals) time.Tim
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.poller.Forget(key)
 	r.statuses.Forget(key)
+	r.drains.Forget(key)
 	r.refusals.Forget(key)
 }

@@ -47,7 +47,7 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	}
 
 	controller, err := builder.ControllerManagedBy(mgr).
-		For(&rayv1.RayJob{}).
+		For(&rayv1.RayJob{}, r.drains.Watch()).
 		Owns(&batchv1.Job{}).
 		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnCluster)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnHead)).

@@ -17,6 +17,7 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/keepdrain"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/statuspatch"
@@ -33,6 +34,7 @@ type reconciler struct {
 	poller   *raypoll.Serve
 	optional optional.Kinds
 	statuses statuspatch.Writer
+	drains   keepdrain.Keeper
 	refusals backoff.ByObject
 }
 
@@ -47,6 +49,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	r.statuses.Forget(request.NamespacedName)
+	if erased := r.drains.Erased(service); len(erased) > 0 {
+		return reconcile.Result{}, r.drains.PutBack(ctx, r.Client, service, erased)
+	}
 	if service.DeletionTimestamp != nil {
 		return r.finalize(ctx, service)
 	}
@@ -82,6 +87,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.poller.Forget(key)
 	r.statuses.Forget(key)
+	r.drains.Forget(key)
 	r.refusals.Forget(key)
 }
 

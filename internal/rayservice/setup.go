@@ -55,7 +55,7 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 
 	wake := handler.EnqueueRequestsFromMapFunc(r.servicesOf)
 	watches := builder.ControllerManagedBy(mgr).
-		For(&rayv1.RayService{}).
+		For(&rayv1.RayService{}, r.drains.Watch()).
 		Watches(&corev1.Pod{}, wake).
 		WatchesRawSource(r.poller.Source())
 	for _, kind := range []client.Object{&rayv1.RayCluster{}, &corev1.Service{}, &discoveryv1.EndpointSlice{}} {

@@ -12,17 +12,17 @@ import (
 )
 
 func TestGangSizesThatASchedulerReadsDifferently(t *testing.T) {
-	elastic := both(fixture.Replicas(4), minReplicas(2))
+	elastic := both(fixture.Replicas(4), minimumOfTwo)
 	for name, test := range map[string]struct {
 		scheduler string
 		edit      fixture.Edit
 		warnings  []string
 	}{
-		"KAI, below the minimum": {scheduler: config.KAI, edit: minReplicas(2), warnings: []string{group + ".replicas"}},
+		"KAI, below the minimum": {scheduler: config.KAI, edit: minimumOfTwo, warnings: []string{group + ".replicas"}},
 		"KAI, above the minimum": {scheduler: config.KAI, edit: elastic},
 		"KAI, opted out": {
 			scheduler: config.KAI,
-			edit:      both(minReplicas(2), fixture.Label(rayv1.LabelBatchScheduler, "none")),
+			edit:      both(minimumOfTwo, fixture.Label(rayv1.LabelBatchScheduler, "none")),
 		},
 		"YuniKorn, above the minimum": {scheduler: config.YuniKorn, edit: elastic, warnings: []string{group + ".minReplicas"}},
 		"YuniKorn, no minimum":        {scheduler: config.YuniKorn, edit: fixture.Replicas(4)},

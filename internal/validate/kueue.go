@@ -25,7 +25,8 @@ func (c *checker) kueue() {
 		_, annotated := group.AnnotatedDrain()
 		if group.DrainSeconds() > 0 && !annotated && !madeByCronJob {
 			c.Warnings.add(group.Path.Child("drainTimeoutSeconds"),
-				"is erased when Kueue admits the object: give the group's template the annotation %s: \"%d\" instead",
+				"is lost if Kueue admits or evicts the object while the operator is down: "+
+					"give the group's template the annotation %s: \"%d\" instead",
 				rayv1.AnnotationDrainTimeout, group.DrainSeconds())
 		}
 		c.replicasBelowMinimum(group, "Kueue reserves quota for replicas alone")

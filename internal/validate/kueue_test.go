@@ -11,9 +11,7 @@ import (
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
-func minReplicas(least int32) fixture.Edit {
-	return func(c *cluster) { fixture.Workers(c).MinReplicas = &least }
-}
+func minimumOfTwo(c *cluster) { fixture.Workers(c).MinReplicas = new(int32(2)) }
 
 func TestDrainAnnotation(t *testing.T) {
 	const annotation = ".template.metadata.annotations[heliostat.ray.io/drain-timeout-seconds]"
@@ -38,7 +36,7 @@ func TestClusterInAQueue(t *testing.T) {
 		"the drain field":      {edit: fixture.Drain(60), warnings: []string{group + ".drainTimeoutSeconds"}},
 		"the drain annotation": {edit: fixture.DrainAnnotation("60")},
 		"a surge":              {edit: fixture.Rolling("0", "1"), warnings: []string{"spec.upgradeStrategy.maxSurge"}},
-		"unreserved pods":      {edit: minReplicas(2), warnings: []string{group + ".replicas"}},
+		"unreserved pods":      {edit: minimumOfTwo, warnings: []string{group + ".replicas"}},
 	}, fixture.Label(rayspec.KueueQueueLabel, "queue"))
 }
 
@@ -47,7 +45,8 @@ func TestJobAndServiceInAQueueAreWarnedOfTheDrainField(t *testing.T) {
 
 	job := fixture.Job("", "true", fixture.Drain(60))
 	job.Labels = queue
-	assert.Equal(t, `spec.rayClusterSpec.workerGroupSpecs[0].drainTimeoutSeconds: is erased when Kueue admits the object: `+
+	assert.Equal(t, `spec.rayClusterSpec.workerGroupSpecs[0].drainTimeoutSeconds: `+
+		`is lost if Kueue admits or evicts the object while the operator is down: `+
 		`give the group's template the annotation heliostat.ray.io/drain-timeout-seconds: "60" instead`,
 		Object(job, config.Default()).Warnings.String())
 

@@ -71,22 +71,18 @@ func TestKueueJobKeepsItsDrainAndIsPreemptedAndResumed(t *testing.T) {
 	l.startKueue()
 	l.takeAllQuota()
 
-	withDrainField := fixture.Group("field", 0)
-	withDrainField.DrainTimeoutSeconds = new(int32(60))
-	job := fixture.Job("", "until [ -e /tmp/end ]; do sleep 1; done", headRunsNoTasks, fixture.DrainAnnotation("60"))
-	job.Spec.RayClusterSpec.WorkerGroupSpecs = append(job.Spec.RayClusterSpec.WorkerGroupSpecs, withDrainField)
+	job := fixture.Job("", "until [ -e /tmp/end ]; do sleep 1; done", headRunsNoTasks, fixture.Drain(60))
 	job.Spec.ShutdownAfterJobFinishes = true
 	job.Labels = map[string]string{rayspec.KueueQueueLabel: "queue"}
 	l.asRayUser().Create(job)
 	require.True(t, job.Spec.Suspend, "Kueue's webhook suspends the job")
-	assert.NotNil(t, job.Spec.RayClusterSpec.WorkerGroupSpecs[1].DrainTimeoutSeconds, "the webhook keeps the field")
 	l.awaitWorkload("QuotaReserved", "Pending")
 	l.AwaitStage("j", rayv1.JobSuspended)
 
 	t.Log("admission")
 	l.giveQuotaBack()
 	first := l.AwaitRayStatus("j", "RUNNING")
-	assert.Nil(t, first.Spec.RayClusterSpec.WorkerGroupSpecs[1].DrainTimeoutSeconds, "the admission erases the field")
+	assert.Equal(t, new(int32(60)), first.Spec.RayClusterSpec.WorkerGroupSpecs[0].DrainTimeoutSeconds)
 	l.requireAdmittedWorkerDrains()
 
 	t.Log("preemption")

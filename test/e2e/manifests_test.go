@@ -50,7 +50,8 @@ func TestOwnSetUpWithoutPythonOnPathUnderALimitRange(t *testing.T) {
 	onlyRayOnPath(&job.Spec.SubmitterPodTemplate.Spec)
 	l.Create(job)
 	l.requireEnd("j", succeeded)
-	assert.Regexp(t, "\ndone in /tmp on small\n$", l.result("j")["log"])
+	assert.Regexp(t, "(?m)^done in /tmp on small$", l.result("j")["log"])
+	assert.NotContains(t, l.result("j")["log"], "/python", "PATH has no Python")
 	l.awaitSubmitterLog("j", "done in /tmp on small")
 
 	evicted := l.Pods(worker)[0]

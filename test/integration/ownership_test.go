@@ -48,11 +48,11 @@ func (h *harness) sync(manifest *unstructured.Unstructured) (drifted bool) {
 }
 
 // autoscale sends the patch that Ray's autoscaler does.
-func (h *harness) autoscale(group, replicas int, workerToDelete string) {
+func (h *harness) autoscale(group, replicas int) {
 	h.T.Helper()
 	const operations = `[{"op": "replace", "path": "/spec/workerGroupSpecs/%[1]d/replicas", "value": %[2]d},
-		{"op": "replace", "path": "/spec/workerGroupSpecs/%[1]d/scaleStrategy", "value": {"workersToDelete": [%[3]q]}}]`
-	patch := client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, operations, group, replicas, workerToDelete))
+		{"op": "replace", "path": "/spec/workerGroupSpecs/%[1]d/scaleStrategy", "value": {"workersToDelete": ["idle"]}}]`
+	patch := client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, operations, group, replicas))
 	require.NoError(h.T, admin.Patch(h.T.Context(), h.Cluster(), patch, client.FieldOwner("python-requests")))
 }
 
@@ -71,8 +71,8 @@ func TestGitAndTheAutoscalerShareTheGroups(t *testing.T) {
 	h := newHarness(t)
 	manifest := h.inGit(rayv1.KindRayCluster, cpuGroup, gpuGroup)
 	h.sync(manifest)
-	h.autoscale(0, 3, "idle")
-	h.autoscale(1, 1, "idle")
+	h.autoscale(0, 3)
+	h.autoscale(1, 1)
 	assert.False(t, h.sync(manifest), "scaling counts as drift")
 
 	t.Log("an apply that is not forced meets no conflict")
@@ -89,7 +89,7 @@ func TestClientSideApplyResetsReplicasButDeletesNoWorker(t *testing.T) {
 	manifest, err := h.inGit(rayv1.KindRayCluster, cpuGroup).MarshalJSON()
 	require.NoError(t, err)
 	h.kubectlApply(string(manifest))
-	h.autoscale(0, 2, "idle")
+	h.autoscale(0, 2)
 	h.settle()
 	pods := h.Pods(all)
 
@@ -144,7 +144,7 @@ func TestGroupsAppliedUnderEarlierCRDsCanStillBeRemoved(t *testing.T) {
 			defer h.setGroupListType(kind, "map")
 			h.sync(h.inGit(kind, cpuGroup, gpuGroup))
 			if kind == rayv1.KindRayCluster {
-				h.autoscale(0, 3, "idle")
+				h.autoscale(0, 3)
 			}
 		}()
 	}
