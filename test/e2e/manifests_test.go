@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -88,6 +89,8 @@ func TestSilentJobHoldsOneLogStream(t *testing.T) {
 
 	l.inHead("touch /tmp/end-quiet")
 	l.requireEnd("quiet", succeeded)
-	l.awaitSubmitterLog("quiet", "started\nfinished\n")
-	assert.NotContains(t, l.must("", "logs", "--selector=job-name=quiet", "--tail=-1"), "broke")
+	l.awaitSubmitterLog("quiet", "\nfinished\n")
+	printed := l.must("", "logs", "--selector=job-name=quiet", "--tail=-1")
+	assert.Equal(t, 1, strings.Count(printed, "started\n"))
+	assert.NotContains(t, printed, "broke")
 }
