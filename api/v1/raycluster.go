@@ -95,7 +95,7 @@ type RayClusterSpec struct {
 	// +listMapKey=groupName
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:XValidation:rule="self.all(g, self.exists_one(h, h.groupName == g.groupName))",message="two worker groups have the same groupName: give each its own"
-	WorkerGroupSpecs []WorkerGroupSpec `json:"workerGroupSpecs,omitempty"`
+	WorkerGroupSpecs []WorkerGroupSpec `json:"workerGroupSpecs,omitzero"`
 }
 
 // HeadGroupSpec describes the head pod and its Service.

@@ -127,11 +127,19 @@ func (b Builder) autoscalerOf(pod *corev1.Pod, group rayspec.Group) *corev1.Cont
 	return &pod.Spec.Containers[len(group.Template.Spec.Containers)]
 }
 
-// completeForAutoscaler gives each group the key rayStartParams, without which an old Ray's autoscaler fails.
+// completeForAutoscaler adds the keys without which Ray's autoscaler fails: workerGroupSpecs, and for an old Ray
+// each group's rayStartParams.
 func completeForAutoscaler(spec *rayv1.RayClusterSpec) {
-	if !rayspec.Autoscaling(spec) || rayspec.EffectiveVersion(spec).Has(rayspec.OptionalStartParams) {
+	if !rayspec.Autoscaling(spec) {
 		return
 	}
+	if spec.WorkerGroupSpecs == nil {
+		spec.WorkerGroupSpecs = []rayv1.WorkerGroupSpec{}
+	}
+	if rayspec.EffectiveVersion(spec).Has(rayspec.OptionalStartParams) {
+		return
+	}
+
 	spec.HeadGroupSpec.RayStartParams = overlay(spec.HeadGroupSpec.RayStartParams)
 	for i := range spec.WorkerGroupSpecs {
 		group := &spec.WorkerGroupSpecs[i]

@@ -103,6 +103,14 @@ func TestOldAutoscalerFindsStartParamsInEveryGroup(t *testing.T) {
 	}
 }
 
+func TestAutoscalerGetsAListOfGroupsEvenIfThereAreNone(t *testing.T) {
+	job := fixture.Job(rayv1.HTTPMode, "true", fixture.Autoscaler(""))
+	job.Spec.RayClusterSpec.WorkerGroupSpecs = nil
+	text, err := json.Marshal(JobBuilder{Job: job, Config: config.Default()}.Cluster())
+	require.NoError(t, err)
+	assert.Contains(t, string(text), `"workerGroupSpecs":[]`)
+}
+
 func TestHashIgnoresWhatTheTagSaysOfTheAutoscaler(t *testing.T) {
 	hash := func(version rayv1.AutoscalerVersion) string {
 		b := builder(fixture.Autoscaler(version), func(c *rayv1.RayCluster) { c.Spec.RayVersion = "" })

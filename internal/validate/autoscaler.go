@@ -93,7 +93,8 @@ func (c *checker) autoscaledGroups() {
 		c.Warnings.add(head.Path.Child("rayStartParams").Key("port"),
 			"Ray's autoscaler looks for the GCS on port 6379 only: remove this parameter")
 	}
-	if c.spec.WorkerGroupSpecs == nil {
+	// Jobs and services add the field to their clusters.
+	if c.spec.WorkerGroupSpecs == nil && !c.isEmbedded {
 		c.Warnings.add(specPath.Child("workerGroupSpecs"),
 			"Ray's autoscaler fails without this field: add a group, or an empty list")
 	}
