@@ -98,10 +98,25 @@ func (c Client) LogTail(ctx context.Context, id, node string) (string, error) {
 		_, err := io.Copy(&kept, body)
 		return err
 	})
+	// With a token, the state API of Ray 2.52 reads no log, because it leaves the token out of its own call.
+	if answered(err, http.StatusInternalServerError, "UNAUTHENTICATED") {
+		kept, err = c.tailOfWholeLog(ctx, id)
+	}
 	if bytes.HasPrefix(kept, []byte(logError)) {
 		return "", &statusError{code: http.StatusInternalServerError, body: string(kept)}
 	}
 	return string(bytes.ToValidUTF8(kept, []byte("?"))), err
+}
+
+func (c Client) tailOfWholeLog(ctx context.Context, id string) (tail, error) {
+	var answer struct {
+		Logs string `json:"logs"`
+	}
+	if err := c.get(ctx, jobPath(id)+"/logs", decodeInto(&answer)); err != nil {
+		return nil, err
+	}
+	start := max(len(answer.Logs)-MaxLogTail, 0)
+	return tail(answer.Logs[start:]), nil
 }
 
 // LogTail gives the last lines of a job's output, which are none before its driver starts.

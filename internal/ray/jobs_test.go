@@ -89,3 +89,17 @@ func TestLogOfOldRayIsNeitherMarkedNorAnError(t *testing.T) {
 	assert.ErrorContains(t, err, "no such file")
 	assert.Empty(t, log)
 }
+
+func TestLogOfARayWhoseStateAPIForgetsTheToken(t *testing.T) {
+	ray252 := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path != "/api/jobs/id/logs" {
+			http.Error(w, "<AioRpcError of RPC that terminated with:\n\tstatus = StatusCode.UNAUTHENTICATED\n>", 500)
+			return
+		}
+		_, _ = w.Write([]byte(`{"logs": "` + strings.Repeat("x", MaxLogTail) + `the end"}`))
+	})
+	log, err := clientOf(ray252).LogTail(t.Context(), "id", "node")
+	require.NoError(t, err)
+	assert.Len(t, log, MaxLogTail)
+	assert.True(t, strings.HasSuffix(log, "xthe end"))
+}
