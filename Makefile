@@ -11,6 +11,8 @@ RAY_VERSIONS ?= 2.39.0 2.52.1 2.54.0
 # The plugin is tested as users get it: installed, outside the checkout.
 PLUGIN_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heliostat/plugin
 RUN_E2E := cd test/e2e && PATH=$(PLUGIN_DIR):$$PATH ../../$(LAB_SH) run ../../bin/e2e.test -test.v -test.timeout 150m -test.run
+# The lab's first node is never lost, so the operator prefers it.
+ON_FIRST_NODE := {"nodeAffinity":{"preferredDuringSchedulingIgnoredDuringExecution":[{"weight":100,"preference":{"matchFields":[{"key":"metadata.name","operator":"In","values":["lab"]}]}}]}}
 # One test zips 100 MiB, which takes minutes if the race detector watches the compressor.
 RACE_TEST := CGO_ENABLED=1 go test -race -gcflags=compress/flate=-race=false
 
@@ -19,7 +21,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
+.PHONY: help build image release generate verify lint test simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -95,6 +97,7 @@ lab-deploy: lab-up image ## Install the operator in the lab from its chart (root
 	@$(LAB_SH) run helm upgrade --install heliostat $(CHART) --namespace heliostat --create-namespace --wait \
 		--set image.repository=$(IMAGE),image.tag=$(VERSION) \
 		--set env[0].name=CLUSTER_DOMAIN,env[0].value=$${LAB_DOMAIN:-cluster.local} \
+		--set-json 'affinity=$(ON_FIRST_NODE)' \
 		--set-string annotations.checksum=$$(cat bin/image/* | sha256sum | cut -c1-16) >/dev/null
 
 demo: lab-deploy ## Run a Ray task on a real cluster in the lab (root)
@@ -112,6 +115,11 @@ e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
 e2e-matrix: test-kubernetes lab-deploy bin/e2e.test ## Run a few real-Ray tests on each of RAY_VERSIONS, after test-kubernetes (root)
 	@$(LAB_SH) ray $(RAY_VERSIONS)
 	export RAY_VERSIONS='$(RAY_VERSIONS)'; $(RUN_E2E) '^TestMatrix'
+
+e2e-nodes: export LAB_NODES := 3
+e2e-nodes: lab-deploy bin/e2e.test ## Restart the lab with three nodes, and run the real-Ray tests that drain and lose them (root)
+	GOBIN=$(PLUGIN_DIR) go install ./cmd/kubectl-ray
+	$(RUN_E2E) '$(if $(filter .,$(E2E)),^TestNodes,$(E2E))'
 
 e2e-ipv6: export LAB_IPV6 := true
 e2e-ipv6: lab-deploy bin/e2e.test ## Restart the lab with IPv6 only, and run the real-Ray test for that (root)

@@ -91,7 +91,7 @@ add_ray_versions() { # VERSION...
     [ "$version" != "$RAY_VERSION" ] || continue
     build_ray_image "$version" "-$version" "docker.io/rayproject/ray:$version"
   done
-  if [ -S "$STATE/containerd.sock" ]; then import_images; fi
+  if [ -S "$STATE/containerd.sock" ]; then import_images; on_further_nodes import_images; fi
 }
 
 import_images() {

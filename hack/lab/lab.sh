@@ -1,14 +1,18 @@
 #!/usr/bin/env bash
-# A real one-node Kubernetes cluster that runs real Ray pods, made from Debian and
+# A real Kubernetes cluster that runs real Ray pods, made from Debian and
 # conda-forge packages alone: no container registry, no Docker engine. Needs root.
 # It lives in a network namespace with no way out, so no pod can reach anything else.
 #
 #   lab.sh check        say which prerequisite is missing, if any
 #   lab.sh install      packages and images (once per machine)
 #   lab.sh ray VERSION  add the images of more versions of Ray, beside the default one
-#   lab.sh up [api]     start, unless it runs; "api" leaves out the node
-#   lab.sh load TAR     import an image into the running node
+#   lab.sh up [api]     start, unless it runs, with LAB_NODES nodes (default 1); "api" leaves them out
+#   lab.sh load TAR     import an image into the running nodes
 #   lab.sh run CMD...   run CMD inside the cluster's network, with its DNS and KUBECONFIG
+#   lab.sh drain NODE   cordon a node and evict its pods; the nodes are lab, lab-2, lab-3
+#   lab.sh cut NODE     drop all of a node's traffic, while its pods run on
+#   lab.sh kill NODE    switch a node off, with no warning to its pods
+#   lab.sh heal NODE    undo drain, cut and kill
 #   lab.sh down         stop and forget the cluster's state
 # shellcheck disable=SC2034 source-path=SCRIPTDIR
 set -euo pipefail
@@ -32,6 +36,12 @@ if [ "$IPV6" = true ]; then
   NODE_IP=fd00:200::1 API_IP=fd00:96::1 POD_CIDR=fd00:244::/64 SERVICE_CIDR=fd00:96::/112
   NODE_HOST="[$NODE_IP]" ANY_ADDRESS=:: SETTINGS="$DOMAIN ipv6"
 fi
+NODES=${LAB_NODES:-1}
+# These describe the first node, until on_node sets them for another.
+NODE=lab NODE_STATE=$STATE NODE_PODS=$POD_CIDR NODE_ADDRESS=$NODE_IP CGROUP_ROOT=/
+if [ "$NODES" != 1 ]; then
+  NODE_PODS=10.244.1.0/24 SETTINGS="$SETTINGS $NODES nodes"
+fi
 # Nothing of the user's own kubectl or Helm set-up is read or written.
 unset "${!HELM_@}"
 export PATH=$LAB/k8s/bin:$PATH:/usr/sbin:/sbin KUBECONFIG=$STATE/kubeconfig KUBECACHEDIR=$STATE/kubectl-cache
@@ -40,22 +50,23 @@ export HELM_CACHE_HOME=$STATE/helm HELM_CONFIG_HOME=$STATE/helm HELM_DATA_HOME=$
 say() { echo "lab: $*" >&2; }
 fail() { say "$@"; exit 1; }
 inside() { nsenter --net="/run/netns/$NS" "$@"; }
-ctr_() { ctr -a "$STATE/containerd.sock" -n k8s.io "$@"; }
+ctr_() { ctr -a "$NODE_STATE/containerd.sock" -n k8s.io "$@"; }
 
 spawn() { # NAME CMD...
   local name=$1; shift
-  setsid nsenter --net="/run/netns/$NS" "$@" </dev/null >"$STATE/log/$name.log" 2>&1 &
+  setsid nsenter --net="/run/netns/$NS" "$@" </dev/null >>"$NODE_STATE/log/$name.log" 2>&1 &
 }
 
 await() { # WHAT CMD...
   local what=$1; shift
   for _ in $(seq 480); do "$@" >/dev/null 2>&1 && return; sleep 0.25; done
-  fail "$what did not come up; see $STATE/log"
+  fail "$what did not come up; see $NODE_STATE/log"
 }
 
 source "$HERE/install.sh"
 source "$HERE/control-plane.sh"
 source "$HERE/node.sh"
+source "$HERE/more-nodes.sh"
 
 need_root() { [ "$(id -u)" = 0 ] || fail "root is needed, to run a kubelet: try again with sudo"; }
 
@@ -68,6 +79,7 @@ check() {
 
 up() {
   local shape=${1:-node}
+  check_node_count
   if [ "$(cat "$STATE/shape" 2>/dev/null)" = "$shape $SETTINGS" ] && inside kubectl get --raw /readyz >/dev/null 2>&1; then
     return
   fi
@@ -77,9 +89,11 @@ up() {
   echo "nameserver $NODE_IP" >"$STATE/resolv.conf"
   say "starting the control plane"
   network; control_plane
-  if [ "$shape" != api ]; then say "starting the node"; node; fi
+  if [ "$shape" != api ]; then say "starting the node"; first_node; more_nodes; fi
   echo "$shape $SETTINGS" >"$STATE/shape"
 }
+
+load() { ctr_ images import "$1" >/dev/null; }
 
 run() { # CMD...: in a mount namespace of its own, so that it resolves names as a pod does
   [ -e "/run/netns/$NS" ] || fail "not running: start it with 'make lab-up'"
@@ -97,9 +111,9 @@ kill_inside() {
   done
 }
 
-down() {
+remove_node() {
   if [ -e "/run/netns/$NS" ]; then
-    pkill -KILL -f -- "--root-dir=$STATE/kubelet " || true
+    pkill -KILL -f -- "--root-dir=$NODE_STATE/kubelet " || true
     # Pod network namespaces are the ones that the lab's bridge has a link into.
     local pods=() id
     for id in $(inside ip -j link show master cni0 2>/dev/null | jq -r '.[].link_netnsid // empty'); do
@@ -111,6 +125,11 @@ down() {
     fi
     for id in "${pods[@]}" "$NS"; do NS=$id kill_inside; ip netns del "$id" 2>/dev/null || true; done
   fi
+}
+
+down() {
+  on_further_nodes remove_further_node
+  remove_node
   awk -v dir="$STATE/" 'index($2, dir) == 1 {print $2}' /proc/mounts | sort -r | xargs -r umount -l
   rm -rf "$STATE"
 }
@@ -121,7 +140,11 @@ case ${1:-} in
   ray) check; shift; install; add_ray_versions "$@" ;;
   up) need_root; up "${2:-}" ;;
   down) need_root; down ;;
-  load) need_root; ctr_ images import "$2" >/dev/null ;;
+  load) need_root; load "$2"; on_further_nodes load "$2" ;;
+  drain) need_root; drain "${2:-}" ;;
+  cut) need_root; on_node "${2:-}" cut_off ;;
+  kill) need_root; on_node "${2:-}" switch_off ;;
+  heal) need_root; heal "${2:-}" ;;
   run) need_root; shift; run "$@" ;;
-  *) sed -n '2,12s/^# \?//p' "$0"; exit 2 ;;
+  *) sed -n '2,16s/^# \?//p' "$0"; exit 2 ;;
 esac

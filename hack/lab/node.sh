@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2086
-# The lab's one node: containerd, kubelet, scheduler and kube-proxy. Sourced by lab.sh.
+# A node of the lab: containerd, kubelet and kube-proxy. The first has the scheduler too. Sourced by lab.sh.
 
 # Public manifests request more CPU than a small machine has. Limits stay as written.
 overcommit_cpu() {
@@ -31,20 +31,27 @@ overcommit_cpu() {
 	END
 }
 
-node() {
+first_node() {
   overcommit_cpu
+  spawn scheduler kube-scheduler --kubeconfig="$KUBECONFIG" --leader-elect=false
+  configure_node
+  start_node
+}
+
+configure_node() {
+  cd "$NODE_STATE" || exit
   mkdir cni
   cat >cni/10-lab.conflist <<-END
 	{"cniVersion":"0.4.0","name":"lab","plugins":[{"type":"bridge","bridge":"cni0","isGateway":true,"hairpinMode":true,
-	 "ipam":{"type":"host-local","dataDir":"$STATE/ipam","subnet":"$POD_CIDR","routes":[{"dst":"$ANY_ADDRESS/0"}]}}]}
+	 "ipam":{"type":"host-local","dataDir":"$NODE_STATE/ipam","subnet":"$NODE_PODS","routes":[{"dst":"$ANY_ADDRESS/0"}]}}]}
 	END
   # restrict_oom_score_adj and KubeletInUserNamespace: the rootless settings, for a root without CAP_SYS_RESOURCE.
   cat >containerd.toml <<-END
 	version = 2
 	root = "$LAB/containerd-$NS"
-	state = "$STATE/containerd"
+	state = "$NODE_STATE/containerd"
 	[grpc]
-	address = "$STATE/containerd.sock"
+	address = "$NODE_STATE/containerd.sock"
 	[plugins."io.containerd.grpc.v1.cri"]
 	sandbox_image = "lab.local/pause:1"
 	restrict_oom_score_adj = true
@@ -52,22 +59,19 @@ node() {
 	disable_hugetlb_controller = true
 	[plugins."io.containerd.grpc.v1.cri".cni]
 	bin_dir = "/usr/lib/cni"
-	conf_dir = "$STATE/cni"
+	conf_dir = "$NODE_STATE/cni"
 	END
-  spawn containerd containerd -c containerd.toml
-  await containerd ctr_ version
-  import_images
-
   cat >kubelet.yaml <<-END
 	apiVersion: kubelet.config.k8s.io/v1beta1
 	kind: KubeletConfiguration
-	containerRuntimeEndpoint: unix://$STATE/containerd.sock
+	containerRuntimeEndpoint: unix://$NODE_STATE/containerd.sock
 	authentication: {x509: {clientCAFile: $STATE/ca.crt}}
 	cgroupDriver: cgroupfs
+	cgroupRoot: $CGROUP_ROOT
 	clusterDomain: $DOMAIN
 	clusterDNS: ["$NODE_IP"]
 	resolvConf: $STATE/resolv.conf
-	podLogsDir: $STATE/pods
+	podLogsDir: $NODE_STATE/pods
 	failSwapOn: false
 	cpuCFSQuota: $CPU_LIMITS
 	oomScoreAdj: 0
@@ -75,10 +79,19 @@ node() {
 	evictionHard: {memory.available: 100Mi}
 	featureGates: {KubeletInUserNamespace: true}
 	END
-  spawn scheduler kube-scheduler --kubeconfig="$KUBECONFIG" --leader-elect=false
-  spawn kubelet kubelet --config=kubelet.yaml --kubeconfig="$KUBECONFIG" --root-dir="$STATE/kubelet" \
-    --cert-dir="$STATE/kubelet-pki" --hostname-override=lab --node-ip=$NODE_IP
-  spawn proxy kube-proxy --kubeconfig="$KUBECONFIG" --hostname-override=lab --cluster-cidr=$POD_CIDR \
-    --conntrack-max-per-core=0 --conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0 --oom-score-adj=0
-  await "the node" inside kubectl wait --for=condition=Ready node/lab --timeout=1s
 }
+
+start_node() {
+  cd "$NODE_STATE" || exit
+  spawn containerd containerd -c containerd.toml
+  await containerd ctr_ version
+  import_images
+
+  spawn kubelet kubelet --config=kubelet.yaml --kubeconfig="$KUBECONFIG" --root-dir="$NODE_STATE/kubelet" \
+    --cert-dir="$NODE_STATE/kubelet-pki" --hostname-override=$NODE --node-ip=$NODE_ADDRESS
+  spawn proxy kube-proxy --kubeconfig="$KUBECONFIG" --hostname-override=$NODE --cluster-cidr=$POD_CIDR \
+    --conntrack-max-per-core=0 --conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0 --oom-score-adj=0
+  await_node
+}
+
+await_node() { await "node $NODE" inside kubectl wait --for=condition=Ready node/$NODE --timeout=1s; }
