@@ -4936,6 +4936,14 @@ spec:
                     - groupName
                     x-kubernetes-list-type: map
                 type: object
+              nodeLossTimeoutSeconds:
+                description: NodeLossTimeoutSeconds is how long a pod is waited for
+                  once Kubernetes has marked its node as not answering. The pod is
+                  then replaced, unless it is a head with GCS fault tolerance. The
+                  default is 10.
+                format: int32
+                minimum: 0
+                type: integer
               podFQDN:
                 description: PodFQDN gives the pods DNS names. TLS implies it, in
                   the mode RegisterAsNodeAddress.
@@ -8489,6 +8497,32 @@ spec:
                     description: Created tells, for the cluster of a SidecarMode job,
                       that its one head has been made.
                     type: boolean
+                  lastDisruption:
+                    description: LastDisruption is the latest head pod that was evicted,
+                      preempted or on a lost node.
+                    properties:
+                      message:
+                        description: Message explains reason.
+                        type: string
+                      nodeName:
+                        description: NodeName is the node that it ran on.
+                        type: string
+                      podName:
+                        description: PodName is the pod's name.
+                        type: string
+                      reason:
+                        description: Reason is NodeLost, Evicted or Preempted.
+                        type: string
+                      time:
+                        description: Time is when Kubernetes marked the pod. A lost
+                          node has by then been silent for about 50 seconds.
+                        format: date-time
+                        type: string
+                    required:
+                    - podName
+                    - reason
+                    - time
+                    type: object
                   lastFailure:
                     description: LastFailure is the latest head pod that failed and
                       was replaced, for ten minutes after.
@@ -8540,6 +8574,32 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              lastWorkerDisruption:
+                description: LastWorkerDisruption is the latest worker that was evicted,
+                  preempted or on a lost node.
+                properties:
+                  message:
+                    description: Message explains reason.
+                    type: string
+                  nodeName:
+                    description: NodeName is the node that it ran on.
+                    type: string
+                  podName:
+                    description: PodName is the pod's name.
+                    type: string
+                  reason:
+                    description: Reason is NodeLost, Evicted or Preempted.
+                    type: string
+                  time:
+                    description: Time is when Kubernetes marked the pod. A lost node
+                      has by then been silent for about 50 seconds.
+                    format: date-time
+                    type: string
+                required:
+                - podName
+                - reason
+                - time
+                type: object
               maxWorkerReplicas:
                 description: MaxWorkerReplicas is the greatest number of worker pods.
                 format: int32
@@ -13781,6 +13841,14 @@ spec:
                             - groupName
                             x-kubernetes-list-type: map
                         type: object
+                      nodeLossTimeoutSeconds:
+                        description: NodeLossTimeoutSeconds is how long a pod is waited
+                          for once Kubernetes has marked its node as not answering.
+                          The pod is then replaced, unless it is a head with GCS fault
+                          tolerance. The default is 10.
+                        format: int32
+                        minimum: 0
+                        type: integer
                       podFQDN:
                         description: PodFQDN gives the pods DNS names. TLS implies
                           it, in the mode RegisterAsNodeAddress.
@@ -25614,6 +25682,14 @@ spec:
                         - groupName
                         x-kubernetes-list-type: map
                     type: object
+                  nodeLossTimeoutSeconds:
+                    description: NodeLossTimeoutSeconds is how long a pod is waited
+                      for once Kubernetes has marked its node as not answering. The
+                      pod is then replaced, unless it is a head with GCS fault tolerance.
+                      The default is 10.
+                    format: int32
+                    minimum: 0
+                    type: integer
                   podFQDN:
                     description: PodFQDN gives the pods DNS names. TLS implies it,
                       in the mode RegisterAsNodeAddress.
@@ -32507,6 +32583,32 @@ spec:
                         description: Created tells, for the cluster of a SidecarMode
                           job, that its one head has been made.
                         type: boolean
+                      lastDisruption:
+                        description: LastDisruption is the latest head pod that was
+                          evicted, preempted or on a lost node.
+                        properties:
+                          message:
+                            description: Message explains reason.
+                            type: string
+                          nodeName:
+                            description: NodeName is the node that it ran on.
+                            type: string
+                          podName:
+                            description: PodName is the pod's name.
+                            type: string
+                          reason:
+                            description: Reason is NodeLost, Evicted or Preempted.
+                            type: string
+                          time:
+                            description: Time is when Kubernetes marked the pod. A
+                              lost node has by then been silent for about 50 seconds.
+                            format: date-time
+                            type: string
+                        required:
+                        - podName
+                        - reason
+                        - time
+                        type: object
                       lastFailure:
                         description: LastFailure is the latest head pod that failed
                           and was replaced, for ten minutes after.
@@ -32558,6 +32660,32 @@ spec:
                     format: date-time
                     nullable: true
                     type: string
+                  lastWorkerDisruption:
+                    description: LastWorkerDisruption is the latest worker that was
+                      evicted, preempted or on a lost node.
+                    properties:
+                      message:
+                        description: Message explains reason.
+                        type: string
+                      nodeName:
+                        description: NodeName is the node that it ran on.
+                        type: string
+                      podName:
+                        description: PodName is the pod's name.
+                        type: string
+                      reason:
+                        description: Reason is NodeLost, Evicted or Preempted.
+                        type: string
+                      time:
+                        description: Time is when Kubernetes marked the pod. A lost
+                          node has by then been silent for about 50 seconds.
+                        format: date-time
+                        type: string
+                    required:
+                    - podName
+                    - reason
+                    - time
+                    type: object
                   maxWorkerReplicas:
                     description: MaxWorkerReplicas is the greatest number of worker
                       pods.
@@ -37669,6 +37797,14 @@ spec:
                         - groupName
                         x-kubernetes-list-type: map
                     type: object
+                  nodeLossTimeoutSeconds:
+                    description: NodeLossTimeoutSeconds is how long a pod is waited
+                      for once Kubernetes has marked its node as not answering. The
+                      pod is then replaced, unless it is a head with GCS fault tolerance.
+                      The default is 10.
+                    format: int32
+                    minimum: 0
+                    type: integer
                   podFQDN:
                     description: PodFQDN gives the pods DNS names. TLS implies it,
                       in the mode RegisterAsNodeAddress.
@@ -41484,6 +41620,33 @@ spec:
                             description: Created tells, for the cluster of a SidecarMode
                               job, that its one head has been made.
                             type: boolean
+                          lastDisruption:
+                            description: LastDisruption is the latest head pod that
+                              was evicted, preempted or on a lost node.
+                            properties:
+                              message:
+                                description: Message explains reason.
+                                type: string
+                              nodeName:
+                                description: NodeName is the node that it ran on.
+                                type: string
+                              podName:
+                                description: PodName is the pod's name.
+                                type: string
+                              reason:
+                                description: Reason is NodeLost, Evicted or Preempted.
+                                type: string
+                              time:
+                                description: Time is when Kubernetes marked the pod.
+                                  A lost node has by then been silent for about 50
+                                  seconds.
+                                format: date-time
+                                type: string
+                            required:
+                            - podName
+                            - reason
+                            - time
+                            type: object
                           lastFailure:
                             description: LastFailure is the latest head pod that failed
                               and was replaced, for ten minutes after.
@@ -41537,6 +41700,32 @@ spec:
                         format: date-time
                         nullable: true
                         type: string
+                      lastWorkerDisruption:
+                        description: LastWorkerDisruption is the latest worker that
+                          was evicted, preempted or on a lost node.
+                        properties:
+                          message:
+                            description: Message explains reason.
+                            type: string
+                          nodeName:
+                            description: NodeName is the node that it ran on.
+                            type: string
+                          podName:
+                            description: PodName is the pod's name.
+                            type: string
+                          reason:
+                            description: Reason is NodeLost, Evicted or Preempted.
+                            type: string
+                          time:
+                            description: Time is when Kubernetes marked the pod. A
+                              lost node has by then been silent for about 50 seconds.
+                            format: date-time
+                            type: string
+                        required:
+                        - podName
+                        - reason
+                        - time
+                        type: object
                       maxWorkerReplicas:
                         description: MaxWorkerReplicas is the greatest number of worker
                           pods.
@@ -41893,6 +42082,33 @@ spec:
                             description: Created tells, for the cluster of a SidecarMode
                               job, that its one head has been made.
                             type: boolean
+                          lastDisruption:
+                            description: LastDisruption is the latest head pod that
+                              was evicted, preempted or on a lost node.
+                            properties:
+                              message:
+                                description: Message explains reason.
+                                type: string
+                              nodeName:
+                                description: NodeName is the node that it ran on.
+                                type: string
+                              podName:
+                                description: PodName is the pod's name.
+                                type: string
+                              reason:
+                                description: Reason is NodeLost, Evicted or Preempted.
+                                type: string
+                              time:
+                                description: Time is when Kubernetes marked the pod.
+                                  A lost node has by then been silent for about 50
+                                  seconds.
+                                format: date-time
+                                type: string
+                            required:
+                            - podName
+                            - reason
+                            - time
+                            type: object
                           lastFailure:
                             description: LastFailure is the latest head pod that failed
                               and was replaced, for ten minutes after.
@@ -41946,6 +42162,32 @@ spec:
                         format: date-time
                         nullable: true
                         type: string
+                      lastWorkerDisruption:
+                        description: LastWorkerDisruption is the latest worker that
+                          was evicted, preempted or on a lost node.
+                        properties:
+                          message:
+                            description: Message explains reason.
+                            type: string
+                          nodeName:
+                            description: NodeName is the node that it ran on.
+                            type: string
+                          podName:
+                            description: PodName is the pod's name.
+                            type: string
+                          reason:
+                            description: Reason is NodeLost, Evicted or Preempted.
+                            type: string
+                          time:
+                            description: Time is when Kubernetes marked the pod. A
+                              lost node has by then been silent for about 50 seconds.
+                            format: date-time
+                            type: string
+                        required:
+                        - podName
+                        - reason
+                        - time
+                        type: object
                       maxWorkerReplicas:
                         description: MaxWorkerReplicas is the greatest number of worker
                           pods.

@@ -85,6 +85,10 @@ type RayClusterSpec struct {
 	// DisruptionBudget protects the pods from evictions, such as a node's drain. Left empty, it refuses the
 	// head's eviction and allows one pod of each worker group at a time.
 	DisruptionBudget *DisruptionBudget `json:"disruptionBudget,omitempty"`
+	// NodeLossTimeoutSeconds is how long a pod is waited for once Kubernetes has marked its node as not answering.
+	// The pod is then replaced, unless it is a head with GCS fault tolerance. The default is 10.
+	// +kubebuilder:validation:Minimum=0
+	NodeLossTimeoutSeconds *int32 `json:"nodeLossTimeoutSeconds,omitempty"`
 	// IdlePolicy shuts the cluster down when nothing has used it for a while.
 	IdlePolicy *IdlePolicy `json:"idlePolicy,omitempty"`
 	// HeadGroupSpec describes the head pod and its Service.

@@ -77,6 +77,8 @@ type RayClusterStatus struct {
 	// WorkerGroups has the counts of each group, and the cause of any shortfall.
 	// +listType=atomic
 	WorkerGroups []WorkerGroupStatus `json:"workerGroups,omitempty"`
+	// LastWorkerDisruption is the latest worker that was evicted, preempted or on a lost node.
+	LastWorkerDisruption *PodDisruption `json:"lastWorkerDisruption,omitempty"`
 	// DesiredCPU is the CPU that the head and the wanted workers request.
 	DesiredCPU resource.Quantity `json:"desiredCPU,omitempty"`
 	// DesiredMemory is the memory that they request.
@@ -120,6 +122,8 @@ type HeadInfo struct {
 	Lost bool `json:"lost,omitempty"`
 	// LastFailure is the latest head pod that failed and was replaced, for ten minutes after.
 	LastFailure *PodFailure `json:"lastFailure,omitempty"`
+	// LastDisruption is the latest head pod that was evicted, preempted or on a lost node.
+	LastDisruption *PodDisruption `json:"lastDisruption,omitempty"`
 }
 
 // WorkerGroupStatus counts one group's pods. Pods that are being deleted are left out.
@@ -152,4 +156,18 @@ type PodFailure struct {
 	Time metav1.Time `json:"time"`
 	// Count is how many times in a row a replacement has been needed. It sets the back-off.
 	Count int32 `json:"count"`
+}
+
+// PodDisruption records a pod that was taken away through no fault of its own.
+type PodDisruption struct {
+	// PodName is the pod's name.
+	PodName string `json:"podName"`
+	// NodeName is the node that it ran on.
+	NodeName string `json:"nodeName,omitempty"`
+	// Reason is NodeLost, Evicted or Preempted.
+	Reason string `json:"reason"`
+	// Message explains reason.
+	Message string `json:"message,omitempty"`
+	// Time is when Kubernetes marked the pod. A lost node has by then been silent for about 50 seconds.
+	Time metav1.Time `json:"time"`
 }

@@ -24,6 +24,7 @@ annotations: {}
 # upgradeStrategy: {type: RollingUpdate}
 # disruptionBudget: {}
 # idlePolicy: {after: 1h, action: Suspend}
+# nodeLossTimeoutSeconds: 10
 # historyServerOptions: {collectorOptions: {image: ...}}
 # headServiceAnnotations: {}
 # suspend: true

@@ -5091,6 +5091,14 @@ spec:
                             - groupName
                             x-kubernetes-list-type: map
                         type: object
+                      nodeLossTimeoutSeconds:
+                        description: NodeLossTimeoutSeconds is how long a pod is waited
+                          for once Kubernetes has marked its node as not answering.
+                          The pod is then replaced, unless it is a head with GCS fault
+                          tolerance. The default is 10.
+                        format: int32
+                        minimum: 0
+                        type: integer
                       podFQDN:
                         description: PodFQDN gives the pods DNS names. TLS implies
                           it, in the mode RegisterAsNodeAddress.

@@ -32,15 +32,16 @@ func trimCachedPod(item any) (any, error) {
 func TrimPod(pod *corev1.Pod) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:              pod.Name,
-			Namespace:         pod.Namespace,
-			UID:               pod.UID,
-			ResourceVersion:   pod.ResourceVersion,
-			CreationTimestamp: pod.CreationTimestamp,
-			DeletionTimestamp: pod.DeletionTimestamp,
-			Labels:            pick(pod.Labels, podLabelsRead),
-			Annotations:       pick(pod.Annotations, podAnnotationsRead),
-			OwnerReferences:   pod.OwnerReferences,
+			Name:                       pod.Name,
+			Namespace:                  pod.Namespace,
+			UID:                        pod.UID,
+			ResourceVersion:            pod.ResourceVersion,
+			CreationTimestamp:          pod.CreationTimestamp,
+			DeletionTimestamp:          pod.DeletionTimestamp,
+			DeletionGracePeriodSeconds: pod.DeletionGracePeriodSeconds,
+			Labels:                     pick(pod.Labels, podLabelsRead),
+			Annotations:                pick(pod.Annotations, podAnnotationsRead),
+			OwnerReferences:            pod.OwnerReferences,
 		},
 		Spec: corev1.PodSpec{
 			RestartPolicy:      pod.Spec.RestartPolicy,
@@ -58,7 +59,7 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 			Message:               pod.Status.Message,
 			PodIP:                 pod.Status.PodIP,
 			PodIPs:                pod.Status.PodIPs,
-			Conditions:            trimConditions(pod.Status.Conditions),
+			Conditions:            trimConditions(pod),
 			InitContainerStatuses: trimStatuses(pod.Status.InitContainerStatuses),
 			ContainerStatuses:     trimStatuses(pod.Status.ContainerStatuses),
 		},
@@ -95,15 +96,26 @@ func trimVolumes(volumes []corev1.Volume) []corev1.Volume {
 	return nil
 }
 
-func trimConditions(conditions []corev1.PodCondition) []corev1.PodCondition {
+func trimConditions(pod *corev1.Pod) []corev1.PodCondition {
 	var trimmed []corev1.PodCondition
-	for _, condition := range conditions {
-		notScheduled := condition.Type == corev1.PodScheduled && condition.Status != corev1.ConditionTrue
-		if condition.Type == corev1.PodReady || notScheduled {
+	for _, condition := range pod.Status.Conditions {
+		if isRead(condition, pod) {
 			trimmed = append(trimmed, condition)
 		}
 	}
 	return trimmed
+}
+
+func isRead(condition corev1.PodCondition, pod *corev1.Pod) bool {
+	switch condition.Type {
+	case corev1.PodReady, corev1.DisruptionTarget:
+		return true
+	case corev1.PodScheduled:
+		return condition.Status != corev1.ConditionTrue
+	case corev1.ContainersReady:
+		return !podstate.Ready(pod) // it then tells a lost node from a failing probe
+	}
+	return false
 }
 
 func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {

@@ -50,6 +50,9 @@ var cures = map[string]string{
 	Crash:             "Correct what the log shows, in the group's command, env or rayStartParams. Then delete the pod.",
 	VersionMismatch:   "Use images with the same Ray and Python for the head and every worker group.",
 
+	reasons.NodeLost: "Bring the node back, or wait for the pod to be replaced. A head with GCS fault tolerance waits " +
+		"until you have switched the node off and given it the taint node.kubernetes.io/out-of-service.",
+
 	// The network.
 	MissingDNSRecord: "Check that the name's Service exists, selects the pod and publishes unready addresses; " +
 		"that cluster DNS runs; and that the operator's CLUSTER_DOMAIN is right.",

@@ -41,6 +41,7 @@ func Diagnose(pod *corev1.Pod) cause.Cause {
 // WhyNotWorking is Diagnose for a pod that is known not to work, although its Ready condition may still say so.
 func WhyNotWorking(pod *corev1.Pod) cause.Cause {
 	why := *cause.Leading(
+		lostNode(pod),
 		podFailure(pod),
 		firstFailure(pod.Status.InitContainerStatuses, initContainerFailure),
 		firstFailure(WorstFirst(pod), containerFailure),

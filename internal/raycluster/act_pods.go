@@ -31,6 +31,9 @@ func (p *pass) actOnPods(ctx context.Context, plan *podPlan) {
 	p.alarm.At(plan.alarm.Next)
 	p.forgetRefusals(func(t task) bool { return t.onPods() && !slices.Contains(plan.refused, t) })
 
+	if len(plan.lost) > 0 {
+		p.deleteLostPods(ctx, plan.lost)
+	}
 	if plan.tryFirst {
 		err := p.tryNewPods(ctx)
 		p.record(ctx, trialTask, err)
@@ -90,6 +93,21 @@ func (p *pass) deletePods(ctx context.Context, d deletion) error {
 		p.memory.ledger.Deleted(pod, p.now)
 		return nil
 	})
+}
+
+// deleteLostPods takes pods out of the API at once, and so out of every Service and of DNS.
+func (p *pass) deleteLostPods(ctx context.Context, pods []*corev1.Pod) {
+	err := inBatches(pods, func(pod *corev1.Pod) error {
+		if err := p.Delete(ctx, pod, client.GracePeriodSeconds(0)); err != nil {
+			return err
+		}
+		p.memory.ledger.Deleted(pod, p.now)
+		return nil
+	})
+	p.record(ctx, deleteLostTask, err)
+	if err == nil {
+		p.warn(ctx, reasons.DeletedLostPod, fmt.Sprintf("Deleted %s by force: the node does not answer", describePods(pods)))
+	}
 }
 
 // withoutDrain takes the time to drain from a worker that goes together with its head.

@@ -20,6 +20,8 @@ const podsPerPass = 250
 
 // podPlan is what to do to a cluster's pods.
 type podPlan struct {
+	// lost are the pods to delete by force, since their nodes will not confirm that they have stopped.
+	lost []*corev1.Pod
 	// tryFirst means that healthy pods go for an edit's sake, which must wait for a trial of the new pods.
 	tryFirst bool
 	// restamps are adopted pods to mark as made from the present spec.
@@ -58,7 +60,7 @@ type newReplica struct {
 }
 
 func (p *podPlan) changesPods() bool {
-	return p.createHead || len(p.creations) > 0 || len(p.deletions) > 0
+	return p.createHead || len(p.creations) > 0 || len(p.deletions) > 0 || len(p.lost) > 0
 }
 
 // podPlanner's methods that start with "plan" add to the plan. The rest only answer.
@@ -76,6 +78,7 @@ func planPods(s state) *podPlan {
 	p := &podPlanner{state: s, podPlan: &podPlan{}, budget: podsPerPass}
 	p.planFailureRecords()
 	p.planExpiry()
+	p.planLostPods()
 	if s.suspension() != active {
 		p.planSuspension()
 		return p.podPlan

@@ -89,7 +89,8 @@ func onlyProgress(before, after *rayv1.RayClusterStatus) bool {
 	sameFailures := slices.EqualFunc(before.WorkerGroups, after.WorkerGroups, func(a, b rayv1.WorkerGroupStatus) bool {
 		return equality.Semantic.DeepEqual(a.LastFailure, b.LastFailure)
 	})
-	return sameStage && sameHead && sameFailures && slices.EqualFunc(before.Conditions, after.Conditions, conditionCanWait)
+	sameRecords := sameFailures && len(newDisruptions(before, after)) == 0
+	return sameStage && sameHead && sameRecords && slices.EqualFunc(before.Conditions, after.Conditions, conditionCanWait)
 }
 
 func conditionCanWait(before, after metav1.Condition) bool {
@@ -115,6 +116,9 @@ func (p *pass) measureTimeToReady(before, after *rayv1.RayClusterStatus) {
 }
 
 func (p *pass) announceChanges(ctx context.Context, before, after *rayv1.RayClusterStatus) {
+	for _, disruption := range newDisruptions(before, after) {
+		p.warn(ctx, disruption.Reason, disruption.Message)
+	}
 	for _, now := range after.Conditions {
 		was := cmp.Or(meta.FindStatusCondition(before.Conditions, now.Type), &metav1.Condition{})
 		if was.Status != now.Status || was.Message != now.Message {

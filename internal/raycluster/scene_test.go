@@ -114,11 +114,14 @@ func withCondition(kind string) fixture.Edit {
 	}
 }
 
-// actions writes a plan as -name for a deletion, +name for a creation and ~name for a stamp.
+// actions writes a plan as -name for a deletion, !name for one by force, +name for a creation and ~name for a stamp.
 func actions(p *podPlan) string {
 	var words []string
 	for _, pod := range p.restamps {
 		words = append(words, "~"+pod.Name)
+	}
+	for _, pod := range p.lost {
+		words = append(words, "!"+pod.Name)
 	}
 	for _, deletion := range p.deletions {
 		for _, pod := range deletion.pods {

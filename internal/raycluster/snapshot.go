@@ -115,9 +115,7 @@ func wouldShareService(cluster *rayv1.RayCluster, head *corev1.Pod) bool {
 	if podstate.Ended(head) {
 		return false
 	}
-	owner := metav1.GetControllerOfNoCopy(head)
-	ofNamesake := owner != nil && owner.Kind == rayv1.KindRayCluster && owner.Name == cluster.Name
-	return !ofNamesake || podstate.Terminating(head)
+	return !ofNamesake(cluster, head) || podstate.Terminating(head)
 }
 
 // head is the head pod that is not being deleted, if there is exactly one.

@@ -38,6 +38,7 @@ func summarize(s state, failures map[string]*rayv1.PodFailure) *rayv1.RayCluster
 	}
 
 	m.setHead()
+	m.setDisruptions()
 	m.setAddresses()
 	m.setSecurity()
 	m.setDrift()
@@ -164,6 +165,9 @@ func (m *summary) whyHeadIsMissing() *cause.Cause {
 	if len(heads) == 1 && podstate.Ready(heads[0]) {
 		return nil
 	}
+	if why := m.awaitedShutdown(); why != nil {
+		return why
+	}
 	if why := m.whyNoNewHead(); len(heads) == 0 && why != nil {
 		return why
 	}
@@ -182,7 +186,7 @@ func (m *summary) whyNoNewHead() *cause.Cause {
 		const format = "pod %s has this cluster's head labels but is not its own: the head starts once that pod is gone"
 		return cause.Newf(reasons.ForeignHeadPod, format, m.strayHead.Name).Ranked(cause.NeedsUser)
 	case len(m.headPods) > 0 && m.failures[rayv1.HeadGroupName] == nil:
-		const format = "a new head starts once pod %s has terminated: if its node is lost, force its deletion"
+		const format = "a new head starts once pod %s has terminated"
 		return cause.Newf(reasons.HeadPodTerminating, format, m.headPods[0].Name).Ranked(cause.Pending)
 	}
 	return nil

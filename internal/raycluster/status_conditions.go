@@ -157,6 +157,10 @@ func headReadiness(head *corev1.Pod) (metav1.ConditionStatus, *cause.Cause) {
 		return metav1.ConditionTrue, cause.New(reasons.HeadPodRunningAndReady, "")
 	}
 
+	if _, lost := podstate.NodeLostAt(head); lost {
+		return metav1.ConditionFalse, new(podstate.Diagnose(head))
+	}
+
 	reason := condition.Reason
 	message := condition.Message
 	if container := stoppedContainer(head); reason == "ContainersNotReady" && container != nil {

@@ -1,9 +1,13 @@
 package raycluster
 
 import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/podstate"
 )
 
 // suspension is how far a cluster is on its way to being suspended.
@@ -21,10 +25,15 @@ func (s *snapshot) suspension() suspension {
 	switch {
 	case !requested && !s.conditionTrue(rayv1.ConditionSuspending):
 		return active
-	case len(s.pods) > 0:
+	case slices.ContainsFunc(s.pods, s.holdsUpSuspension):
 		return suspending
 	}
 	return suspended
+}
+
+// holdsUpSuspension is false for a deleted pod whose node may never confirm its end.
+func (s *snapshot) holdsUpSuspension(pod *corev1.Pod) bool {
+	return !podstate.Terminating(pod) || !s.givenUp(pod)
 }
 
 // planSuspension deletes the pods only once the condition is stored, since that is what makes the suspension

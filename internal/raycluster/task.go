@@ -35,6 +35,7 @@ var (
 	createHeadTask = task{verb: apply.Create, kind: kindHeadPod, subject: rayv1.HeadGroupName}
 	deleteHeadTask = task{verb: apply.Delete, kind: kindHeadPod, subject: rayv1.HeadGroupName}
 	deleteAllTask  = task{verb: apply.Delete, kind: kindAllPods}
+	deleteLostTask = task{verb: apply.Delete, kind: kindAnyPod, subject: "lost"}
 	restampTask    = task{verb: apply.Update, kind: kindAnyPod}
 	// trialTask is the dry run of the new pods that comes before outdated ones are deleted.
 	trialTask = task{verb: apply.Create, kind: kindAnyPod, subject: "trial"}
@@ -101,7 +102,7 @@ func (t task) replicaFailure() string {
 		return reasons.FailedDeleteHeadPod
 	case t == createWorkersTask(t.subject):
 		return reasons.FailedCreateWorkerPod
-	case t == deleteWorkersTask(t.subject), t == deleteGroupTask(t.subject):
+	case t == deleteLostTask, t == deleteWorkersTask(t.subject), t == deleteGroupTask(t.subject):
 		return reasons.FailedDeleteWorkerPod
 	}
 	return ""

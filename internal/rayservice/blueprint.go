@@ -100,6 +100,7 @@ func clearInPlaceFields(spec *rayv1.RayClusterSpec) {
 	spec.UpgradeStrategy = nil
 	spec.HeadServiceAnnotations = nil
 	spec.DisruptionBudget = nil
+	spec.NodeLossTimeoutSeconds = nil
 	if spec.GcsFaultToleranceOptions != nil {
 		spec.GcsFaultToleranceOptions.CleanupResources = nil
 	}

@@ -50,6 +50,7 @@ func (b *blueprint) withInPlaceFieldsOf(wanted *blueprint) *blueprint {
 func passOnEdits(before, after, live *rayv1.RayClusterSpec) {
 	passOnHeadService(before, after, live)
 	passOnValue(before.DisruptionBudget, after.DisruptionBudget, &live.DisruptionBudget)
+	passOnValue(before.NodeLossTimeoutSeconds, after.NodeLossTimeoutSeconds, &live.NodeLossTimeoutSeconds)
 	passOnCleanup(before, after, live)
 	if live.TLSOptions != nil {
 		live.TLSOptions.RestartBeforeExpiry = rayspec.TLSOptions(after).RestartBeforeExpiry

@@ -65,6 +65,7 @@ const (
 // Reasons that only a RayCluster's events have.
 const (
 	DeletedWhenIdle               = "DeletedWhenIdle"
+	DeletedLostPod                = "DeletedLostPod"
 	CreatedPVC                    = "CreatedPVC"
 	CreatedRedisCleanupJob        = "CreatedRedisCleanupJob"
 	FailedToCreateRedisCleanupJob = "FailedToCreateRedisCleanupJob"

@@ -10,6 +10,8 @@ const (
 	ContainerExited       = "ContainerExited"
 	PodFailed             = "PodFailed"
 	PodSucceeded          = "PodSucceeded"
+	NodeLost              = "NodeLost"
+	Preempted             = "Preempted"
 )
 
 // Kubernetes' own words for a pod, which are passed on as they are. These are the ones that code looks for.

@@ -48,6 +48,7 @@ func (c *checker) checkCluster(cluster *rayv1.RayCluster) Result {
 	c.faultTolerance()
 	c.history()
 	c.disruptionBudget()
+	c.nodeLossTimeout()
 	c.idlePolicy()
 	c.gang()
 	c.kueue()

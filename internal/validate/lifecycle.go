@@ -134,3 +134,9 @@ func (c *checker) idlePolicy() {
 		c.Faults.add(path, "cannot be set on the cluster of a %s, which decides when its cluster ends: remove it", c.owner())
 	}
 }
+
+func (c *checker) nodeLossTimeout() {
+	if ptr.Deref(c.spec.NodeLossTimeoutSeconds, 0) < 0 {
+		c.Faults.add(specPath.Child("nodeLossTimeoutSeconds"), "must be 0 or more")
+	}
+}

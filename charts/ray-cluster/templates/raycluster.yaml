@@ -9,7 +9,7 @@
 {{- with regexFind "^\\d+\\.\\d+\\.\\d+" (toString $image.tag) }}{{ $_ := set $spec "rayVersion" . }}{{ end }}
 {{- end }}
 {{- include "ray-cluster.copy" (dict "from" .Values.head "to" $spec "keys" "rayVersion enableInTreeAutoscaling autoscalerOptions") }}
-{{- include "ray-cluster.copy" (dict "from" .Values "to" $spec "keys" "suspend managedBy tlsOptions upgradeStrategy idlePolicy historyServerOptions headServiceAnnotations") }}
+{{- include "ray-cluster.copy" (dict "from" .Values "to" $spec "keys" "suspend managedBy tlsOptions upgradeStrategy idlePolicy nodeLossTimeoutSeconds historyServerOptions headServiceAnnotations") }}
 {{- range list "authOptions" "podFQDN" "networkPolicy" "serviceMesh" "disruptionBudget" }}
 {{- if kindIs "map" (index $.Values .) }}{{ $_ := set $spec . (index $.Values .) }}{{ end }}
 {{- end }}

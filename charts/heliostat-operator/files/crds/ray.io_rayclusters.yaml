@@ -4920,6 +4920,14 @@ spec:
                     - groupName
                     x-kubernetes-list-type: map
                 type: object
+              nodeLossTimeoutSeconds:
+                description: NodeLossTimeoutSeconds is how long a pod is waited for
+                  once Kubernetes has marked its node as not answering. The pod is
+                  then replaced, unless it is a head with GCS fault tolerance. The
+                  default is 10.
+                format: int32
+                minimum: 0
+                type: integer
               podFQDN:
                 description: PodFQDN gives the pods DNS names. TLS implies it, in
                   the mode RegisterAsNodeAddress.
@@ -8473,6 +8481,32 @@ spec:
                     description: Created tells, for the cluster of a SidecarMode job,
                       that its one head has been made.
                     type: boolean
+                  lastDisruption:
+                    description: LastDisruption is the latest head pod that was evicted,
+                      preempted or on a lost node.
+                    properties:
+                      message:
+                        description: Message explains reason.
+                        type: string
+                      nodeName:
+                        description: NodeName is the node that it ran on.
+                        type: string
+                      podName:
+                        description: PodName is the pod's name.
+                        type: string
+                      reason:
+                        description: Reason is NodeLost, Evicted or Preempted.
+                        type: string
+                      time:
+                        description: Time is when Kubernetes marked the pod. A lost
+                          node has by then been silent for about 50 seconds.
+                        format: date-time
+                        type: string
+                    required:
+                    - podName
+                    - reason
+                    - time
+                    type: object
                   lastFailure:
                     description: LastFailure is the latest head pod that failed and
                       was replaced, for ten minutes after.
@@ -8524,6 +8558,32 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              lastWorkerDisruption:
+                description: LastWorkerDisruption is the latest worker that was evicted,
+                  preempted or on a lost node.
+                properties:
+                  message:
+                    description: Message explains reason.
+                    type: string
+                  nodeName:
+                    description: NodeName is the node that it ran on.
+                    type: string
+                  podName:
+                    description: PodName is the pod's name.
+                    type: string
+                  reason:
+                    description: Reason is NodeLost, Evicted or Preempted.
+                    type: string
+                  time:
+                    description: Time is when Kubernetes marked the pod. A lost node
+                      has by then been silent for about 50 seconds.
+                    format: date-time
+                    type: string
+                required:
+                - podName
+                - reason
+                - time
+                type: object
               maxWorkerReplicas:
                 description: MaxWorkerReplicas is the greatest number of worker pods.
                 format: int32
