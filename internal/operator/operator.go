@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimeconfig "sigs.k8s.io/controller-runtime/pkg/config"
@@ -28,18 +29,18 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/fence"
 	"github.com/heliostat/heliostat/internal/handover"
 	"github.com/heliostat/heliostat/internal/metrics"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/raycluster"
 	"github.com/heliostat/heliostat/internal/raycronjob"
 	"github.com/heliostat/heliostat/internal/rayjob"
+	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayservice"
 	"github.com/heliostat/heliostat/internal/version"
 	"github.com/heliostat/heliostat/internal/webhook"
 )
-
-// leaseRetry is how soon a standby notices that the lease was released.
-const leaseRetry = 500 * time.Millisecond
 
 // reconcileTimeout frees a worker from a request that the API server never answers.
 const reconcileTimeout = 2 * time.Minute
@@ -55,8 +56,21 @@ var knownKinds = runtime.NewSchemeBuilder(
 	admissionregistrationv1.AddToScheme,
 )
 
-// Run runs the operator until ctx ends.
+// StandIns let a simulation run the operator with no network. A nil field leaves the real thing.
+type StandIns struct {
+	// Pods carries the requests that go straight to Ray.
+	Pods http.RoundTripper
+	// Lease is the leader's lock.
+	Lease resourcelock.Interface
+}
+
+// Run runs the operator until ctx ends, or until it loses the lease.
 func Run(ctx context.Context, connection *rest.Config, cfg *config.Config) error {
+	return RunWith(ctx, connection, cfg, StandIns{})
+}
+
+// RunWith is Run for a simulation.
+func RunWith(ctx context.Context, connection *rest.Config, cfg *config.Config, standIns StandIns) error {
 	connection = rest.CopyConfig(connection)
 	connection.QPS = float32(cfg.QPS)
 	connection.Burst = cfg.Burst
@@ -71,46 +85,69 @@ func Run(ctx context.Context, connection *rest.Config, cfg *config.Config) error
 		return err
 	}
 
-	mgr, err := newManager(ctx, connection, mapper, cfg)
+	lease := &fence.Lease{Interface: standIns.Lease, Fence: fence.New()}
+	out := routes{apiServer: connection, pods: standIns.Pods}
+	if out.pods == nil {
+		out.pods = ray.DirectHTTP().Transport
+	}
+	if cfg.EnableLeaderElection {
+		out = out.behind(lease.Fence)
+	}
+
+	mgr, err := newManager(out.apiServer, mapper, lease, cfg)
 	if err != nil {
 		return err
 	}
-	return mgr.Start(ctx)
+	// The lock is made after the manager, which records its events.
+	if cfg.EnableLeaderElection && lease.Interface == nil {
+		lease.Interface, err = newLock(connection, mgr, cfg)
+		if err != nil {
+			return err
+		}
+	}
+	if err := addComponents(ctx, mgr, out.pods, cfg); err != nil {
+		return err
+	}
+	return runUntilLost(ctx, mgr, lease.Fence)
 }
 
-func newManager(ctx context.Context, connection *rest.Config, mapper meta.RESTMapper, cfg *config.Config) (manager.Manager, error) {
+func newManager(connection *rest.Config, mapper meta.RESTMapper, lease *fence.Lease, cfg *config.Config) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := knownKinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
 
-	mgr, err := manager.New(connection, manager.Options{
-		Scheme:                        scheme,
-		MapperProvider:                func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil },
-		Cache:                         caching.Options(cfg.Namespaces()),
-		Client:                        client.Options{Cache: &client.CacheOptions{Unstructured: true}},
-		Metrics:                       metricsserver.Options{BindAddress: cfg.MetricsAddr},
-		HealthProbeBindAddress:        cfg.ProbeAddr,
-		LeaderElection:                cfg.EnableLeaderElection,
-		LeaderElectionID:              config.LeaseName,
-		LeaderElectionNamespace:       cfg.LeaderElectionNamespace,
-		LeaderElectionReleaseOnCancel: true,
-		RetryPeriod:                   new(leaseRetry),
+	return manager.New(connection, manager.Options{
+		Scheme:                 scheme,
+		MapperProvider:         func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil },
+		Cache:                  caching.Options(cfg.Namespaces()),
+		Client:                 client.Options{Cache: &client.CacheOptions{Unstructured: true}},
+		Metrics:                metricsserver.Options{BindAddress: cfg.MetricsAddr},
+		HealthProbeBindAddress: cfg.ProbeAddr,
+
+		LeaderElection:                      cfg.EnableLeaderElection,
+		LeaderElectionID:                    config.LeaseName,
+		LeaderElectionResourceLockInterface: lease,
+		LeaderElectionReleaseOnCancel:       true,
+		LeaseDuration:                       new(fence.LeaseDuration),
+		RenewDeadline:                       new(renewDeadline),
+		RetryPeriod:                         new(leaseRetry),
+
 		Controller: runtimeconfig.Controller{
 			MaxConcurrentReconciles: cfg.ReconcileConcurrency,
 			ReconciliationTimeout:   reconcileTimeout,
 			SkipNameValidation:      new(true), // tests run several operators in one process
 		},
 	})
-	if err != nil {
-		return nil, err
-	}
-	return mgr, addComponents(ctx, mgr, cfg)
 }
 
 // addComponents gives the manager its controllers, metrics, webhook and probes.
-func addComponents(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
-	if err := raycluster.Setup(ctx, mgr, cfg); err != nil {
+func addComponents(ctx context.Context, mgr manager.Manager, toPods http.RoundTripper, cfg *config.Config) error {
+	heads, err := raypoll.NewHeads(mgr, toPods, cfg)
+	if err != nil {
+		return err
+	}
+	if err := raycluster.Setup(ctx, mgr, heads, cfg); err != nil {
 		return err
 	}
 	if cfg.EnableMetrics {
@@ -125,9 +162,9 @@ func addComponents(ctx context.Context, mgr manager.Manager, cfg *config.Config)
 	}
 
 	return errors.Join(
-		rayjob.Setup(ctx, mgr, cfg),
+		rayjob.Setup(ctx, mgr, heads, cfg),
 		raycronjob.Setup(ctx, mgr, cfg),
-		rayservice.Setup(ctx, mgr, cfg),
+		rayservice.Setup(ctx, mgr, heads, cfg),
 		handover.Setup(mgr, cfg),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("caches", cachesFilled(mgr.GetCache())),

@@ -31,11 +31,7 @@ const gatherEvents = 50 * time.Millisecond
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the controller to a manager.
-func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
-	heads, err := raypoll.NewHeads(mgr, cfg)
-	if err != nil {
-		return err
-	}
+func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
 	r := &Reconciler{
 		Applier:    apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:     cfg,

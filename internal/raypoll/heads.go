@@ -33,10 +33,10 @@ type Heads struct {
 	apiServer string
 }
 
-// NewHeads reaches pods directly, or through the API server if the config says so.
-func NewHeads(mgr manager.Manager, cfg *config.Config) (Heads, error) {
+// NewHeads reaches pods by the direct transport, or through the API server if the config says so.
+func NewHeads(mgr manager.Manager, direct http.RoundTripper, cfg *config.Config) (Heads, error) {
 	heads := Heads{
-		HTTP:    ray.DirectHTTP(),
+		HTTP:    &http.Client{Transport: direct},
 		objects: apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:  cfg,
 	}

@@ -36,11 +36,7 @@ func originOf(object client.Object) []string {
 }
 
 // Setup adds the controller to a manager.
-func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
-	heads, err := raypoll.NewHeads(mgr, cfg)
-	if err != nil {
-		return err
-	}
+func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
 	r := &reconciler{
 		Applier:  apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:   cfg,

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/heliostat/heliostat/internal/fence"
 	"github.com/heliostat/heliostat/internal/pki"
 )
 
@@ -47,6 +48,8 @@ func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 }
 
 func (c *certificate) Start(ctx context.Context) error {
+	// A replica is not ready without a certificate, so it cannot wait for the lease. Each write is locked on a version.
+	ctx = fence.ForEveryReplica(ctx)
 	lastLogged := ""
 	for {
 		pause := recheck

@@ -33,6 +33,10 @@ var kubernetesVersion = flag.String("kubernetes", "",
 	"The Kubernetes to test against, such as 1.30. The default is KUBEBUILDER_ASSETS, or else the lab's version.")
 
 func TestMain(m *testing.M) {
+	if os.Getenv(beOperator) != "" {
+		os.Exit(runAsOperator())
+	}
+
 	// The tests mostly wait, so many more of them can run than there are cores.
 	_ = flag.Set("test.parallel", "8")
 	flag.Parse()
