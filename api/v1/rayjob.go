@@ -236,6 +236,8 @@ type RayJobStatus struct {
 	// FailedAttempts are the last ten attempts that failed.
 	// +listType=atomic
 	FailedAttempts []FailedAttempt `json:"failedAttempts,omitempty"`
+	// SavingResult is true from the end of an attempt until its log is saved. Its cluster is kept meanwhile.
+	SavingResult bool `json:"savingResult,omitempty"`
 	// StartTime is when this attempt began.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// EndTime is when the RayJob became Complete or Failed.

@@ -49,6 +49,9 @@ func (s *server) jobLog(w http.ResponseWriter, request *http.Request, c *caller)
 	if err == nil {
 		return reply(w, logAnswer{Source: logLive, Log: log})
 	}
+	if resultErr == nil && result.Data["jobId"] == job.Status.JobID {
+		return reply(w, logAnswer{Source: logSaved, Log: result.Data[desired.ResultLogKey]}) // the head was lost
+	}
 	if apierrors.IsForbidden(resultErr) {
 		return resultErr // the cluster may be gone, and the missing right is what the caller can mend
 	}

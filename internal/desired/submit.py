@@ -29,6 +29,11 @@ MAX_FAILED_SUBMISSIONS = 10
 # A silent log stream is checked this often, and given up after this many checks in a row have failed.
 SECONDS_OF_SILENCE = 15
 MAX_MISSED_CHECKS = 2
+# Ray may be out of reach for so many seconds, and tries. Once Ray has the job, the operator replaces a submitter
+# that has given up too soon, so it need not wait long for a cluster that is gone.
+PATIENCE_TO_SUBMIT = 300
+PATIENCE_TO_FOLLOW = 20
+MIN_UNANSWERED_CALLS = 3
 # This exit code is SubmitterGaveUp in submitter.go.
 GAVE_UP = 42
 
@@ -206,6 +211,24 @@ def give_up(why: str) -> NoReturn:
     sys.exit(GAVE_UP)
 
 
+class Outage:
+    # Measures how long Ray has been out of reach.
+    def __init__(self) -> None:
+        self.calls = 0
+        self.seconds = 0.0
+
+    def record(self, answer: Answer, seconds: float) -> None:
+        if answer.code == 0:
+            self.calls += 1
+            self.seconds += seconds
+        else:
+            self.calls = 0
+            self.seconds = 0.0
+
+    def exceeds(self, patience: int) -> bool:
+        return self.calls >= MIN_UNANSWERED_CALLS and self.seconds > patience
+
+
 class Job:
     def __init__(self) -> None:
         self.may_submit = "HELIOSTAT_FOLLOW_ONLY" not in os.environ
@@ -224,11 +247,22 @@ class Job:
             self.may_submit = False
         return answer
 
+    def give_up_if_ray_is_gone(self, outage: Outage, answer: Answer) -> None:
+        # A sidecar ends with its head, and nothing would replace it.
+        if "HELIOSTAT_SIDECAR" in os.environ:
+            return
+        if self.may_submit and outage.exceeds(PATIENCE_TO_SUBMIT):
+            give_up(f"Ray cannot be reached at {DASHBOARD}: {answer.text}")
+        if not self.may_submit and outage.exceeds(PATIENCE_TO_FOLLOW):
+            give_up("Ray no longer answers, and the job is not submitted again")
+
     def await_status(self) -> str:
-        # Waits through any outage until Ray has a record of the job, and submits the job if that is safe.
+        # Waits until Ray has a record of the job, and submits the job if that is safe.
         said = ""
         failures = 0
+        outage = Outage()
         while True:
+            asked = time.monotonic()
             answer = call(JOB_PATH)
             if answer.code == 200:
                 self.may_submit = False
@@ -246,7 +280,11 @@ class Job:
             if answer.text != said:
                 print(f"Waiting for Ray at {DASHBOARD}: {answer.text.strip()}", file=sys.stderr)
                 said = answer.text
-            time.sleep(0.25 + failures)
+
+            pause = 0.25 + failures
+            outage.record(answer, time.monotonic() - asked + pause)
+            self.give_up_if_ray_is_gone(outage, answer)
+            time.sleep(pause)
 
     async def print_log(self) -> None:
         import asyncio

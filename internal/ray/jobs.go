@@ -3,15 +3,22 @@ package ray
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/heliostat/heliostat/internal/clip"
 )
 
 const (
 	jobsPath = "/api/jobs/"
+
+	// Users' code runs on the head, so what goes into status is bounded.
+	maxJobStatus   = 32
+	maxSessionName = 256
 
 	// MaxLogTail and logLines bound what is kept of a driver's log.
 	MaxLogTail = 64 << 10
@@ -50,6 +57,9 @@ func (c Client) SessionName(ctx context.Context) (string, error) {
 	if statusOf(err) == http.StatusNotFound && !podIsGone {
 		return "", nil
 	}
+	if len(version.Session) > maxSessionName {
+		return "", errors.New("the dashboard's answer is not the name of a session")
+	}
 	return version.Session, err
 }
 
@@ -60,9 +70,17 @@ func (c Client) Job(ctx context.Context, id string) (*Job, error) {
 	if answered(err, http.StatusNotFound, "does not exist") {
 		return nil, nil
 	}
+	// A field that does not fit its type is left at zero, and the verdict still counts.
+	if _, misfit := errors.AsType[*json.UnmarshalTypeError](err); misfit {
+		err = nil
+		if job.ExitCode != nil && *job.ExitCode == 0 {
+			job.ExitCode = nil
+		}
+	}
 	if err == nil && job.Status == "" {
 		return job, errors.New("the dashboard's answer is not a job record")
 	}
+	job.Status = clip.Text(job.Status, maxJobStatus)
 	return job, err
 }
 
@@ -80,9 +98,19 @@ func (c Client) Stop(ctx context.Context, id string) error {
 	return c.post(ctx, jobPath(id)+"/stop", "")
 }
 
-// LogTail asks the state API, which seeks to the end. The Jobs API would load the whole log into the head's memory.
-// It names the file, because a look-up by submission id finds only drivers that called ray.init().
+// LogTail gives the end of the log of a driver that ran on a node.
 func (c Client) LogTail(ctx context.Context, id, node string) (string, error) {
+	log, err := c.LogTailIfCheap(ctx, id, node)
+	// With a token, the state API of Ray 2.52 reads no log, because it leaves the token out of its own call.
+	if answered(err, http.StatusInternalServerError, "UNAUTHENTICATED") {
+		return c.tailOfWholeLog(ctx, id)
+	}
+	return log, err
+}
+
+// LogTailIfCheap asks the state API, which seeks to the end. The Jobs API would load the whole log into the head's
+// memory. It names the file, because a look-up by submission id finds only drivers that called ray.init().
+func (c Client) LogTailIfCheap(ctx context.Context, id, node string) (string, error) {
 	if node == "" {
 		return "", nil
 	}
@@ -98,25 +126,21 @@ func (c Client) LogTail(ctx context.Context, id, node string) (string, error) {
 		_, err := io.Copy(&kept, body)
 		return err
 	})
-	// With a token, the state API of Ray 2.52 reads no log, because it leaves the token out of its own call.
-	if answered(err, http.StatusInternalServerError, "UNAUTHENTICATED") {
-		kept, err = c.tailOfWholeLog(ctx, id)
-	}
 	if bytes.HasPrefix(kept, []byte(logError)) {
 		return "", &statusError{code: http.StatusInternalServerError, body: string(kept)}
 	}
-	return string(bytes.ToValidUTF8(kept, []byte("?"))), err
+	return kept.text(), err
 }
 
-func (c Client) tailOfWholeLog(ctx context.Context, id string) (tail, error) {
+func (c Client) tailOfWholeLog(ctx context.Context, id string) (string, error) {
 	var answer struct {
 		Logs string `json:"logs"`
 	}
 	if err := c.get(ctx, jobPath(id)+"/logs", decodeInto(&answer)); err != nil {
-		return nil, err
+		return "", err
 	}
 	start := max(len(answer.Logs)-MaxLogTail, 0)
-	return tail(answer.Logs[start:]), nil
+	return tail(answer.Logs[start:]).text(), nil
 }
 
 // LogTail gives the last lines of a job's output, which are none before its driver starts.
@@ -131,6 +155,8 @@ func LogTail(ctx context.Context, through *http.Client, dashboard Dashboard, id 
 
 // tail is a writer that keeps the last MaxLogTail bytes.
 type tail []byte
+
+func (t tail) text() string { return string(bytes.ToValidUTF8(t, []byte("?"))) }
 
 func (t *tail) Write(more []byte) (int, error) {
 	kept := append(*t, more...)

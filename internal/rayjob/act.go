@@ -1,7 +1,9 @@
 package rayjob
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -34,18 +36,20 @@ type refusals struct {
 	tolerated *cause.Cause
 }
 
+// tolerate notes a refusal, which may be nil.
+func (r *refusals) tolerate(refusal *cause.Cause) { r.tolerated = cmp.Or(r.tolerated, refusal) }
+
 // act carries a plan out, up to the first refusal that blocks the job.
 func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) refusals {
 	b := s.builder(p.status)
 	var refused refusals
 
-	// Neither the result nor the Service may hold up Ray's verdict, so they only warn of a failure.
-	if p.saveResult {
-		failure := r.saveResult(ctx, s, b)
-		noteResult(s, p.status, failure)
+	// Neither the result nor the Service may hold up Ray's verdict.
+	if p.result != nil {
+		refused.tolerate(r.saveResult(ctx, s, p, b))
 	}
 	if p.applyService {
-		r.applyService(ctx, s, b)
+		refused.tolerate(r.applyService(ctx, s, b))
 	}
 
 	if p.applyPodGroup != nil {
@@ -54,11 +58,11 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) refusals {
 			return refusals{blocking: refusalOf(apply.Create, kindPodGroup, err)}
 		}
 		if err != nil {
-			refused.tolerated = r.warn(s.job, reasons.Refused(apply.Update, kindPodGroup), err)
+			refused.tolerate(r.warn(s.job, reasons.Refused(apply.Update, kindPodGroup), err))
 		}
 	}
 	if p.deletePodGroup {
-		refused.tolerated = r.deletePodGroup(ctx, s)
+		refused.tolerate(r.deletePodGroup(ctx, s))
 	}
 
 	refused.blocking = r.changeWorkload(ctx, s, p, b)
@@ -163,20 +167,22 @@ func (r *reconciler) deleteJob(ctx context.Context, s *snapshot) *cause.Cause {
 	return nil
 }
 
-func (r *reconciler) applyService(ctx context.Context, s *snapshot, b desired.JobBuilder) {
+// applyService gives the refusal if the write is to be tried again.
+func (r *reconciler) applyService(ctx context.Context, s *snapshot, b desired.JobBuilder) *cause.Cause {
 	live, change, err := r.Apply(ctx, b.Service(s.cluster))
-	if apierrors.IsConflict(err) {
-		return
-	}
-	if err != nil {
+	switch {
+	case apierrors.IsConflict(err):
+		return cause.FromError(reasons.Refused(change, kindService), err)
+	case errors.Is(err, apply.ErrForeign):
 		r.events.Warning(s.job, reasons.Refused(change, kindService), err.Error())
-		return
-	}
-	if change == apply.Update {
+	case err != nil:
+		return r.warn(s.job, reasons.Refused(change, kindService), err)
+	case change == apply.Update:
 		for _, drift := range apply.DescribeDrift(live) {
 			r.events.Warning(s.job, reasons.AdoptedAsFound, drift)
 		}
 	}
+	return nil
 }
 
 func (r *reconciler) applyPodGroup(ctx context.Context, s *snapshot, group *unstructured.Unstructured) error {

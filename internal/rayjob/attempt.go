@@ -10,6 +10,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/backoff"
+	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -71,6 +72,7 @@ func (p *planner) clearAttempt() {
 
 // fail ends the attempt. The stage Failed and endTime are never stored between attempts: clients take them for final.
 func (p *planner) fail(reason, message string) {
+	message = clip.Text(message, maxStatusMessage)
 	status := p.status
 	status.Reason = reason
 	status.Message = message
@@ -106,6 +108,9 @@ func (p *planner) tearDown() {
 	if p.notSeenToStop() && p.now.Before(stopDeadline) {
 		p.alarm.At(stopDeadline)
 		return
+	}
+	if p.status.SavingResult {
+		return // the poller's report, or the retry of a refused write, wakes the job
 	}
 	if p.ownsCluster() {
 		p.deletion = rayv1.DeleteCluster

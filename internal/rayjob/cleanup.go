@@ -14,8 +14,12 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// longestLogPatience bounds how long a finished job's cluster waits for the operator's submitter to copy the log.
-const longestLogPatience = 30 * time.Second
+const (
+	// longestLogPatience bounds how long a finished job's cluster waits for the operator's submitter to copy the log.
+	longestLogPatience = 30 * time.Second
+	// strandedPatience lets a submitter without a cluster end by itself, which keeps its log.
+	strandedPatience = 45 * time.Second
+)
 
 // cleanUp lets a job stop that a deadline cut short, and plans the deletion that is due.
 func (p *planner) cleanUp() {
@@ -24,9 +28,11 @@ func (p *planner) cleanUp() {
 	p.deleteSubmitter = p.status.JobStatus == "" && p.submitterJobBusy()
 
 	end := cmp.Or(p.status.EndTime, &metav1.Time{}).Time
+	p.endStrandedSubmitter(end)
+
 	due, next := p.dueDeletion(end)
 	p.alarm.At(next)
-	if !p.hasEffect(due) {
+	if !p.hasEffect(due) || p.status.SavingResult {
 		return
 	}
 
@@ -42,6 +48,21 @@ func (p *planner) cleanUp() {
 		return
 	}
 	p.deletion = due
+}
+
+// endStrandedSubmitter deletes a finished job's submitter whose pod runs on, although its cluster is gone.
+func (p *planner) endStrandedSubmitter(end time.Time) {
+	if p.submitter == nil || p.submitterJobEnd() != nil || !p.clusterIsGone() {
+		return
+	}
+	patience := strandedPatience
+	if rayspec.HasOwnSubmitter(p.spec) {
+		patience = p.config.SubmitterGracePeriod
+	}
+	waiting := p.alarm.Await(end.Add(patience), p.now)
+	if !waiting {
+		p.deleteSubmitter = true
+	}
 }
 
 // dueDeletion gives the strongest policy whose time has come, and the time of the next rule. Either can be zero.

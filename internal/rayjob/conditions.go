@@ -18,6 +18,7 @@ const maxStatusMessage = 16 << 10
 func (p *planner) setConditions() {
 	p.status.ObservedGeneration = p.job.Generation
 	p.status.Message = clip.Text(p.status.Message, maxStatusMessage)
+	p.delay.Message = clip.Text(p.delay.Message, maxStatusMessage)
 	stage := p.status.JobDeploymentStatus
 
 	if stage == rayv1.JobComplete {

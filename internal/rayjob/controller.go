@@ -58,7 +58,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	order := planOrder(s)
+	order := cmp.Or(planOrder(s), s.orderWithoutHead())
 	if job.DeletionTimestamp != nil {
 		r.instructRay(job, order)
 		return r.finalize(ctx, s, planFinalizing(s))

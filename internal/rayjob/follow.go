@@ -16,17 +16,15 @@ import (
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-const (
-	// maxMessage bounds a message that quotes Ray, a submitter or the API server.
-	maxMessage = 2000
-	// maxRayStatus bounds Ray's one word for the state of a job.
-	maxRayStatus = 32
-)
+// maxMessage bounds a message that quotes Ray, a submitter or the API server.
+const maxMessage = 2000
+
+// lastStorableTime is the end of what RFC 3339 can write. A later time would make every write of status fail.
+var lastStorableTime = time.Date(9999, time.December, 31, 23, 59, 59, 0, time.UTC)
 
 // follow tracks a running attempt. Ray's record comes before every other reason to end it, so that a
 // job that succeeded while the operator was away has succeeded.
 func (p *planner) follow() {
-	p.applyService = p.ownsCluster()
 	p.copyRecord()
 
 	switch {
@@ -96,15 +94,17 @@ func (p *planner) awaitAnswer() {
 	p.fail(rayv1.ReasonStatusCheckTimeout, fmt.Sprintf("Ray gave no answer for %s: %s", timeout.Round(time.Second), why))
 }
 
-// copyRecord takes Ray's record into status. The log is saved before the job's end is stored.
+// copyRecord takes Ray's record into status. As a rule, the log is saved before the job's end is stored.
 func (p *planner) copyRecord() {
 	record := p.report.Job
 	if record == nil || ray.Ended(p.status.JobStatus) {
 		return
 	}
 
-	p.saveResult = ray.Ended(record.Status)
-	p.status.JobStatus = rayv1.JobStatus(clip.Text(record.Status, maxRayStatus))
+	if ray.Ended(record.Status) {
+		p.oweResult()
+	}
+	p.status.JobStatus = rayv1.JobStatus(record.Status)
 	p.status.RayJobInfo = rayv1.RayJobInfo{
 		StartTime: timeOf(record.StartTime),
 		EndTime:   timeOf(record.EndTime),
@@ -116,12 +116,23 @@ func (p *planner) copyRecord() {
 	}
 }
 
-// timeOf converts one of Ray's times. It is nil for one that Ray has not set.
+// timeOf converts one of Ray's times. It is nil for one that Ray has not set, or that status cannot store.
 func timeOf(milliseconds int64) *metav1.Time {
-	if milliseconds <= 0 {
+	if milliseconds <= 0 || milliseconds > lastStorableTime.UnixMilli() {
 		return nil
 	}
 	return new(metav1.Unix(milliseconds/1000, 0))
+}
+
+// jobEnded is when Ray saw the job end. The attempt's start stands in for a time that is missing, or so far ahead
+// that a wait from then on would have no bound.
+func (p *planner) jobEnded() time.Time {
+	const clockSkew = time.Minute
+	end := p.status.RayJobInfo.EndTime
+	if end == nil || end.After(p.now.Add(clockSkew)) {
+		return p.attemptBegan()
+	}
+	return end.Time
 }
 
 // shorten keeps both ends of Ray's message: it starts with the exit code and ends with the exception.
@@ -137,8 +148,7 @@ func shorten(message string) string {
 // conclude takes Ray's verdict. Only a submitter of the user's own is waited for, since it may have more to do.
 func (p *planner) conclude() {
 	if rayspec.HasOwnSubmitter(p.spec) && p.submitterBusy() && !p.spec.Suspend {
-		ended := cmp.Or(p.status.RayJobInfo.EndTime, p.status.StartTime, &metav1.Time{})
-		deadline := ended.Add(p.config.SubmitterGracePeriod)
+		deadline := p.jobEnded().Add(p.config.SubmitterGracePeriod)
 		if p.now.Before(deadline) {
 			p.waitFor(reasons.WaitingForSubmitter, "the job has ended, and its submitter has not")
 			p.awaitSubmitter(deadline)

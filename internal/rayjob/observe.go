@@ -58,6 +58,8 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 	if order := s.storedOrder(); order != nil {
 		s.dashboard, s.dashboardErr = r.heads.Dashboard(ctx, s.cluster, s.head)
 		s.report = r.latestReport(s, *order)
+	} else if order := s.orderWithoutHead(); order != nil {
+		s.report = r.latestReport(s, *order)
 	}
 	return s, nil
 }
@@ -106,8 +108,11 @@ func (r *reconciler) findPodGroup(ctx context.Context, job *rayv1.RayJob) (*unst
 
 // latestReport is Ray's last answer to an order. Having no way to Ray counts as a question that has just failed.
 func (r *reconciler) latestReport(s *snapshot, order raypoll.JobOrder) raypoll.JobReport {
-	if s.dashboardErr != nil {
-		return raypoll.JobReport{Asked: s.now, Failure: s.dashboardErr.Error()}
+	report := r.poller.Latest(client.ObjectKeyFromObject(s.job), order)
+	if s.dashboardErr != nil && !report.Ended() {
+		report.Asked = s.now
+		report.Failure = s.dashboardErr.Error()
+		report.Job = nil
 	}
-	return r.poller.Latest(client.ObjectKeyFromObject(s.job), order)
+	return report
 }

@@ -1,6 +1,7 @@
 package rayjob
 
 import (
+	"cmp"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,12 +35,32 @@ func planOrder(s *snapshot) *raypoll.JobOrder {
 	return order
 }
 
+// orderWithoutHead has the poller keep what it has read of the log, while there is no head to ask. It may be nil.
+func (s *snapshot) orderWithoutHead() *raypoll.JobOrder {
+	status := &s.job.Status
+	noHead := s.cluster == nil || s.dashboardErr != nil
+	needsLog := status.JobDeploymentStatus == rayv1.JobRunning || status.SavingResult
+	if !noHead || !needsLog {
+		return nil
+	}
+	return s.orderToFollow()
+}
+
 // storedOrder is what the poller should do for the job, or nil. It follows from the stored status and never
 // from a plan, so Ray is not told anything that a restart would forget.
 func (s *snapshot) storedOrder() *raypoll.JobOrder {
 	if s.cluster == nil || s.job.DecodeError != "" {
 		return nil
 	}
+	order := s.orderOfStage()
+	if s.job.Status.SavingResult {
+		order = cmp.Or(order, s.orderToFollow())
+		order.WantLog = true
+	}
+	return order
+}
+
+func (s *snapshot) orderOfStage() *raypoll.JobOrder {
 	status := &s.job.Status
 	switch {
 	case s.job.DeletionTimestamp != nil || finished(status) || tearingDown(status):
@@ -97,5 +118,5 @@ func (s *snapshot) orderWhileInitializing() *raypoll.JobOrder {
 func (s *snapshot) neverReachedRay() bool {
 	end := s.job.Status.EndTime
 	tooLate := end != nil && s.now.After(end.Add(lateSubmission))
-	return tooLate && s.report.Answered() && s.report.Job == nil
+	return tooLate && !s.job.Status.SavingResult && s.report.Answered() && s.report.Job == nil
 }

@@ -26,7 +26,7 @@ type plan struct {
 	alarm alarm.Alarm
 
 	// The writes, in the order in which act makes them.
-	saveResult      bool
+	result          map[string]string
 	applyService    bool
 	applyPodGroup   *unstructured.Unstructured
 	deletePodGroup  bool
@@ -60,6 +60,8 @@ func planJob(s *snapshot) *plan {
 		p.status.RayClusterStatus = s.cluster.Status
 	}
 	p.advance()
+	p.planResult()
+	p.planService()
 	p.planPodGroup()
 	p.scheduleChecks()
 	p.setConditions()
@@ -95,6 +97,15 @@ func (p *planner) advance() {
 		p.cleanUp()
 	case p.status.RayClusterName == "" || stage == "":
 		p.beginAttempt()
+	}
+}
+
+// planService keeps the job's Service from when the job runs, for as long as it has its cluster.
+func (p *planner) planService() {
+	stored := &p.job.Status
+	hasRun := finished(stored) && stored.DashboardURL != ""
+	if stored.JobDeploymentStatus == rayv1.JobRunning || hasRun {
+		p.applyService = p.ownsCluster() && !p.clusterIsGone() && p.job.DecodeError == ""
 	}
 }
 

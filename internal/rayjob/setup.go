@@ -45,6 +45,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 	controller, err := builder.ControllerManagedBy(mgr).
 		For(&rayv1.RayJob{}, r.drains.Watch()).
 		Owns(&batchv1.Job{}).
+		Owns(&corev1.Service{}).
 		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnCluster)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnHead)).
 		WatchesRawSource(r.poller.Source()).

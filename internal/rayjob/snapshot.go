@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
@@ -58,6 +59,16 @@ func (s *snapshot) timestamp() *metav1.Time { return new(metav1.NewTime(s.now).R
 
 func (s *snapshot) ownsCluster() bool {
 	return s.cluster != nil && metav1.IsControlledBy(s.cluster, s.job)
+}
+
+// clusterIsGone reports whether the attempt's cluster does not exist, or is being deleted.
+func (s *snapshot) clusterIsGone() bool {
+	return s.cluster == nil || s.cluster.DeletionTimestamp != nil
+}
+
+// attemptBegan is zero for a job that has not started.
+func (s *snapshot) attemptBegan() time.Time {
+	return ptr.Deref(s.job.Status.StartTime, metav1.Time{}).Time
 }
 
 func (s *snapshot) headHasAddress() bool {

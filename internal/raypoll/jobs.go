@@ -19,6 +19,7 @@ const (
 
 // JobOrder says which job to follow, and what to do about it.
 type JobOrder struct {
+	// Dashboard is empty while the job has no head. The poller then only keeps what it has read.
 	ray.Dashboard
 	// Attempt tells one attempt's order from another's, whose answers must not be mixed up.
 	Attempt string
@@ -28,6 +29,8 @@ type JobOrder struct {
 	Submit  string
 	Session string
 	Stop    bool
+	// WantLog asks for a report with LogSettled, which comes within a bounded time whatever Ray does.
+	WantLog bool
 }
 
 // sameJob reports whether an answer to one order is also an answer to the other.
@@ -48,12 +51,17 @@ type JobReport struct {
 	Rejection string
 	// Log is the end of the driver's log, once the job has ended.
 	Log string
+	// EarlierLog is the end of the log as it was last read while the job ran. A change of it wakes no controller.
+	EarlierLog string
+	// LogSettled tells that it is not worth waiting for more of the log.
+	LogSettled bool
 }
 
 // Answered reports whether Ray answered the latest question.
 func (r JobReport) Answered() bool { return !r.Asked.IsZero() && r.Failure == "" }
 
-func (r JobReport) ended() bool { return r.Job != nil && ray.Ended(r.Job.Status) }
+// Ended reports whether Ray has given its verdict.
+func (r JobReport) Ended() bool { return r.Job != nil && ray.Ended(r.Job.Status) }
 
 // Jobs submits, follows and stops jobs.
 type Jobs struct {
@@ -80,35 +88,65 @@ func (p *Jobs) Follow(key types.NamespacedName, order JobOrder) {
 		if old != nil && old.currentOrder() == order {
 			return old
 		}
-		f := newFollower[JobOrder, JobReport](p.Waker, key, order)
 		if old != nil {
 			old.stop()
-			// The old report remembers that Ray has had the job, which must then never be sent again.
-			if old.currentOrder().sameJob(order) {
-				f.report = old.latest()
-			}
 		}
-		go p.run(f)
+		f := newFollower[JobOrder, JobReport](p.Waker, key, order)
+		var predecessor *jobFollower
+		if old != nil && old.currentOrder().sameJob(order) {
+			predecessor = old
+			f.report = inherit(old.latest(), order)
+		}
+
+		if order.URL == "" {
+			go p.takeLastLook(f, predecessor)
+		} else {
+			go p.run(f)
+		}
 		return f
 	})
+}
+
+// inherit is what still holds of a report under a new order. Above all it remembers that Ray has had the job,
+// which must then never be sent again.
+func inherit(report JobReport, order JobOrder) JobReport {
+	if report.Ended() {
+		return report
+	}
+	if order.URL == "" {
+		return report.memory()
+	}
+	report.LogSettled = false
+	return report
+}
+
+// memory is the part of a report that outlasts the answer.
+func (r JobReport) memory() JobReport {
+	return JobReport{Seen: r.Seen, Rejection: r.Rejection, EarlierLog: r.EarlierLog}
 }
 
 // Forget ends the polling for a key.
 func (p *Jobs) Forget(key types.NamespacedName) { p.followers.forget(key) }
 
-// run polls until the job has ended.
+// run polls until the job has ended, and its log has been read.
 func (p *Jobs) run(f *jobFollower) {
 	order := f.currentOrder()
 	client := measuredClient(p.HTTP, order.Dashboard)
 	began := time.Now()
+	if order.ID != "" {
+		go copyLog(f, client)
+	}
+	if order.WantLog {
+		go settleLogInTime(f)
+	}
 
 	poll(f.ctx, nil, func() time.Duration {
 		last := f.latest()
-		if last.ended() {
+		if last.Ended() && last.LogSettled {
 			return finished
 		}
 		report := ask(f.ctx, client, order, last)
-		f.publish(func(stored *JobReport) { *stored = report }, isJobNews)
+		f.publish(func(stored *JobReport) { stored.take(report) }, isJobNews)
 
 		if time.Since(began) < eagerFor {
 			return eagerInterval
@@ -117,18 +155,32 @@ func (p *Jobs) run(f *jobFollower) {
 	})
 }
 
-// isJobNews is true of the first report, and of one that differs in more than its time.
+// take stores a new answer, and keeps what was learnt about the log while the question was on its way.
+func (r *JobReport) take(answer JobReport) {
+	answer.EarlierLog = r.EarlierLog
+	answer.LogSettled = answer.LogSettled || r.LogSettled
+	*r = answer
+}
+
+// isJobNews is true of the first answer, and of one that differs in more than its time and EarlierLog.
 func isJobNews(before, after JobReport) bool {
-	if before.Asked.IsZero() {
+	if before.Asked.IsZero() != after.Asked.IsZero() {
 		return true
 	}
 	before.Asked = after.Asked
+	before.EarlierLog = after.EarlierLog
 	return anyChange(before, after)
 }
 
 // ask carries out an order once, and reports how that went.
 func ask(ctx context.Context, client ray.Client, order JobOrder, last JobReport) JobReport {
-	report := JobReport{Asked: time.Now(), Seen: last.Seen, Rejection: last.Rejection}
+	if last.Ended() {
+		readFinalLog(ctx, client, order.ID, &last)
+		return last
+	}
+
+	report := last.memory()
+	report.Asked = time.Now()
 	if err := carryOut(ctx, client, order, &report); err != nil {
 		report.Failure = err.Error()
 		report.Job = nil
@@ -146,12 +198,13 @@ func carryOut(ctx context.Context, client ray.Client, order JobOrder, report *Jo
 		}
 	}
 	if report.Job == nil {
+		report.LogSettled = order.WantLog
 		return nil
 	}
 
 	report.Seen = true
-	if report.ended() {
-		report.Log = readLog(ctx, client, order.ID, report.Job.Node)
+	if report.Ended() {
+		readFinalLog(ctx, client, order.ID, report)
 		return nil
 	}
 	if order.Stop {
@@ -190,13 +243,4 @@ func submit(ctx context.Context, client ray.Client, request string, report *JobR
 	}
 	report.Job = &ray.Job{Status: "PENDING"}
 	return nil
-}
-
-// readLog never fails, since a job's result must not wait for its log.
-func readLog(ctx context.Context, client ray.Client, id, node string) string {
-	log, err := client.LogTail(ctx, id, node)
-	if err != nil {
-		log += "[the log could not be read in full: " + err.Error() + "]"
-	}
-	return log
 }

@@ -27,9 +27,10 @@ type Jobs struct {
 	// Started, if set, is told of each job that is accepted.
 	Started func(id string)
 
-	mutex    sync.Mutex
-	byID     map[string]*job
-	received []string
+	mutex     sync.Mutex
+	byID      map[string]*job
+	received  []string
+	deadNodes []deadNode
 }
 
 type job struct {

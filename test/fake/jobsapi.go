@@ -23,13 +23,15 @@ const (
 	tailInterval    = 20 * time.Millisecond
 )
 
-// ServeHTTP answers for the Jobs API, and for the part of the state API that reads a driver's log.
+// ServeHTTP answers for the Jobs API, and for the parts of the state API that tell of logs and dead nodes.
 func (j *Jobs) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	switch request.Method + " " + request.URL.Path {
 	case "GET /api/version":
 		writeJSON(w, map[string]string{"version": "4", "ray_version": "2.54.0", "session_name": j.Session})
 	case "GET /api/v0/logs/file":
 		j.serveLogFile(w, request)
+	case "GET /api/v0/nodes":
+		j.serveNodes(w)
 	case "POST /api/jobs/":
 		j.serveSubmission(w, request)
 	default:

@@ -283,6 +283,42 @@ func TestRecordLostInMidRunEndsTheSubmitter(t *testing.T) {
 	assert.Empty(t, emptied.Received())
 }
 
+// unreachable drops each connection, as a Service does whose cluster is gone.
+func unreachable(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+func TestSubmitterEndsOnceItsClusterIsGone(t *testing.T) {
+	s := newSubmission(t, "echo started")
+	s.jobs.Duration = time.Hour
+	submitter := s.start()
+	submitter.awaitLine("started")
+
+	s.answerWith(http.HandlerFunc(unreachable))
+	end := submitter.awaitEnd()
+	assert.Equal(t, desired.SubmitterGaveUp, end.code)
+	assert.Equal(t, "Ray no longer answers, and the job is not submitted again", end.terminationMessage)
+}
+
+func TestSubmitterThatNeverReachesRayEnds(t *testing.T) {
+	s := newSubmission(t, "true")
+	s.answerWith(http.HandlerFunc(unreachable))
+	end := s.run()
+	assert.Equal(t, desired.SubmitterGaveUp, end.code)
+	assert.Contains(t, end.terminationMessage, "Ray cannot be reached at http://"+s.job.Status.DashboardURL)
+}
+
+func TestSidecarWaitsForASlowHead(t *testing.T) {
+	s := newSubmission(t, "true")
+	const callsInTenMinutes = 2400
+	var calls atomic.Int32
+	s.answerWith(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if calls.Add(1) <= callsInTenMinutes {
+			unreachable(w, request)
+		}
+		s.jobs.ServeHTTP(w, request)
+	}))
+	assert.Zero(t, s.runSidecar().code)
+}
+
 func TestToken(t *testing.T) {
 	secret := rayspec.Posture{TokenSecret: "c"}
 	const refused = "Ray refused the job: "

@@ -12203,6 +12203,10 @@ spec:
               reason:
                 description: Reason is why the job failed, in one word.
                 type: string
+              savingResult:
+                description: SavingResult is true from the end of an attempt until
+                  its log is saved. Its cluster is kept meanwhile.
+                type: boolean
               startTime:
                 description: StartTime is when this attempt began.
                 format: date-time
