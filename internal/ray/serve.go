@@ -104,6 +104,22 @@ func (c Client) ProbeProxy(ctx context.Context, limit time.Duration) error {
 	return c.call(ctx, request{method: http.MethodGet, path: "/-/healthz", timeout: limit}, ignoreBody)
 }
 
+// StoppedOnTheWay reports whether an error is the API server's own, and so says nothing about the pod behind its proxy.
+func StoppedOnTheWay(err error) bool {
+	answer, ok := errors.AsType[*statusError](err)
+	if !ok {
+		return false
+	}
+	var status struct{ Kind, Message string }
+	if err := json.Unmarshal([]byte(answer.body), &status); err != nil || status.Kind != "Status" {
+		return false
+	}
+
+	triedThePod := strings.HasPrefix(status.Message, "error trying to reach service")
+	tunnelIsDown := strings.Contains(status.Message, "No agent available") // Konnectivity's words
+	return !triedThePod || tunnelIsDown
+}
+
 // decodeExactly keeps numbers as they were written, so that a large integer survives.
 func decodeExactly(from io.Reader, value any) error {
 	decoder := json.NewDecoder(from)

@@ -1,8 +1,6 @@
 package raypoll
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -18,7 +16,7 @@ const (
 	farewellInterval  = 2 * time.Second
 	probeInterval     = time.Second
 	probeTimeout      = 3 * time.Second
-	// patience is how many questions in a row must go unanswered before that is reported.
+	// patience is how many questions in a row must fail before that is reported.
 	patience = 3
 )
 
@@ -203,9 +201,9 @@ func (p *Serve) keepDeployed(f *serveFollower) {
 	})
 }
 
-// probe reports an answer or a refused connection at once, and silence only if it lasts.
+// probe reports success at once, and failure only if it lasts, since the head may be the Service's only endpoint.
 func (p *Serve) probe(f *serveFollower) {
-	silences := 0
+	failures := 0
 
 	poll(f.ctx, nil, func() time.Duration {
 		url := f.currentOrder().ProxyURL
@@ -214,13 +212,16 @@ func (p *Serve) probe(f *serveFollower) {
 		}
 
 		err := measuredClient(p.HTTP, ray.Dashboard{URL: url}).ProbeProxy(f.ctx, probeTimeout)
-		if errors.Is(err, context.DeadlineExceeded) {
-			silences++
+		if ray.StoppedOnTheWay(err) {
+			return probeInterval
+		}
+		if err == nil {
+			failures = 0
 		} else {
-			silences = 0
+			failures++
 		}
 
-		if silences == 0 || silences >= patience {
+		if failures == 0 || failures >= patience {
 			healthy := err == nil
 			f.publish(func(stored *ServeReport) { stored.ProxyHealthy = &healthy }, anyChange)
 		}

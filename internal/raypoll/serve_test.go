@@ -1,6 +1,7 @@
 package raypoll
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"testing/synctest"
@@ -134,13 +135,16 @@ func TestOnlyTheThirdFailureInARowIsReported(t *testing.T) {
 	})
 }
 
-func TestProbeBelievesAnAnswerAtOnceAndSilenceOnlyIfItLasts(t *testing.T) {
+const proxy = "http://127.0.0.1:8000"
+
+func TestProbeBelievesSuccessAtOnceAndFailureOnlyIfItLasts(t *testing.T) {
 	runServeTest(t, func(t *testing.T, s serveTest) {
 		s.follow(ServeOrder{})
 		assert.Nil(t, s.latest().ProxyHealthy)
 
-		const proxy = "http://127.0.0.1:8000"
 		s.follow(ServeOrder{ProxyURL: proxy})
+		pass(2 * time.Second)
+		assert.Nil(t, s.latest().ProxyHealthy, "a new operator leaves a head as it finds it")
 		pass(time.Second)
 		assert.Equal(t, new(false), s.latest().ProxyHealthy)
 		s.follow(ServeOrder{ProxyURL: proxy, Config: configOne})
@@ -154,6 +158,46 @@ func TestProbeBelievesAnAnswerAtOnceAndSilenceOnlyIfItLasts(t *testing.T) {
 		pass(time.Second)
 		assert.Equal(t, new(false), s.latest().ProxyHealthy)
 	})
+}
+
+// apiServerSays answers as the API server does when its proxy fails.
+func apiServerSays(code int, message string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(code)
+		fmt.Fprintf(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","message":%q,"code":%d}`, message, code)
+	}
+}
+
+func TestOneFailedProbeLeavesAHeadHealthy(t *testing.T) {
+	const refused = "error trying to reach service: dial tcp 127.0.0.1:8000: connect: connection refused"
+	for name, c := range map[string]struct {
+		answer http.HandlerFunc
+		// blamesHead means that the head is unhealthy if the answer lasts.
+		blamesHead bool
+	}{
+		"Serve's own 503":      {answer: unavailable, blamesHead: true},
+		"a refused connection": {answer: apiServerSays(503, refused), blamesHead: true},
+		"a broken tunnel":      {answer: apiServerSays(503, "error trying to reach service: No agent available")},
+		"a busy API server":    {answer: apiServerSays(429, "Too many requests, please try again later.")},
+		"a missing right":      {answer: apiServerSays(403, `cannot get resource "pods/proxy"`)},
+		"a timeout of etcd":    {answer: apiServerSays(500, "etcdserver: request timed out")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runServeTest(t, func(t *testing.T, s serveTest) {
+				s.follow(ServeOrder{ProxyURL: proxy, Config: configOne})
+				for range 3 {
+					s.answerWith(s.ray())
+					pass(time.Second)
+					s.answerWith(c.answer)
+					pass(2 * time.Second)
+					assert.Equal(t, new(true), s.latest().ProxyHealthy)
+				}
+
+				pass(time.Minute)
+				assert.Equal(t, new(!c.blamesHead), s.latest().ProxyHealthy)
+			})
+		})
+	}
 }
 
 func TestFarewellIsRetriedAndEndsAllOtherPolling(t *testing.T) {
