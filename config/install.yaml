@@ -42476,6 +42476,19 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: kuberay-operator-nodes-heliostat
+  labels:
+    app.kubernetes.io/name: "kuberay-operator"
+    app.kubernetes.io/instance: "heliostat"
+rules:
+  # What readNodes grants. The operator reads only the nodes that it follows, by name, and never lists them.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: rayjob-editor-role
   labels:
     app.kubernetes.io/name: "kuberay-operator"
@@ -42547,6 +42560,17 @@ metadata:
     app.kubernetes.io/name: "kuberay-operator"
     app.kubernetes.io/instance: "heliostat"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kuberay-operator}
+subjects:
+  - {kind: ServiceAccount, name: kuberay-operator, namespace: "heliostat"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kuberay-operator-nodes-heliostat
+  labels:
+    app.kubernetes.io/name: "kuberay-operator"
+    app.kubernetes.io/instance: "heliostat"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kuberay-operator-nodes-heliostat}
 subjects:
   - {kind: ServiceAccount, name: kuberay-operator, namespace: "heliostat"}
 ---

@@ -66,6 +66,9 @@ singleNamespaceInstall: false
 crNamespacedRbacEnable: true
 # The namespaces to manage. Empty means all.
 watchNamespace: []
+# Lets the operator read nodes, which takes a ClusterRole. Without that it cannot see a cordon, so no RayService moves
+# before a drain. Empty means true if the operator manages all namespaces, and false otherwise.
+readNodes:
 
 # Starts every cluster with mutual TLS. A running cluster is not restarted: it gets the condition RestartRequired.
 requireTLS: false

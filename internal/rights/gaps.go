@@ -2,7 +2,6 @@ package rights
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,11 +32,15 @@ func (g Gap) Right() string {
 		resource += "/" + subresource
 	}
 
-	place := "all namespaces"
-	if g.Namespace != "" {
-		place = "namespace " + g.Namespace
+	right := strings.Join(g.Verbs, ", ") + " " + resource
+	switch {
+	case slices.Contains(ofNodes.Resources, g.Resource):
+		return right
+	case g.Namespace == "":
+		return right + " in all namespaces"
+	default:
+		return right + " in namespace " + g.Namespace
 	}
-	return fmt.Sprintf("%s %s in %s", strings.Join(g.Verbs, ", "), resource, place)
 }
 
 // Gaps lists all that an account lacks to be an operator with these settings.
@@ -56,6 +59,12 @@ func Gaps(ctx context.Context, ask Ask, cfg *config.Config, served func(group st
 		}
 		gaps = append(gaps, found...)
 	}
+
+	found, err := gapsIn(ctx, ask, "", []Need{ofNodes})
+	if err != nil {
+		return nil, err
+	}
+	gaps = append(gaps, found...)
 
 	if namespace := LeaseNamespace(cfg); namespace != "" {
 		found, err := gapsIn(ctx, ask, namespace, OfLease)

@@ -46,7 +46,7 @@ func missingUnder(t *testing.T, rules []rbacv1.PolicyRule, cfg *config.Config) [
 }
 
 func TestTheChartGrantsEveryNeed(t *testing.T) {
-	rules := chartRules(t, "rules", "proxy-rules", "lease-rules")
+	rules := chartRules(t, "rules", "node-rules", "proxy-rules", "lease-rules")
 	for _, scheduler := range []string{"", config.Volcano, config.SchedulerPlugins, config.WorkloadAPI} {
 		cfg := config.Default()
 		cfg.OwnNamespace = "own"
@@ -57,7 +57,7 @@ func TestTheChartGrantsEveryNeed(t *testing.T) {
 }
 
 func TestEveryRightOfTheChartIsMissed(t *testing.T) {
-	rules := chartRules(t, "rules")
+	rules := chartRules(t, "rules", "node-rules")
 	// Update stands in for the first. Status reports the second, which only the namespace default needs.
 	unlisted := []string{"patch secrets", "get endpointslices"}
 	for i, rule := range rules {
@@ -83,6 +83,7 @@ func TestUpdateStandsInForPatchOnlyWhereTheOperatorFallsBack(t *testing.T) {
 	assert.Equal(t, []string{
 		"patch rayjobs.ray.io/status in namespace a",
 		"patch rayjobs.ray.io/status in namespace b",
+		"get nodes",
 		"get, update leases.coordination.k8s.io in namespace own",
 		"create leases.coordination.k8s.io in namespace own",
 	}, missingUnder(t, rules, cfg))

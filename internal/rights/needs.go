@@ -186,6 +186,12 @@ func InManagedNamespaces(cfg *config.Config, served func(group string) bool) []N
 	return needs
 }
 
+// ofNodes is the only need that no Role can grant.
+var ofNodes = Need{
+	Resources: words("nodes"), Verbs: words("get"),
+	Loss: "cordons are not seen, so no RayService moves before a drain",
+}
+
 // OfLease is what leader election needs in the lease's namespace.
 var OfLease = []Need{
 	{Group: "coordination.k8s.io", Resources: words("leases"), Verbs: words("get", "update"), Name: config.LeaseName},

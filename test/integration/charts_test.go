@@ -80,6 +80,16 @@ env:
 	assert.Equal(t, byFlags, byFile)
 
 	assert.NotContains(t, rendered(t, "heliostat-operator", "{singleNamespaceInstall: true, crds: {manage: never}}"), "ClusterRole")
+	for values, readsNodes := range map[string]bool{
+		"{}":                                     true,
+		"{readNodes: false}":                     false,
+		"{watchNamespace: [a]}":                  false,
+		"{watchNamespace: [a], readNodes: true}": true,
+	} {
+		text, err := helmTemplate(t, "heliostat-operator", values)
+		require.NoError(t, err, text)
+		assert.Equal(t, readsNodes, strings.Contains(text, "resources: [nodes]"), values)
+	}
 	everything := rendered(t, "heliostat-operator", `{replicas: 2, webhook: {enabled: true}, metrics: {
 		serviceMonitor: {enabled: true}, podMonitor: {enabled: true}, prometheusRule: {enabled: true}, grafanaDashboard: {enabled: true}}}`)
 	for _, kind := range []string{"ServiceMonitor", "PodMonitor", "PrometheusRule", "ConfigMap", "PodDisruptionBudget", "ValidatingWebhookConfiguration"} {

@@ -199,7 +199,8 @@ func TestMigrateCheckLooksAtTheOperatorsRights(t *testing.T) {
 		require.NoError(t, json.Unmarshal(out.Bytes(), &items), out.String())
 		for _, item := range items {
 			if item.Namespace == h.Namespace {
-				right, _, _ := strings.Cut(item.Message, " in namespace "+h.Namespace+":")
+				right, _, _ := strings.Cut(item.Message, ":")
+				right = strings.TrimSuffix(right, " in namespace "+h.Namespace)
 				lines = append(lines, item.Action+" "+item.Object+" "+right)
 			}
 		}
@@ -212,6 +213,7 @@ func TestMigrateCheckLooksAtTheOperatorsRights(t *testing.T) {
 		"warn ServiceAccount/kuberay it may not patch serviceaccounts",
 		"warn ServiceAccount/kuberay it may not patch rolebindings.rbac.authorization.k8s.io",
 		"warn ServiceAccount/kuberay it may not get, list, watch, create, patch, delete poddisruptionbudgets.policy",
+		"warn ServiceAccount/kuberay it may not get nodes",
 	}, lines)
 
 	lines, code := check("--namespace", h.Namespace, "--operator-account", h.Namespace+"/nobody")

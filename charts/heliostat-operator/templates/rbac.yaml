@@ -31,6 +31,11 @@ rules: {{- $.rules | trim | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- end }}
+{{- $managesAll := empty (include "heliostat.namespaces" .) }}
+{{- if ternary .Values.readNodes $managesAll (kindIs "bool" .Values.readNodes) }}
+{{- /* The name has the namespace, since operators in several namespaces can have one name. */}}
+{{- include "heliostat.grant" (dict "root" . "name" (print $name "-nodes-" .Release.Namespace) "namespace" "" "rules" (.Files.Get "files/node-rules.yaml")) }}
+{{- end }}
 {{- if not .Values.singleNamespaceInstall }}
 {{- range $kind := list "rayjob" "rayservice" "raycronjob" }}
 {{- range $role, $verbs := dict "viewer" "get, list, watch" "editor" "get, list, watch, create, update, patch, delete" }}
