@@ -12,7 +12,8 @@
 #   lab.sh drain NODE   cordon a node and evict its pods; the nodes are lab, lab-2, lab-3
 #   lab.sh cut NODE     drop all of a node's traffic, while its pods run on
 #   lab.sh kill NODE    switch a node off, with no warning to its pods
-#   lab.sh heal NODE    undo drain, cut and kill
+#   lab.sh stall NODE   freeze a node's kubelet, while its pods run and have their network
+#   lab.sh heal NODE    undo all four
 #   lab.sh down         stop and forget the cluster's state
 # shellcheck disable=SC2034 source-path=SCRIPTDIR
 set -euo pipefail
@@ -113,7 +114,7 @@ kill_inside() {
 
 remove_node() {
   if [ -e "/run/netns/$NS" ]; then
-    pkill -KILL -f -- "--root-dir=$NODE_STATE/kubelet " || true
+    signal_kubelet KILL
     # Pod network namespaces are the ones that the lab's bridge has a link into.
     local pods=() id
     for id in $(inside ip -j link show master cni0 2>/dev/null | jq -r '.[].link_netnsid // empty'); do
@@ -144,7 +145,8 @@ case ${1:-} in
   drain) need_root; drain "${2:-}" ;;
   cut) need_root; on_node "${2:-}" cut_off ;;
   kill) need_root; on_node "${2:-}" switch_off ;;
+  stall) need_root; on_node "${2:-}" stall ;;
   heal) need_root; heal "${2:-}" ;;
   run) need_root; shift; run "$@" ;;
-  *) sed -n '2,16s/^# \?//p' "$0"; exit 2 ;;
+  *) sed -n '2,17s/^# \?//p' "$0"; exit 2 ;;
 esac

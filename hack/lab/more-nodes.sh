@@ -119,8 +119,16 @@ switch_off() {
   touch "$NODE_STATE/off"
 }
 
+signal_kubelet() { pkill "-$1" -f -- "--root-dir=$NODE_STATE/kubelet " || true; }
+
+stall() {
+  signal_kubelet STOP
+  reconnect
+}
+
 switch_on() {
   reconnect
+  signal_kubelet CONT
   if [ -e "$NODE_STATE/off" ]; then
     rm "$NODE_STATE/off"
     start_node

@@ -116,7 +116,7 @@ func (b Builder) setCommand(container *corev1.Container, group rayspec.Group, no
 	}
 	open := b.runOpen(container)
 	await := b.awaitGCS(group) + node.await
-	prepare := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + open + await
+	prepare := "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; " + open + await + b.addRejoinGuard(container, group)
 	rayStart = b.quoteRedisFlags(rayStart)
 	container.Command = b.shell()
 

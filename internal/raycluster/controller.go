@@ -42,6 +42,7 @@ type Reconciler struct {
 	heads      raypoll.Heads
 	activities *raypoll.Activity
 	versions   *raypoll.Versions
+	members    *raypoll.Members
 }
 
 // pass is one reconcile of one cluster. It carries out plans, and is the only type here that writes.
@@ -93,6 +94,7 @@ func (r *Reconciler) manage(ctx context.Context, cluster *rayv1.RayCluster) (rec
 	p := r.newPass(observed, memory)
 
 	p.pollVersion()
+	p.pollRivals()
 	p.pollActivity()
 	ended := p.shutDownIfIdle(ctx, observed.judgeIdleness())
 	if ended {
@@ -121,6 +123,7 @@ func (r *Reconciler) forget(key types.NamespacedName) {
 	r.drains.Forget(key)
 	r.activities.Forget(key)
 	r.versions.Forget(key)
+	r.members.Forget(key)
 }
 
 func (p *pass) nextLook() reconcile.Result {

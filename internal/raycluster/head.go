@@ -15,7 +15,8 @@ func (p *podPlanner) planHead() workerRights {
 	head := p.head()
 	switch {
 	case len(podstate.Staying(p.headPods)) > 1:
-		return leaveWorkers // only a person can know which of the heads holds the work
+		p.planRivalHeads()
+		return leaveWorkers
 	case head != nil && p.expiring.Has(head.Name):
 		p.planDeletion(deleteHeadTask, whyExpiring, head)
 		return deleteWorkersOnly

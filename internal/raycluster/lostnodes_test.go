@@ -37,9 +37,7 @@ func targetedFor(reason string) podEdit {
 	}
 }
 
-func faultTolerant(c *rayv1.RayCluster) {
-	c.Spec.GcsFaultToleranceOptions = &rayv1.GcsFaultToleranceOptions{RedisAddress: "redis:6379"}
-}
+var faultTolerant = fixture.Redis("redis:6379")
 
 func lossTimeout(seconds int32) fixture.Edit {
 	return func(c *rayv1.RayCluster) { c.Spec.NodeLossTimeoutSeconds = &seconds }

@@ -41,6 +41,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		apiServers: apiServers{live: mgr.GetAPIReader()},
 		heads:      heads,
 		activities: &raypoll.Activity{HTTP: heads.HTTP},
+		members:    &raypoll.Members{HTTP: heads.HTTP},
 		versions:   &raypoll.Versions{HTTP: heads.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCluster{}); err != nil {
@@ -53,7 +54,8 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 	}
 	watches := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}, r.drains.Watch()).
 		WatchesRawSource(r.activities.Source()).
-		WatchesRawSource(r.versions.Source())
+		WatchesRawSource(r.versions.Source()).
+		WatchesRawSource(r.members.Source())
 	for _, kind := range watched {
 		if err := caching.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err

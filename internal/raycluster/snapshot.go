@@ -39,6 +39,7 @@ type snapshot struct {
 	observedChildren
 	observedActivity
 	observedVersion
+	observedRivals
 
 	// refusals and unfinished are copies of the memory's.
 	refusals   map[task]backoff.Refusal

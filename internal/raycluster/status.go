@@ -160,7 +160,8 @@ func saturate(n int) int32 { return int32(min(max(n, 0), math.MaxInt32)) }
 func (m *summary) whyHeadIsMissing() *cause.Cause {
 	heads := podstate.Staying(m.headPods)
 	if len(heads) > 1 {
-		return cause.New(reasons.MultipleHeadPods, describePods(heads)+" are all heads: delete all but one").Ranked(cause.NeedsUser)
+		const format = "%s are all heads, and have yet to say which one the workers have joined: if that lasts, delete all but one"
+		return cause.Newf(reasons.MultipleHeadPods, format, describePods(heads)).Ranked(cause.NeedsUser)
 	}
 	if len(heads) == 1 && podstate.Ready(heads[0]) {
 		return nil

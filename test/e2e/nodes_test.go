@@ -67,7 +67,10 @@ func (l lab) kill(node string) { l.onNode("kill", node) }
 // cutOff drops a node's traffic, while its pods run on.
 func (l lab) cutOff(node string) { l.onNode("cut", node) }
 
-// heal undoes drain, kill and cutOff.
+// stall freezes a node's kubelet, and gives its pods their network back.
+func (l lab) stall(node string) { l.onNode("stall", node) }
+
+// heal undoes whatever was done to a node.
 func (l lab) heal(node string) { l.onNode("heal", node) }
 
 // awaitMarkedLost gives the moment at which Kubernetes marked the node as not answering.
