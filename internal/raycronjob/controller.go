@@ -124,12 +124,11 @@ func (r *reconciler) observe(ctx context.Context, from client.Reader, key client
 	}, nil
 }
 
-// act carries a plan out, up to the first refusal. A refused deletion has the same reason as a refused creation,
-// because users' alerts match that one word.
+// act carries a plan out, up to the first refusal.
 func (r *reconciler) act(ctx context.Context, cron *rayv1.RayCronJob, p *plan) *cause.Cause {
 	for _, job := range p.remove {
 		if err := r.Delete(ctx, job); err != nil {
-			return cause.New(reasons.FailedToCreateRayJob, err.Error())
+			return cause.New(reasons.FailedToDeleteRayJob, err.Error())
 		}
 	}
 	if p.create == nil {

@@ -1,7 +1,6 @@
 package raycronjob
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -53,6 +52,7 @@ type planner struct {
 func planRuns(s *snapshot) *plan {
 	p := planner{snapshot: s, plan: &plan{status: s.cron.Status.DeepCopy()}}
 	jobs := sortByOutcome(s.jobs)
+	p.recordRuns()
 	p.recordSuccesses(jobs.succeeded)
 	p.status.Active = referencesTo(jobs.active)
 	p.setSpecWarning()
@@ -67,8 +67,7 @@ func planRuns(s *snapshot) *plan {
 		p.planTick(jobs.active)
 	}
 
-	// History goes only once its tick is stored, or a restart could run that tick again.
-	if p.create == nil {
+	if p.create == nil && p.historyIsStored() {
 		p.remove = slices.Concat(
 			beyondLimit(jobs.succeeded, s.cron.Spec.SuccessfulJobsHistoryLimit),
 			beyondLimit(jobs.failed, s.cron.Spec.FailedJobsHistoryLimit),
@@ -81,7 +80,9 @@ func planRuns(s *snapshot) *plan {
 func planRefused(s *snapshot, refused *plan, refusal cause.Cause) *plan {
 	p := planner{snapshot: s, plan: &plan{status: s.cron.Status.DeepCopy()}}
 	p.status.LastSuccessfulTime = refused.status.LastSuccessfulTime
+	p.status.Active = referencesTo(sortByOutcome(s.jobs).active)
 	p.alarm = refused.alarm
+	p.setSpecWarning()
 	p.setReady(metav1.ConditionFalse, refusal.Reason, refusal.Message)
 	return p.plan
 }
@@ -92,27 +93,27 @@ func (p planner) planTick(active []*rayv1.RayJob) {
 	zone, _ := schedule.Zone(spec.TimeZone) // the validator has read both
 	ticks, _ := schedule.Parse(spec.Schedule, zone)
 
-	last := cmp.Or(p.cron.Status.LastScheduleTime, &p.cron.CreationTimestamp).Time
-	tick := ticks.Latest(last, p.now)
+	tick, next := p.dueTick(ticks)
 	if tick.IsZero() {
-		p.alarm.At(ticks.Next(last))
+		p.alarm.At(next)
 		p.setReady(metav1.ConditionTrue, reasons.Scheduled, "")
 		return
 	}
-	p.alarm.At(ticks.Next(tick))
 
 	run := "The run of " + tick.UTC().Format(time.RFC3339)
 	deadline := spec.StartingDeadlineSeconds
 	if deadline != nil && int64(p.now.Sub(tick).Seconds()) > *deadline {
+		p.alarm.At(next)
 		p.setReady(metav1.ConditionTrue, reasons.MissedSchedule, run+" was not started within startingDeadlineSeconds")
 		return
 	}
 
-	// The tick's own job exists already if the operator stopped between creating it and storing the tick.
+	// A job of the tick's own name stands for the tick, and not in its way.
 	job := jobFor(p.cron, tick)
 	others := slices.DeleteFunc(slices.Clone(active), func(other *rayv1.RayJob) bool { return other.Name == job.Name })
 	if spec.ConcurrencyPolicy == rayv1.ForbidConcurrent && len(others) > 0 {
 		message := run + " waits for " + others[0].Name + ", as concurrencyPolicy is Forbid"
+		p.alarm.At(next)
 		p.setReady(metav1.ConditionTrue, reasons.JobAlreadyActive, message)
 		return
 	}
@@ -122,16 +123,59 @@ func (p planner) planTick(active []*rayv1.RayJob) {
 	}
 
 	p.create = job
+	p.alarm.At(ticks.NextInLaterMinute(tick))
 	p.status.LastScheduleTime = new(metav1.NewTime(tick))
 	p.status.Active = referencesTo(append(others, job))
 	p.setReady(metav1.ConditionTrue, reasons.Scheduled, "")
 }
 
-// jobFor names the job after its tick, so that creating it twice is harmless.
+// dueTick gives the latest tick that is yet to run, or zero, and the next one that could. A job is named after
+// its minute, so the other ticks of the last run's minute do not count.
+func (p planner) dueTick(ticks schedule.Schedule) (due, next time.Time) {
+	since := p.cron.CreationTimestamp.Time
+	first := ticks.Next(since)
+	if lastRun := p.status.LastScheduleTime; lastRun != nil {
+		since = lastRun.Time
+		first = ticks.NextInLaterMinute(since)
+	}
+	if first.IsZero() || first.After(p.now) {
+		return time.Time{}, first
+	}
+	latest := ticks.Latest(since, p.now)
+	return latest, ticks.Next(latest)
+}
+
+// jobName follows from the tick, so that creating a job twice is harmless.
+func jobName(cron *rayv1.RayCronJob, tick time.Time) string {
+	return fmt.Sprintf("%s-%d", cron.Name, schedule.Minute(tick))
+}
+
 func jobFor(cron *rayv1.RayCronJob, tick time.Time) *rayv1.RayJob {
-	job := desired.CronRun(cron, fmt.Sprintf("%s-%d", cron.Name, tick.Unix()/60))
+	job := desired.CronRun(cron, jobName(cron, tick))
 	metav1.SetMetaDataAnnotation(&job.ObjectMeta, rayv1.AnnotationScheduledTime, tick.UTC().Format(time.RFC3339))
 	return job
+}
+
+// recordRuns notes a tick whose job exists, in case the operator stopped before it had stored that tick.
+func (p planner) recordRuns() {
+	for _, job := range p.jobs {
+		tick, err := time.Parse(time.RFC3339, job.Annotations[rayv1.AnnotationScheduledTime])
+		if err != nil || job.Name != jobName(p.cron, tick) || tick.After(p.now) {
+			continue
+		}
+		latest := p.status.LastScheduleTime
+		if latest == nil || latest.Time.Before(tick) {
+			p.status.LastScheduleTime = new(metav1.NewTime(tick))
+		}
+	}
+}
+
+// historyIsStored reports whether the stored status has all that the jobs can tell. If they went sooner, a restart
+// could run a tick again or forget a success.
+func (p planner) historyIsStored() bool {
+	stored := &p.cron.Status
+	return stored.LastScheduleTime.Equal(p.status.LastScheduleTime) &&
+		stored.LastSuccessfulTime.Equal(p.status.LastSuccessfulTime)
 }
 
 func (p planner) recordSuccesses(succeeded []*rayv1.RayJob) {

@@ -8,6 +8,7 @@ const (
 	SuspendedRayCronJob   = "SuspendedRayCronJob"
 	InvalidRayCronJobSpec = "InvalidRayCronJobSpec"
 	FailedToCreateRayJob  = "FailedToCreateRayJob"
+	FailedToDeleteRayJob  = "FailedToDeleteRayJob"
 )
 
 // CreatedRayJob is the reason of a RayCronJob's event for each run.

@@ -11,6 +11,9 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
+// yearsSearched is how far the cron library looks for a tick.
+const yearsSearched = 5
+
 // Schedule is a cron expression in a time zone.
 type Schedule struct {
 	cron cron.Schedule
@@ -45,11 +48,46 @@ func Parse(expression string, zone *time.Location) (Schedule, error) {
 // Next is the first tick after a time, or zero. When clocks go back, a schedule that names its hours
 // does not run a second time in the repeated one.
 func (s Schedule) Next(after time.Time) time.Time {
-	tick := s.cron.Next(after.In(s.zone))
-	for s.namesItsHours() && inRepeatedHour(tick) {
-		tick = s.cron.Next(tick)
+	if every, ok := s.cron.(cron.ConstantDelaySchedule); ok {
+		return every.Next(after)
+	}
+	tick := s.nextOnTheClock(after)
+	for !tick.IsZero() && s.namesItsHours() && shownBefore(tick) {
+		tick = s.nextOnTheClock(tick)
 	}
 	return tick
+}
+
+// NextInLaterMinute is Next without the ticks in the rest of that time's minute.
+func (s Schedule) NextInLaterMinute(after time.Time) time.Time {
+	tick := s.Next(after)
+	for Minute(tick) == Minute(after) {
+		tick = s.Next(tick)
+	}
+	return tick
+}
+
+// Minute numbers the minutes since 1970. Each has one run at most.
+func Minute(tick time.Time) int64 { return tick.Unix() / 60 }
+
+// nextOnTheClock is the first moment after a time at which the zone's clock matches the schedule, or zero.
+// The cron library loses its way where a midnight or a full hour does not exist, so it is asked about one
+// offset from UTC at a time.
+func (s Schedule) nextOnTheClock(after time.Time) time.Time {
+	from := after.Truncate(time.Second).Add(time.Second).In(s.zone)
+	for from.Year() <= after.Year()+yearsSearched {
+		steady := time.FixedZone("", int(offsetAt(from).Seconds()))
+		tick := s.cron.Next(from.Add(-time.Second).In(steady))
+		if tick.IsZero() {
+			return tick
+		}
+		until := steadyUntil(from)
+		if until.IsZero() || tick.Before(until) {
+			return tick.In(s.zone)
+		}
+		from = until
+	}
+	return time.Time{}
 }
 
 // namesItsHours reports whether the schedule runs in some hours of the day, and not in others.
@@ -57,11 +95,6 @@ func (s Schedule) namesItsHours() bool {
 	const everyHour = 1<<24 - 1 // one bit for each hour
 	fields, isCalendar := s.cron.(*cron.SpecSchedule)
 	return isCalendar && fields.Hour&everyHour != everyHour
-}
-
-// inRepeatedHour reports whether the clock showed the same hour an hour earlier, as it does after going back.
-func inRepeatedHour(tick time.Time) bool {
-	return !tick.IsZero() && tick.Add(-time.Hour).Hour() == tick.Hour()
 }
 
 // Latest is the last tick after one time and up to another, or zero. It takes no longer for a long gap.
