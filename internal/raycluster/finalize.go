@@ -2,9 +2,12 @@ package raycluster
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -33,8 +36,18 @@ func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (r
 	p := r.newPass(observed, memory)
 
 	decision := rediscleanup.Decide(facts)
+	if decision.Action == rediscleanup.StartJob {
+		// Deleted keys cannot be brought back, so the cache's word that nobody else uses them is not enough.
+		facts = r.withLiveNeighbours(ctx, facts)
+		decision = rediscleanup.Decide(facts)
+	}
 	if decision.Job != nil {
 		decision = p.startCleanup(ctx, facts, decision)
+	}
+	if decision.StopJob {
+		if err := p.Delete(ctx, facts.Job); err != nil {
+			decision = rediscleanup.AfterFailure(facts, err)
+		}
 	}
 	if decision.Action == rediscleanup.Release {
 		return reconcile.Result{}, p.release(ctx, decision)
@@ -44,24 +57,48 @@ func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (r
 		p.retryLater(cleanupTask, cause.Cause{Message: decision.Why})
 	}
 	p.alarm.At(decision.Deadline)
+	p.alarm.At(decision.LookAgain)
 	return p.alarm.Result(time.Now()), nil
 }
 
 func (r *Reconciler) observeCleanup(ctx context.Context, s *snapshot, memory *memory) rediscleanup.Facts {
 	facts := rediscleanup.Facts{Now: s.now, Builder: s.builder, HeadRuns: s.anyHeadRuns()}
 
-	var neighbours rayv1.RayClusterList
-	facts.Unreadable = r.Client.List(ctx, &neighbours, client.InNamespace(s.cluster.Namespace), client.UnsafeDisableDeepCopy)
+	facts.Job, facts.Unreadable = apply.Find[batchv1.Job](ctx, r.Get, s.cluster.Namespace, s.builder.CleanupJobName())
 	if facts.Unreadable != nil {
 		return facts
 	}
-	facts.Neighbours = neighbours.Items
 
-	facts.Job, facts.Unreadable = apply.Find[batchv1.Job](ctx, r.Get, s.cluster.Namespace, s.builder.CleanupJobName())
+	var neighbours rayv1.RayClusterList
+	facts.Unreadable = r.Client.List(ctx, &neighbours, client.UnsafeDisableDeepCopy)
+	facts.Neighbours = neighbours.Items
 	if facts.Unreadable != nil || facts.HasJob() || facts.HeadRuns {
 		return facts
 	}
 	facts.HeadRuns, facts.Unreadable = r.census.hasHead(ctx, s.cluster, memory.lastHead)
+	return facts
+}
+
+// withLiveNeighbours asks the API server for the clusters and the heads of the cluster's own namespace.
+func (r *Reconciler) withLiveNeighbours(ctx context.Context, facts rediscleanup.Facts) rediscleanup.Facts {
+	namespace := facts.Builder.Cluster.Namespace
+	var heads metav1.PartialObjectMetadataList
+	heads.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+	onlyHeads := client.MatchingLabels{rayv1.LabelNodeType: rayv1.NodeTypeHead}
+	facts.Unreadable = r.Live.List(ctx, &heads, client.InNamespace(namespace), onlyHeads)
+	if facts.Unreadable != nil {
+		return facts
+	}
+
+	var clusters rayv1.RayClusterList
+	facts.Unreadable = r.Live.List(ctx, &clusters, client.InNamespace(namespace))
+	if facts.Unreadable != nil {
+		return facts
+	}
+	inNamespace := func(cluster rayv1.RayCluster) bool { return cluster.Namespace == namespace }
+	elsewhere := slices.DeleteFunc(slices.Clone(facts.Neighbours), inNamespace)
+	facts.Neighbours = slices.Concat(clusters.Items, elsewhere)
+	facts.Heads = heads.Items
 	return facts
 }
 

@@ -26,6 +26,8 @@ const (
 	defaultTimeoutSeconds = 300
 	// unownedJobTTL removes a clean-up Job that could not be given an owner.
 	unownedJobTTL = 60
+	// neighbourCheck is how often a cluster whose Job has not ended looks for a new user of its keys.
+	neighbourCheck = 2 * time.Second
 )
 
 // Facts is what the decision depends on.
@@ -33,13 +35,15 @@ type Facts struct {
 	Now time.Time
 	// Builder has the cluster, which is being deleted.
 	Builder desired.Builder
-	// Neighbours are the clusters of its namespace.
+	// Neighbours are the clusters of all the namespaces that the operator manages.
 	Neighbours []rayv1.RayCluster
+	// Heads are the head pods of its namespace. They are read only when the Job is about to start.
+	Heads []metav1.PartialObjectMetadata
 	// Job is nil if there is none of the clean-up's name.
 	Job *batchv1.Job
 	// HeadRuns tells that a head could still write its keys again.
 	HeadRuns bool
-	// Unreadable is why Job or HeadRuns is not known.
+	// Unreadable is why some of the above is not known.
 	Unreadable error
 }
 
@@ -68,6 +72,10 @@ type Decision struct {
 	Job *batchv1.Job
 	// Deadline ends a wait.
 	Deadline time.Time
+	// LookAgain is when to decide anew even if nothing has happened to the cluster, or zero.
+	LookAgain time.Time
+	// StopJob deletes the Job before the release, so that it cannot remove a later cluster's keys.
+	StopJob bool
 	// Warnings are events to send once the cluster is released.
 	Warnings []*cause.Cause
 }
@@ -130,14 +138,8 @@ func (f Facts) whyNotToTry() string {
 	case !rayspec.UsesRedis(cluster) || len(cluster.Spec.HeadGroupSpec.Template.Spec.Containers) == 0:
 		return "the spec no longer says how to reach Redis"
 	}
-
-	// The two clusters of a RayService's upgrade share a storage namespace that its spec fixes.
-	store := f.Builder.StoreID()
-	for i := range f.Neighbours {
-		other := desired.Builder{Cluster: &f.Neighbours[i]}
-		if other.Cluster.DeletionTimestamp == nil && other.StoreID() == store {
-			return "RayCluster " + other.Cluster.Name + " uses them too"
-		}
+	if user := f.otherUser(); user != "" {
+		return user + " uses them too"
 	}
 	return ""
 }
@@ -153,18 +155,29 @@ func (f Facts) newJob() *batchv1.Job {
 }
 
 func (f Facts) followJob() Decision {
-	for _, condition := range f.Job.Status.Conditions {
-		if condition.Status != corev1.ConditionTrue {
-			continue
+	end := f.jobEnd()
+	switch {
+	case end == nil:
+		decision := f.waitFor(Wait, "Job "+f.Job.Name+" has not ended")
+		if cluster := f.Builder.Cluster; rayspec.StorageNamespace(cluster) != string(cluster.UID) {
+			decision.LookAgain = f.Now.Add(neighbourCheck) // a successor is likely to have the same name for its keys
 		}
-		switch condition.Type {
-		case batchv1.JobComplete:
-			return Decision{Action: Release, Why: "the keys are gone"}
-		case batchv1.JobFailed, batchv1.JobFailureTarget:
-			return f.leaveKeys(fmt.Sprintf("Job %s failed: %s", f.Job.Name, condition.Message))
+		return decision
+	case end.Type == batchv1.JobComplete:
+		return Decision{Action: Release, Why: "the keys are gone"}
+	}
+	return f.leaveKeys(fmt.Sprintf("Job %s failed: %s", f.Job.Name, end.Message))
+}
+
+// jobEnd is the condition with which the Job has ended, or nil.
+func (f Facts) jobEnd() *batchv1.JobCondition {
+	ends := []batchv1.JobConditionType{batchv1.JobComplete, batchv1.JobFailed, batchv1.JobFailureTarget}
+	for _, condition := range f.Job.Status.Conditions {
+		if condition.Status == corev1.ConditionTrue && slices.Contains(ends, condition.Type) {
+			return &condition
 		}
 	}
-	return f.waitFor(Wait, "Job "+f.Job.Name+" has not ended")
+	return nil
 }
 
 // waitFor gives up once the cluster's time-out has passed.
@@ -189,5 +202,10 @@ func (f Facts) timeoutSeconds() int64 {
 func (f Facts) leaveKeys(why string, warnings ...*cause.Cause) Decision {
 	prefix := rayspec.StorageNamespace(f.Builder.Cluster)
 	left := cause.Newf(reasons.RedisKeysLeftBehind, "Redis may still have keys that start with RAY%s@: %s", prefix, why)
-	return Decision{Action: Release, Why: why, Warnings: append(warnings, left)}
+	return Decision{
+		Action:   Release,
+		Why:      why,
+		StopJob:  f.HasJob() && f.jobEnd() == nil,
+		Warnings: append(warnings, left),
+	}
 }
