@@ -99,6 +99,8 @@ const (
 	AnnotationScheduledTime = "ray.io/cronjob-scheduled-timestamp"
 	// AnnotationPosture on a pod records the TLS, auth and address mode that it was made with.
 	AnnotationPosture = "heliostat.ray.io/posture"
+	// AnnotationNumOfHosts on a worker records the numOfHosts that it was made with.
+	AnnotationNumOfHosts = "heliostat.ray.io/num-of-hosts"
 	// AnnotationGCSStore on a head identifies where its GCS keeps its data.
 	AnnotationGCSStore = "heliostat.ray.io/gcs-store"
 	// AnnotationCertificate on a pod records the certificate that it started with.

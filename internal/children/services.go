@@ -88,7 +88,7 @@ func (f Facts) otherSubdomains() []string {
 		if podsHaveNames && !group.IsHead() {
 			subdomains.Insert(group.Template.Spec.Subdomain)
 		}
-		if group.Hosts() > 1 && group.UsesTPUs() {
+		if b.IsMultiHost(group) && group.UsesTPUs() {
 			subdomains.Insert(b.TPUSubdomain())
 		}
 	}

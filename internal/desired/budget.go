@@ -17,7 +17,8 @@ func (b Builder) DisruptionBudget(group rayspec.Group) *policyv1.PodDisruptionBu
 	if spec.DisruptionBudget == nil {
 		return nil
 	}
-	least := min(group.LeastAvailable(spec), math.MaxInt32)
+	mayBeEvicted := group.WantedPods() - group.LeastAvailable(spec)
+	least := min(max(b.ExpectedPods(group)-mayBeEvicted, 0), math.MaxInt32)
 	if group.IsHead() && least == 0 {
 		return nil
 	}

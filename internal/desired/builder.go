@@ -20,6 +20,8 @@ type Builder struct {
 	Config  *config.Config
 	// Posture is that of the running pods, which may lag behind the spec.
 	Posture rayspec.Posture
+	// EarlierReplicaSizes has, by group, the size of each running replica of an earlier numOfHosts, smallest first.
+	EarlierReplicaSizes map[string][]int
 }
 
 // owned is the metadata of a child object. The created-by label puts it in the operator's cache.

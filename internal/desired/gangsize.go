@@ -18,19 +18,21 @@ func (b Builder) gangSize() (int64, corev1.ResourceList) {
 		count := int64(b.gangMembers(group))
 		if count > 0 {
 			members += count
-			addTimes(total, podRequests(b.soloPod(group, Slot{})), count)
+			addTimes(total, PodRequests(b.soloPod(group, Slot{})), count)
 		}
 	}
 	return min(members, math.MaxInt32), total
 }
 
 // gangMembers is how many of a group's pods must start together. The autoscaler adds its own one by one.
+// Running replicas of an earlier, smaller numOfHosts count as they are, or no replacement could be scheduled.
 func (b Builder) gangMembers(group rayspec.Group) int {
-	if group.IsHead() || group.Suspended() || !rayspec.Autoscaling(&b.Cluster.Spec) {
-		return group.WantedPods()
+	replicas := group.WantedReplicas()
+	if !group.IsHead() && !group.Suspended() && rayspec.Autoscaling(&b.Cluster.Spec) {
+		least, _ := group.Bounds()
+		replicas = max(least, 0)
 	}
-	least, _ := group.Bounds()
-	return max(least, 0) * group.Hosts()
+	return min(b.podsIn(group, replicas), replicas*group.Hosts())
 }
 
 // sizedGroups leaves out a group that no pod can be built for.
@@ -53,8 +55,8 @@ func addTimes(total, each corev1.ResourceList, times int64) {
 	}
 }
 
-// podRequests is what the scheduler will see, once the API server has let limits stand in for missing requests.
-func podRequests(pod *corev1.Pod) corev1.ResourceList {
+// PodRequests is what the scheduler will see, once the API server has let limits stand in for missing requests.
+func PodRequests(pod *corev1.Pod) corev1.ResourceList {
 	defaulted := *pod
 	defaulted.Spec.InitContainers = withDefaultRequests(pod.Spec.InitContainers)
 	defaulted.Spec.Containers = withDefaultRequests(pod.Spec.Containers)

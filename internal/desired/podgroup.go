@@ -104,7 +104,7 @@ func (j JobBuilder) VolcanoGroup(cluster *rayv1.RayCluster, ended bool) *unstruc
 	b.Posture = b.SpecPosture()
 	var submitter corev1.ResourceList
 	if !ended && rayspec.SubmissionMode(&j.Job.Spec) == rayv1.K8sJobMode {
-		submitter = podRequests(&corev1.Pod{Spec: j.Submitter(cluster, b.Posture).Spec.Template.Spec})
+		submitter = PodRequests(&corev1.Pod{Spec: j.Submitter(cluster, b.Posture).Spec.Template.Spec})
 	}
 	return b.volcanoGroup(j.owned(j.VolcanoGroupName()), submitter)
 }

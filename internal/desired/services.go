@@ -91,9 +91,8 @@ func (b Builder) ServeService() *corev1.Service {
 
 // WorkerService builds the headless Service of the workers, or is nil if nothing needs it.
 func (b Builder) WorkerService() *corev1.Service {
-	isMultiHost := func(group rayspec.Group) bool { return group.Hosts() > 1 }
 	workers := rayspec.Workers(&b.Cluster.Spec)
-	needed := b.Posture.Address != "" || rayspec.InMesh(&b.Cluster.Spec) || slices.ContainsFunc(workers, isMultiHost)
+	needed := b.Posture.Address != "" || rayspec.InMesh(&b.Cluster.Spec) || slices.ContainsFunc(workers, b.IsMultiHost)
 	if !needed {
 		return nil
 	}

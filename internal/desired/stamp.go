@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -37,7 +38,11 @@ type podInputs struct {
 
 // Stamp is the annotations that record what a pod of the group is made from.
 func (b Builder) Stamp(group rayspec.Group) map[string]string {
-	return map[string]string{rayv1.AnnotationSpecHash: b.SpecHash(group), rayv1.AnnotationHashVersion: HashVersion}
+	stamp := map[string]string{rayv1.AnnotationSpecHash: b.SpecHash(group), rayv1.AnnotationHashVersion: HashVersion}
+	if !group.IsHead() {
+		stamp[rayv1.AnnotationNumOfHosts] = strconv.Itoa(group.Hosts())
+	}
+	return stamp
 }
 
 // SpecHash changes when the group's pods would be built differently. It leaves out what Kueue edits

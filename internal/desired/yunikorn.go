@@ -27,7 +27,7 @@ func newTaskGroup(name string, members int, pod *corev1.Pod) taskGroup {
 	return taskGroup{
 		Name:         name,
 		MinMember:    members,
-		MinResource:  podRequests(pod),
+		MinResource:  PodRequests(pod),
 		NodeSelector: pod.Spec.NodeSelector,
 		Tolerations:  pod.Spec.Tolerations,
 		Affinity:     pod.Spec.Affinity,

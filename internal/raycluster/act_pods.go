@@ -15,9 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
-	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
@@ -121,11 +119,7 @@ func (s *snapshot) withoutDrain(pod *corev1.Pod) []client.DeleteOption {
 }
 
 func (p *pass) restamp(ctx context.Context, pod *corev1.Pod) error {
-	return p.annotate(ctx, pod, map[string]string{
-		rayv1.AnnotationSpecHash:    p.hashFor(pod),
-		rayv1.AnnotationHashVersion: desired.HashVersion,
-		rayv1.AnnotationPosture:     p.builder.PostureOf(pod).String(),
-	})
+	return p.annotate(ctx, pod, p.missingStamps(pod))
 }
 
 // annotate changes that very pod, and no later one of its name.

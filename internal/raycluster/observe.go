@@ -59,6 +59,7 @@ func (r *Reconciler) observeSpecAndPods(ctx context.Context, cluster *rayv1.RayC
 	}
 	s.observedPods = pods
 	s.builder.Posture = s.runningPosture()
+	s.builder.EarlierReplicaSizes = s.earlierReplicaSizes()
 
 	memory.unfinished = s.stillUnfinished(memory.unfinished)
 	s.unfinished = memory.unfinished.Clone()

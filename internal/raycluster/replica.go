@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -20,7 +19,7 @@ type replica struct {
 	// name is empty unless the pods carry one.
 	name  string
 	index int
-	// size is the number of pods that it should have.
+	// size is the number of pods that it should have, by the numOfHosts that it was made with.
 	size int
 	pods []*corev1.Pod
 }
@@ -28,7 +27,7 @@ type replica struct {
 // replicaShape gives the number of replicas that a group should have and the size of each. Without
 // the index labels, hosts cannot be told to belong together and each counts alone.
 func (s *snapshot) replicaShape(group rayspec.Group) (wanted, size int) {
-	if s.builder.Config.Gates.Enabled(config.GateMultiHostIndexing) {
+	if s.groupsHosts() {
 		return group.WantedReplicas(), group.Hosts()
 	}
 	return group.WantedPods(), 1
@@ -37,25 +36,30 @@ func (s *snapshot) replicaShape(group rayspec.Group) (wanted, size int) {
 // replicas sorts a group's pods into replicas. Hosts from before the replica label existed are
 // counted off in order of age.
 func (s *snapshot) replicas(group rayspec.Group) []replica {
-	_, size := s.replicaShape(group)
-	var unnamed []*corev1.Pod
 	byName := map[string][]*corev1.Pod{}
+	unnamedBySize := map[int][]*corev1.Pod{}
 	for _, pod := range podstate.Staying(s.workers[group.Name]) {
-		if name := pod.Labels[rayv1.LabelReplicaName]; size > 1 && name != "" {
+		size := s.replicaSizeOf(pod, group)
+		if name := replicaName(pod); size > 1 && name != "" {
 			byName[name] = append(byName[name], pod)
 		} else {
-			unnamed = append(unnamed, pod)
+			unnamedBySize[size] = append(unnamedBySize[size], pod)
 		}
 	}
+
 	var replicas []replica
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		replicas = append(replicas, replicaOf(name, size, byName[name]))
+		pods := byName[name]
+		replicas = append(replicas, replicaOf(name, s.replicaSizeOf(pods[0], group), pods))
 	}
-	slices.SortStableFunc(unnamed, func(a, b *corev1.Pod) int {
-		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
-	})
-	for pods := range slices.Chunk(unnamed, size) {
-		replicas = append(replicas, replicaOf("", size, pods))
+	for _, size := range slices.Sorted(maps.Keys(unnamedBySize)) {
+		unnamed := unnamedBySize[size]
+		slices.SortStableFunc(unnamed, func(a, b *corev1.Pod) int {
+			return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+		})
+		for pods := range slices.Chunk(unnamed, max(size, 1)) {
+			replicas = append(replicas, replicaOf("", size, pods))
+		}
 	}
 	return replicas
 }
@@ -123,8 +127,8 @@ func progressOf(pod *corev1.Pod, group rayspec.Group) progress {
 	return progressUnscheduled
 }
 
-// stillUnfinished leaves out the replicas that have become whole, or are gone. A host that such a replica loses
-// from then on takes the others with it.
+// stillUnfinished leaves out the replicas that have become whole, are gone, or are of an earlier numOfHosts.
+// A host that such a replica lacks from then on takes the others with it.
 func (s *snapshot) stillUnfinished(unfinished sets.Set[string]) sets.Set[string] {
 	if len(unfinished) == 0 {
 		return unfinished
@@ -132,7 +136,7 @@ func (s *snapshot) stillUnfinished(unfinished sets.Set[string]) sets.Set[string]
 	partial := sets.New[string]()
 	for _, group := range s.validWorkerGroups() {
 		for _, r := range s.replicas(group) {
-			if len(r.pods) < r.size {
+			if len(r.pods) < r.size && !s.resized(r.pods[0]) {
 				partial.Insert(r.name)
 			}
 		}

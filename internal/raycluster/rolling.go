@@ -124,7 +124,7 @@ func (s *snapshot) replacementsUnderWay(patience time.Duration) underWay {
 	var busy underWay
 	for _, group := range rayspec.Workers(&s.cluster.Spec) {
 		pods := podstate.Staying(s.workers[group.Name])
-		busy.count += max(group.WantedPods()-len(pods), 0)
+		busy.count += max(s.builder.ExpectedPods(group)-len(pods), 0)
 		for _, pod := range those(pods, notReady) {
 			if until := pod.CreationTimestamp.Add(patience); s.now.Before(until) {
 				busy = busy.plus(underWay{count: 1, until: until})

@@ -95,7 +95,7 @@ func (p *podPlanner) planScaleDown(group rayspec.Group, kept []replica) []replic
 
 func (p *podPlanner) planCreation(group rayspec.Group, kept []replica) {
 	lacking := p.replicasToComplete(kept)
-	short := p.wantedWithSurge(group, kept) - len(kept)
+	short := p.wantedWithSurge(group, kept) - len(kept) - p.replicasInSpareHosts(group, kept)
 	if len(lacking) == 0 && short <= 0 {
 		return
 	}

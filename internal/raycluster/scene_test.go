@@ -71,6 +71,7 @@ func scene(spec edits, sketches pods) state {
 		made = append(made, caching.TrimPod(pod))
 	}
 	s.observedPods = sortPods(cluster, made)
+	s.builder.EarlierReplicaSizes = s.earlierReplicaSizes()
 	return state{snapshot: s}
 }
 

@@ -52,6 +52,8 @@ type observedPods struct {
 	pods     []*corev1.Pod
 	headPods []*corev1.Pod
 	workers  map[string][]*corev1.Pod
+	// earlierHosts has, by pod name, the numOfHosts of the workers that were made with another than their group's.
+	earlierHosts map[string]int
 	// strayHead is another owner's head that the head Service would select.
 	strayHead *corev1.Pod
 }
@@ -107,6 +109,7 @@ func sortPods(cluster *rayv1.RayCluster, labelled []*corev1.Pod) observedPods {
 			sorted.strayHead = pod
 		}
 	}
+	sorted.earlierHosts = findEarlierHosts(cluster, sorted.workers)
 	return sorted
 }
 

@@ -142,13 +142,14 @@ func (m *summary) addGroupStatus(group rayspec.Group, pods []*corev1.Pod) {
 		UpdatedReplicas: saturate(len(pods)) - count(pods, m.outdated),
 		LastFailure:     m.failures[group.Name],
 	}
-	if status.ReadyReplicas < status.DesiredReplicas && m.suspension() == active {
+	expected := saturate(m.builder.ExpectedPods(group))
+	if status.ReadyReplicas < expected && m.suspension() == active {
 		why := m.groupCause(group, pods, createWorkersTask(group.Name))
 		status.Reason = why.Reason
 		status.Message = why.Message
 
 		why.Message = fmt.Sprintf("group %s has %d of %d pods ready: %s",
-			group.Name, status.ReadyReplicas, status.DesiredReplicas, why.Message)
+			group.Name, status.ReadyReplicas, expected, why.Message)
 		m.workersMissing = cause.Leading(m.workersMissing, &why)
 	}
 	m.status.WorkerGroups = append(m.status.WorkerGroups, status)
@@ -199,7 +200,7 @@ func (m *summary) groupCause(group rayspec.Group, pods []*corev1.Pod, create tas
 	if refusal, refused := m.refusals[create]; refused {
 		causes = append(causes, &refusal.Cause)
 	}
-	if len(pods) < group.WantedPods() {
+	if len(pods) < m.builder.ExpectedPods(group) {
 		causes = append(causes, m.specFault(), m.blocker, cause.New(reasons.Starting, "pods are being created"))
 	}
 	for _, pod := range those(pods, notReady) {

@@ -3,6 +3,7 @@ package raycluster
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -35,6 +36,10 @@ func (s *snapshot) mismatched(pod *corev1.Pod) bool {
 
 // outdated reports whether a pod is known to be made from an earlier spec.
 func (s *snapshot) outdated(pod *corev1.Pod) bool {
+	return s.hashOutdated(pod) || s.resized(pod)
+}
+
+func (s *snapshot) hashOutdated(pod *corev1.Pod) bool {
 	return stamped(pod) && s.mismatched(pod) && !s.adopting()
 }
 
@@ -55,10 +60,28 @@ func (s *snapshot) leftOver(pod *corev1.Pod) bool {
 }
 
 func (s *snapshot) needsRestamp(pod *corev1.Pod) bool {
+	return s.needsHash(pod) || s.missingHostsRecord(pod) > 0
+}
+
+func (s *snapshot) needsHash(pod *corev1.Pod) bool {
 	if s.leftOver(pod) {
 		return pod.Annotations[rayv1.AnnotationSpecHash] != s.hashFor(pod)
 	}
-	return s.mismatched(pod) && !s.outdated(pod)
+	return s.mismatched(pod) && !s.hashOutdated(pod)
+}
+
+// missingStamps are the annotations that a pod of another operator, or of an earlier release, lacks.
+func (s *snapshot) missingStamps(pod *corev1.Pod) map[string]string {
+	stamps := map[string]string{}
+	if s.needsHash(pod) {
+		stamps[rayv1.AnnotationSpecHash] = s.hashFor(pod)
+		stamps[rayv1.AnnotationHashVersion] = desired.HashVersion
+		stamps[rayv1.AnnotationPosture] = s.builder.PostureOf(pod).String()
+	}
+	if hosts := s.missingHostsRecord(pod); hosts > 0 {
+		stamps[rayv1.AnnotationNumOfHosts] = strconv.Itoa(hosts)
+	}
+	return stamps
 }
 
 // planRestamps takes adopted pods as current. The head goes last, as its stamp ends the adoption.
