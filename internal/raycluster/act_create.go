@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -165,29 +164,6 @@ func withoutSuffix(err error, name, prefix string) error {
 		return err
 	}
 	return errors.New(strings.ReplaceAll(err.Error(), name, prefix))
-}
-
-// tryNewPods has the API server check a pod of each group, without creating it.
-func (p *pass) tryNewPods(ctx context.Context) error {
-	noCertManager := p.missingAPIs[desired.CertificateKind]
-	if p.wantedPosture.TLS == rayv1.TLSProviderCertManager && noCertManager != nil {
-		return fmt.Errorf("spec.tlsOptions: the running pods are kept, because new ones would get no certificate: %w", noCertManager)
-	}
-
-	next := p.builder
-	next.Posture = p.wantedPosture
-	for _, group := range rayspec.Groups(&p.cluster.Spec) {
-		if group.WantedPods() == 0 {
-			continue
-		}
-		err := p.createWithinLimits(ctx, next.Pod(group, desired.Slot{Suffix: "trial"}), client.DryRunAll)
-		// The old pods hold the quota and a fixed name, and will release both.
-		heldByOldPods := apierrors.IsAlreadyExists(err) || apply.OverQuota(err)
-		if err != nil && !heldByOldPods {
-			return fmt.Errorf("%s.template: the running pods are kept, because new ones would be refused: %w", group.Path, err)
-		}
-	}
-	return nil
 }
 
 // announceCreation leaves out the pods of a cluster's first start, which status shows well enough.

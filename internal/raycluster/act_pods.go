@@ -33,7 +33,7 @@ func (p *pass) actOnPods(ctx context.Context, plan *podPlan) {
 		p.deleteLostPods(ctx, plan.lost)
 	}
 	if plan.tryFirst {
-		err := p.tryNewPods(ctx)
+		err := p.tryNewPods(ctx, plan)
 		p.record(ctx, trialTask, err)
 		if err != nil {
 			p.alarm.At(p.now) // the next pass manages the old pods meanwhile

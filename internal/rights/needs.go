@@ -90,6 +90,10 @@ var optional = []Need{
 		Loss: "a LimitRange may refuse the autoscaler, the submitter and other added containers",
 	},
 	{
+		Resources: words("resourcequotas"), Verbs: words("list"),
+		Loss: "an update may delete pods whose replacements fit a quota singly, but not together",
+	},
+	{
 		Resources: words("secrets"), Verbs: words("get", "list", "watch", "create", "update", "delete"),
 		Loss: "a cluster with TLS or a token may get no pods",
 	},

@@ -20,7 +20,7 @@ import (
 )
 
 var served = map[string][]string{
-	"v1":                           {"Pod", "Service", "ServiceAccount", "Secret", "ConfigMap"},
+	"v1":                           {"Pod", "Service", "ServiceAccount", "Secret", "ConfigMap", "ResourceQuota"},
 	"ray.io/v1":                    {"RayCluster", "RayJob", "RayService", "RayCronJob"},
 	"batch/v1":                     {"Job"},
 	"policy/v1":                    {"PodDisruptionBudget"},

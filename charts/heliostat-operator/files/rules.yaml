@@ -21,6 +21,10 @@
 - apiGroups: [""]
   resources: [limitranges]
   verbs: [list]
+# To check that all of an update's new pods will fit, before it deletes the old ones.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list]
 - apiGroups: [ray.io]
   resources: [rayclusters/status, rayjobs/status, rayservices/status, raycronjobs/status]
   verbs: [patch]
