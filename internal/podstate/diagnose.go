@@ -40,8 +40,10 @@ func Diagnose(pod *corev1.Pod) cause.Cause {
 
 // WhyNotWorking is Diagnose for a pod that is known not to work, although its Ready condition may still say so.
 func WhyNotWorking(pod *corev1.Pod) cause.Cause {
+	if _, lost := NodeLostAt(pod); lost {
+		return *NodeLost(pod)
+	}
 	why := *cause.Leading(
-		lostNode(pod),
 		podFailure(pod),
 		firstFailure(pod.Status.InitContainerStatuses, initContainerFailure),
 		firstFailure(WorstFirst(pod), containerFailure),

@@ -26,21 +26,18 @@ func NodeLostAt(pod *corev1.Pod) (time.Time, bool) {
 	return ready.LastTransitionTime.Time, true
 }
 
-func lostNode(pod *corev1.Pod) *cause.Cause {
-	if _, lost := NodeLostAt(pod); !lost {
-		return nil
-	}
-	return NodeLost(pod)
-}
-
 // NodeLost is the cause for a pod whose node is known to be lost.
 func NodeLost(pod *corev1.Pod) *cause.Cause {
-	return cause.Newf(reasons.NodeLost, "its node %s has stopped answering", pod.Spec.NodeName).Ranked(cause.CannotStart)
+	const format = "pod %s: its node %s has stopped answering"
+	return cause.Newf(reasons.NodeLost, format, pod.Name, pod.Spec.NodeName).Ranked(cause.CannotStart)
 }
 
 // Disruption says how a pod is being taken away through no fault of its own, or is nil.
 func Disruption(pod *corev1.Pod) *cause.Cause {
-	why := cmp.Or(lostNode(pod), targeted(pod))
+	if _, lost := NodeLostAt(pod); lost {
+		return NodeLost(pod)
+	}
+	why := targeted(pod)
 	if why != nil {
 		why.Message = clip.Text("pod "+pod.Name+": "+why.Message, cause.MaxLength)
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/heliostat/heliostat/internal/finalizer"
 	"github.com/heliostat/heliostat/internal/keepdrain"
 	"github.com/heliostat/heliostat/internal/ledger"
+	"github.com/heliostat/heliostat/internal/nodes"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rediscleanup"
@@ -43,6 +44,7 @@ type Reconciler struct {
 	activities *raypoll.Activity
 	versions   *raypoll.Versions
 	members    *raypoll.Members
+	nodes      *nodes.Poller
 }
 
 // pass is one reconcile of one cluster. It carries out plans, and is the only type here that writes.
@@ -95,6 +97,7 @@ func (r *Reconciler) manage(ctx context.Context, cluster *rayv1.RayCluster) (rec
 
 	p.pollVersion()
 	p.pollRivals()
+	p.pollNodes()
 	p.pollActivity()
 	ended := p.shutDownIfIdle(ctx, observed.judgeIdleness())
 	if ended {
@@ -124,6 +127,7 @@ func (r *Reconciler) forget(key types.NamespacedName) {
 	r.activities.Forget(key)
 	r.versions.Forget(key)
 	r.members.Forget(key)
+	r.nodes.Forget(key)
 }
 
 func (p *pass) nextLook() reconcile.Result {

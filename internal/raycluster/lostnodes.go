@@ -21,7 +21,7 @@ const silenceAfterGrace = time.Minute
 
 // lostAt is when a pod counts as being on a lost node, which may lie ahead. It is zero if nothing points to that.
 func (s *snapshot) lostAt(pod *corev1.Pod) time.Time {
-	if marked, lost := podstate.NodeLostAt(pod); lost {
+	if marked := s.markedAt(pod); !marked.IsZero() {
 		return marked
 	}
 	if podstate.Terminating(pod) && !podstate.Ended(pod) && pod.Spec.NodeName != "" {
@@ -33,6 +33,14 @@ func (s *snapshot) lostAt(pod *corev1.Pod) time.Time {
 func (s *snapshot) onLostNode(pod *corev1.Pod) bool {
 	lostAt := s.lostAt(pod)
 	return !lostAt.IsZero() && !s.now.Before(lostAt)
+}
+
+// diagnose says why a pod is not ready, with what is known of its node.
+func (s *snapshot) diagnose(pod *corev1.Pod) *cause.Cause {
+	if s.onLostNode(pod) {
+		return podstate.NodeLost(pod)
+	}
+	return new(podstate.Diagnose(pod))
 }
 
 // giveUpAt is when the wait for a pod's node ends. It is zero if the node is not lost.

@@ -134,3 +134,14 @@ func TestSuspensionEndsWithoutALostHeadButNoSecondOneStarts(t *testing.T) {
 	resumed := scene(edits{faultTolerant, withCondition(rayv1.ConditionSuspended)}, pods{pod("h", lostFor(time.Minute), deleted)})
 	assert.Empty(t, actions(planPods(resumed)))
 }
+
+func TestAPodThatWasNeverReadyGoesByItsNode(t *testing.T) {
+	s := scene(nil, pods{pod("h"), pod("w0", unready)})
+	assert.Empty(t, actions(planPods(s)))
+
+	s.silentSince = map[string]time.Time{"node": now.Add(-time.Minute)}
+	assert.Equal(t, "!w0", actions(planPods(s)))
+	status := summarize(s, nil)
+	assert.Equal(t, reasons.NodeLost, status.WorkerGroups[0].Reason)
+	assert.Equal(t, reasons.NodeLost, status.LastWorkerDisruption.Reason)
+}

@@ -21,6 +21,7 @@ import (
 	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
+	"github.com/heliostat/heliostat/internal/nodes"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
 )
@@ -41,6 +42,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		apiServers: apiServers{live: mgr.GetAPIReader()},
 		heads:      heads,
 		activities: &raypoll.Activity{HTTP: heads.HTTP},
+		nodes:      &nodes.Poller{Live: mgr.GetAPIReader()},
 		members:    &raypoll.Members{HTTP: heads.HTTP},
 		versions:   &raypoll.Versions{HTTP: heads.HTTP},
 	}
@@ -55,7 +57,8 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 	watches := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}, r.drains.Watch()).
 		WatchesRawSource(r.activities.Source()).
 		WatchesRawSource(r.versions.Source()).
-		WatchesRawSource(r.members.Source())
+		WatchesRawSource(r.members.Source()).
+		WatchesRawSource(r.nodes.Source())
 	for _, kind := range watched {
 		if err := caching.IndexByCluster(ctx, mgr.GetFieldIndexer(), kind); err != nil {
 			return err

@@ -40,6 +40,7 @@ type snapshot struct {
 	observedActivity
 	observedVersion
 	observedRivals
+	observedNodes
 
 	// refusals and unfinished are copies of the memory's.
 	refusals   map[task]backoff.Refusal

@@ -204,7 +204,7 @@ func (m *summary) groupCause(group rayspec.Group, pods []*corev1.Pod, create tas
 		causes = append(causes, m.specFault(), m.blocker, cause.New(reasons.Starting, "pods are being created"))
 	}
 	for _, pod := range those(pods, notReady) {
-		causes = append(causes, new(podstate.Diagnose(pod)))
+		causes = append(causes, m.diagnose(pod))
 	}
 	if failure := m.failures[group.Name]; failure != nil {
 		replaced := cause.Newf(failure.Reason, "%s (replaced; failure %d in a row)", failure.Message, failure.Count)

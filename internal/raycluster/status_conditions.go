@@ -131,7 +131,7 @@ func (m *summary) setState(next rayv1.ClusterState) {
 }
 
 func (m *summary) setPodConditions() {
-	status, why := headReadiness(m.head())
+	status, why := m.headReadiness(m.head())
 	m.set(rayv1.ConditionHeadPodReady, status, why)
 	m.flag(rayv1.ConditionReplicaFailure, m.replicaFailure())
 	m.flag(rayv1.ConditionPodsOutdated, m.outdatedPods())
@@ -148,7 +148,7 @@ func (s *snapshot) replicaFailure() *cause.Cause {
 }
 
 // headReadiness mirrors the head pod's Ready condition, with the failing container in place of ContainersNotReady.
-func headReadiness(head *corev1.Pod) (metav1.ConditionStatus, *cause.Cause) {
+func (s *snapshot) headReadiness(head *corev1.Pod) (metav1.ConditionStatus, *cause.Cause) {
 	if head == nil {
 		return metav1.ConditionFalse, cause.New(reasons.HeadPodNotFound, "There is no head pod")
 	}
@@ -157,8 +157,8 @@ func headReadiness(head *corev1.Pod) (metav1.ConditionStatus, *cause.Cause) {
 		return metav1.ConditionTrue, cause.New(reasons.HeadPodRunningAndReady, "")
 	}
 
-	if _, lost := podstate.NodeLostAt(head); lost {
-		return metav1.ConditionFalse, new(podstate.Diagnose(head))
+	if s.onLostNode(head) {
+		return metav1.ConditionFalse, podstate.NodeLost(head)
 	}
 
 	reason := condition.Reason

@@ -26,6 +26,11 @@ func (m *summary) setDisruptions() {
 
 func (s *snapshot) disruptionOf(pod *corev1.Pod) *rayv1.PodDisruption {
 	why := podstate.Disruption(pod)
+	at := podstate.DisruptedAt(pod)
+	if marked := s.markedAt(pod); !marked.IsZero() {
+		why = podstate.NodeLost(pod)
+		at = marked
+	}
 	if why == nil {
 		return nil
 	}
@@ -34,7 +39,7 @@ func (s *snapshot) disruptionOf(pod *corev1.Pod) *rayv1.PodDisruption {
 		NodeName: pod.Spec.NodeName,
 		Reason:   why.Reason,
 		Message:  why.Message,
-		Time:     metav1.NewTime(podstate.DisruptedAt(pod)),
+		Time:     metav1.NewTime(at),
 	}
 }
 

@@ -104,15 +104,15 @@ func TestNodesReplaceAKilledWorker(t *testing.T) {
 
 func TestNodesKeepAReturningNodeOut(t *testing.T) {
 	l := newLabOfNodes(t)
-	l.CreateCluster(headRunsNoTasks, placed(secondNode, secondNode), func(c *rayv1.RayCluster) {
+	l.CreateCluster(headRunsNoTasks, placed(secondNode, thirdNode), func(c *rayv1.RayCluster) {
 		// The old worker then gives up on its head, and is restarted, while its node is still cut off.
 		fixture.WorkerContainer(c).Env = []corev1.EnvVar{{Name: "RAY_gcs_rpc_server_reconnect_timeout_s", Value: "10"}}
 	})
 	l.AwaitReady()
-	oldHead, oldWorker := l.Pods(head)[0], l.Pods(worker)[0]
-	require.Equal(t, secondNode, oldHead.Spec.NodeName)
+	oldHead, oldWorker := l.podOn(secondNode), l.podOn(thirdNode)
 
 	l.cutOff(secondNode)
+	l.cutOff(thirdNode)
 	l.AwaitPods(all, 2, oldHead, oldWorker)
 	cluster := l.AwaitReady()
 	assert.Equal(t, reasons.NodeLost, cluster.Status.Head.LastDisruption.Reason)
@@ -120,8 +120,10 @@ func TestNodesKeepAReturningNodeOut(t *testing.T) {
 
 	// Ray's part of the network returns first, as when a kubelet is slow to catch up.
 	l.stall(secondNode)
+	l.stall(thirdNode)
 	l.Eventually(func(t *assert.CollectT) { assert.Contains(t, logOnNode(oldWorker), "Not joining") })
 	l.heal(secondNode)
+	l.heal(thirdNode)
 
 	everJoined := l.python(`result(*[node["NodeManagerAddress"] for node in ray.nodes()])`)
 	assert.NotContains(t, everJoined, oldWorker.Status.PodIP)
