@@ -32933,6 +32933,20 @@ spec:
                 description: ExcludeHeadPodFromServeSvc keeps requests away from the
                   head pod.
                 type: boolean
+              failover:
+                description: Failover moves the service to a new cluster when its
+                  head's node is cordoned or its head is lost, and has workers hand
+                  their replicas over before they end. {} turns it on, which restarts
+                  nothing.
+                properties:
+                  workerDrainSeconds:
+                    description: WorkerDrainSeconds is how long an evicted or deleted
+                      worker keeps its replicas while their successors start. A group's
+                      own drain timeout overrides it. The default is 300.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                type: object
               managedBy:
                 description: 'ManagedBy names the controller in charge: ray.io/kuberay-operator
                   (this operator, the default) or kueue.x-k8s.io/multikueue, with
@@ -42344,8 +42358,8 @@ spec:
                 description: Upgrade describes the upgrade in progress.
                 properties:
                   cause:
-                    description: Cause names the fields whose change started it, or
-                      says that a certificate is near its end.
+                    description: Cause names the fields whose change started it, a
+                      certificate near its end, a cordon or a lost head.
                     type: string
                   lastProgressTime:
                     description: LastProgressTime is when it last took a step, or

@@ -81,6 +81,10 @@ const (
 	// AnnotationStableAddress is "true" if the cluster leaves any node port or fixed IP of its head Service to the
 	// RayService's own.
 	AnnotationStableAddress = "heliostat.ray.io/serve-stable-address"
+	// AnnotationHeadHeld is "true" while the service has a budget keep the cluster's head from being evicted.
+	AnnotationHeadHeld = "heliostat.ray.io/serve-head-held"
+	// AnnotationServeDrain is the seconds for which new workers may hand their Serve replicas over. They have it too.
+	AnnotationServeDrain = "heliostat.ray.io/serve-drain-seconds"
 	// AnnotationRetiredAt is when the cluster was replaced. The deletion delay counts from then.
 	AnnotationRetiredAt = "heliostat.ray.io/serve-retired-at"
 )

@@ -51,6 +51,9 @@ type RayServiceSpec struct {
 	ExcludeHeadPodFromServeSvc bool `json:"excludeHeadPodFromServeSvc,omitempty"`
 	// UpgradeStrategy says how a change to rayClusterConfig is rolled out.
 	UpgradeStrategy *RayServiceUpgradeStrategy `json:"upgradeStrategy,omitempty"`
+	// Failover moves the service to a new cluster when its head's node is cordoned or its head is lost, and has workers
+	// hand their replicas over before they end. {} turns it on, which restarts nothing.
+	Failover *ServiceFailover `json:"failover,omitempty"`
 	// RayClusterDeletionDelaySeconds is how long a replaced cluster may finish its requests. The default is 60.
 	// +kubebuilder:validation:Minimum=0
 	RayClusterDeletionDelaySeconds *int32 `json:"rayClusterDeletionDelaySeconds,omitempty"`
@@ -66,6 +69,14 @@ type RayServiceSpec struct {
 	ServiceUnhealthySecondThreshold *int32 `json:"serviceUnhealthySecondThreshold,omitempty"`
 	// DeploymentUnhealthySecondThreshold is accepted and ignored.
 	DeploymentUnhealthySecondThreshold *int32 `json:"deploymentUnhealthySecondThreshold,omitempty"`
+}
+
+// ServiceFailover keeps a service up while nodes are drained or lost.
+type ServiceFailover struct {
+	// WorkerDrainSeconds is how long an evicted or deleted worker keeps its replicas while their successors start.
+	// A group's own drain timeout overrides it. The default is 300.
+	// +kubebuilder:validation:Minimum=1
+	WorkerDrainSeconds *int32 `json:"workerDrainSeconds,omitempty"`
 }
 
 // RayServiceUpgradeType is a way of rolling out a new cluster.
@@ -117,6 +128,10 @@ const (
 	ConditionRollbackInProgress = "RollbackInProgress"
 	// ConditionUpgradeFailed is present from a missed progress deadline until the next edit of the spec.
 	ConditionUpgradeFailed = "UpgradeFailed"
+	// ConditionFailoverInProgress is present while the active cluster is being replaced because of its head.
+	ConditionFailoverInProgress = "FailoverInProgress"
+	// ConditionFailoverIncomplete is present while a drain could cost requests although spec.failover is set.
+	ConditionFailoverIncomplete = "FailoverIncomplete"
 	// ConditionDegraded is present while the active cluster, or a way to it, is not as the spec asks.
 	ConditionDegraded = "Degraded"
 	// ConditionServiceSuspending is true while a suspension deletes the clusters.
@@ -153,7 +168,7 @@ type RayServiceStatus struct {
 
 // ServiceUpgradeStatus describes an upgrade in progress.
 type ServiceUpgradeStatus struct {
-	// Cause names the fields whose change started it, or says that a certificate is near its end.
+	// Cause names the fields whose change started it, a certificate near its end, a cordon or a lost head.
 	Cause string `json:"cause,omitempty"`
 	// StartTime is when it started.
 	StartTime metav1.Time `json:"startTime"`

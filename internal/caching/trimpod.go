@@ -17,7 +17,7 @@ var (
 	}
 	podAnnotationsRead = []string{
 		rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate,
-		rayv1.AnnotationFaultTolerance, rayv1.AnnotationGCSStore, rayv1.AnnotationNumOfHosts,
+		rayv1.AnnotationFaultTolerance, rayv1.AnnotationGCSStore, rayv1.AnnotationServeDrain, rayv1.AnnotationNumOfHosts,
 	}
 )
 

@@ -1,7 +1,8 @@
 # A worker's preStop hook: has Ray give this node no new work, and waits until it has none left.
-# Its argument is the seconds that this may take.
+# Its arguments are the seconds that this may take and, for a RayService with failover, the source of disconnect.py.
 import os
 import socket
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -10,6 +11,9 @@ from contextlib import suppress
 GCS_PATIENCE = 60
 # Ray's DRAIN_NODE_REASON_PREEMPTION, which a busy node cannot turn down.
 PREEMPTION = 2
+# Each try at telling Serve starts a Ray driver, which is too costly to repeat for ever.
+SERVE_TRIES = 3
+SERVE_PATIENCE = 90
 
 
 def parse_flags(arguments: "list[str]") -> "dict[str, str]":
@@ -70,10 +74,28 @@ def request_drain(flags: "dict[str, str]", deadline: float) -> bool:
     return bool(accepted)
 
 
+def leave_serve(script: str, flags: "dict[str, str]", deadline: float) -> bool:
+    # The driver is a process of its own, so that it has left the node when Ray looks for work on it.
+    command = [sys.executable, "-c", script, flags["node_id"], str(int(deadline * 1000))]
+    environment = {**os.environ, "RAY_ADDRESS": flags["gcs_address"]}
+    try:
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=SERVE_PATIENCE, check=False)
+    except subprocess.TimeoutExpired:
+        say("Serve did not answer")
+        return False
+
+    for line in done.stdout.splitlines():
+        say(line)
+    if done.returncode != 0:
+        say("Serve could not be told: " + done.stderr.strip().rpartition("\n")[2])
+    return done.returncode == 0
+
+
 def main() -> None:
     gcs_last_seen = time.time()
     deadline = time.time() + int(sys.argv[1])
     accepted = False
+    serve_tries = SERVE_TRIES if len(sys.argv) > 2 else 0
 
     while True:
         flags = find_raylet()
@@ -85,6 +107,9 @@ def main() -> None:
             gcs_last_seen = time.time()
             if not accepted:
                 accepted = request_drain(flags, deadline)
+            elif serve_tries > 0:
+                told = leave_serve(sys.argv[2], flags, deadline)
+                serve_tries = 0 if told else serve_tries - 1
 
         if time.time() > min(deadline, gcs_last_seen + GCS_PATIENCE):
             say("this node is stopping with work left")

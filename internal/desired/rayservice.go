@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,6 +45,9 @@ func (s ServiceBuilder) Cluster(name string) *rayv1.RayCluster {
 	}
 	cluster.Labels = overlay(s.Service.Labels, originLabels(rayv1.KindRayService, s.Service.Name))
 	cluster.Annotations = inheritable(s.Service.Annotations)
+	if seconds := rayspec.WorkerDrainSeconds(&s.Service.Spec); seconds > 0 {
+		cluster.Annotations[rayv1.AnnotationServeDrain] = strconv.Itoa(int(seconds))
+	}
 
 	completeForAutoscaler(&cluster.Spec)
 

@@ -53,6 +53,9 @@ var cures = map[string]string{
 	reasons.NodeLost: "Bring the node back, or wait for the pod to be replaced. A head with GCS fault tolerance waits " +
 		"until you have switched the node off and given it the taint node.kubernetes.io/out-of-service.",
 
+	reasons.HeadLost:         "Wait for the new cluster. If it does not start, correct what the message names.",
+	reasons.NodesNotReadable: "Install the operator's chart with readNodes=true, or let its account get nodes.",
+
 	// The network.
 	MissingDNSRecord: "Check that the name's Service exists, selects the pod and publishes unready addresses; " +
 		"that cluster DNS runs; and that the operator's CLUSTER_DOMAIN is right.",

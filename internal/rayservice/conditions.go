@@ -22,6 +22,8 @@ func (p *planner) setConditions() {
 	p.setDrifted()
 	p.setReady()
 	p.setUpgradeInProgress()
+	p.setTrueOrRemove(rayv1.ConditionFailoverInProgress, p.describeFailover())
+	p.setFailoverIncomplete()
 	p.summarize()
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/finalizer"
 	"github.com/heliostat/heliostat/internal/keepdrain"
+	"github.com/heliostat/heliostat/internal/nodes"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/statuspatch"
@@ -32,6 +33,7 @@ type reconciler struct {
 	events   events.Recorder
 	heads    raypoll.Heads
 	poller   *raypoll.Serve
+	nodes    *nodes.Poller
 	optional optional.Kinds
 	statuses statuspatch.Writer
 	drains   keepdrain.Keeper
@@ -65,6 +67,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	r.sendOrders(service, planOrders(s))
+	r.nodes.Follow(request.NamespacedName, s.nodesToFollow()...)
 
 	p := planService(s, nil)
 	result := r.act(ctx, service, p)
@@ -86,6 +89,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // forget drops all that is kept in memory about a service.
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.poller.Forget(key)
+	r.nodes.Forget(key)
 	r.statuses.Forget(key)
 	r.drains.Forget(key)
 	r.refusals.Forget(key)

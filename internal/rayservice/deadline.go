@@ -47,10 +47,10 @@ func (p *planner) progressDeadline() time.Time {
 func (p *planner) awaitProgressDeadline() { p.alarm.Await(p.progressDeadline(), p.now) }
 
 // overdue reports whether the upgrade has stood still for too long. It is false while the active cluster serves
-// no better, and while Ray's answer is on its way.
+// no better or has to go, and while Ray's answer is on its way.
 func (p *planner) overdue(waiting *cause.Cause) bool {
 	deadline := p.progressDeadline()
-	if deadline.IsZero() || p.now.Before(deadline) {
+	if deadline.IsZero() || p.now.Before(deadline) || p.failingOver() {
 		return false
 	}
 	return p.active.readyPods > 0 && waiting.Reason != reasons.WaitingForRay

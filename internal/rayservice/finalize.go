@@ -47,6 +47,7 @@ func (r *reconciler) addFinalizer(ctx context.Context, service *rayv1.RayService
 
 func (r *reconciler) finalize(ctx context.Context, service *rayv1.RayService) (reconcile.Result, error) {
 	r.poller.Forget(client.ObjectKeyFromObject(service))
+	r.nodes.Forget(client.ObjectKeyFromObject(service))
 
 	clusters, err := r.clustersOf(ctx, service)
 	if err != nil {

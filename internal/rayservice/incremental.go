@@ -62,6 +62,10 @@ func (p *planner) stepIncrementally() {
 	active := side{member: p.active, status: p.activeStatus()}
 	pending := side{member: p.pending, status: p.pendingStatus()}
 
+	if p.failingOverFor(reasons.HeadLost) {
+		p.takeOverAtOnce(move{from: active, to: pending})
+		return
+	}
 	if why := p.whyRollBack(); why != nil {
 		p.stepBack(move{from: pending, to: active, rollback: true}, why)
 		return
@@ -71,10 +75,15 @@ func (p *planner) stepIncrementally() {
 
 // whyRollBack is nil if the upgrade is to go on.
 func (s *snapshot) whyRollBack() *cause.Cause {
+	// A failover tries an abandoned upgrade again, once the rollback has ended.
+	triedAgain := s.failingOver() && !s.storedTrue(rayv1.ConditionRollbackInProgress)
+
 	switch {
 	case s.pending.outdated():
 		return cause.Newf(reasons.DesiredClusterSpecChanged, "The spec no longer asks for RayCluster %s", s.pending.Name)
-	case s.abandoned():
+	case s.failoverEnabled() && s.pending.headOnLostNode():
+		return s.pending.because(reasons.HeadLost, "its head's node is lost")
+	case s.abandoned() && !triedAgain:
 		return cause.New(reasons.ProgressDeadlineExceeded, "The upgrade missed its progress deadline")
 	default:
 		return nil

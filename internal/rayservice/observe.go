@@ -42,6 +42,7 @@ func (r *reconciler) observe(ctx context.Context, service *rayv1.RayService) (*s
 	}
 
 	s.assignConfigs()
+	r.observeNodes(s)
 	r.observeServe(ctx, s)
 	r.observeRetiredHeads(ctx, s)
 	return s, nil
@@ -178,6 +179,15 @@ func (r *reconciler) findChild(
 		return nil, nil
 	}
 	return child, nil
+}
+
+// observeNodes reads what the poller last heard of the heads' nodes.
+func (r *reconciler) observeNodes(s *snapshot) {
+	for _, m := range s.members() {
+		if s.failoverEnabled() && m.head != nil {
+			m.node = r.nodes.Latest(m.head.Spec.NodeName)
+		}
+	}
 }
 
 // observeServe finds the way to each ready head, and reads what the poller last heard from it.

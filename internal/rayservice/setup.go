@@ -19,6 +19,7 @@ import (
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
+	"github.com/heliostat/heliostat/internal/nodes"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
 )
@@ -43,6 +44,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayservice-controller")},
 		heads:    heads,
 		poller:   &raypoll.Serve{HTTP: heads.HTTP},
+		nodes:    &nodes.Poller{Live: mgr.GetAPIReader()},
 		optional: optional.Kinds{Live: mgr.GetAPIReader()},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayService{}); err != nil {
@@ -53,7 +55,8 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 	watches := builder.ControllerManagedBy(mgr).
 		For(&rayv1.RayService{}, r.drains.Watch()).
 		Watches(&corev1.Pod{}, wake).
-		WatchesRawSource(r.poller.Source())
+		WatchesRawSource(r.poller.Source()).
+		WatchesRawSource(r.nodes.Source())
 	for _, kind := range []client.Object{&rayv1.RayCluster{}, &corev1.Service{}, &discoveryv1.EndpointSlice{}} {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, originIndex, originOf); err != nil {
 			return err

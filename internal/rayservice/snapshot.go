@@ -12,6 +12,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/nodes"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/raypoll"
@@ -55,10 +56,14 @@ type snapshot struct {
 type member struct {
 	*rayv1.RayCluster
 	head *corev1.Pod
+	// node is the head's. It is read only for a service with failover.
+	node nodes.State
 	// proxyURL leads to the head's Serve proxy.
 	proxyURL string
 	// readyPods counts the pods that a serve Service would send requests to.
 	readyPods int
+	// hasWorkerWithoutDrain means that a worker would end without handing its replicas over.
+	hasWorkerWithoutDrain bool
 
 	blueprint *blueprint
 	// changes are the fields in which the spec asks for another cluster.
@@ -107,6 +112,9 @@ func newMember(cluster *rayv1.RayCluster, pods []corev1.Pod) *member {
 		}
 		if pod.Labels[rayv1.LabelServe] == "true" && podstate.Ready(pod) {
 			m.readyPods++
+		}
+		if !podstate.IsHead(pod) && pod.Annotations[rayv1.AnnotationServeDrain] == "" {
+			m.hasWorkerWithoutDrain = true
 		}
 	}
 	return m

@@ -64,10 +64,12 @@ func (s *snapshot) readyEndpoints() int32 {
 func (p *planner) summarize() {
 	why := cmp.Or(
 		p.whyInvalid(),
+		p.summarizeFailover(),
 		causeIfTrue(p.status, rayv1.ConditionUpgradeFailed),
 		causeIfTrue(p.status, rayv1.ConditionDegraded),
 		p.whyChangingCluster(),
 		p.whyNoEndpoints(),
+		p.whyCordonsUnseen(),
 		cause.New(reasons.Serving, ""),
 	)
 	p.status.Reason = why.Reason

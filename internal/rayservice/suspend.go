@@ -72,5 +72,7 @@ func (p *planner) describeStopped(why *cause.Cause) {
 
 	p.setCondition(rayv1.ConditionReady, metav1.ConditionFalse, why)
 	p.removeCondition(rayv1.ConditionUpgradeFailed)
+	p.removeCondition(rayv1.ConditionFailoverInProgress)
+	p.removeCondition(rayv1.ConditionFailoverIncomplete)
 	p.setTrueOrRemove(rayv1.ConditionDegraded, p.refusal)
 }

@@ -34,8 +34,14 @@ func (p *planner) step() {
 		p.namePending()
 	case p.pending == nil:
 		p.createPending()
+	case p.pendingMisplaced() && p.mayReplacePending():
+		p.replacePending()
 	case p.active == nil:
 		p.startAlone()
+	case p.failoverNeedless():
+		p.cancelFailover()
+	case p.activeInTheWay():
+		p.makeRoom()
 	case p.incremental():
 		p.stepIncrementally()
 	default:
@@ -48,6 +54,8 @@ func (s *snapshot) whyNewCluster() string {
 	switch {
 	case s.active == nil:
 		return "there is no cluster"
+	case s.failingOver():
+		return s.whyFailOver().Message
 	case s.upgradesDisabled() || s.abandoned():
 		return ""
 	case s.active.outdated():
@@ -156,9 +164,10 @@ func (p *planner) startAlone() {
 func (p *planner) switchOver() {
 	p.trackProgress()
 	p.waiting = p.whyNotServing(p.pending)
+	ruledOut := p.upgradesDisabled() && !p.failingOver() && !p.failedOver()
 
 	switch {
-	case p.pending.outdated() || p.upgradesDisabled():
+	case p.pending.outdated() || ruledOut:
 		p.announce(reasons.UpgradeCancelled, "The spec no longer asks for RayCluster %s", p.pending.Name)
 		p.dropPending()
 	case p.waiting == nil || p.alreadySwitched():

@@ -48,6 +48,7 @@ var classes = map[string]Class{
 	WaitingForSubmitter:   ClassWaiting,
 	WaitingForRay:         ClassWaiting,
 	Deploying:             ClassWaiting,
+	NodeCordoned:          ClassWaiting,
 	ShiftingTraffic:       ClassWaiting,
 
 	Suspending:          ClassOff,

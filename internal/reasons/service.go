@@ -26,6 +26,9 @@ const (
 	GatewayNotReady           = "GatewayNotReady"
 	ZeroStep                  = "ZeroStep"
 	ProgressDeadlineExceeded  = "ProgressDeadlineExceeded"
+	NodeCordoned              = "NodeCordoned"
+	HeadLost                  = "HeadLost"
+	NodesNotReadable          = "NodesNotReadable"
 )
 
 // Reasons that only a RayService's conditions have.
@@ -38,6 +41,7 @@ const (
 	NoActiveCluster                = "NoActiveCluster"
 	DesiredClusterSpecChanged      = "DesiredClusterSpecChanged"
 	RayServiceResumed              = "RayServiceResumed"
+	WorkersWithoutDrain            = "WorkersWithoutDrain"
 )
 
 // Reasons that only a RayService's events have.

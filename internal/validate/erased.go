@@ -38,6 +38,11 @@ var kubeRayClusterFields = kubeRayFields{
 }
 
 var kubeRayServiceFields = kubeRayFields{
+	"": {
+		"deploymentUnhealthySecondThreshold", "excludeHeadPodFromServeSvc", "managedBy", "rayClusterConfig",
+		"rayClusterDeletionDelaySeconds", "serveConfigV2", "serveService", "serviceUnhealthySecondThreshold", "suspend",
+		"upgradeStrategy",
+	},
 	"upgradeStrategy": {"clusterUpgradeOptions", "type"},
 	"upgradeStrategy.clusterUpgradeOptions": {
 		"gatewayClassName", "intervalSeconds", "maxSurgePercent", "stepSizePercent",

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -93,13 +94,16 @@ func (c *checker) drains() {
 			path = drainAnnotationPath(group)
 		}
 
-		hooks := group.RayContainer().Lifecycle
-		hasOtherHook := hooks != nil && hooks.PreStop != nil && hooks.PreStop.Exec == nil
-		if group.DrainSeconds() > 0 && hasOtherHook {
+		if group.DrainSeconds() > 0 && hasOtherHookThanExec(group.RayContainer()) {
 			c.Faults.add(path, "needs the Ray container's preStop hook, and can share it only with an exec command: "+
 				"rewrite your hook as one, or remove it")
 		}
 	}
+}
+
+func hasOtherHookThanExec(container *corev1.Container) bool {
+	hooks := container.Lifecycle
+	return hooks != nil && hooks.PreStop != nil && hooks.PreStop.Exec == nil
 }
 
 func (c *checker) disruptionBudget() {

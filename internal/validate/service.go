@@ -46,6 +46,7 @@ func checkService(service *rayv1.RayService, cfg *config.Config) Result {
 	}
 	c.clusterOfService(service)
 	c.serviceUpgrade(spec)
+	c.failover(service)
 	c.copiedService(spec)
 	return c.Result
 }

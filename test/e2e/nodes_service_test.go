@@ -1,0 +1,135 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/test/fixture"
+)
+
+func headAndWorkerOn(headNode, workerNode string) fixture.ServiceEdit {
+	return fixture.OnCluster(func(c *rayv1.RayCluster) {
+		preferNode(&c.Spec.HeadGroupSpec.Template, headNode)
+		preferNode(&c.Spec.WorkerGroupSpecs[0].Template, workerNode)
+	})
+}
+
+func (l lab) awaitEndpoints(count int32) string {
+	l.T.Helper()
+	return l.AwaitService(func(status *rayv1.RayServiceStatus) bool {
+		return status.Reason == "Serving" && status.NumServeEndpoints == count
+	}).ActiveServiceStatus.RayClusterName
+}
+
+// timedDrain drains a node, and opens it again.
+func (l lab) timedDrain(node string) {
+	l.T.Helper()
+	onNode := l.must("", "get", "pods", "-o", "name", "--field-selector=spec.nodeName="+node)
+	began := time.Now()
+	l.drain(node)
+	l.T.Logf("the drain of %s ended at %s, after %.0f s. It had:\n%s",
+		node, time.Now().Format(time.TimeOnly), time.Since(began).Seconds(), onNode)
+	l.heal(node)
+}
+
+func TestNodesAreDrainedInTurnUnderAService(t *testing.T) {
+	l := newLabOfNodes(t)
+	l.createService(fixture.Failover, fixture.DeletionDelay(30), headAndWorkerOn(firstNode, secondNode))
+	first := l.awaitEndpoints(2)
+	fresh := l.startLoad(l.serveURL(), newConnections)
+	kept := l.startLoad(l.serveURL(), keptConnections)
+
+	t.Log("the only worker, with every replica, is evicted")
+	l.timedDrain(secondNode)
+	assert.Equal(t, first, l.awaitEndpoints(2))
+
+	t.Log("the head and the operator are evicted")
+	l.timedDrain(firstNode)
+	second := l.awaitEndpoints(2)
+	assert.NotEqual(t, first, second)
+
+	l.timedDrain(thirdNode)
+	l.awaitOnlyCluster()
+	assert.Empty(t, fresh.finish("three drains", "a1"))
+	assert.Empty(t, kept.finish("three drains, keep-alive", "a1"))
+}
+
+func TestNodesDrainTheOnlyEndpointOfASecuredService(t *testing.T) {
+	l := newLabOfNodes(t)
+	withoutHead := func(s *rayv1.RayService) { s.Spec.ExcludeHeadPodFromServeSvc = true }
+	l.createService(fixture.Failover, withoutHead, headAndWorkerOn(firstNode, secondNode), fixture.OnCluster(fixture.TLS, fixture.Token))
+	l.awaitEndpoints(1)
+	fresh := l.startLoad(l.serveURL(), newConnections)
+	kept := l.startLoad(l.serveURL(), keptConnections)
+
+	log := make(chan string, 1)
+	evicted := l.Pods(worker)[0]
+	go func() {
+		out, _ := l.kubectl("", "logs", "--follow", "--tail=0", evicted.Name)
+		log <- out
+	}()
+	l.timedDrain(secondNode)
+	said := <-log
+	t.Log(said)
+	assert.Contains(t, said, "Serve moves this node's replicas")
+	assert.Contains(t, said, "1 of 1 proxies now close their connections")
+	assert.NotContains(t, said, "stopping with work left")
+
+	assert.Empty(t, fresh.finish("the only endpoint", "a1"))
+	assert.Empty(t, kept.finish("the only endpoint, keep-alive", "a1"))
+}
+
+func TestNodesLoseTheHeadOfAService(t *testing.T) {
+	l := newLabOfNodes(t)
+	l.createService(fixture.Failover, headAndWorkerOn(secondNode, thirdNode))
+	l.awaitEndpoints(2)
+	lost := l.Pods(head)[0]
+	require.Equal(t, secondNode, lost.Spec.NodeName)
+	url := l.serveURL()
+
+	killed := time.Now()
+	l.kill(secondNode)
+	seconds := l.sampleUntilServing(url, killed)
+	t.Logf("Kubernetes marked the node after %.0f s", l.awaitMarkedLost(secondNode).Sub(killed).Seconds())
+	t.Logf("one request a second from the kill on (. answered, x failed):\n%s", seconds)
+
+	events := l.must("", "events", "--for=rayservice/s")
+	t.Log(events)
+	assert.Contains(t, events, "because of the loss of the head")
+	assert.NotEqual(t, secondNode, l.Pods(head)[0].Spec.NodeName)
+}
+
+// sampleUntilServing sends a request each second, until the service has failed over and has answered ten in a row.
+func (l lab) sampleUntilServing(url string, since time.Time) string {
+	l.T.Helper()
+	client := &http.Client{Timeout: 900 * time.Millisecond, Transport: &http.Transport{DisableKeepAlives: true}}
+	var marks []byte
+	failedOver := false
+
+	for range time.Tick(time.Second) {
+		require.Less(l.T, time.Since(since), 2*l.Patience, string(marks))
+		if _, err := post(client, url); err != nil {
+			marks = append(marks, 'x')
+		} else {
+			marks = append(marks, '.')
+		}
+
+		service := &rayv1.RayService{}
+		require.NoError(l.T, l.Get("s", service))
+		failedOver = failedOver || hasPending(&service.Status)
+		steady := !slices.Contains(marks[max(len(marks)-10, 0):], 'x')
+		if failedOver && steady && service.Status.Reason == "Serving" {
+			break
+		}
+	}
+	l.AwaitServing()
+	return string(marks)
+}
