@@ -66,8 +66,8 @@ test: ## Run the unit and integration tests; needs no root and no lab
 	go test ./...
 	$$(hack/toolset.sh python)/python -B -m pytest -q -p no:cacheprovider clients/python
 
-simulate: ## The long simulation: a crash after every write, and SEEDS storms for each scenario
-	go test ./test/simulation -count 1 -timeout 2h -stride 1 -seeds $(or $(SEEDS),100)
+simulate: ## The long simulation: a crash after every write, and storms until a million faults, or SEEDS for each scenario
+	cd test/simulation && go test -count 1 -timeout 2h -stride 1 $(if $(SEEDS),-seeds $(SEEDS),-seeds 1000 -faults 1000000)
 
 fuzz: ## Fuzz the validator and the builders for FUZZTIME, and try many more specs on an API server
 	go test ./internal/render -run '^$$' -fuzz FuzzManifest -fuzzminimizetime 1s -fuzztime $(or $(FUZZTIME),2m)

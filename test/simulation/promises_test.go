@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,89 +17,195 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-func (r *run) broke(format string, args ...any) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.broken = append(r.broken, fmt.Sprintf(format, args...))
+// past is what the promises remember of a run.
+type past struct {
+	happened  sync.Map
+	headOfJob sync.Map
+	// headsDisrupted counts the blows to heads, each of which may cost a service a cluster.
+	headsDisrupted atomic.Int64
+
+	// The rest needs the store locked.
+	mostPods     map[string]int
+	clustersMade map[string]int64
 }
 
 // once breaks a promise if it is told the same thing twice.
-func (r *run) once(what string) {
-	if _, again := r.happened.LoadOrStore(what, true); again {
+func (r *run) once(format string, args ...any) {
+	what := fmt.Sprintf(format, args...)
+	if _, again := r.past.happened.LoadOrStore(what, true); again {
 		r.broke("%s twice", what)
-	}
-}
-
-func (r *run) jobStarted(id string) {
-	if !strings.HasPrefix(id, "heliostat-") {
-		r.once("job " + id + " ran")
-	}
-}
-
-// configSent checks that a head gets only the config that was written with its spec.
-func (r *run) configSent(h *head, config string) {
-	if !strings.Contains(config, "hello:v"+h.version) {
-		r.broke("a cluster of version %s was sent %s", h.version, config)
 	}
 }
 
 // checkChange holds each write against the promises. The store is locked.
 func (r *run) checkChange(c change) {
-	switch kind := c.after.GetKind(); {
-	case c.gone:
-	case kind == "Pod" && c.before == nil:
-		r.checkNewPod(typed[corev1.Pod](c.after))
-	case kind == rayv1.KindRayCluster:
-		r.checkCluster(typed[rayv1.RayCluster](c.after), c.before == nil)
-	case kind == rayv1.KindRayJob && c.before == nil:
-		r.once("RayJob " + c.after.GetName() + " was made")
-	case kind == "Service" && c.before != nil && c.after.GetLabels()[rayv1.LabelServe] != "" && !r.killing:
-		was, now := typed[corev1.Service](c.before).Spec.Selector[rayv1.LabelCluster], typed[corev1.Service](c.after).Spec.Selector[rayv1.LabelCluster]
-		if h := r.headOf(now); was != now && (h == nil || h.serve.Capacity() == 0) {
-			r.broke("traffic moved to %s, which serves nothing", now)
+	if c.gone {
+		return
+	}
+	switch c.after.GetKind() {
+	case "Pod":
+		if c.before == nil {
+			r.checkNewPod(typed[corev1.Pod](c.after))
 		}
-	case kind == rayv1.KindRayService:
-		status := typed[rayv1.RayService](c.after).Status
-		if sum := ptr.Deref(status.ActiveServiceStatus.TargetCapacity, 0) + ptr.Deref(status.PendingServiceStatus.TargetCapacity, 0); sum > 100+surge {
-			r.broke("the clusters have %d%% of capacity", sum)
-		}
+	case "Service":
+		r.checkSwitch(c)
+	case rayv1.KindRayCluster:
+		r.checkCluster(c)
+	case rayv1.KindRayJob:
+		r.checkJob(c)
+	case rayv1.KindRayService:
+		r.checkCapacity(statusOf[rayv1.RayServiceStatus](c.after))
 	}
 }
 
-func (r *run) checkCluster(cluster *rayv1.RayCluster, created bool) {
-	for _, group := range rayspec.Groups(&cluster.Spec) {
-		_, extra := rayspec.RollingBudget(&cluster.Spec, group.WantedReplicas())
-		if key := cluster.Name + "/" + group.Name; !group.IsHead() {
-			r.mostPods[key] = max(r.mostPods[key], group.WantedPods()+extra*group.Hosts())
-		}
+func (r *run) checkCluster(c change) {
+	if c.before != nil && c.before.GetGeneration() == c.after.GetGeneration() {
+		return
 	}
+	cluster := typed[rayv1.RayCluster](c.after)
+	for _, group := range rayspec.Workers(&cluster.Spec) {
+		_, extra := rayspec.RollingBudget(&cluster.Spec, group.WantedReplicas())
+		key := cluster.Name + "/" + group.Name
+		r.past.mostPods[key] = max(r.past.mostPods[key], group.WantedPods()+extra*group.Hosts())
+	}
+
 	owner := metav1.GetControllerOf(cluster)
-	if !created || owner == nil {
+	if c.before != nil || owner == nil {
 		return
 	}
 	if owner.Kind == rayv1.KindRayService {
-		r.once("a cluster of version " + variable(*rayspec.Head(&cluster.Spec).RayContainer(), "VERSION") + " was made")
-	} else if len(r.store.matching(rayv1.KindRayCluster, labels.SelectorFromSet(labels.Set{rayv1.LabelOriginName: owner.Name}))) > 1 {
+		r.checkNewServiceCluster(cluster)
+		return
+	}
+	ofJob := labels.SelectorFromSet(labels.Set{rayv1.LabelOriginName: owner.Name})
+	if len(r.store.matching(rayv1.KindRayCluster, ofJob)) > 1 {
 		r.broke("RayJob %s has two clusters", owner.Name)
 	}
 }
 
+func (r *run) checkNewServiceCluster(cluster *rayv1.RayCluster) {
+	version := variable(*rayspec.Head(&cluster.Spec).RayContainer(), "VERSION")
+	r.past.clustersMade[version]++
+	if r.past.clustersMade[version] > 1+r.past.headsDisrupted.Load() {
+		r.broke("a cluster of version %s was made again for no reason", version)
+	}
+}
+
 func (r *run) checkNewPod(pod *corev1.Pod) {
-	cluster, group := pod.Labels[rayv1.LabelCluster], pod.Labels[rayv1.LabelGroup]
-	peers := slices.DeleteFunc(r.store.matching("Pod", labels.SelectorFromSet(labels.Set{rayv1.LabelCluster: cluster, rayv1.LabelGroup: group})), func(o *object) bool {
+	if isOfJob(pod) {
+		return
+	}
+	cluster := pod.Labels[rayv1.LabelCluster]
+	group := pod.Labels[rayv1.LabelGroup]
+	isHead := group == rayv1.HeadGroupName
+	inGroup := labels.SelectorFromSet(labels.Set{rayv1.LabelCluster: cluster, rayv1.LabelGroup: group})
+	peers := slices.DeleteFunc(r.store.matching("Pod", inGroup), func(o *object) bool {
 		// A head counts until it has stopped, and a worker until it is told to.
-		leavingWorker := group != rayv1.HeadGroupName && o.GetDeletionTimestamp() != nil
-		return leavingWorker || typed[corev1.Pod](o).Status.Phase == corev1.PodFailed
+		peer := typed[corev1.Pod](o)
+		leavingWorker := !isHead && peer.DeletionTimestamp != nil
+		return leavingWorker || hasEnded(peer) || isOfJob(peer)
 	})
-	if group == rayv1.HeadGroupName && len(peers) > 1 {
+	if isHead && len(peers) > 1 {
 		r.broke("RayCluster %s has two heads", cluster)
-	} else if group != rayv1.HeadGroupName && len(peers) > r.mostPods[cluster+"/"+group] {
+	}
+	if !isHead && len(peers) > r.past.mostPods[cluster+"/"+group] {
 		r.broke("group %s of %s has a surplus pod", group, cluster)
 	}
+
+	if r.store.find(rayv1.KindRayCluster, cluster) == nil {
+		return
+	}
 	for _, volume := range pod.Spec.Volumes {
-		owned := r.store.objects[keyOf(rayv1.KindRayCluster, cluster)] != nil
-		if secret := volume.Secret; owned && secret != nil && r.store.objects[keyOf("Secret", secret.SecretName)] == nil {
+		if volume.Secret != nil && r.store.find("Secret", volume.Secret.SecretName) == nil {
 			r.broke("pod %s was made before its certificate", pod.Name)
 		}
 	}
+}
+
+// checkNewHead goes by what really runs, which a forced deletion hides from Kubernetes.
+func (w *world) checkNewHead(h *head) {
+	for _, p := range w.processes {
+		sharesState := p.head != nil && p.head.sharesState && p.cluster == h.process.cluster
+		if sharesState && !p.stopped.Load() {
+			w.broke("the heads %s and %s share the GCS's storage", p.name, h.process.name)
+		}
+	}
+}
+
+// checkLostPod checks that a pod on a lost node makes room in time, unless a second one would share its storage.
+func (w *world) checkLostPod(pod *corev1.Pod, markedAt time.Time) {
+	p := w.processOf(pod)
+	if !w.leavesOperatorAlone() || p == nil || p.submitter != nil || hasEnded(pod) {
+		return
+	}
+	mustWait := p.head != nil && p.head.sharesState
+	cluster := one[rayv1.RayCluster](w.store, rayv1.KindRayCluster, p.cluster)
+	if !mustWait && cluster != nil && w.reached(markedAt.Add(30*time.Second)) {
+		w.broke("pod %s is still there 30 s after its node was marked", pod.Name)
+	}
+}
+
+// checkPodCounts counts the pods that are terminating too, which on a dead node they would be for ever.
+func (r *run) checkPodCounts() {
+	for _, cluster := range each[rayv1.RayCluster](r.store, rayv1.KindRayCluster) {
+		pods, _ := r.store.list("Pod", labels.SelectorFromSet(labels.Set{rayv1.LabelCluster: cluster.Name}))
+		if len(pods) != 1+int(cluster.Status.DesiredWorkerReplicas) {
+			r.broke("RayCluster %s ends with %d pods", cluster.Name, len(pods))
+		}
+	}
+}
+
+// checkConfig checks that a head gets only the config that was written with its spec.
+func (h *head) checkConfig(config string) {
+	if !strings.Contains(config, "hello:v"+h.version) {
+		h.broke("a cluster of version %s was sent %s", h.version, config)
+	}
+}
+
+// checkSwitch makes an exception for a head that has had a blow, which the operator may not have heard of.
+func (r *run) checkSwitch(c change) {
+	if c.before == nil || c.after.labels()[rayv1.LabelServe] == "" {
+		return
+	}
+	from := typed[corev1.Service](c.before).Spec.Selector[rayv1.LabelCluster]
+	to := typed[corev1.Service](c.after).Spec.Selector[rayv1.LabelCluster]
+	if _, disrupted := r.past.happened.Load(disruptionOf(to)); from == to || disrupted {
+		return
+	}
+	if h := r.world.headOf(to); h == nil || h.serve.Capacity() == 0 {
+		r.broke("traffic moved to %s, which serves nothing", to)
+	}
+}
+
+func disruptionOf(cluster string) string { return "a head of " + cluster + " was disrupted" }
+
+func (r *run) checkCapacity(status *rayv1.RayServiceStatus) {
+	sum := ptr.Deref(status.ActiveServiceStatus.TargetCapacity, 0) + ptr.Deref(status.PendingServiceStatus.TargetCapacity, 0)
+	if sum > 100+surge {
+		r.broke("the clusters have %d%% of capacity", sum)
+	}
+}
+
+// checkTraffic checks that a Service never leads back to a pod whose place another took while its node was lost.
+func (w *world) checkTraffic(service *corev1.Service, targets []*process) {
+	for _, p := range targets {
+		if p.replacedIn[service.UID] && p.reachable() {
+			w.broke("Service %s leads to pod %s, which has returned after it was replaced", service.Name, p.name)
+		}
+		if _, known := p.replacedIn[service.UID]; !known {
+			p.replacedIn[service.UID] = false
+		}
+	}
+
+	for _, p := range w.processes {
+		_, wasTarget := p.replacedIn[service.UID]
+		if wasTarget && p.node.lost.Load() && slices.ContainsFunc(targets, p.isReplacedBy) {
+			p.replacedIn[service.UID] = true
+		}
+	}
+}
+
+func (p *process) isReplacedBy(other *process) bool {
+	bothHeads := p.head != nil && other.head != nil
+	return other.cluster != p.cluster || (bothHeads && other != p)
 }

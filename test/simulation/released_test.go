@@ -84,7 +84,7 @@ func playSequel(t *testing.T, recording *released.Recording, want sequel) {
 	defer stop()
 
 	time.Sleep(6 * time.Minute) // longer than the interval at which a cluster is checked again
-	changes, _ := r.store.since(len(recording.Objects))
+	changes, _ := r.store.since(anyKind, len(recording.Objects))
 	r.assertNothingIsLost(changes, want)
 	r.assertNothingIsMadeAgain(changes, want)
 	r.assertNothingIsReissued(changes)
@@ -157,11 +157,9 @@ func (r *replay) assertNoNewAlarm(changes []change) {
 
 func conditionsOf(o *object) []metav1.Condition {
 	type withConditions struct {
-		Status struct {
-			Conditions []metav1.Condition `json:"conditions"`
-		} `json:"status"`
+		Conditions []metav1.Condition `json:"conditions"`
 	}
-	return typed[withConditions](o).Status.Conditions
+	return statusOf[withConditions](o).Conditions
 }
 
 func (r *replay) assertNothingIsSentAgain(want sequel) {
@@ -180,18 +178,18 @@ func (r *replay) assertNothingIsSentAgain(want sequel) {
 }
 
 func (r *replay) assertAllIsWorking() {
-	for _, cluster := range stored[rayv1.RayCluster](r, rayv1.KindRayCluster) {
+	for _, cluster := range each[rayv1.RayCluster](r.store, rayv1.KindRayCluster) {
 		ready := meta.IsStatusConditionTrue(cluster.Status.Conditions, rayv1.ConditionReady)
 		assert.True(r.T, ready, "RayCluster %s is not ready: %s", cluster.Name, cluster.Status.Reason)
 	}
-	for _, service := range stored[rayv1.RayService](r, rayv1.KindRayService) {
+	for _, service := range each[rayv1.RayService](r.store, rayv1.KindRayService) {
 		assert.Equal(r.T, "Serving", service.Status.Reason, service.Status.Message)
 	}
 }
 
 // assertOperatorIsInCharge keeps an operator that ignores the objects from passing: it must replace a lost head.
 func (r *replay) assertOperatorIsInCharge() {
-	for _, cluster := range stored[rayv1.RayCluster](r, rayv1.KindRayCluster) {
+	for _, cluster := range each[rayv1.RayCluster](r.store, rayv1.KindRayCluster) {
 		r.Name = cluster.Name
 		heads := r.Pods(rayv1.NodeTypeHead)
 		if len(heads) == 0 {
@@ -220,7 +218,7 @@ func jobCompletes(r *replay) {
 }
 
 func missedRunCompletes(r *replay) {
-	jobs := stored[rayv1.RayJob](r, rayv1.KindRayJob)
+	jobs := each[rayv1.RayJob](r.store, rayv1.KindRayJob)
 	require.Len(r.T, jobs, 1)
 	outcome, _ := r.AwaitEnd(jobs[0].Name)
 	assert.Equal(r.T, "Complete/SUCCEEDED/", outcome)

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -20,8 +21,6 @@ import (
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
@@ -38,8 +37,10 @@ import (
 type replay struct {
 	*driver.Driver
 	recording *released.Recording
-	store     *store
-	world     *released.World
+	// objects are the recording's.
+	objects []*object
+	store   *store
+	world   *released.World
 	// rules are the chart's. A request that they do not allow fails the test.
 	rules []rbacv1.PolicyRule
 
@@ -62,17 +63,14 @@ func serveRecordedKinds(t *testing.T) {
 
 func restore(t *testing.T, recording *released.Recording) *replay {
 	r := &replay{recording: recording, rules: chartRules(t)}
-	r.store = &store{
-		objects: map[string]*object{},
-		changed: make(chan struct{}),
-		check:   func(change) {},
-	}
+	r.store = newStore(func(change) {})
 	for _, o := range recording.Objects {
-		r.store.commit(nil, o.DeepCopy(), false)
+		r.objects = append(r.objects, newObject(o.Object))
+		r.store.commit(change{after: successor(o.Object)})
 	}
 
 	admin, err := driver.NewClient(connect(func(request *http.Request) (*http.Response, error) {
-		return r.store.serve(request, nil), nil
+		return r.store.serve(request, noLag), nil
 	}))
 	require.NoError(t, err)
 	r.Driver = &driver.Driver{
@@ -89,7 +87,7 @@ func restore(t *testing.T, recording *released.Recording) *replay {
 
 func chartRules(t *testing.T) []rbacv1.PolicyRule {
 	var all []rbacv1.PolicyRule
-	for _, file := range []string{"rules.yaml", "proxy-rules.yaml"} {
+	for _, file := range []string{"rules.yaml", "proxy-rules.yaml", "node-rules.yaml"} {
 		text, err := os.ReadFile("../../charts/heliostat-operator/files/" + file)
 		require.NoError(t, err)
 		var rules []rbacv1.PolicyRule
@@ -101,7 +99,7 @@ func chartRules(t *testing.T) []rbacv1.PolicyRule {
 
 // start runs today's operator, and the rest of Kubernetes around it.
 func (r *replay) start() (stop func()) {
-	// Nothing can be dialled on a virtual clock, so Ray is reached through the API server.
+	// Through the API server's proxy, a head is found by its pod's name.
 	flags := []string{
 		"--use-kubernetes-proxy", "--enable-leader-election=false", "--metrics-addr=0", "--health-probe-bind-address=0",
 	}
@@ -124,8 +122,8 @@ func (r *replay) start() (stop func()) {
 // runWorld takes a step a second after each change, and now and then for the sake of the jobs that end.
 func (r *replay) runWorld(ctx context.Context) {
 	for ctx.Err() == nil {
-		_, changed := r.store.since(0)
-		r.removeOrphans()
+		_, changed := r.store.since(anyKind, 0)
+		collectGarbage(r.store)
 		r.world.Step(ctx)
 		select {
 		case <-changed:
@@ -135,59 +133,43 @@ func (r *replay) runWorld(ctx context.Context) {
 	}
 }
 
-func (r *replay) removeOrphans() {
-	all, _ := r.store.list("", labels.Everything())
-	exists := map[types.UID]bool{}
-	for _, o := range all {
-		exists[o.GetUID()] = true
-	}
-	for _, o := range all {
-		if owners := o.GetOwnerReferences(); len(owners) > 0 && !exists[owners[0].UID] {
-			_, _ = r.store.remove(o.GetKind(), o.GetName(), metav1.DeleteOptions{})
-		}
-	}
-}
-
 // carry stands between the operator and everything else.
 func (r *replay) carry(request *http.Request) (*http.Response, error) {
 	if needed, isResource := ruleFor(request); isResource {
 		allowed, _ := rbacvalidation.Covers(r.rules, []rbacv1.PolicyRule{needed})
 		assert.True(r.T, allowed, "the chart does not allow %s %s", request.Method, request.URL.Path)
 	}
-	if toRay := proxyPath.FindStringSubmatch(request.URL.Path); toRay != nil {
-		return r.askRay(request, toRay[1], toRay[2]), nil
+	if t := targetOf(request); t.isProxy() {
+		return r.askRay(request, t.pod(), t.rest), nil
 	}
 	if strings.HasPrefix(request.URL.Path, "/apis/events.k8s.io/") {
-		return answer(nil, apierrors.NewBadRequest("events are not kept")), nil
+		return refuse(apierrors.NewBadRequest("events are not kept")), nil
 	}
-	return r.store.serve(request, func() time.Duration { return 0 }), nil
+	return r.store.serve(request, noLag), nil
 }
 
 // ruleFor is the right that a request takes. Discovery and questions about one's own rights take none.
 func ruleFor(request *http.Request) (rule rbacv1.PolicyRule, isResource bool) {
 	verbs := map[string]string{"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
 	verb := verbs[request.Method]
-	if proxyPath.MatchString(request.URL.Path) {
-		return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"pods/proxy"}, Verbs: []string{verb}}, true
-	}
-
-	parts := resourcePath.FindStringSubmatch(request.URL.Path)
-	if parts == nil || parts[2] == "" || strings.HasPrefix(parts[2], "selfsubject") {
+	t := targetOf(request)
+	if t.resource == "" || strings.HasPrefix(t.resource, "selfsubject") {
 		return rbacv1.PolicyRule{}, false
 	}
 	if request.URL.Query().Has("watch") {
 		verb = "watch"
-	} else if verb == "get" && parts[3] == "" {
+	} else if verb == "get" && t.name == "" {
 		verb = "list"
 	}
-	group := schema.FromAPIVersionAndKind(parts[1], "").Group
-	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{parts[2] + parts[4]}, Verbs: []string{verb}}, true
+	group := schema.FromAPIVersionAndKind(t.groupVersion, "").Group
+	resource := path.Join(t.resource, t.subresource)
+	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{resource}, Verbs: []string{verb}}, true
 }
 
 func (r *replay) askRay(request *http.Request, pod, path string) *http.Response {
 	head := r.world.Head(pod)
 	if head == nil {
-		return answer(nil, apierrors.NewServiceUnavailable("the pod "+pod+" is not running"))
+		return refuse(apierrors.NewServiceUnavailable("the pod " + pod + " is not running"))
 	}
 	request = request.Clone(request.Context())
 	request.URL.Path = path
@@ -211,21 +193,11 @@ func (r *replay) writesToRay() []rayWrite {
 	return slices.Clone(r.rayWrites)
 }
 
-// stored gives the objects of a kind as they are now.
-func stored[T any](r *replay, kind string) []*T {
-	found, _ := r.store.list(kind, labels.Everything())
-	var all []*T
-	for _, o := range found {
-		all = append(all, typed[T](o))
-	}
-	return all
-}
-
 // recorded gives an object as it was recorded, or nil if it was made since.
 func (r *replay) recorded(o *object) *object { return r.recordedWithUID(o.GetUID()) }
 
 func (r *replay) recordedWithUID(uid types.UID) *object {
-	for _, o := range r.recording.Objects {
+	for _, o := range r.objects {
 		if o.GetUID() == uid {
 			return o
 		}
@@ -234,7 +206,7 @@ func (r *replay) recordedWithUID(uid types.UID) *object {
 }
 
 func (r *replay) recordedOfKind(kind string) []*object {
-	return slices.DeleteFunc(slices.Clone(r.recording.Objects), func(o *object) bool { return o.GetKind() != kind })
+	return slices.DeleteFunc(slices.Clone(r.objects), func(o *object) bool { return o.GetKind() != kind })
 }
 
 // belongsTo reports whether a recorded object is the RayCluster of that name, or descends from it.

@@ -1,164 +1,220 @@
 package simulation
 
 import (
-	"encoding/json"
+	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 )
 
-// object is never changed once it is stored.
-type object = unstructured.Unstructured
+const anyKind = ""
 
 // change has a nil before for a creation, and gone for a removal.
 type change struct {
 	before, after *object
 	gone          bool
+	version       int
 	at            time.Time
+}
+
+// shelf holds the objects of one kind, or of any.
+type shelf struct {
+	// objects are in the order of their creation.
+	objects []*object
+	log     []change
+	// changed is closed at the next change.
+	changed chan struct{}
 }
 
 // store has the API server's rules for versions, conflicts, generations, status, finalizers and graceful deletion.
 type store struct {
 	mutex   sync.Mutex
-	objects map[string]*object
-	log     []change
-	changed chan struct{}
+	shelves map[string]*shelf
+	version int
 	// check sees each change, with the store locked.
 	check func(change)
 }
 
-func keyOf(kind, name string) string { return kind + "/" + name }
+func newStore(check func(change)) *store { return &store{shelves: map[string]*shelf{}, check: check} }
 
 func resourceOf(kind string) schema.GroupResource { return schema.GroupResource{Resource: kind} }
 
-func (s *store) commit(before, after *object, gone bool) *object {
-	after.SetResourceVersion(strconv.Itoa(len(s.log) + 1))
-	s.objects[keyOf(after.GetKind(), after.GetName())] = after
-	if gone {
-		delete(s.objects, keyOf(after.GetKind(), after.GetName()))
+// shelf needs the store locked, as do find, matching and commit.
+func (s *store) shelf(kind string) *shelf {
+	if s.shelves[kind] == nil {
+		s.shelves[kind] = &shelf{changed: make(chan struct{})}
 	}
-	s.log = append(s.log, change{before, after, gone, time.Now()})
-	s.check(s.log[len(s.log)-1])
-	close(s.changed)
-	s.changed = make(chan struct{})
-	return after
+	return s.shelves[kind]
 }
 
-// since gives the changes after a version, and a channel that closes at the next.
-func (s *store) since(version int) ([]change, <-chan struct{}) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.log[version:], s.changed
+func (s *store) find(kind, name string) *object {
+	for _, o := range s.shelf(kind).objects {
+		if o.GetName() == name {
+			return o
+		}
+	}
+	return nil
 }
 
-// matching needs the store locked. An empty kind is any.
-func (s *store) matching(kind string, selector labels.Selector) (found []*object) {
-	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
-		if o := s.objects[key]; (kind == "" || o.GetKind() == kind) && selector.Matches(labels.Set(o.GetLabels())) {
+func (s *store) matching(kind string, selector labels.Selector) []*object {
+	var found []*object
+	for _, o := range s.shelf(kind).objects {
+		if selector.Matches(o.labels()) {
 			found = append(found, o)
 		}
 	}
 	return found
 }
 
+func (s *store) commit(c change) *object {
+	s.version++
+	c.version = s.version
+	c.at = time.Now()
+	c.after.SetResourceVersion(strconv.Itoa(s.version))
+
+	s.shelf(anyKind).take(c)
+	s.shelf(c.after.GetKind()).take(c)
+	s.check(c)
+	return c.after
+}
+
+func (s *shelf) take(c change) {
+	place := slices.Index(s.objects, c.before)
+	switch {
+	case c.before == nil:
+		s.objects = append(s.objects, c.after)
+	case c.gone:
+		s.objects = slices.Delete(s.objects, place, place+1)
+	default:
+		s.objects[place] = c.after
+	}
+	s.log = append(s.log, c)
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// since gives a kind's changes after a version, and a channel that closes at the next.
+func (s *store) since(kind string, version int) ([]change, <-chan struct{}) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	shelf := s.shelf(kind)
+	first, _ := slices.BinarySearchFunc(shelf.log, version+1, func(c change, version int) int { return c.version - version })
+	return shelf.log[first:], shelf.changed
+}
+
 func (s *store) list(kind string, selector labels.Selector) (found []*object, version int) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.matching(kind, selector), len(s.log)
+	return s.matching(kind, selector), s.version
+}
+
+func (s *store) all(kind string) []*object {
+	found, _ := s.list(kind, labels.Everything())
+	return found
+}
+
+// each gives the objects of a kind as they are now. They are shared: do not change them.
+func each[T any](s *store, kind string) []*T {
+	var all []*T
+	for _, o := range s.all(kind) {
+		all = append(all, typed[T](o))
+	}
+	return all
+}
+
+// one is like each for the object of that name. It is nil if there is none.
+func one[T any](s *store, kind, name string) *T {
+	if o, err := s.get(kind, name); err == nil {
+		return typed[T](o)
+	}
+	return nil
 }
 
 func (s *store) get(kind, name string) (*object, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if o := s.objects[keyOf(kind, name)]; o != nil {
+	if o := s.find(kind, name); o != nil {
 		return o, nil
 	}
 	return nil, apierrors.NewNotFound(resourceOf(kind), name)
 }
 
-func (s *store) create(o *object, dryRun bool) (*object, error) {
+func (s *store) create(o *object, options metav1.CreateOptions) (*object, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.objects[keyOf(o.GetKind(), o.GetName())] != nil {
+	if s.find(o.GetKind(), o.GetName()) != nil {
 		return nil, apierrors.NewAlreadyExists(resourceOf(o.GetKind()), o.GetName())
 	}
-	o.SetUID(types.UID(fmt.Sprintf("%08d-uid", len(s.log))))
+
+	o.SetUID(types.UID(fmt.Sprintf("%08d-uid", s.version)))
 	o.SetCreationTimestamp(metav1.Now())
 	o.SetGeneration(1)
 	delete(o.Object, "status")
-	if spec, _ := o.Object["spec"].(map[string]any); o.GetKind() == "Service" && spec["clusterIP"] == nil {
-		spec["clusterIP"] = fmt.Sprintf("127.96.%d.%d", len(s.log)/250, len(s.log)%250)
-	} else if o.GetKind() == "Pod" {
-		o.Object["status"] = map[string]any{"phase": "Pending"}
+	spec, _ := o.Object["spec"].(fields)
+	if o.GetKind() == "Service" && spec["clusterIP"] == nil {
+		spec["clusterIP"] = fmt.Sprintf("127.96.%d.%d", s.version/250, s.version%250)
 	}
-	if dryRun {
+	if o.GetKind() == "Pod" {
+		o.Object["status"] = fields{"phase": "Pending"}
+	}
+
+	if len(options.DryRun) > 0 {
 		return o, nil
 	}
-	return s.commit(nil, o, false), nil
+	return s.commit(change{after: o}), nil
 }
 
-// update applies a patch of that content type, or with none replaces the object.
-func (s *store) update(kind, name string, status bool, patchType types.PatchType, body []byte) (*object, error) {
+// update stores what edit makes of an object, which it must not change in place.
+func (s *store) update(kind, name string, edit func(before *object) (fields, error)) (*object, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	before := s.objects[keyOf(kind, name)]
+	before := s.find(kind, name)
 	if before == nil {
 		return nil, apierrors.NewNotFound(resourceOf(kind), name)
 	}
-	text, err := json.Marshal(before.Object)
-	switch patchType {
-	case types.MergePatchType:
-		body, err = jsonpatch.MergePatch(text, body)
-	case types.JSONPatchType:
-		var patch jsonpatch.Patch
-		patch, err = jsonpatch.DecodePatch(body)
-		if err == nil {
-			body, err = patch.Apply(text)
-		}
+	content, err := edit(before)
+	if err != nil {
+		return nil, err
 	}
-	asked := &object{}
-	if err != nil || kjson.Unmarshal(body, &asked.Object) != nil {
-		return nil, apierrors.NewBadRequest(fmt.Sprint("the body cannot be applied: ", err))
-	}
-	if asked.GetResourceVersion() != before.GetResourceVersion() || asked.GetUID() != before.GetUID() {
-		return nil, apierrors.NewConflict(resourceOf(kind), name, fmt.Errorf("the object has been modified"))
-	}
-	after, statusFrom := asked, before
-	if status {
-		after, statusFrom = before.DeepCopy(), asked
-	}
-	after.Object["status"] = statusFrom.Object["status"]
-	if after.Object["status"] == nil {
-		delete(after.Object, "status")
-	}
+
+	after := successor(content)
 	after.SetGroupVersionKind(before.GroupVersionKind())
+	if after.GetResourceVersion() != before.GetResourceVersion() || after.GetUID() != before.GetUID() {
+		return nil, apierrors.NewConflict(resourceOf(kind), name, errors.New("the object has been modified"))
+	}
+	if reflect.DeepEqual(before.Object, after.Object) {
+		return before, nil
+	}
 	if !reflect.DeepEqual(after.Object["spec"], before.Object["spec"]) {
 		after.SetGeneration(before.GetGeneration() + 1)
 	}
-	if reflect.DeepEqual(before, after) {
-		return before, nil
-	}
-	return s.commit(before, after, after.GetDeletionTimestamp() != nil && len(after.GetFinalizers()) == 0 && kind != "Pod"), nil
+	released := after.GetDeletionTimestamp() != nil && len(after.GetFinalizers()) == 0 && kind != "Pod"
+	return s.commit(change{before: before, after: after, gone: released}), nil
+}
+
+// patch is the way in which Kubernetes' own controllers write. It does nothing if that very object is gone.
+func (s *store) patch(kind string, o metav1.Object, patch fields) {
+	_, _ = s.update(kind, o.GetName(), func(before *object) (fields, error) {
+		return merged(merged(before.Object, patch), fields{"metadata": fields{"uid": string(o.GetUID())}}), nil
+	})
 }
 
 func (s *store) remove(kind, name string, options metav1.DeleteOptions) (*object, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	before := s.objects[keyOf(kind, name)]
+	before := s.find(kind, name)
 	if before == nil {
 		return nil, apierrors.NewNotFound(resourceOf(kind), name)
 	}
@@ -166,15 +222,31 @@ func (s *store) remove(kind, name string, options metav1.DeleteOptions) (*object
 	otherObject := required.UID != nil && *required.UID != before.GetUID()
 	otherVersion := required.ResourceVersion != nil && *required.ResourceVersion != before.GetResourceVersion()
 	if otherObject || otherVersion {
-		return nil, apierrors.NewConflict(resourceOf(kind), name, fmt.Errorf("a precondition failed"))
+		return nil, apierrors.NewConflict(resourceOf(kind), name, errors.New("a precondition failed"))
 	}
-	after, graceful := before.DeepCopy(), kind == "Pod" && (options.GracePeriodSeconds == nil || *options.GracePeriodSeconds > 0)
-	if !graceful && len(before.GetFinalizers()) == 0 {
-		return s.commit(before, after, true), nil
+
+	after := successor(before.Object)
+	grace := gracePeriod(before, options)
+	if grace == 0 && len(before.GetFinalizers()) == 0 {
+		return s.commit(change{before: before, after: after, gone: true}), nil
 	}
 	if before.GetDeletionTimestamp() != nil {
 		return before, nil
 	}
-	after.SetDeletionTimestamp(new(metav1.Now()))
-	return s.commit(before, after, false), nil
+	after.SetDeletionTimestamp(new(metav1.NewTime(time.Now().Add(time.Duration(grace) * time.Second))))
+	after.SetDeletionGracePeriodSeconds(&grace)
+	return s.commit(change{before: before, after: after}), nil
+}
+
+// gracePeriod is in seconds. Only a pod that a kubelet may be running has one.
+func gracePeriod(o *object, options metav1.DeleteOptions) int64 {
+	if o.GetKind() != "Pod" {
+		return 0
+	}
+	pod := typed[corev1.Pod](o)
+	if pod.Spec.NodeName == "" || hasEnded(pod) {
+		return 0
+	}
+	usual := int64(corev1.DefaultTerminationGracePeriodSeconds)
+	return *cmp.Or(options.GracePeriodSeconds, pod.Spec.TerminationGracePeriodSeconds, &usual)
 }

@@ -1,0 +1,116 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/test/fixture"
+)
+
+// scenario drives some objects through their lives, and returns a check of the state that they must end in.
+type scenario func(*run) (converged func())
+
+const surge = 50
+
+var scenarios = map[string]scenario{"cluster": clusterLife, "jobs": jobLives, "cron": cronLife, "service": serviceLife, "incremental": incrementalLife}
+
+func clusterLife(r *run) func() {
+	r.CreateCluster(fixture.TLS, fixture.Token, fixture.Redis("redis:6379"), fixture.Replicas(2), fixture.Rolling("0", "1"), func(c *rayv1.RayCluster) {
+		c.Spec.DisruptionBudget = &rayv1.DisruptionBudget{}
+		c.Spec.WorkerGroupSpecs = append(c.Spec.WorkerGroupSpecs, fixture.Group("slice", 1))
+		c.Spec.WorkerGroupSpecs[1].NumOfHosts = 2
+	})
+	r.AwaitReady()
+	r.Edit(fixture.Replicas(3))
+	r.crashPod(r.AwaitPods(rayv1.NodeTypeHead, 1)[0].Name)
+	r.AwaitReady()
+	workers := slices.DeleteFunc(r.Pods(rayv1.NodeTypeWorker), func(pod corev1.Pod) bool { return pod.Labels[rayv1.LabelGroup] != "small" })
+	r.Edit(func(c *rayv1.RayCluster) { fixture.WorkerContainer(c).Image = "other" })
+	r.AwaitPods(rayv1.NodeTypeWorker, 5, workers...)
+	r.Edit(fixture.Suspend(true))
+	r.AwaitCondition(rayv1.ConditionSuspended, "True")
+	r.Edit(fixture.Suspend(false), fixture.Replicas(1))
+	return func() { assert.EqualValues(r.T, 3, r.AwaitReady().Status.ReadyWorkerReplicas) }
+}
+
+func retried(job *rayv1.RayJob) *rayv1.RayJob {
+	job.Spec.BackoffLimit, job.Spec.ShutdownAfterJobFinishes = new(int32(20)), true
+	return job
+}
+
+func jobLives(r *run) func() {
+	direct := retried(fixture.Job(rayv1.HTTPMode, "true"))
+	direct.Name = "direct"
+	r.Create(direct)
+	r.Create(retried(fixture.Job(rayv1.K8sJobMode, "true", fixture.Token)))
+	for _, name := range []string{"direct", "j"} {
+		job := r.AwaitJob(name, func(status *rayv1.RayJobStatus) bool { return status.JobStatus != "" })
+		r.crashPod(job.Status.RayClusterStatus.Head.PodName)
+	}
+	r.AwaitEnd("direct")
+	r.AwaitEnd("j")
+	return func() {
+		for _, job := range each[rayv1.RayJob](r.store, rayv1.KindRayJob) {
+			assert.Equal(r.T, rayv1.RayJobSucceeded, job.Status.JobStatus, job.Status.Message)
+		}
+		r.AwaitClusters()
+	}
+}
+
+func cronLife(r *run) func() {
+	cron := &rayv1.RayCronJob{ObjectMeta: r.Meta("tick"), Spec: rayv1.RayCronJobSpec{
+		Schedule: "* * * * *", SuccessfulJobsHistoryLimit: new(int32(0)), JobTemplate: retried(fixture.Job(rayv1.HTTPMode, "true", fixture.Replicas(0))).Spec,
+	}}
+	r.Create(cron)
+	time.Sleep(150 * time.Second)
+	r.Update("tick", cron, func() { cron.Spec.Schedule = "0 0 1 6 *" })
+	return func() {
+		assert.NoError(r.T, r.Get("tick", cron))
+		assert.NotNil(r.T, cron.Status.LastSuccessfulTime)
+		assert.Empty(r.T, each[rayv1.RayJob](r.store, rayv1.KindRayJob))
+	}
+}
+
+func version(number string) fixture.ServiceEdit {
+	return func(service *rayv1.RayService) {
+		fixture.Version(number)(service)
+		fixture.Application("hello:v" + number)(service)
+	}
+}
+
+func (r *run) servesOnly(number string) func() {
+	return func() {
+		r.AwaitClusters(r.AwaitServing())
+		assert.Equal(r.T, number, r.world.headOf(r.Name).version)
+		assert.EqualValues(r.T, 100, r.world.headOf(r.Name).serve.Capacity())
+	}
+}
+
+func serviceLife(r *run) func() {
+	r.Create(fixture.Service(version("1"), fixture.OnCluster(fixture.Token)))
+	r.AwaitServing()
+	r.EditService(fixture.Application("hello:v1b"))
+	r.AwaitServing()
+	r.EditService(version("2"))
+	r.AwaitServing()
+	return r.servesOnly("2")
+}
+
+func incrementalLife(r *run) func() {
+	r.Create(fixture.Service(version("1"), fixture.Incremental(surge, 25), func(s *rayv1.RayService) {
+		s.Spec.UpgradeStrategy.ClusterUpgradeOptions.IntervalSeconds = new(int32(10))
+	}))
+	r.AwaitServing()
+	r.EditService(version("2"))
+	r.AwaitService(func(status *rayv1.RayServiceStatus) bool {
+		return ptr.Deref(status.PendingServiceStatus.TrafficRoutedPercent, 0) > surge
+	})
+	r.EditService(version("3"))
+	r.AwaitServing()
+	return r.servesOnly("3")
+}
