@@ -8943,6 +8943,63 @@ spec:
                     description: EntrypointResources is a JSON object of other Ray
                       resources reserved for the driver.
                     type: string
+                  failurePolicy:
+                    description: FailurePolicy gives disruptions a limit of their
+                      own, and can end the job at once on chosen exit codes.
+                    properties:
+                      disruptionLimit:
+                        description: 'DisruptionLimit is the number of further attempts
+                          after disruptions: an eviction, a preemption, a lost node,
+                          or a deleted head or cluster. They then use up none of backoffLimit.
+                          Without it, they count as any failure does.'
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      rules:
+                        description: Rules judge the driver's exit code, unless the
+                          attempt was disrupted. The first that matches decides.
+                        items:
+                          properties:
+                            action:
+                              description: Action is FailJob, which makes no further
+                                attempt, or Count, which retries within backoffLimit
+                                as usual.
+                              enum:
+                              - FailJob
+                              - Count
+                              type: string
+                            onExitCodes:
+                              description: OnExitCodes are the exit codes that the
+                                rule matches.
+                              properties:
+                                operator:
+                                  description: Operator is In or NotIn.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  type: string
+                                values:
+                                  description: Values are exit codes as Ray reports
+                                    them in status.rayJobInfo.exitCode.
+                                  items:
+                                    format: int32
+                                    type: integer
+                                  maxItems: 255
+                                  minItems: 1
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - operator
+                              - values
+                              type: object
+                          required:
+                          - action
+                          - onExitCodes
+                          type: object
+                        maxItems: 20
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   jobId:
                     description: JobID is the job's submission id in Ray. The default
                       is a new one for each attempt.
@@ -20798,6 +20855,62 @@ spec:
                 description: EntrypointResources is a JSON object of other Ray resources
                   reserved for the driver.
                 type: string
+              failurePolicy:
+                description: FailurePolicy gives disruptions a limit of their own,
+                  and can end the job at once on chosen exit codes.
+                properties:
+                  disruptionLimit:
+                    description: 'DisruptionLimit is the number of further attempts
+                      after disruptions: an eviction, a preemption, a lost node, or
+                      a deleted head or cluster. They then use up none of backoffLimit.
+                      Without it, they count as any failure does.'
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  rules:
+                    description: Rules judge the driver's exit code, unless the attempt
+                      was disrupted. The first that matches decides.
+                    items:
+                      properties:
+                        action:
+                          description: Action is FailJob, which makes no further attempt,
+                            or Count, which retries within backoffLimit as usual.
+                          enum:
+                          - FailJob
+                          - Count
+                          type: string
+                        onExitCodes:
+                          description: OnExitCodes are the exit codes that the rule
+                            matches.
+                          properties:
+                            operator:
+                              description: Operator is In or NotIn.
+                              enum:
+                              - In
+                              - NotIn
+                              type: string
+                            values:
+                              description: Values are exit codes as Ray reports them
+                                in status.rayJobInfo.exitCode.
+                              items:
+                                format: int32
+                                type: integer
+                              maxItems: 255
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - operator
+                          - values
+                          type: object
+                      required:
+                      - action
+                      - onExitCodes
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               jobId:
                 description: JobID is the job's submission id in Ray. The default
                   is a new one for each attempt.
@@ -32352,6 +32465,11 @@ spec:
           status:
             description: Status is what the operator last observed.
             properties:
+              attempt:
+                description: Attempt is the number of the latest attempt, from 1.
+                  Each retry and each resumption is a new one.
+                format: int32
+                type: integer
               conditions:
                 description: Conditions describe the job as it is now.
                 items:
@@ -32395,6 +32513,31 @@ spec:
               dashboardURL:
                 description: DashboardURL is the host and port of that cluster's dashboard.
                 type: string
+              disrupted:
+                description: Disrupted is how many of the failed attempts were disrupted.
+                format: int32
+                type: integer
+              disruption:
+                description: Disruption is set if the attempt failed through no fault
+                  of the job.
+                properties:
+                  message:
+                    description: Message explains reason.
+                    type: string
+                  nodeName:
+                    description: NodeName is the node that it ran on, if that is known.
+                    type: string
+                  podName:
+                    description: PodName is the pod that was taken away, if that is
+                      known.
+                    type: string
+                  reason:
+                    description: Reason is NodeLost, Evicted, Preempted, PodDeleted
+                      or ClusterDeleted.
+                    type: string
+                required:
+                - reason
+                type: object
               endTime:
                 description: EndTime is when the RayJob became Complete or Failed.
                 format: date-time
@@ -32408,6 +32551,32 @@ spec:
                 description: FailedAttempts are the last ten attempts that failed.
                 items:
                   properties:
+                    attempt:
+                      description: Attempt is its number.
+                      format: int32
+                      type: integer
+                    disruption:
+                      description: Disruption is set if it failed through no fault
+                        of the job.
+                      properties:
+                        message:
+                          description: Message explains reason.
+                          type: string
+                        nodeName:
+                          description: NodeName is the node that it ran on, if that
+                            is known.
+                          type: string
+                        podName:
+                          description: PodName is the pod that was taken away, if
+                            that is known.
+                          type: string
+                        reason:
+                          description: Reason is NodeLost, Evicted, Preempted, PodDeleted
+                            or ClusterDeleted.
+                          type: string
+                      required:
+                      - reason
+                      type: object
                     exitCode:
                       description: ExitCode is the driver's, if it ran.
                       format: int32
@@ -32435,6 +32604,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              headPodName:
+                description: HeadPodName is the head pod that this attempt was given
+                  to.
+                type: string
               jobDeploymentStatus:
                 description: JobDeploymentStatus is the stage that the RayJob is in.
                   Complete and Failed are final.

@@ -82,6 +82,8 @@ type RayJobSpec struct {
 	// BackoffLimit is the number of further attempts after a failure, each on a new cluster.
 	// +kubebuilder:default=0
 	BackoffLimit *int32 `json:"backoffLimit,omitempty"`
+	// FailurePolicy gives disruptions a limit of their own, and can end the job at once on chosen exit codes.
+	FailurePolicy *FailurePolicy `json:"failurePolicy,omitempty"`
 	// ActiveDeadlineSeconds fails an attempt that takes longer, counted from status.startTime.
 	ActiveDeadlineSeconds *int32 `json:"activeDeadlineSeconds,omitempty"`
 	// PreRunningDeadlineSeconds fails an attempt that takes longer to reach Running.
@@ -221,10 +223,14 @@ type RayJobStatus struct {
 	Reason string `json:"reason,omitempty"`
 	// Message is Ray's message, or an explanation of reason.
 	Message string `json:"message,omitempty"`
+	// Disruption is set if the attempt failed through no fault of the job.
+	Disruption *JobDisruption `json:"disruption,omitempty"`
 	// Conditions describe the job as it is now.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Attempt is the number of the latest attempt, from 1. Each retry and each resumption is a new one.
+	Attempt int32 `json:"attempt,omitempty"`
 	// JobID is this attempt's submission id in Ray.
 	JobID string `json:"jobId,omitempty"`
 	// RayClusterName is the cluster that this attempt runs on.
@@ -233,6 +239,8 @@ type RayJobStatus struct {
 	DashboardURL string `json:"dashboardURL,omitempty"`
 	// RaySession is the session of Ray that this attempt is for. The job is submitted to no other.
 	RaySession string `json:"raySession,omitempty"`
+	// HeadPodName is the head pod that this attempt was given to.
+	HeadPodName string `json:"headPodName,omitempty"`
 	// FailedAttempts are the last ten attempts that failed.
 	// +listType=atomic
 	FailedAttempts []FailedAttempt `json:"failedAttempts,omitempty"`
@@ -250,6 +258,8 @@ type RayJobStatus struct {
 	// Failed is the number of attempts that failed.
 	// +kubebuilder:default=0
 	Failed *int32 `json:"failed,omitempty"`
+	// Disrupted is how many of the failed attempts were disrupted.
+	Disrupted int32 `json:"disrupted,omitempty"`
 	// RayClusterStatus is a copy of the cluster's status.
 	RayClusterStatus RayClusterStatus `json:"rayClusterStatus,omitzero"`
 	// JobStatusCheckFailureStartTime is since when Ray has not answered for the job.
@@ -270,12 +280,16 @@ type RayJobInfo struct {
 
 // FailedAttempt records why an attempt failed.
 type FailedAttempt struct {
+	// Attempt is its number.
+	Attempt int32 `json:"attempt,omitempty"`
 	// RayClusterName is the cluster that it ran on.
 	RayClusterName string `json:"rayClusterName,omitempty"`
 	// Reason is why it failed, in one word.
 	Reason string `json:"reason"`
 	// Message explains reason.
 	Message string `json:"message,omitempty"`
+	// Disruption is set if it failed through no fault of the job.
+	Disruption *JobDisruption `json:"disruption,omitempty"`
 	// ExitCode is the driver's, if it ran.
 	ExitCode *int32 `json:"exitCode,omitempty"`
 	// StartTime is when it began.

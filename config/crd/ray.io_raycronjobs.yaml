@@ -193,6 +193,63 @@ spec:
                     description: EntrypointResources is a JSON object of other Ray
                       resources reserved for the driver.
                     type: string
+                  failurePolicy:
+                    description: FailurePolicy gives disruptions a limit of their
+                      own, and can end the job at once on chosen exit codes.
+                    properties:
+                      disruptionLimit:
+                        description: 'DisruptionLimit is the number of further attempts
+                          after disruptions: an eviction, a preemption, a lost node,
+                          or a deleted head or cluster. They then use up none of backoffLimit.
+                          Without it, they count as any failure does.'
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      rules:
+                        description: Rules judge the driver's exit code, unless the
+                          attempt was disrupted. The first that matches decides.
+                        items:
+                          properties:
+                            action:
+                              description: Action is FailJob, which makes no further
+                                attempt, or Count, which retries within backoffLimit
+                                as usual.
+                              enum:
+                              - FailJob
+                              - Count
+                              type: string
+                            onExitCodes:
+                              description: OnExitCodes are the exit codes that the
+                                rule matches.
+                              properties:
+                                operator:
+                                  description: Operator is In or NotIn.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  type: string
+                                values:
+                                  description: Values are exit codes as Ray reports
+                                    them in status.rayJobInfo.exitCode.
+                                  items:
+                                    format: int32
+                                    type: integer
+                                  maxItems: 255
+                                  minItems: 1
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - operator
+                              - values
+                              type: object
+                          required:
+                          - action
+                          - onExitCodes
+                          type: object
+                        maxItems: 20
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   jobId:
                     description: JobID is the job's submission id in Ray. The default
                       is a new one for each attempt.

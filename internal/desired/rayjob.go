@@ -33,6 +33,7 @@ func (j JobBuilder) Cluster() *rayv1.RayCluster {
 	cluster.Labels[rayv1.LabelSubmissionMode] = string(mode)
 	cluster.Annotations = overlay(j.Job.Annotations)
 	completeForAutoscaler(&cluster.Spec)
+	j.addAttemptEnvToPods(&cluster.Spec)
 
 	head := &cluster.Spec.HeadGroupSpec.Template.Spec
 	if mode == rayv1.SidecarMode && len(head.Containers) > 0 {
@@ -71,6 +72,9 @@ func (j JobBuilder) Request() string {
 	// Validation has read both of these.
 	runtimeEnv, _ := rayspec.RuntimeEnv(spec)
 	resources, _ := rayspec.EntrypointResources(spec)
+	if rayspec.SharesCluster(spec) {
+		runtimeEnv = j.withAttemptEnv(runtimeEnv)
+	}
 
 	text, _ := json.Marshal(submission{
 		Entrypoint: strings.TrimSpace(spec.Entrypoint),

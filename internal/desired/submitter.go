@@ -132,6 +132,7 @@ func (j JobBuilder) equipSubmitter(container *corev1.Container, cluster *rayv1.R
 		container.Resources.Requests = usual.Requests
 		container.Resources.Limits = usual.Limits
 	}
+	j.addAttemptEnv(container)
 	forceEnv(container,
 		env("PYTHONUNBUFFERED", "1"),
 		env("RAY_DASHBOARD_ADDRESS", dashboard),

@@ -66,6 +66,10 @@ var cures = map[string]string{
 		"or set spec.tlsOptions.restartBeforeExpiry.",
 	reasons.RayUnreachable: "Let the operator reach the head's dashboard port, or set its useKubernetesProxy.",
 
+	// A job that was not at fault.
+	reasons.Disrupted: "The job itself did not fail: submit it again. To have the operator do that, set or raise " +
+		"spec.failurePolicy.disruptionLimit, which needs a cluster of the job's own and a mode other than InteractiveMode.",
+
 	// The user's own code.
 	ServeImportError: "Correct import_path in spec.serveConfigV2, " +
 		"or put the module in the image or the application's runtime_env.",

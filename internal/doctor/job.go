@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,6 +27,9 @@ func (v *visit) examineJob(ctx context.Context, job *rayv1.RayJob) *Node {
 	}
 	if status.JobStatus != "" {
 		node.State += ", and Ray says " + string(status.JobStatus)
+	}
+	if status.Disrupted > 0 {
+		node.State += fmt.Sprintf(" (attempt %d, %d disrupted)", status.Attempt, status.Disrupted)
 	}
 
 	before := len(v.Findings)
@@ -84,9 +88,13 @@ func (v *visit) whyFailed(ctx context.Context, job *rayv1.RayJob) Finding {
 	result := &corev1.ConfigMap{}
 	_ = v.get(ctx, desired.ResultName(job.Name), result)
 
+	cause := job.Status.Reason
+	if job.Status.Disruption != nil {
+		cause = reasons.Disrupted
+	}
 	problem := ray.WithoutLog(job.Status.Message)
 	return Finding{
-		Cause:   job.Status.Reason,
+		Cause:   cause,
 		Where:   kindAndName(job),
 		Problem: problem,
 		Log:     lastLines(result.Data[desired.ResultLogKey]),

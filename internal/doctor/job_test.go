@@ -125,3 +125,20 @@ func TestSuspendedCronJob(t *testing.T) {
 	assert.Equal(t, []string{"off RayCronJob nightly: SuspendedRayCronJob"}, tree(report.Tree))
 	assert.Empty(t, report.Findings)
 }
+
+func TestDisruptedJobIsNotToldToCorrectItself(t *testing.T) {
+	failed := job("Failed", "AppFailed")
+	failed.Status.Reason = "AppFailed"
+	failed.Status.Message = "The attempt was disrupted: pod h: its node n has stopped answering. The head was lost"
+	own := with().examine(t, failed).Findings[0]
+
+	failed.Status.Disruption = &rayv1.JobDisruption{Reason: "NodeLost"}
+	failed.Status.Attempt = 3
+	failed.Status.Disrupted = 2
+	report := with().examine(t, failed)
+
+	assert.Equal(t, []string{"broken RayJob j: Failed (attempt 3, 2 disrupted)"}, tree(report.Tree))
+	assert.Equal(t, []string{"Disrupted in RayJob j: " + failed.Status.Message}, found(report))
+	assert.Contains(t, report.Findings[0].Cure, "spec.failurePolicy.disruptionLimit")
+	assert.Equal(t, "Correct the job, and submit it again.", own.Cure)
+}

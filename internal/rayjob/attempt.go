@@ -10,7 +10,6 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/backoff"
-	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -18,8 +17,6 @@ import (
 const (
 	// stopPatience is how long a stopped job may take to end, as for a checkpoint, before its cluster goes.
 	stopPatience = 15 * time.Second
-	// keptAttempts is how many failed attempts status lists.
-	keptAttempts = 10
 
 	// The delay between two attempts doubles from the first to the longest.
 	firstAttemptDelay   = 2 * time.Second
@@ -41,6 +38,7 @@ func (p *planner) beginAttempt() {
 	}
 
 	p.status.JobDeploymentStatus = rayv1.JobInitializing
+	p.status.Attempt = max(p.status.Attempt, *p.status.Failed) + 1
 	p.status.StartTime = p.timestamp()
 	p.status.RayClusterName = cmp.Or(p.spec.ClusterSelector[rayv1.LabelCluster], p.job.Name+"-"+p.clusterSuffix)
 	if p.mode() != rayv1.InteractiveMode {
@@ -64,38 +62,12 @@ func (p *planner) clearAttempt() {
 		JobDeploymentStatus: was.JobDeploymentStatus,
 		StartTime:           was.StartTime,
 		Conditions:          was.Conditions,
+		Attempt:             was.Attempt,
+		Disrupted:           was.Disrupted,
 		FailedAttempts:      was.FailedAttempts,
 		Succeeded:           new(ptr.Deref(was.Succeeded, 0)),
 		Failed:              new(ptr.Deref(was.Failed, 0)),
 	}
-}
-
-// fail ends the attempt. The stage Failed and endTime are never stored between attempts: clients take them for final.
-func (p *planner) fail(reason, message string) {
-	message = clip.Text(message, maxStatusMessage)
-	status := p.status
-	status.Reason = reason
-	status.Message = message
-	status.Failed = new(ptr.Deref(status.Failed, 0) + 1)
-
-	attempts := append(status.FailedAttempts, rayv1.FailedAttempt{
-		RayClusterName: status.RayClusterName,
-		Reason:         reason,
-		Message:        message,
-		ExitCode:       status.RayJobInfo.ExitCode,
-		StartTime:      status.StartTime,
-		Time:           *p.timestamp(),
-	})
-	status.FailedAttempts = attempts[max(len(attempts)-keptAttempts, 0):]
-
-	final := reason == rayv1.ReasonDeadlineExceeded || reason == rayv1.ReasonStatusCheckTimeout
-	retriesLeft := *status.Failed <= ptr.Deref(p.spec.BackoffLimit, 0)
-	if retriesLeft && !final {
-		status.JobDeploymentStatus = rayv1.JobRetrying
-		return
-	}
-	status.JobDeploymentStatus = rayv1.JobFailed
-	status.EndTime = p.timestamp()
 }
 
 // tearDown lets the job stop, and removes what the attempt made. It completes even if suspend is withdrawn.
@@ -111,6 +83,10 @@ func (p *planner) tearDown() {
 	}
 	if p.status.SavingResult {
 		return // the poller's report, or the retry of a refused write, wakes the job
+	}
+	if stage == rayv1.JobRetrying && !p.spec.Suspend && p.lostHeadSharesStorage() {
+		p.delay = p.clusterDelay()
+		return
 	}
 	if p.ownsCluster() {
 		p.deletion = rayv1.DeleteCluster
@@ -147,7 +123,12 @@ func lastFailure(status *rayv1.RayJobStatus) time.Time {
 
 // retry begins the next attempt once the delay after the last one is over.
 func (p *planner) retry() {
-	delay := backoff.Doubling(firstAttemptDelay, longestAttemptDelay, ptr.Deref(p.status.Failed, 1))
+	// Waiting longer does not help against a disruption.
+	delay := firstAttemptDelay
+	if p.status.Disruption == nil {
+		ownFailures := ptr.Deref(p.status.Failed, 1) - p.status.Disrupted
+		delay = backoff.Doubling(firstAttemptDelay, longestAttemptDelay, ownFailures)
+	}
 	due := lastFailure(p.status).Add(delay)
 	if p.now.Before(due) {
 		p.waitFor(reasons.Retrying, fmt.Sprintf("the job is waiting %s before the next attempt", delay))

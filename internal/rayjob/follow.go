@@ -30,9 +30,8 @@ func (p *planner) follow() {
 	switch {
 	case ray.Ended(p.status.JobStatus):
 		p.conclude()
-	case p.cluster == nil:
-		message := "RayCluster " + p.status.RayClusterName + " was deleted, and Ray's record of the job with it"
-		p.fail(rayv1.ReasonAppFailed, message)
+	case p.clusterIsGone():
+		p.failForLostHead("Ray's record of the job is lost with its cluster")
 	case p.report.Asked.IsZero() && !p.spec.Suspend:
 		p.waitFor(reasons.Running, "") // Ray's first answer wakes the job
 	case p.mustInterrupt():
@@ -45,8 +44,8 @@ func (p *planner) follow() {
 
 // followReport goes by Ray's latest report on a job that has not ended.
 func (p *planner) followReport() {
-	if p.sidecarsHeadLost() {
-		p.fail(rayv1.ReasonAppFailed, "The head was lost, and Ray's record of the job with it")
+	if p.recordIsLost() || p.sidecarsHeadLost() {
+		p.failForLostHead("The head was lost, and Ray's record of the job with it")
 		return
 	}
 	if !p.report.Answered() {
@@ -60,13 +59,12 @@ func (p *planner) followReport() {
 	switch {
 	case p.report.Job != nil:
 		p.waitFor(reasons.Running, "Ray's status is "+p.report.Job.Status)
+		p.recordHeadPod()
 		p.keepSubmitterFollowing()
 	case rayHadJob:
-		p.fail(rayv1.ReasonAppFailed,
-			"Ray has lost its record of the job, as it does when the head is lost. The job was not submitted again")
+		p.failForLostHead("Ray has lost its record of the job, as it does when the head is lost. The job was not submitted again")
 	case sessionChanged:
-		p.fail(rayv1.ReasonAppFailed,
-			"The head was lost while the job was being submitted. It may have run, so it was not submitted again")
+		p.failForLostHead("The head was lost while the job was being submitted. It may have run, so it was not submitted again")
 	case p.report.Rejection != "":
 		p.fail(rayv1.ReasonSubmissionFailed, "Ray refused the job: "+p.report.Rejection)
 	default:
@@ -91,7 +89,13 @@ func (p *planner) awaitAnswer() {
 		p.alarm.At(deadline)
 		return
 	}
-	p.fail(rayv1.ReasonStatusCheckTimeout, fmt.Sprintf("Ray gave no answer for %s: %s", timeout.Round(time.Second), why))
+
+	disruption := p.headDisruption()
+	if disruption == nil && p.status.JobDeploymentStatus == rayv1.JobInitializing {
+		disruption = p.disruptionWhileStarting()
+	}
+	message := fmt.Sprintf("Ray gave no answer for %s: %s", timeout.Round(time.Second), why)
+	p.failOrBlame(rayv1.ReasonStatusCheckTimeout, message, disruption)
 }
 
 // copyRecord takes Ray's record into status. As a rule, the log is saved before the job's end is stored.
@@ -124,13 +128,12 @@ func timeOf(milliseconds int64) *metav1.Time {
 	return new(metav1.Unix(milliseconds/1000, 0))
 }
 
-// jobEnded is when Ray saw the job end. The attempt's start stands in for a time that is missing, or so far ahead
-// that a wait from then on would have no bound.
-func (p *planner) jobEnded() time.Time {
+// believableEnd is Ray's time for the job's end. The attempt's start stands in for one that is missing, or so far
+// ahead that a wait from then on would have no bound.
+func (s *snapshot) believableEnd(end *metav1.Time) time.Time {
 	const clockSkew = time.Minute
-	end := p.status.RayJobInfo.EndTime
-	if end == nil || end.After(p.now.Add(clockSkew)) {
-		return p.attemptBegan()
+	if end == nil || end.After(s.now.Add(clockSkew)) {
+		return s.attemptBegan()
 	}
 	return end.Time
 }
@@ -147,20 +150,22 @@ func shorten(message string) string {
 
 // conclude takes Ray's verdict. Only a submitter of the user's own is waited for, since it may have more to do.
 func (p *planner) conclude() {
+	reason := ""
 	if rayspec.HasOwnSubmitter(p.spec) && p.submitterBusy() && !p.spec.Suspend {
-		deadline := p.jobEnded().Add(p.config.SubmitterGracePeriod)
+		deadline := p.believableEnd(p.status.RayJobInfo.EndTime).Add(p.config.SubmitterGracePeriod)
 		if p.now.Before(deadline) {
 			p.waitFor(reasons.WaitingForSubmitter, "the job has ended, and its submitter has not")
 			p.awaitSubmitter(deadline)
 			return
 		}
-		p.status.Reason = rayv1.ReasonGracePeriodExceeded
+		reason = rayv1.ReasonGracePeriodExceeded
 	}
 
 	if p.status.JobStatus == rayv1.RayJobFailed {
-		p.fail(cmp.Or(p.status.Reason, rayv1.ReasonAppFailed), p.status.Message)
+		p.judgeFailure(cmp.Or(reason, rayv1.ReasonAppFailed))
 		return
 	}
+	p.status.Reason = reason
 	p.status.JobDeploymentStatus = rayv1.JobComplete
 	p.status.EndTime = p.timestamp()
 	if p.status.JobStatus == rayv1.RayJobSucceeded {

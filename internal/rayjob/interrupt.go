@@ -26,7 +26,8 @@ func (p *planner) interrupt() {
 		p.fail(rayv1.ReasonDeadlineExceeded, "The job did not end within activeDeadlineSeconds"+waitedFor)
 		return
 	}
-	p.fail(rayv1.ReasonPreRunningDeadlineExceeded, "The job did not start within preRunningDeadlineSeconds"+waitedFor)
+	message := "The job did not start within preRunningDeadlineSeconds" + waitedFor
+	p.failOrBlame(rayv1.ReasonPreRunningDeadlineExceeded, message, p.disruptionWhileStarting())
 }
 
 // watchDeadlines sets the alarm for the deadlines of an attempt that goes on.

@@ -2,6 +2,7 @@ package rayjob
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -13,8 +14,11 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -47,6 +51,10 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 	}
 	if s.cluster != nil {
 		s.head = r.heads.Of(ctx, s.cluster)
+		s.attemptsHead, err = r.findAttemptsHead(ctx, s)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if s.submitterOverdue() || s.submitterMayHaveExited() {
 		s.submitterPods = r.listPods(ctx, s.submitter)
@@ -56,12 +64,58 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 	}
 
 	if order := s.storedOrder(); order != nil {
-		s.dashboard, s.dashboardErr = r.heads.Dashboard(ctx, s.cluster, s.head)
+		s.dashboard, s.dashboardErr = r.findDashboard(ctx, s)
 		s.report = r.latestReport(s, *order)
 	} else if order := s.orderWithoutHead(); order != nil {
 		s.report = r.latestReport(s, *order)
 	}
-	return s, nil
+
+	if s.awaitsJudgement() {
+		s.workers, err = r.listWorkers(ctx, s.cluster)
+	}
+	return s, err
+}
+
+func (r *reconciler) findAttemptsHead(ctx context.Context, s *snapshot) (*corev1.Pod, error) {
+	name := s.job.Status.HeadPodName
+	if name == "" {
+		return s.head, nil
+	}
+	return apply.Find[corev1.Pod](ctx, r.GetCached, s.job.Namespace, name)
+}
+
+// findDashboard spares a result the wait for a new head, which cannot have the log.
+func (r *reconciler) findDashboard(ctx context.Context, s *snapshot) (ray.Dashboard, error) {
+	if s.job.Status.SavingResult && s.recordIsLost() {
+		return ray.Dashboard{}, errors.New("the job's head is gone")
+	}
+	return r.heads.Dashboard(ctx, s.cluster, s.head)
+}
+
+// awaitsJudgement reports whether Ray has failed the job, and the attempt has yet to end.
+func (s *snapshot) awaitsJudgement() bool {
+	status := &s.job.Status
+	failed := status.JobStatus == rayv1.RayJobFailed
+	if s.report.Job != nil {
+		failed = rayv1.JobStatus(s.report.Job.Status) == rayv1.RayJobFailed
+	}
+	return failed && s.cluster != nil && !finished(status) && !tearingDown(status)
+}
+
+// listWorkers gives the cache's own pods, which must not be changed.
+func (r *reconciler) listWorkers(ctx context.Context, cluster *rayv1.RayCluster) ([]*corev1.Pod, error) {
+	var pods corev1.PodList
+	if err := r.Client.List(ctx, &pods, caching.InCluster(cluster)...); err != nil {
+		return nil, err
+	}
+	var workers []*corev1.Pod
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		if !podstate.IsHead(pod) && metav1.IsControlledBy(pod, cluster) {
+			workers = append(workers, pod)
+		}
+	}
+	return workers, nil
 }
 
 // findSubmitter passes over a Job of the same name that is not ours. Creating ours then fails, and says so.

@@ -91,10 +91,13 @@ func (s *snapshot) orderToStop() *raypoll.JobOrder {
 }
 
 func (s *snapshot) orderWhileRunning() *raypoll.JobOrder {
+	order := s.orderToFollow()
+	if s.job.Status.JobStatus == rayv1.RayJobFailed {
+		return order // the report tells which nodes have died
+	}
 	if ray.Ended(s.job.Status.JobStatus) {
 		return nil
 	}
-	order := s.orderToFollow()
 	if s.mode() == rayv1.HTTPMode && s.job.Status.JobStatus == "" {
 		order.Submit = desired.JobBuilder{Job: s.job}.Request()
 	}

@@ -7,12 +7,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -29,6 +29,7 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 	r.announceWarning(job, status)
 	if status.JobDeploymentStatus != job.Status.JobDeploymentStatus {
 		log.FromContext(ctx).Info("Stage changed", "stage", status.JobDeploymentStatus, "reason", status.Reason)
+		r.announceDisruption(job, status)
 		r.announceStage(job, status)
 	}
 	return nil
@@ -58,6 +59,16 @@ func (r *reconciler) announceWarning(job *rayv1.RayJob, status *rayv1.RayJobStat
 	}
 }
 
+// announceDisruption tells a disrupted attempt from one that failed by itself, in an event that alerts can match.
+func (r *reconciler) announceDisruption(job *rayv1.RayJob, status *rayv1.RayJobStatus) {
+	if status.Disruption == nil || job.Status.Disruption != nil {
+		return
+	}
+	why := status.Disruption
+	message := fmt.Sprintf("Attempt %d was disrupted (%s): %s", rayspec.Attempt(&job.Status), why.Reason, why.Message)
+	r.events.Warning(job, reasons.Disrupted, message)
+}
+
 // announceStage sends the event, and records the metric, for the stage that a job has entered.
 func (r *reconciler) announceStage(job *rayv1.RayJob, status *rayv1.RayJobStatus) {
 	switch status.JobDeploymentStatus {
@@ -69,7 +80,7 @@ func (r *reconciler) announceStage(job *rayv1.RayJob, status *rayv1.RayJobStatus
 		}
 		r.events.Normal(job, reasons.Started, "Job "+status.JobID+" is starting on RayCluster "+status.RayClusterName)
 	case rayv1.JobRetrying:
-		message := fmt.Sprintf("Attempt %d failed: %s", ptr.Deref(status.Failed, 0), ray.WithoutLog(status.Message))
+		message := fmt.Sprintf("Attempt %d failed: %s", rayspec.Attempt(&job.Status), ray.WithoutLog(status.Message))
 		r.events.Warning(job, reasons.Retrying, message)
 	case rayv1.JobSuspended:
 		r.events.Normal(job, reasons.Suspended, "The job is suspended")

@@ -31,6 +31,10 @@ type snapshot struct {
 	cluster   *rayv1.RayCluster
 	head      *corev1.Pod
 	submitter *batchv1.Job
+	// attemptsHead is the pod in status.headPodName, which may be on its way out. Until that is set, it is head.
+	attemptsHead *corev1.Pod
+	// workers are read only for a job that Ray reports as failed.
+	workers []*corev1.Pod
 	// submitterPods is nil unless the submitter is overdue or may have exited, and its pods could be read.
 	submitterPods *corev1.PodList
 

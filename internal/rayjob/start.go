@@ -23,6 +23,9 @@ func (p *planner) initialize() {
 		p.status.JobDeploymentStatus = rayv1.JobRunning
 		return
 	}
+	if p.mode() == rayv1.SidecarMode {
+		p.recordHeadPod()
+	}
 	if p.sidecarHasRun() {
 		p.status.JobDeploymentStatus = rayv1.JobRunning
 		p.status.DashboardURL = p.dashboardAddress()
@@ -39,9 +42,11 @@ func (p *planner) initialize() {
 
 	switch {
 	case p.sidecarsHeadLost():
-		p.fail(rayv1.ReasonAppFailed, "The head was lost, and with it the submitter. "+p.delay.Message)
+		p.failForLostHead("The head was lost, and with it the submitter. " + p.delay.Message)
 	case p.cluster == nil:
 		p.provideCluster()
+	case p.clusterIsGone():
+		return // it is made anew once it has gone
 	case p.headKeepsFailing():
 		message := fmt.Sprintf("The head failed %d times and never came up. %s", headTries, p.delay.Message)
 		p.fail(rayv1.ReasonSubmissionFailed, message)
@@ -90,6 +95,14 @@ func (p *planner) recordHead() {
 	if p.needsSession() {
 		p.status.RaySession = p.report.Session
 		p.status.JobStatusCheckFailureStartTime = nil
+		p.recordHeadPod()
+	}
+}
+
+// recordHeadPod notes the first head that the attempt relies on, to tell later whether that one has gone.
+func (p *planner) recordHeadPod() {
+	if p.status.HeadPodName == "" && p.head != nil {
+		p.status.HeadPodName = p.head.Name
 	}
 }
 
@@ -102,6 +115,10 @@ func (p *planner) awaitJobID() {
 	}
 	p.watchDeadlines()
 
+	if p.clusterIsGone() && !rayspec.SharesCluster(p.spec) {
+		p.failForLostHead("There is no cluster to submit the job to")
+		return
+	}
 	if p.spec.JobID != "" {
 		p.status.JobID = p.spec.JobID
 		p.status.JobDeploymentStatus = rayv1.JobRunning

@@ -33,6 +33,11 @@ func (p *planner) keepSubmitterFollowing() {
 		p.createSubmitter = true
 		return
 	}
+	p.watchSubmitterPods()
+	if p.lostSubmitterPod() != nil {
+		p.deleteSubmitter = true
+		return
+	}
 	// A submitter that completed has seen the job end, which Ray's next answer will show.
 	end := p.submitterEnd()
 	if end == nil || end.Type != batchv1.JobFailed {
@@ -59,7 +64,12 @@ func (p *planner) awaitSubmission() {
 	}
 
 	end := p.submitterEnd()
+	lost := p.lostSubmitterPod()
 	switch {
+	case lost != nil && rayspec.HasOwnSubmitter(p.spec):
+		p.failUnsubmitted(lostAt(lost), "its node was lost, and a command of your own is not run twice")
+	case lost != nil:
+		p.deleteSubmitter = true // should the old pod return, Ray refuses a second job with the same id
 	case end != nil:
 		p.failUnsubmitted(end.LastTransitionTime.Time, cmp.Or(p.submitterFailure(), end.Message, string(end.Type)))
 	case p.submitter != nil:
@@ -80,7 +90,8 @@ func (p *planner) failUnsubmitted(submitterEnded time.Time, how string) {
 		p.alarm.At(p.now.Add(time.Second))
 		return
 	}
-	p.fail(rayv1.ReasonSubmissionFailed, "The submitter ended, and Ray does not have the job: "+shorten(how))
+	message := "The submitter ended, and Ray does not have the job: " + shorten(how)
+	p.failOrBlame(rayv1.ReasonSubmissionFailed, message, p.submitterDisruption())
 }
 
 // submitterEnd is how the submitter's Job ended, or would have but for a sidecar. It is nil if it has not.
@@ -103,10 +114,11 @@ func (s *snapshot) submitterJobEnd() *batchv1.JobCondition {
 
 func (s *snapshot) submitterJobBusy() bool { return s.submitter != nil && s.submitterEnd() == nil }
 
-// submitterBusy reports whether the submitter, as a Job or as a sidecar, has yet to end.
+// submitterBusy reports whether the submitter, as a Job or as a sidecar, has yet to end and is worth waiting for.
 func (s *snapshot) submitterBusy() bool {
 	sidecarBusy := s.sidecar() != nil && s.sidecarEnd() == nil
-	return s.submitterJobBusy() || sidecarBusy
+	jobBusy := s.submitterJobBusy() && s.lostSubmitterPod() == nil
+	return jobBusy || sidecarBusy
 }
 
 // submitterOverdue reports whether the submitter should have submitted the job by now, and has not.

@@ -49,6 +49,8 @@ type JobReport struct {
 	Seen bool
 	// Rejection is why Ray will never take the job.
 	Rejection string
+	// DeadNodes are the cluster's, once the job has failed.
+	DeadNodes []ray.DeadNode
 	// Log is the end of the driver's log, once the job has ended.
 	Log string
 	// EarlierLog is the end of the log as it was last read while the job ran. A change of it wakes no controller.
@@ -203,6 +205,9 @@ func carryOut(ctx context.Context, client ray.Client, order JobOrder, report *Jo
 	}
 
 	report.Seen = true
+	if report.Job.Status == "FAILED" {
+		report.DeadNodes = readDeadNodes(ctx, client)
+	}
 	if report.Ended() {
 		readFinalLog(ctx, client, order.ID, report)
 		return nil

@@ -22,6 +22,12 @@ const (
 
 // readFinalLog reads the log of a job that has ended. A failure only leaves a note: the verdict must not wait.
 func readFinalLog(ctx context.Context, client ray.Client, id string, report *JobReport) {
+	if report.driversNodeIsDead() {
+		report.Log = report.EarlierLog + "[the rest of the log was lost with the driver's node]"
+		report.LogSettled = true
+		return
+	}
+
 	log, err := client.LogTail(ctx, id, report.Job.Node)
 	if err != nil {
 		report.Log = cmp.Or(log, report.EarlierLog) + "[the log could not be read in full: " + err.Error() + "]"

@@ -42,3 +42,14 @@ func StorageNamespace(cluster *rayv1.RayCluster) string {
 	annotated := cluster.Annotations[rayv1.AnnotationStorageNamespace]
 	return cmp.Or(own.Value, options.ExternalStorageNamespace, annotated, string(cluster.UID))
 }
+
+// StorageOutlivesCluster reports whether a later cluster with the same spec would use the same GCS storage.
+func StorageOutlivesCluster(cluster *rayv1.RayCluster) bool {
+	if UsesRocksDB(&cluster.Spec) {
+		volume := cluster.Spec.GcsFaultToleranceOptions.Storage
+		return volume != nil && volume.ClaimName != ""
+	}
+	_, inEnv := Head(&cluster.Spec).Env(EnvStorageNamespace)
+	isNamed := inEnv || StorageNamespace(cluster) != string(cluster.UID)
+	return UsesRedis(cluster) && isNamed
+}

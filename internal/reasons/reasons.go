@@ -46,6 +46,7 @@ var classes = map[string]Class{
 	Submitting:            ClassWaiting,
 	WaitingForJobID:       ClassWaiting,
 	WaitingForSubmitter:   ClassWaiting,
+	CheckingForDisruption: ClassWaiting,
 	WaitingForRay:         ClassWaiting,
 	Deploying:             ClassWaiting,
 	NodeCordoned:          ClassWaiting,

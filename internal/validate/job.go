@@ -83,6 +83,7 @@ func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 	c.choiceOfCluster()
 	c.suspension()
 	c.retries()
+	c.failurePolicy()
 	c.timeLimits()
 	c.embeddedDocuments()
 	c.submitter()
@@ -136,10 +137,15 @@ func (c jobChecker) retries() {
 		c.fault("backoffLimit", isNegative)
 	}
 
-	cannotRetry := rayspec.SharesCluster(c.job) || rayspec.SubmissionMode(c.job) == rayv1.InteractiveMode
-	if retries > 0 && cannotRetry {
-		c.fault("backoffLimit", "a job with clusterSelector or in InteractiveMode cannot be retried: use 0")
+	if retries > 0 && c.cannotRetry() {
+		c.fault("backoffLimit", notRetried)
 	}
+}
+
+const notRetried = "a job with clusterSelector or in InteractiveMode cannot be retried: use 0"
+
+func (c jobChecker) cannotRetry() bool {
+	return rayspec.SharesCluster(c.job) || rayspec.SubmissionMode(c.job) == rayv1.InteractiveMode
 }
 
 func (c jobChecker) timeLimits() {

@@ -78,6 +78,9 @@ func randomEdits(random *rand.Rand) []fixture.Edit {
 func randomObject(random *rand.Rand) client.Object {
 	edits := randomEdits(random)
 	job := fixture.Job(pick(random, rayv1.K8sJobMode, rayv1.SidecarMode), "echo $(A) $$ `b`", edits...)
+	job.Spec.FailurePolicy = pick(random, nil, &rayv1.FailurePolicy{DisruptionLimit: new(int32(3)), Rules: []rayv1.FailureRule{
+		{Action: rayv1.FailureActionFailJob, OnExitCodes: rayv1.ExitCodes{Operator: rayv1.ExitCodesIn, Values: []int32{2}}},
+	}})
 	object := pick[client.Object](random, fixture.Cluster(edits...), fixture.Cluster(edits...), job, fixture.Service(fixture.OnCluster(edits...)),
 		&rayv1.RayCronJob{Spec: rayv1.RayCronJobSpec{Schedule: "@daily", JobTemplate: job.Spec}})
 	object.SetName(pick(random, "a", "a-1", strings.Repeat("n", 36), strings.Repeat("n", 47), strings.Repeat("n-", 26)+"n", strings.Repeat("n", 49)+"-abc"))
