@@ -13,10 +13,29 @@ import (
 // failForLostHead ends an attempt whose head is gone, or has started afresh.
 func (p *planner) failForLostHead(message string) {
 	disruption := p.headDisruption()
-	if crash := p.headCrash(); disruption == nil && crash != "" {
+	crash := p.headCrash()
+	if disruption == nil && crash == "" {
+		disruption = p.namesakesDisruption()
+	}
+	if disruption == nil && crash != "" {
 		message = strings.TrimSuffix(message, ". ") + ". The head had failed: " + crash
 	}
 	p.failOrBlame(rayv1.ReasonAppFailed, message, disruption)
+}
+
+// namesakesDisruption is the record of a head whose successor has the same name, and so hides that it has gone.
+func (s *snapshot) namesakesDisruption() *rayv1.JobDisruption {
+	if s.attemptsHead == nil {
+		return nil
+	}
+	last := s.cluster.Status.Head.LastDisruption
+	if last == nil || last.PodName != s.attemptsHead.Name {
+		return nil
+	}
+	if !between(last.Time.Time, s.attemptBegan(), s.attemptsHead.CreationTimestamp.Time) {
+		return nil
+	}
+	return fromRecord(last)
 }
 
 // headDisruption is what has taken the attempt's cluster or head away. It is nil if nothing has, or the head failed.

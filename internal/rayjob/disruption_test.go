@@ -108,6 +108,7 @@ func TestHeadsDisruptionIsToldFromItsFailure(t *testing.T) {
 	failed := says("FAILED")
 	clusterTerminating := func(s *snapshot) { s.cluster.DeletionTimestamp = ago(0) }
 	twoHeads := func(s *snapshot) { s.cluster.Status.Head.PodName = "" }
+	namesake := func(s *snapshot) { s.head.CreationTimestamp = *ago(0) }
 	statusLags := func(s *snapshot) { s.attemptsHead = nil }
 	sidecarLost := func(s *snapshot) {
 		mode(rayv1.SidecarMode)(s)
@@ -126,6 +127,8 @@ func TestHeadsDisruptionIsToldFromItsFailure(t *testing.T) {
 		"but not for ever":              {edits{down, longDown, headOnLostNode, retries}, "Retrying JobStatusCheckTimeoutExceeded by NodeLost"},
 		"a silent Ray is no disruption": {edits{down, longDown, retries}, "Failed JobStatusCheckTimeoutExceeded"},
 		"replaced for a lost node":      {edits{down, gone, headRecord("h", "NodeLost", time.Minute), retries}, "Retrying AppFailed by NodeLost"},
+		"replaced under the same name":  {edits{lacks("new"), namesake, headRecord("h", "NodeLost", time.Minute)}, "Failed AppFailed by NodeLost"},
+		"a namesake's own failure":      {edits{failed, namesake, headRecord("h", "NodeLost", 30*time.Minute)}, "Failed AppFailed"},
 		"preempted":                     {edits{down, gone, headRecord("h", "Preempted", 0)}, "Failed AppFailed by Preempted"},
 		"deleted":                       {edits{down, gone}, "Failed AppFailed by PodDeleted"},
 		"deleted, and Ray says so":      {edits{failed, headTerminating, headExited("Error")}, "Failed AppFailed by PodDeleted"},
