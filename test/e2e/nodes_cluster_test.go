@@ -104,13 +104,13 @@ func TestNodesReplaceAKilledWorker(t *testing.T) {
 
 func TestNodesKeepAReturningNodeOut(t *testing.T) {
 	l := newLabOfNodes(t)
-	l.CreateCluster(headRunsNoTasks, placed(secondNode, thirdNode), func(c *rayv1.RayCluster) {
-		// The old worker then gives up on its head, and is restarted, while its node is still cut off.
-		fixture.WorkerContainer(c).Env = []corev1.EnvVar{{Name: "RAY_gcs_rpc_server_reconnect_timeout_s", Value: "10"}}
-	})
+	l.CreateCluster(headRunsNoTasks, placed(secondNode, thirdNode))
 	l.AwaitReady()
 	oldHead, oldWorker := l.podOn(secondNode), l.podOn(thirdNode)
 
+	// The worker's container is then restarted while its node is cut off.
+	out, err := l.exec(oldWorker, "", "bash", "-c", "(sleep 20; pkill -KILL raylet) >/dev/null 2>&1 &")
+	require.NoError(t, err, out)
 	l.cutOff(secondNode)
 	l.cutOff(thirdNode)
 	l.AwaitPods(all, 2, oldHead, oldWorker)
