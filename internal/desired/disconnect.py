@@ -33,7 +33,7 @@ def mark_as_draining(controller: Any, node_id: str, deadline_ms: int) -> None:
         def get_draining_nodes(self) -> "dict[str, int]":
             return {}
 
-        def __getattr__(self, name: str) -> Any:
+        def __getattr__(self, name: str) -> object:
             return getattr(nodes, name)
 
     alive = nodes.get_alive_node_ids()

@@ -9,6 +9,8 @@ from contextlib import suppress
 
 # A head that is being replaced is back sooner than this. One that went with its cluster is not waited for.
 GCS_PATIENCE = 60
+# A service moves to another cluster when its head's state is gone, so its workers have no head to wait for.
+GCS_PATIENCE_WITH_FAILOVER = 10
 # Ray's DRAIN_NODE_REASON_PREEMPTION, which a busy node cannot turn down.
 PREEMPTION = 2
 # Each try at telling Serve starts a Ray driver, which is too costly to repeat for ever.
@@ -95,7 +97,10 @@ def main() -> None:
     gcs_last_seen = time.time()
     deadline = time.time() + int(sys.argv[1])
     accepted = False
-    serve_tries = SERVE_TRIES if len(sys.argv) > 2 else 0
+    has_failover = len(sys.argv) > 2
+    serve_tries = SERVE_TRIES if has_failover else 0
+    fault_tolerant = "RAY_gcs_rpc_server_reconnect_timeout_s" in os.environ
+    gcs_patience = GCS_PATIENCE_WITH_FAILOVER if has_failover and not fault_tolerant else GCS_PATIENCE
 
     while True:
         flags = find_raylet()
@@ -104,14 +109,14 @@ def main() -> None:
             return
 
         if is_listening(flags["gcs_address"]):
-            gcs_last_seen = time.time()
             if not accepted:
                 accepted = request_drain(flags, deadline)
             elif serve_tries > 0:
                 told = leave_serve(sys.argv[2], flags, deadline)
                 serve_tries = 0 if told else serve_tries - 1
+            gcs_last_seen = time.time()
 
-        if time.time() > min(deadline, gcs_last_seen + GCS_PATIENCE):
+        if time.time() > min(deadline, gcs_last_seen + gcs_patience):
             say("this node is stopping with work left")
             return
         time.sleep(1)

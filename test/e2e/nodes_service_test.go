@@ -40,6 +40,24 @@ func (l lab) timedDrain(node string) {
 	l.heal(node)
 }
 
+// drainWorkersNode also checks that the only worker handed its replicas over, and did not just run out of time.
+func (l lab) drainWorkersNode() {
+	l.T.Helper()
+	evicted := l.podOn(secondNode)
+	log := make(chan string, 1)
+	go func() {
+		out, _ := l.kubectl("", "logs", "--follow", "--tail=1", evicted.Name)
+		log <- out
+	}()
+	l.timedDrain(secondNode)
+
+	said := <-log
+	l.T.Log(said)
+	require.Contains(l.T, said, "Serve moves this node's replicas")
+	require.Contains(l.T, said, "1 of 1 proxies now close their connections")
+	require.NotContains(l.T, said, "stopping with work left")
+}
+
 func TestNodesAreDrainedInTurnUnderAService(t *testing.T) {
 	l := newLabOfNodes(t)
 	l.createService(fixture.Failover, fixture.DeletionDelay(30), headAndWorkerOn(firstNode, secondNode))
@@ -48,16 +66,21 @@ func TestNodesAreDrainedInTurnUnderAService(t *testing.T) {
 	kept := l.startLoad(l.serveURL(), keptConnections)
 
 	t.Log("the only worker, with every replica, is evicted")
-	l.timedDrain(secondNode)
+	l.drainWorkersNode()
 	assert.Equal(t, first, l.awaitEndpoints(2))
 
 	t.Log("the head and the operator are evicted")
+	l.must("", "cordon", secondNode) // so that the whole new cluster is on the third node
 	l.timedDrain(firstNode)
-	second := l.awaitEndpoints(2)
+	l.heal(secondNode)
+	second := l.awaitOnlyCluster()
 	assert.NotEqual(t, first, second)
 
+	t.Log("the head, the worker and the operator are evicted together")
+	require.Equal(t, thirdNode, l.Pods(head)[0].Spec.NodeName)
 	l.timedDrain(thirdNode)
-	l.awaitOnlyCluster()
+	assert.NotEqual(t, second, l.awaitOnlyCluster())
+
 	assert.Empty(t, fresh.finish("three drains", "a1"))
 	assert.Empty(t, kept.finish("three drains, keep-alive", "a1"))
 }
@@ -70,41 +93,53 @@ func TestNodesDrainTheOnlyEndpointOfASecuredService(t *testing.T) {
 	fresh := l.startLoad(l.serveURL(), newConnections)
 	kept := l.startLoad(l.serveURL(), keptConnections)
 
-	log := make(chan string, 1)
-	evicted := l.Pods(worker)[0]
-	go func() {
-		out, _ := l.kubectl("", "logs", "--follow", "--tail=0", evicted.Name)
-		log <- out
-	}()
-	l.timedDrain(secondNode)
-	said := <-log
-	t.Log(said)
-	assert.Contains(t, said, "Serve moves this node's replicas")
-	assert.Contains(t, said, "1 of 1 proxies now close their connections")
-	assert.NotContains(t, said, "stopping with work left")
-
+	l.drainWorkersNode()
 	assert.Empty(t, fresh.finish("the only endpoint", "a1"))
 	assert.Empty(t, kept.finish("the only endpoint, keep-alive", "a1"))
 }
 
-func TestNodesLoseTheHeadOfAService(t *testing.T) {
-	l := newLabOfNodes(t)
-	l.createService(fixture.Failover, headAndWorkerOn(secondNode, thirdNode))
-	l.awaitEndpoints(2)
-	lost := l.Pods(head)[0]
-	require.Equal(t, secondNode, lost.Spec.NodeName)
+// killHeadsNode gives the cluster that served before, and the one that serves afterwards.
+func (l lab) killHeadsNode() (before, after string) {
+	l.T.Helper()
+	before = l.awaitEndpoints(2)
+	require.Equal(l.T, secondNode, l.Pods(head)[0].Spec.NodeName)
 	url := l.serveURL()
 
 	killed := time.Now()
 	l.kill(secondNode)
 	seconds := l.sampleUntilServing(url, killed)
-	t.Logf("Kubernetes marked the node after %.0f s", l.awaitMarkedLost(secondNode).Sub(killed).Seconds())
-	t.Logf("one request a second from the kill on (. answered, x failed):\n%s", seconds)
+	l.T.Logf("Kubernetes marked the node after %.0f s", l.awaitMarkedLost(secondNode).Sub(killed).Seconds())
+	l.T.Logf("one request a second from the kill on (. answered, x failed):\n%s", seconds)
 
 	events := l.must("", "events", "--for=rayservice/s")
-	t.Log(events)
-	assert.Contains(t, events, "because of the loss of the head")
-	assert.NotEqual(t, secondNode, l.Pods(head)[0].Spec.NodeName)
+	l.T.Log(events)
+	assert.Contains(l.T, events, "because of the loss of the head")
+	return before, l.AwaitServing()
+}
+
+func TestNodesLoseTheHeadOfAService(t *testing.T) {
+	l := newLabOfNodes(t)
+	l.createService(fixture.Failover, headAndWorkerOn(secondNode, thirdNode))
+	before, after := l.killHeadsNode()
+	t.Logf("%s served before, and %s serves now", before, after)
+
+	t.Log("a suspension does not wait for the node")
+	l.EditService(func(s *rayv1.RayService) { s.Spec.Suspend = true })
+	l.AwaitServiceReason("SuspendComplete")
+}
+
+func TestNodesLoseTheFaultTolerantHeadOfAService(t *testing.T) {
+	l := newLabOfNodes(t)
+	l.must("", "cordon", secondNode) // Redis must outlive that node
+	address, _ := l.startRedis()
+	l.heal(secondNode)
+	onRedis := fixture.OnCluster(fixture.Redis(address), func(c *rayv1.RayCluster) {
+		c.Spec.GcsFaultToleranceOptions.RedisPassword = &rayv1.RedisCredential{Value: redisPassword}
+	})
+	l.createService(fixture.Failover, onRedis, headAndWorkerOn(secondNode, thirdNode))
+
+	before, after := l.killHeadsNode()
+	assert.NotEqual(t, before, after)
 }
 
 // sampleUntilServing sends a request each second, until the service has failed over and has answered ten in a row.
@@ -130,6 +165,5 @@ func (l lab) sampleUntilServing(url string, since time.Time) string {
 			break
 		}
 	}
-	l.AwaitServing()
 	return string(marks)
 }
