@@ -161,6 +161,8 @@ func TestHeadsDisruptionIsToldFromItsFailure(t *testing.T) {
 
 // What has become of the worker "w".
 
+func deathsUnknown(s *snapshot) { s.report.DeadNodesUnknown = true }
+
 func died(unexpected bool, since time.Duration) edit {
 	return func(s *snapshot) {
 		death := ray.DeadNode{Address: "127.0.0.3", Unexpected: unexpected, Time: now.Add(-since)}
@@ -207,6 +209,8 @@ func TestWorkersDisruptionIsToldFromABug(t *testing.T) {
 		"on the pod itself":              {edits{failed, vanished(80 * time.Second), marked}, "Failed AppFailed by NodeLost"},
 		"or fails to":                    {edits{failed, vanished(markPatience)}, "Failed AppFailed"},
 		"a driver may know before Ray":   {edits{failed, unavailable}, "Running checking"},
+		"Ray may not say":                {edits{failed, deathsUnknown}, "Running checking"},
+		"and Kubernetes still can":       {edits{failed, deathsUnknown, workerRecord("NodeLost", 0)}, "Failed AppFailed by NodeLost"},
 		"a new operator asks Ray first":  {edits{checking, silent}, "Running checking"},
 		"and again":                      {edits{checking, down}, "Running checking"},
 		"a suspension ends the wait":     {edits{failed, vanished(time.Second), suspend}, "Suspending"},

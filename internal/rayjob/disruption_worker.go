@@ -69,7 +69,8 @@ func (s *snapshot) suspectDeaths() []ray.DeadNode {
 			deaths = append(deaths, death)
 		}
 	}
-	if len(deaths) == 0 && s.report.Job != nil && ray.SuspectsNode(s.report.Job.Message) {
+	driverSuspectsNode := s.report.Job != nil && ray.SuspectsNode(s.report.Job.Message)
+	if len(deaths) == 0 && (driverSuspectsNode || s.report.DeadNodesUnknown) {
 		deaths = append(deaths, ray.DeadNode{Unexpected: true, Time: failed})
 	}
 	return deaths

@@ -51,6 +51,8 @@ type JobReport struct {
 	Rejection string
 	// DeadNodes are the cluster's, once the job has failed.
 	DeadNodes []ray.DeadNode
+	// DeadNodesUnknown tells that the question about them went unanswered.
+	DeadNodesUnknown bool
 	// Log is the end of the driver's log, once the job has ended.
 	Log string
 	// EarlierLog is the end of the log as it was last read while the job ran. A change of it wakes no controller.
@@ -206,7 +208,9 @@ func carryOut(ctx context.Context, client ray.Client, order JobOrder, report *Jo
 
 	report.Seen = true
 	if report.Job.Status == "FAILED" {
-		report.DeadNodes = readDeadNodes(ctx, client)
+		nodes, err := readDeadNodes(ctx, client)
+		report.DeadNodes = nodes
+		report.DeadNodesUnknown = err != nil && !ray.Rejected(err)
 	}
 	if report.Ended() {
 		readFinalLog(ctx, client, order.ID, report)

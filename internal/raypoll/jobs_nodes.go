@@ -15,15 +15,14 @@ const (
 	deadNodesPause   = 250 * time.Millisecond
 )
 
-// readDeadNodes is empty if Ray will not tell.
-func readDeadNodes(ctx context.Context, client ray.Client) []ray.DeadNode {
+func readDeadNodes(ctx context.Context, client ray.Client) ([]ray.DeadNode, error) {
 	ctx, cancel := context.WithTimeout(ctx, deadNodesTimeout)
 	defer cancel()
 
 	var nodes []ray.DeadNode
+	var err error
 	tries := 0
 	poll(ctx, nil, func() time.Duration {
-		var err error
 		nodes, err = client.DeadNodes(ctx)
 		tries++
 		if err == nil || tries == deadNodesTries {
@@ -31,7 +30,7 @@ func readDeadNodes(ctx context.Context, client ray.Client) []ray.DeadNode {
 		}
 		return deadNodesPause
 	})
-	return nodes
+	return nodes, err
 }
 
 // driversNodeIsDead reports whether the node that held the job's log is gone.
