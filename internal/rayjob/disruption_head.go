@@ -125,6 +125,23 @@ func (s *snapshot) headCrash() string {
 	return ""
 }
 
+// disruptionBehindSilence is the cluster's record of a head's disruption that accounts for Ray's silence since a
+// time, or nil. The cluster can know of a lost node from its other pods, while the head's own has no mark.
+func (s *snapshot) disruptionBehindSilence(since time.Time) *rayv1.JobDisruption {
+	if s.cluster == nil {
+		return nil
+	}
+	last := s.cluster.Status.Head.LastDisruption
+	if last == nil {
+		return nil
+	}
+	neverCameUp := s.job.Status.JobDeploymentStatus == rayv1.JobInitializing && !last.Time.Time.Before(s.attemptBegan())
+	if neverCameUp || last.Time.After(since.Add(-noticeDelay)) {
+		return fromRecord(last)
+	}
+	return nil
+}
+
 // disruptionWhileStarting is the latest disruption of an attempt that has not come to run, or nil.
 func (s *snapshot) disruptionWhileStarting() *rayv1.JobDisruption {
 	if s.cluster == nil {

@@ -125,6 +125,8 @@ func TestHeadsDisruptionIsToldFromItsFailure(t *testing.T) {
 	checkVerdicts(t, verdicts{
 		"a lost node may return":        {edits{down, headOnLostNode}, "Running"},
 		"but not for ever":              {edits{down, longDown, headOnLostNode, retries}, "Retrying JobStatusCheckTimeoutExceeded by NodeLost"},
+		"nor if only the cluster knows": {edits{down, longDown, headRecord("h", "NodeLost", 59*time.Minute)}, "Failed JobStatusCheckTimeoutExceeded by NodeLost"},
+		"a loss that is long past":      {edits{down, longDown, headRecord("h", "NodeLost", 2*time.Hour)}, "Failed JobStatusCheckTimeoutExceeded"},
 		"a silent Ray is no disruption": {edits{down, longDown, retries}, "Failed JobStatusCheckTimeoutExceeded"},
 		"replaced for a lost node":      {edits{down, gone, headRecord("h", "NodeLost", time.Minute), retries}, "Retrying AppFailed by NodeLost"},
 		"replaced under the same name":  {edits{lacks("new"), namesake, headRecord("h", "NodeLost", time.Minute)}, "Failed AppFailed by NodeLost"},

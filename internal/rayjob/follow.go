@@ -90,10 +90,7 @@ func (p *planner) awaitAnswer() {
 		return
 	}
 
-	disruption := p.headDisruption()
-	if disruption == nil && p.status.JobDeploymentStatus == rayv1.JobInitializing {
-		disruption = p.disruptionWhileStarting()
-	}
+	disruption := cmp.Or(p.headDisruption(), p.disruptionBehindSilence(p.status.JobStatusCheckFailureStartTime.Time))
 	message := fmt.Sprintf("Ray gave no answer for %s: %s", timeout.Round(time.Second), why)
 	p.failOrBlame(rayv1.ReasonStatusCheckTimeout, message, disruption)
 }
