@@ -52,6 +52,7 @@ func randomEdits(random *rand.Rand) []fixture.Edit {
 		func(c *rayv1.RayCluster) { fixture.Workers(c).Template.Spec.HostNetwork = true },
 		fixture.Mesh, func(c *rayv1.RayCluster) { c.Spec.ServiceMesh = &rayv1.ServiceMesh{WorkerPorts: new(number())} },
 		func(c *rayv1.RayCluster) { c.Spec.RayVersion = word() },
+		func(c *rayv1.RayCluster) { c.Spec.NodeLossTimeoutSeconds = new(number()) },
 		func(c *rayv1.RayCluster) { c.Spec.AuthOptions = &rayv1.AuthOptions{SecretName: new(word())} },
 		func(c *rayv1.RayCluster) { c.Spec.HeadServiceAnnotations = map[string]string{word(): word()} },
 		func(c *rayv1.RayCluster) {
