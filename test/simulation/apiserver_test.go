@@ -205,13 +205,32 @@ func askedFor(request *http.Request, before *object) (fields, error) {
 	case types.MergePatchType:
 		return merged(before.Object, parse(body)), nil
 	case types.JSONPatchType:
-		patched, err := must(jsonpatch.DecodePatch(body)).Apply(before.text())
-		if err != nil {
-			return nil, err
-		}
-		return parse(patched), nil
+		return jsonPatched(before, body)
 	}
 	return parse(body), nil
+}
+
+// jsonPatched has a short cut for the patch of a whole status, which most writes are.
+func jsonPatched(before *object, body []byte) (fields, error) {
+	var steps []struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	if err := kjson.Unmarshal(body, &steps); err != nil {
+		return nil, err
+	}
+	isLocked := len(steps) == 2 && steps[0].Op == "replace" && steps[0].Path == "/metadata/resourceVersion"
+	if isLocked && steps[1].Op == "add" && steps[1].Path == "/status" {
+		locked := merged(before.Object, fields{"metadata": fields{"resourceVersion": steps[0].Value}})
+		return withStatusOf(fields{"status": steps[1].Value}, locked), nil
+	}
+
+	patched, err := must(jsonpatch.DecodePatch(body)).Apply(before.text())
+	if err != nil {
+		return nil, err
+	}
+	return parse(patched), nil
 }
 
 func withStatusOf(source, content fields) fields {

@@ -33,6 +33,7 @@ func (w *world) publishEndpoints() {
 		}
 
 		w.checkTraffic(service, targets)
+		w.checkRequests(service, targets)
 		if service.Labels[rayv1.LabelServe] != "" {
 			w.store.patch("EndpointSlice", w.sliceOf(service), fields{"endpoints": endpoints})
 		}

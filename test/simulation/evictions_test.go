@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/podstate"
 )
 
@@ -18,6 +19,14 @@ const (
 	drainRetry = 5 * time.Second
 	// drainTimeout ends a drain that a budget holds up for ever, as one that protects a head does.
 	drainTimeout = 8 * time.Minute
+)
+
+type drainResult int
+
+const (
+	drainNotBegun drainResult = iota
+	drainEnded
+	drainTimedOut
 )
 
 func (w *world) evict(pod *corev1.Pod, reason string) {
@@ -31,13 +40,13 @@ func (r *run) preemptPod(name string) {
 	r.strikePod(name, podIsPreempted, func(pod *corev1.Pod) { r.world.evict(pod, corev1.PodReasonPreemptionByScheduler) })
 }
 
-// drain is `kubectl drain` and then `kubectl uncordon`, for one node at a time. It reports false if it timed out.
-func (r *run) drain(ctx context.Context, n *node) bool {
+// drain is `kubectl drain` and then `kubectl uncordon`, for one node at a time.
+func (r *run) drain(ctx context.Context, n *node) drainResult {
 	w := r.world
 	began := false
 	w.disturb(func() { began = w.cordon(n) })
 	if !began {
-		return true
+		return drainNotBegun
 	}
 	defer w.disturb(func() {
 		w.note("%s is uncordoned", n.name)
@@ -49,10 +58,10 @@ func (r *run) drain(ctx context.Context, n *node) bool {
 		left := 0
 		w.disturb(func() { left = w.evictAll(n) })
 		if left == 0 || !sleep(ctx, drainRetry) {
-			return true
+			return drainEnded
 		}
 	}
-	return false
+	return drainTimedOut
 }
 
 func (w *world) cordon(n *node) bool {
@@ -61,12 +70,11 @@ func (w *world) cordon(n *node) bool {
 			return false
 		}
 	}
-	victims := w.processesOn(n)
-	if len(victims) > 0 {
+	if len(w.processesOn(n)) > 0 {
 		w.hit(nodeIsDrained, n.name)
 	}
-	for _, p := range victims {
-		if p.head != nil {
+	for _, pod := range w.podsOn(n) {
+		if podstate.IsHead(pod) {
 			w.past.headsDisrupted.Add(1)
 		}
 	}
@@ -84,6 +92,10 @@ func (w *world) evictAll(n *node) int {
 		}
 		if p := w.processOf(pod); p != nil {
 			w.disrupt(p)
+		}
+		cluster := pod.Labels[rayv1.LabelCluster]
+		if podstate.IsHead(pod) && !w.past.has(cluster, headHeld) && !w.leavesOperatorAlone() {
+			w.past.record(cluster, headEvictedUnheld)
 		}
 		w.evict(pod, "EvictionByEvictionAPI")
 	}

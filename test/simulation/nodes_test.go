@@ -192,6 +192,9 @@ func (w *world) mark(n *node) {
 	n.marked = true
 	w.publishNode(n)
 	for _, pod := range w.podsOn(n) {
+		if podstate.IsHead(pod) && w.processOf(pod) == nil {
+			w.past.headsDisrupted.Add(1)
+		}
 		if podstate.Ready(pod) {
 			w.editStatus(pod, func(status *corev1.PodStatus) {
 				setCondition(status, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse})

@@ -7,6 +7,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
@@ -35,13 +36,19 @@ func (r *run) checkJob(c change) {
 	if after.JobID != before.JobID {
 		attempt = before
 	}
-	if attempt.JobStatus != "" {
+	if attempt.JobStatus != "" && !gaveUpSaving(after) {
 		r.checkResult(c.after.GetName(), attempt)
 	}
 }
 
 func owesResult(status *rayv1.RayJobStatus) bool {
 	return status.SavingResult || status.JobDeploymentStatus == rayv1.JobRunning
+}
+
+// gaveUpSaving reports whether status admits that the result is lost, after writes have failed for two minutes.
+func gaveUpSaving(status *rayv1.RayJobStatus) bool {
+	notSaved := meta.FindStatusCondition(status.Conditions, rayv1.ConditionResultNotSaved)
+	return notSaved != nil && time.Since(notSaved.LastTransitionTime.Time) >= 2*time.Minute
 }
 
 func (r *run) checkResult(job string, attempt *rayv1.RayJobStatus) {

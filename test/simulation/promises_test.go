@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -29,6 +30,25 @@ type past struct {
 	clustersMade map[string]int64
 }
 
+// A milestone is something that has happened to a cluster, and that a promise depends on.
+type milestone struct{ cluster, what string }
+
+const (
+	headDisrupted = "a blow has hit its head"
+	headHeld      = "its head has had a budget"
+	// An operator that is hindered can let a new cluster serve before it has got as far as the head's budget.
+	headEvictedUnheld = "its head was evicted before it had a budget"
+)
+
+func (p *past) record(cluster, what string) {
+	p.happened.Store(milestone{cluster: cluster, what: what}, true)
+}
+
+func (p *past) has(cluster, what string) bool {
+	_, happened := p.happened.Load(milestone{cluster: cluster, what: what})
+	return happened
+}
+
 // once breaks a promise if it is told the same thing twice.
 func (r *run) once(format string, args ...any) {
 	what := fmt.Sprintf(format, args...)
@@ -46,6 +66,11 @@ func (r *run) checkChange(c change) {
 	case "Pod":
 		if c.before == nil {
 			r.checkNewPod(typed[corev1.Pod](c.after))
+		}
+	case "PodDisruptionBudget":
+		selects := typed[policyv1.PodDisruptionBudget](c.after).Spec.Selector.MatchLabels
+		if selects[rayv1.LabelNodeType] == rayv1.NodeTypeHead {
+			r.past.record(selects[rayv1.LabelCluster], headHeld)
 		}
 	case "Service":
 		r.checkSwitch(c)
@@ -169,15 +194,13 @@ func (r *run) checkSwitch(c change) {
 	}
 	from := typed[corev1.Service](c.before).Spec.Selector[rayv1.LabelCluster]
 	to := typed[corev1.Service](c.after).Spec.Selector[rayv1.LabelCluster]
-	if _, disrupted := r.past.happened.Load(disruptionOf(to)); from == to || disrupted {
+	if from == to || r.past.has(to, headDisrupted) {
 		return
 	}
 	if h := r.world.headOf(to); h == nil || h.serve.Capacity() == 0 {
 		r.broke("traffic moved to %s, which serves nothing", to)
 	}
 }
-
-func disruptionOf(cluster string) string { return "a head of " + cluster + " was disrupted" }
 
 func (r *run) checkCapacity(status *rayv1.RayServiceStatus) {
 	sum := ptr.Deref(status.ActiveServiceStatus.TargetCapacity, 0) + ptr.Deref(status.PendingServiceStatus.TargetCapacity, 0)
@@ -199,9 +222,31 @@ func (w *world) checkTraffic(service *corev1.Service, targets []*process) {
 
 	for _, p := range w.processes {
 		_, wasTarget := p.replacedIn[service.UID]
-		if wasTarget && p.node.lost.Load() && slices.ContainsFunc(targets, p.isReplacedBy) {
+		if wasTarget && p.node.lost.Load() && slices.ContainsFunc(targets, p.isReplacedBy) && !w.isHalfSwitched(service, p.cluster) {
 			p.replacedIn[service.UID] = true
 		}
+	}
+}
+
+// isHalfSwitched reports whether only a RayService's head Service has left a cluster. A crash undoes that much.
+func (w *world) isHalfSwitched(service *corev1.Service, cluster string) bool {
+	serve := one[corev1.Service](w.store, "Service", "s-serve-svc")
+	hasLeft := service.Name == "s-head-svc" && service.Spec.Selector[rayv1.LabelCluster] != cluster
+	return hasLeft && serve != nil && serve.Spec.Selector[rayv1.LabelCluster] == cluster
+}
+
+// checkRequests checks that a request to the service would be answered, whichever pod it went to.
+func (w *world) checkRequests(service *corev1.Service, targets []*process) {
+	cluster := service.Spec.Selector[rayv1.LabelCluster]
+	if !w.mustServe.Load() || service.Name != "s-serve-svc" || w.past.has(cluster, headEvictedUnheld) {
+		return
+	}
+	// Several failed probes in a row rightly take a head out, even while its only worker is being replaced.
+	if len(targets) == 0 && w.failures == 0 {
+		w.broke("the service has no pod to send a request to")
+	}
+	if h := w.headOf(cluster); h == nil || h.serve.Capacity() == 0 {
+		w.broke("the service leads to a cluster that serves nothing")
 	}
 }
 

@@ -153,7 +153,7 @@ func (w *world) disrupt(p *process) {
 	if p.head != nil {
 		p.head.disrupted.Store(true)
 		w.past.headsDisrupted.Add(1)
-		w.past.happened.Store(disruptionOf(p.cluster), true)
+		w.past.record(p.cluster, headDisrupted)
 	}
 	h := p.joined
 	if h == nil {

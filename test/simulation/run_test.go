@@ -24,7 +24,10 @@ type run struct {
 	lease lease
 	past  past
 
-	calm atomic.Bool
+	began time.Time
+	calm  atomic.Bool
+	// mustServe is true while the service "s" has to answer every request.
+	mustServe atomic.Bool
 	// striking waits for the blows that are under way, and stormOver for the last of them.
 	striking  sync.WaitGroup
 	stormOver chan struct{}
@@ -47,7 +50,8 @@ type outcome struct {
 	story func() string
 }
 
-func simulate(t *testing.T, play scenario, w weather) outcome {
+func simulate(t *testing.T, s scenario, w weather) outcome {
+	w.blows = slices.DeleteFunc(slices.Clone(w.blows), func(blow fault) bool { return slices.Contains(s.spared, blow) })
 	r := &run{weather: w, random: rand.New(rand.NewPCG(w.seed, 0))}
 	// A failed requirement ends this goroutine too.
 	defer func() {
@@ -55,11 +59,12 @@ func simulate(t *testing.T, play scenario, w weather) outcome {
 			t.Logf("Broken promises: %q\n%s", r.broken, r.story())
 		}
 	}()
-	synctest.Test(t, func(t *testing.T) { r.play(t, play) })
+	synctest.Test(t, func(t *testing.T) { r.play(t, s) })
 	return outcome{writes: r.writes.Load(), broken: r.broken, story: r.story}
 }
 
-func (r *run) play(t *testing.T, play scenario) {
+func (r *run) play(t *testing.T, s scenario) {
+	r.began = time.Now()
 	r.past.mostPods = map[string]int{}
 	r.past.clustersMade = map[string]int64{}
 	r.store = newStore(r.checkChange)
@@ -84,7 +89,8 @@ func (r *run) play(t *testing.T, play scenario) {
 		close(r.stormOver)
 	})
 
-	if converged := play(r); converged != nil {
+	converged := s.play(r)
+	if converged != nil {
 		r.checkEnd(converged)
 	}
 }
@@ -103,9 +109,12 @@ func (r *run) checkEnd(converged func()) {
 		r.broke("%d writes after everything had settled", after-before)
 	}
 	r.checkPodCounts()
+
+	// A Job cannot end while its pod is on a dead node, though nothing runs there.
+	r.world.deleteDeadNodes()
+	time.Sleep(time.Minute)
 	r.checkSubmittersEnded()
 
-	r.world.deleteDeadNodes()
 	for _, o := range r.store.all(anyKind) {
 		if strings.HasPrefix(o.GetKind(), "Ray") && len(o.GetOwnerReferences()) == 0 {
 			r.Delete(o.DeepCopy())

@@ -48,9 +48,9 @@ func TestMain(m *testing.M) {
 
 func scenarioNames() []string { return slices.Sorted(maps.Keys(scenarios)) }
 
-func keepsPromises(t *testing.T, name string, play scenario, w weather) (writes int64) {
+func keepsPromises(t *testing.T, name string, s scenario, w weather) (writes int64) {
 	t.Run(name, func(t *testing.T) {
-		result := simulate(t, play, w)
+		result := simulate(t, s, w)
 		writes = result.writes
 		if !assert.Empty(t, result.broken) || *story {
 			t.Log("\n" + result.story())
@@ -105,5 +105,5 @@ func TestTheSimulationCanFail(t *testing.T) {
 		time.Sleep(time.Minute)
 		return nil
 	}
-	assert.NotEmpty(t, simulate(t, grow, weather{standby: true, noLease: true, lag: time.Second}).broken)
+	assert.NotEmpty(t, simulate(t, scenario{play: grow}, weather{standby: true, noLease: true, lag: time.Second}).broken)
 }
