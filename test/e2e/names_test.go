@@ -140,7 +140,7 @@ func TestNamesUnderTLS(t *testing.T) {
 	}, l.nodeAddresses())
 }
 
-func TestNodesThatGoByIPBesideNamedOnes(t *testing.T) {
+func TestPodsThatGoByIPBesideNamedOnes(t *testing.T) {
 	l := newLab(t, nil)
 	l.CreateCluster(headRunsNoTasks, fixture.TLS, func(c *rayv1.RayCluster) {
 		c.Spec.HeadGroupSpec.HeadService = &corev1.Service{} // takes a cluster IP
