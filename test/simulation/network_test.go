@@ -71,7 +71,8 @@ func (p *replica) carryThroughProxy(request *http.Request, t target) (*http.Resp
 		return nil, request.Context().Err()
 	}
 	if err != nil {
-		return refuse(apierrors.NewServiceUnavailable("error trying to reach service: " + err.Error())), nil
+		unreachable := apierrors.NewServiceUnavailable("error trying to reach service: " + err.Error())
+		return refuse(unreachable), nil //nolint:nilerr // The API server answers, with the error in its body.
 	}
 	return p.carry(call{Request: request, head: h, serve: func() *http.Response { return h.answer(request, t.rest) }})
 }
@@ -120,7 +121,8 @@ func (p *replica) holdBack(made time.Time) error {
 	time.Sleep(time.Until(made.Add(p.between(0, p.lag))))
 	p.frozen.waitOut()
 	p.cutOff.waitOut()
-	if p.life.Err() != nil || !p.happens(p.failures) {
+	alive := p.life.Err() == nil
+	if !alive || !p.happens(p.failures) {
 		return nil
 	}
 
