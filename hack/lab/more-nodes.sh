@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2086,SC2034
+# shellcheck shell=bash disable=SC2153,SC2154,SC2086,SC2034
 # The nodes after the first, and the ways to lose one. Sourced by lab.sh.
 # Each is a network namespace with a link to the first node's, which routes between them. None has a default route.
 
@@ -11,7 +11,9 @@ check_node_count() {
   [ "$NODES" = 1 ] || [ "$IPV6" != true ] || fail "the IPv6 lab has one node: unset LAB_NODES or LAB_IPV6"
 }
 
-as_node() ( # NUMBER CMD...: in a subshell, so that the first node's variables stay as they are
+as_node() ( become_node "$@" ) # NUMBER CMD...: in a subshell, so that the first node's variables stay as they are
+
+become_node() {
   NUMBER=$1
   shift
   NODE=lab-$NUMBER NS=$FIRST_NS-$NUMBER NODE_STATE=$STATE/lab-$NUMBER LINK=link$NUMBER
@@ -19,7 +21,7 @@ as_node() ( # NUMBER CMD...: in a subshell, so that the first node's variables s
   # With a shared root, each kubelet would take the others' pods for orphans.
   CGROUP_ROOT=/$NS
   "$@"
-)
+}
 
 on_node() { # NAME CMD...
   local number=${1#lab-}

@@ -181,14 +181,14 @@ import os, sys, time, ray
 
 @ray.remote(num_cpus=1)
 class Holder:
-    def hold(self):
+    def hold(self, crash):
         with open("/data/holding", "a") as file:
             print(os.environ["HELIOSTAT_JOB_NAME"], os.environ["HELIOSTAT_JOB_ATTEMPT"], file=file)
-        if "crash" in sys.argv:
+        if crash:
             os.kill(os.getppid(), 9)
         time.sleep(3600)
 
-ray.get(Holder.remote().hold.remote())
+ray.get(Holder.remote().hold.remote("crash" in sys.argv))
 `
 
 func TestNodesJobWithABugFailsOnce(t *testing.T) {
