@@ -100,6 +100,7 @@ func TestServiceMovesOffACordonedNode(t *testing.T) {
 }
 
 func TestServiceLeavesAFaultTolerantHeadOnALostNode(t *testing.T) {
+	t.Parallel() // or its subtests would install the Gateway API before the serial tests have run
 	onRedis := fixture.OnCluster(func(c *rayv1.RayCluster) {
 		c.Spec.GcsFaultToleranceOptions = &rayv1.GcsFaultToleranceOptions{RedisAddress: "redis:6379"}
 	})
