@@ -1,4 +1,4 @@
-# Sends Serve's requests away from pods that are about to end. Serve has no setting for either step.
+# Sends Serve's requests away from pods that are about to end. Serve has no setting for any of these steps.
 #
 # Without arguments it runs as a Ray job on a RayService's replaced cluster. A Service's selector moves no open
 # connection, so every proxy is made to answer with "Connection: close", and clients reconnect between requests.
@@ -21,6 +21,13 @@ def close_after_each_answer(_proxy: object) -> int:
     for server in servers:
         server.config.encoded_headers.append((b"connection", b"close"))
     return len(servers)
+
+
+def pass_health_checks(proxy: Any) -> None:
+    # This function runs inside a proxy's process. Once its node has no replica, a proxy routes requests for 30 s more,
+    # but fails its health check. Kubernetes would then drop the pod even if the Service has no other endpoint yet.
+    respond = proxy.http_proxy.health_response
+    proxy.http_proxy.health_response = lambda healthy, message: respond(healthy=True, message=message)
 
 
 def mark_as_draining(controller: Any, node_id: str, deadline_ms: int) -> None:
@@ -55,6 +62,11 @@ def close_connections(node_id: str = "") -> None:
     print(sum(changed), "of", len(proxies), "proxies now close their connections")
 
 
+def keep_proxy_healthy(node_id: str) -> None:
+    for proxy in find_actors("SERVE_PROXY_ACTOR", node_id):
+        ray.get(proxy.__ray_call__.remote(pass_health_checks), timeout=PATIENCE)
+
+
 def move_replicas(node_id: str, deadline_ms: int) -> None:
     for controller in find_actors("SERVE_CONTROLLER_ACTOR"):
         ray.get(controller.__ray_call__.remote(mark_as_draining, node_id, deadline_ms), timeout=PATIENCE)
@@ -72,6 +84,7 @@ def main() -> None:
         move_replicas(node_id, deadline_ms=int(sys.argv[2]))
     finally:
         close_connections(node_id)
+    keep_proxy_healthy(node_id)
 
 
 if __name__ == "__main__":

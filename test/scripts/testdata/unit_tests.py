@@ -227,6 +227,11 @@ class DisconnectTest(ScriptTest):
         self.assertEqual(server.config.encoded_headers, [(b"connection", b"close")])
         self.assertEqual(self.stdout.getvalue(), "1 of 1 proxies now close their connections\n")
 
+    def test_a_draining_proxy_passes_its_health_check(self):
+        proxy = SimpleNamespace(http_proxy=SimpleNamespace(health_response=lambda *, healthy, message: (healthy, message)))
+        self.load("disconnect").pass_health_checks(proxy)
+        self.assertEqual(proxy.http_proxy.health_response(healthy=False, message="draining"), (True, "draining"))
+
 
 class ExpansionTest(ScriptTest):
     def setUp(self):
