@@ -25,8 +25,24 @@ func (p *planner) planHeadLabel(m *member) {
 		return
 	}
 
-	value := strconv.FormatBool(eligible && *m.report.ProxyHealthy)
+	admit := eligible && *m.report.ProxyHealthy
+	if admit && m.workersServeAlone() {
+		return
+	}
+
+	value := strconv.FormatBool(admit)
 	if m.head.Labels[rayv1.LabelServe] != value {
 		p.labels = append(p.labels, headLabel{pod: m.head, value: value})
 	}
+}
+
+// workersServeAlone reports whether pods take requests although no application runs on the head's Serve.
+// A lost head's workers go on answering for a while, and the next head's proxy is healthy before it has a replica.
+func (m *member) workersServeAlone() bool {
+	for _, app := range m.report.Applications {
+		if app.Status == serveRunning {
+			return false
+		}
+	}
+	return m.readyPods > 0
 }

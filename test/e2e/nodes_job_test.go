@@ -231,8 +231,7 @@ func TestNodesJobWithABugFailsOnce(t *testing.T) {
 	require.NotNil(t, job.Status.Disruption, job.Status.Message)
 	assert.Equal(t, "Evicted", job.Status.Disruption.Reason)
 	assert.Less(t, verdictDelay(job), soonerThanAnyWait)
-	doctor, _ := l.kubectl("", "ray", "doctor", "rayjob/drained")
-	assert.Contains(t, doctor, "disruptionLimit")
+	assert.Contains(t, user{lab: l}.ray(1, "doctor", "rayjob/drained"), "disruptionLimit")
 
 	t.Log("so is a deleted cluster, which leaves a log and no submitter")
 	l.share("orphan", rayv1.K8sJobMode, "echo last words; sleep 3600", onThatCluster)
