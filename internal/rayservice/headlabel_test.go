@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
@@ -20,6 +21,7 @@ func TestNewHeadTakesNoRequestsFromWorkersUntilItCanAnswer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := snapshotOf(1).with(madeFrom("old"), nil)
+			s.active.head.Labels[rayv1.LabelServe] = "false"
 			s.active.readyPods = c.readyPods
 			s.active.report.ProxyHealthy = new(true)
 			s.active.report.Applications = map[string]ray.Application{"hello": {Status: c.application}}
