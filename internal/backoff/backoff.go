@@ -1,4 +1,4 @@
-// Package backoff paces the retries of writes that the API server has refused.
+// Package backoff paces the retries of refused writes and of failed reconciles.
 package backoff
 
 import (

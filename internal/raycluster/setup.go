@@ -18,6 +18,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
@@ -54,7 +55,9 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 	for _, kind := range childKinds {
 		watched = append(watched, kind.object)
 	}
-	watches := builder.ControllerManagedBy(mgr).For(&rayv1.RayCluster{}, r.drains.Watch()).
+	watches := builder.ControllerManagedBy(mgr).
+		WithOptions(backoff.ControllerOptions()).
+		For(&rayv1.RayCluster{}, r.drains.Watch()).
 		WatchesRawSource(r.activities.Source()).
 		WatchesRawSource(r.versions.Source()).
 		WatchesRawSource(r.members.Source()).

@@ -45,6 +45,7 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		events:  events.Recorder{Sink: mgr.GetEventRecorder("raycronjob-controller")},
 	}
 	return builder.ControllerManagedBy(mgr).
+		WithOptions(backoff.ControllerOptions()).
 		For(&rayv1.RayCronJob{}).
 		Owns(&rayv1.RayJob{}).
 		Complete(r)

@@ -14,6 +14,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/optional"
@@ -43,6 +44,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 	}
 
 	controller, err := builder.ControllerManagedBy(mgr).
+		WithOptions(backoff.ControllerOptions()).
 		For(&rayv1.RayJob{}, r.drains.Watch()).
 		Owns(&batchv1.Job{}).
 		Owns(&corev1.Service{}).

@@ -17,6 +17,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/nodes"
@@ -53,6 +54,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 
 	wake := handler.EnqueueRequestsFromMapFunc(r.servicesOf)
 	watches := builder.ControllerManagedBy(mgr).
+		WithOptions(backoff.ControllerOptions()).
 		For(&rayv1.RayService{}, r.drains.Watch()).
 		Watches(&corev1.Pod{}, wake).
 		WatchesRawSource(r.poller.Source()).

@@ -57,6 +57,8 @@ func (p *replica) carryToKubernetes(request *http.Request) (*http.Response, erro
 		return refuse(apierrors.NewBadRequest("events are not kept")), nil
 	case startsUp || request.URL.Query().Has("watch"):
 		return serve(), nil
+	case p.outage.Load():
+		return nil, errLost
 	}
 	return p.carry(call{Request: request, serve: serve})
 }

@@ -26,6 +26,8 @@ type run struct {
 
 	began time.Time
 	calm  atomic.Bool
+	// outage fails every call but those for the lease and the watches.
+	outage atomic.Bool
 	// mustServe is true while the service "s" has to answer every request.
 	mustServe atomic.Bool
 	// striking waits for the blows that are under way, and stormOver for the last of them.
