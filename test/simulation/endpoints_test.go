@@ -14,7 +14,7 @@ import (
 func (w *world) publishEndpoints() {
 	for _, service := range each[corev1.Service](w.store, "Service") {
 		endpoints := []any{}
-		var targets []*process
+		var targets, terminating []*process
 		selected, _ := w.store.list("Pod", labels.SelectorFromValidatedSet(service.Spec.Selector))
 		for _, o := range selected {
 			pod := typed[corev1.Pod](o)
@@ -25,6 +25,8 @@ func (w *world) publishEndpoints() {
 			ready := serving || service.Spec.PublishNotReadyAddresses
 			if ready {
 				targets = append(targets, w.processOf(pod))
+			} else if podstate.Ready(pod) {
+				terminating = append(terminating, w.processOf(pod))
 			}
 			endpoints = append(endpoints, fields{
 				"targetRef":  fields{"name": pod.Name, "uid": string(pod.UID)},
@@ -33,6 +35,9 @@ func (w *world) publishEndpoints() {
 		}
 
 		w.checkTraffic(service, targets)
+		if len(targets) == 0 {
+			targets = terminating // as kube-proxy does
+		}
 		w.checkRequests(service, targets)
 		if service.Labels[rayv1.LabelServe] != "" {
 			w.store.patch("EndpointSlice", w.sliceOf(service), fields{"endpoints": endpoints})

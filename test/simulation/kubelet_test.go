@@ -97,6 +97,9 @@ func (w *world) syncPod(n *node, pod *corev1.Pod) {
 
 func (w *world) shutDown(pod *corev1.Pod, p *process) {
 	if p != nil && !p.stopped.Load() {
+		if w.awaitsSuccessor(pod) {
+			return
+		}
 		if p.stopsAt.IsZero() {
 			p.stopsAt = time.Now().Add(w.between(0, 4*time.Second))
 		}
@@ -106,6 +109,25 @@ func (w *world) shutDown(pod *corev1.Pod, p *process) {
 		p.stopped.Store(true)
 	}
 	w.removeAtOnce(pod)
+}
+
+// awaitsSuccessor plays the hook of a service's worker, which holds the pod until its replicas can move.
+func (w *world) awaitsSuccessor(worker *corev1.Pod) bool {
+	if worker.Annotations[rayv1.AnnotationServeDrain] == "" || w.reached(worker.DeletionTimestamp.Time) {
+		return false
+	}
+	hasHead := false
+	for _, pod := range each[corev1.Pod](w.store, "Pod") {
+		sameCluster := pod.Labels[rayv1.LabelCluster] == worker.Labels[rayv1.LabelCluster]
+		if !sameCluster || pod.DeletionTimestamp != nil || !podstate.Ready(pod) {
+			continue
+		}
+		if !podstate.IsHead(pod) {
+			return false
+		}
+		hasHead = true
+	}
+	return hasHead
 }
 
 func (w *world) removeAtOnce(pod *corev1.Pod) {

@@ -24,7 +24,7 @@ func TestWorkGoesOnSoonAfterALongOutage(t *testing.T) {
 			await:  func(r *run) { r.AwaitRayStatus("j", "RUNNING") },
 		},
 		rayv1.KindRayService: {
-			create: func(r *run) { r.Create(fixture.Service(fixture.Version("1"))) },
+			create: func(r *run) { r.Create(fixture.Service(version("1"))) },
 			await:  func(r *run) { r.AwaitServing() },
 		},
 	} {
