@@ -176,6 +176,11 @@ func TestHowAFailoverGoesOn(t *testing.T) {
 		"the old cluster has healed": {stored: "HeadLost", node: open, want: dropped},
 		"the old cluster has a new head, which does not serve yet": {stored: "HeadLost", node: open, want: waits,
 			happen: func(s *snapshot) { s.active.report.Applications = nil }},
+		"an edit after a switch": {stored: "HeadLost", node: open, want: promoted,
+			happen: func(s *snapshot) {
+				switched(s)
+				s.pending.changes = []string{"image"}
+			}},
 		"the new head's node is cordoned": {stored: "NodeCordoned", node: cordoned, want: dropped,
 			happen: func(s *snapshot) { s.pending.node = cordoned }},
 		"the new head's node is lost": {stored: "NodeCordoned", node: cordoned, want: dropped,
@@ -244,7 +249,7 @@ func TestHeadIsHeldOnlyWhileACordonWouldEndTheHold(t *testing.T) {
 	assert.True(t, held(planService(s, nil), s.pending))
 	s.pending.Annotations[rayv1.AnnotationHeadHeld] = "true"
 	s.pending.node = cordoned
-	assert.False(t, held(planService(s, nil), s.pending), "a head that serves nothing holds no drain up")
+	assert.True(t, held(planService(s, nil), s.pending), "a lagging cache may not show that it has taken over")
 }
 
 func TestMissingRightIsReportedThroughARestart(t *testing.T) {

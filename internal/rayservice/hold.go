@@ -16,9 +16,9 @@ func (s *snapshot) storeHoldOn(m *member, edited *rayv1.RayCluster) {
 	}
 
 	// A head is held only if a cordon would be seen, since nothing else ends the hold.
-	misplaced := m == s.pending && s.pendingMisplaced()
+	// A pending one stays held on a cordoned node too: the caches may not show yet that it has taken over.
 	switch {
-	case !s.failoverEnabled() || m.node.Forbidden || misplaced:
+	case !s.failoverEnabled() || m.node.Forbidden:
 		delete(edited.Annotations, rayv1.AnnotationHeadHeld)
 	case s.valid() && m.node.Known:
 		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, rayv1.AnnotationHeadHeld, "true")

@@ -164,9 +164,11 @@ func (p *planner) startAlone() {
 func (p *planner) switchOver() {
 	p.trackProgress()
 	p.waiting = p.whyNotServing(p.pending)
-	ruledOut := p.upgradesDisabled() && !p.failingOver() && !p.failedOver()
+	ruledOut := p.upgradesDisabled() && !p.failingOver()
 
 	switch {
+	case p.failedOver():
+		p.promote() // whatever the spec says by now, since the active cluster may be unable to take the requests back
 	case p.pending.outdated() || ruledOut:
 		p.announce(reasons.UpgradeCancelled, "The spec no longer asks for RayCluster %s", p.pending.Name)
 		p.dropPending()

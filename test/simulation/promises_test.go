@@ -209,7 +209,7 @@ func (r *run) checkCapacity(status *rayv1.RayServiceStatus) {
 	}
 }
 
-// checkTraffic checks that a Service never leads back to a pod whose place another took while its node was lost.
+// checkTraffic checks that a Service never leads back to a pod whose place another took while its node was marked as lost.
 func (w *world) checkTraffic(service *corev1.Service, targets []*process) {
 	for _, p := range targets {
 		if p.replacedIn[service.UID] && p.reachable() {
@@ -222,7 +222,8 @@ func (w *world) checkTraffic(service *corev1.Service, targets []*process) {
 
 	for _, p := range w.processes {
 		_, wasTarget := p.replacedIn[service.UID]
-		if wasTarget && p.node.lost.Load() && slices.ContainsFunc(targets, p.isReplacedBy) && !w.isHalfSwitched(service, p.cluster) {
+		knownToBeLost := p.node.marked && p.node.lost.Load()
+		if wasTarget && knownToBeLost && slices.ContainsFunc(targets, p.isReplacedBy) && !w.isHalfSwitched(service, p.cluster) {
 			p.replacedIn[service.UID] = true
 		}
 	}
