@@ -191,6 +191,13 @@ class Holder:
 ray.get(Holder.remote().hold.remote("crash" in sys.argv))
 `
 
+// awaitRestartedWorker waits until Ray knows of a worker's crash. Before that, Ray may start a job on the dead node.
+const awaitRestartedWorker = `
+def alive(): return sorted(node["Alive"] for node in ray.nodes())
+while alive() != [False, True, True]: time.sleep(0.5)
+result("restarted")
+`
+
 func TestNodesJobWithABugFailsOnce(t *testing.T) {
 	l := newLabOfNodes(t)
 	data := l.newVolume(map[string]string{
@@ -224,6 +231,7 @@ func TestNodesJobWithABugFailsOnce(t *testing.T) {
 	assert.Less(t, verdictDelay(job), soonerThanAnyWait)
 
 	t.Log("a worker's eviction is one")
+	l.python(awaitRestartedWorker)
 	l.share("drained", rayv1.K8sJobMode, "python /data/hold.py", onThatCluster)
 	data.awaitLine("holding", "drained 1", 1)
 	l.drain(thirdNode)
