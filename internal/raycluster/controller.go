@@ -108,6 +108,9 @@ func (r *Reconciler) manage(ctx context.Context, cluster *rayv1.RayCluster) (rec
 	p.actOnChildren(ctx, childPlan)
 
 	podPlan := planPods(state{snapshot: observed, childOutcome: p.provided})
+	if err := p.reportDisruptionsFirst(ctx, podPlan); err != nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
+	}
 	p.actOnPods(ctx, podPlan)
 
 	if err := p.report(ctx, podPlan); err != nil {

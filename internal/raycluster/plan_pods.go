@@ -60,8 +60,10 @@ type newReplica struct {
 }
 
 func (p *podPlan) changesPods() bool {
-	return p.createHead || len(p.creations) > 0 || len(p.deletions) > 0 || len(p.lost) > 0
+	return p.createHead || len(p.creations) > 0 || p.deletesPods()
 }
+
+func (p *podPlan) deletesPods() bool { return len(p.deletions) > 0 || len(p.lost) > 0 }
 
 // podPlanner's methods that start with "plan" add to the plan. The rest only answer.
 type podPlanner struct {

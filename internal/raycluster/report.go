@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -61,6 +62,31 @@ func (p *pass) report(ctx context.Context, plan *podPlan) error {
 	p.memory.statusHeldSince = time.Time{}
 	p.measureTimeToReady(before, after)
 	p.announceChanges(ctx, before, after)
+	return nil
+}
+
+// reportDisruptionsFirst writes new disruptions before any pod is deleted, since the pod is their only other trace.
+func (p *pass) reportDisruptionsFirst(ctx context.Context, plan *podPlan) error {
+	if !plan.deletesPods() {
+		return nil
+	}
+	before := &p.cluster.Status
+	after := before.DeepCopy()
+	p.setDisruptions(after)
+	if len(newDisruptions(before, after)) == 0 {
+		return nil
+	}
+
+	err := p.statuses.Write(ctx, p.Client, p.cluster, after)
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		return nil // such a refusal lasts, and the pods must heal all the same
+	}
+	if err != nil {
+		return err
+	}
+	p.announceChanges(ctx, before, after)
+	p.cluster.Status = *after
+	p.statuses.CatchUp(p.cluster)
 	return nil
 }
 

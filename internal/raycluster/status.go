@@ -38,7 +38,7 @@ func summarize(s state, failures map[string]*rayv1.PodFailure) *rayv1.RayCluster
 	}
 
 	m.setHead()
-	m.setDisruptions()
+	m.setDisruptions(m.status)
 	m.setAddresses()
 	m.setSecurity()
 	m.setDrift()

@@ -10,18 +10,18 @@ import (
 )
 
 // setDisruptions keeps the latest disruptions in status, where they outlast their pods.
-func (m *summary) setDisruptions() {
-	head := m.cluster.Status.Head.LastDisruption
-	worker := m.cluster.Status.LastWorkerDisruption
-	for _, pod := range m.pods {
+func (s *snapshot) setDisruptions(status *rayv1.RayClusterStatus) {
+	head := s.cluster.Status.Head.LastDisruption
+	worker := s.cluster.Status.LastWorkerDisruption
+	for _, pod := range s.pods {
 		if podstate.IsHead(pod) {
-			head = laterOf(head, m.disruptionOf(pod))
+			head = laterOf(head, s.disruptionOf(pod))
 		} else {
-			worker = laterOf(worker, m.disruptionOf(pod))
+			worker = laterOf(worker, s.disruptionOf(pod))
 		}
 	}
-	m.status.Head.LastDisruption = head.DeepCopy()
-	m.status.LastWorkerDisruption = worker.DeepCopy()
+	status.Head.LastDisruption = head.DeepCopy()
+	status.LastWorkerDisruption = worker.DeepCopy()
 }
 
 func (s *snapshot) disruptionOf(pod *corev1.Pod) *rayv1.PodDisruption {

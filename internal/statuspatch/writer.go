@@ -28,6 +28,13 @@ func (w *Writer) Write(ctx context.Context, c client.Client, object client.Objec
 	return nil
 }
 
+// CatchUp gives an object the resource version of its last write, so that a second write can follow.
+func (w *Writer) CatchUp(object client.Object) {
+	if written, known := w.versions.Load(client.ObjectKeyFromObject(object)); known {
+		object.SetResourceVersion(written.(string))
+	}
+}
+
 // Stale reports whether a cached object is from before the last write. A controller must not act on it: it could
 // make again what it has just deleted. The newer object is on its way, and wakes the controller.
 func (w *Writer) Stale(object client.Object) bool {

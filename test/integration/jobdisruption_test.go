@@ -112,3 +112,40 @@ func TestJobThatLosesItsHeadWhileStartingSpendsNoAttempt(t *testing.T) {
 	assert.EqualValues(t, 1, job.Status.Attempt)
 	assert.Nil(t, job.Status.Disruption, "the bug has nothing to do with a head that the job never had")
 }
+
+func TestDisruptionIsKeptThoughItsPodGoesAtFirstSight(t *testing.T) {
+	evict := func(r *jobRun, pod corev1.Pod) {
+		r.setStatus(pod, corev1.PodStatus{Phase: corev1.PodFailed, Conditions: []corev1.PodCondition{{
+			Type:               corev1.DisruptionTarget,
+			Status:             corev1.ConditionTrue,
+			Reason:             corev1.PodReasonTerminationByKubelet,
+			LastTransitionTime: metav1.Now(),
+		}}})
+	}
+	noWait := func(job *rayv1.RayJob) { job.Spec.RayClusterSpec.NodeLossTimeoutSeconds = new(int32(0)) }
+
+	for reason, disrupt := range map[string]func(*jobRun, corev1.Pod){"NodeLost": (*jobRun).markNodeLost, "Evicted": evict} {
+		t.Run(reason, func(t *testing.T) {
+			r := startJobRun(t, rayv1.HTTPMode, onSpotNodes, noWait)
+			disrupted := r.Pods(worker)[0]
+			disrupt(r, disrupted)
+			r.Eventually(func(t *assert.CollectT) {
+				assert.Error(t, r.Get(disrupted.Name, &corev1.Pod{}))
+			})
+
+			record := r.Cluster().Status.LastWorkerDisruption
+			require.NotNil(t, record)
+			assert.Equal(t, reason, record.Reason)
+			assert.Equal(t, disrupted.Name, record.PodName)
+			if reason == "Evicted" {
+				r.Eventually(func(t *assert.CollectT) {
+					assert.NotNil(t, r.Cluster().Status.WorkerGroups[0].LastFailure, "the back-off is kept too")
+				})
+			}
+
+			r.ray.LoseNode(fake.Vanished)
+			r.ray.Exit(r.id, 1)
+			r.AwaitJob("j", func(status *rayv1.RayJobStatus) bool { return status.Disrupted == 1 })
+		})
+	}
+}
