@@ -281,6 +281,8 @@ func TestNodesThatReturnRunNothingTwice(t *testing.T) {
 	t.Log("the node of the worker and the submitter is cut off, and returns")
 	first := &batchv1.Job{}
 	require.NoError(t, l.Get("j", first))
+	l.AwaitRayStatus("j", "RUNNING")
+	firstWorker := l.podOn(thirdNode)
 	l.cutOff(thirdNode)
 	lost := time.Now()
 	l.Eventually(func(t *assert.CollectT) {
@@ -290,6 +292,10 @@ func TestNodesThatReturnRunNothingTwice(t *testing.T) {
 		assert.Equal(t, new(int32(1)), next.Status.Ready)
 	})
 	t.Log("the submitter was replaced after", time.Since(lost).Round(time.Second))
+	// A worker that returns before it is replaced may carry on with its task.
+	l.Eventually(func(t *assert.CollectT) {
+		assert.Error(t, l.Get(firstWorker.Name, &corev1.Pod{}))
+	})
 	l.heal(thirdNode)
 	data.awaitSilence("task-1")
 	l.Eventually(func(t *assert.CollectT) {
