@@ -172,6 +172,7 @@ func TestNodesJobResumesAfterLosingItsHeadAndAWorker(t *testing.T) {
 	}
 	t.Log(len(data.lines("j")), "steps")
 	l.AwaitEvent("Disrupted")
+	l.heal(secondNode) // kubectl would wait for the log of the first submitter
 	l.awaitSubmitterLog("j", "attempt 3 resumes at")
 }
 
