@@ -86,7 +86,6 @@ func (p *pass) reportDisruptionsFirst(ctx context.Context, plan *podPlan) error 
 	}
 	p.announceChanges(ctx, before, after)
 	p.cluster.Status = *after
-	p.statuses.CatchUp(p.cluster)
 	return nil
 }
 

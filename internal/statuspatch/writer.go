@@ -16,6 +16,7 @@ import (
 type Writer struct{ versions sync.Map }
 
 // Write replaces an object's status. It fails with a conflict if the object has changed since it was read.
+// The object gets the new resource version, so that a second write can follow.
 func (w *Writer) Write(ctx context.Context, c client.Client, object client.Object, status any) error {
 	target, patch, err := apply.LockedPatch(c, object, "/status", status)
 	if err != nil {
@@ -24,15 +25,9 @@ func (w *Writer) Write(ctx context.Context, c client.Client, object client.Objec
 	if err := c.Status().Patch(ctx, target, patch); err != nil {
 		return err
 	}
+	object.SetResourceVersion(target.GetResourceVersion())
 	w.versions.Store(client.ObjectKeyFromObject(object), target.GetResourceVersion())
 	return nil
-}
-
-// CatchUp gives an object the resource version of its last write, so that a second write can follow.
-func (w *Writer) CatchUp(object client.Object) {
-	if written, known := w.versions.Load(client.ObjectKeyFromObject(object)); known {
-		object.SetResourceVersion(written.(string))
-	}
 }
 
 // Stale reports whether a cached object is from before the last write. A controller must not act on it: it could

@@ -43,7 +43,9 @@ func TestAnObjectFromBeforeTheLastWriteIsStale(t *testing.T) {
 		target.SetResourceVersion("10")
 		return nil
 	})
-	require.NoError(t, w.Write(t.Context(), c, podAt("9"), corev1.PodStatus{Phase: corev1.PodRunning}))
+	written := podAt("9")
+	require.NoError(t, w.Write(t.Context(), c, written, corev1.PodStatus{Phase: corev1.PodRunning}))
+	assert.Equal(t, "10", written.ResourceVersion, "a second write can follow")
 	assert.True(t, w.Stale(podAt("9")), "versions are compared as numbers")
 	assert.False(t, w.Stale(podAt("10")))
 	assert.False(t, w.Stale(podAt("11")))
