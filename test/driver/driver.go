@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -138,6 +139,14 @@ func Names(pods []corev1.Pod) []string {
 func (d *Driver) Eventually(check func(t *assert.CollectT)) {
 	d.T.Helper()
 	require.EventuallyWithT(d.T, check, d.Patience, d.Patience/600)
+}
+
+// AwaitGone waits until an object no longer exists.
+func (d *Driver) AwaitGone(name string, object client.Object) {
+	d.T.Helper()
+	d.Eventually(func(t *assert.CollectT) {
+		assert.True(t, apierrors.IsNotFound(d.Get(name, object)), "%T %s exists", object, name)
+	})
 }
 
 // AwaitPods waits until there are that many pods of a node type, and none of them is one of gone.

@@ -294,9 +294,7 @@ func TestNodesThatReturnRunNothingTwice(t *testing.T) {
 	})
 	t.Log("the submitter was replaced after", time.Since(lost).Round(time.Second))
 	// A worker that returns before it is replaced may carry on with its task.
-	l.Eventually(func(t *assert.CollectT) {
-		assert.Error(t, l.Get(firstWorker.Name, &corev1.Pod{}))
-	})
+	l.AwaitGone(firstWorker.Name, &corev1.Pod{})
 	l.heal(thirdNode)
 	data.awaitSilence("task-1")
 	l.Eventually(func(t *assert.CollectT) {

@@ -114,7 +114,7 @@ func TestJobsOnASharedSecuredCluster(t *testing.T) {
 	l.share("deleted", "", "sleep 602")
 	l.Delete(l.AwaitRayStatus("deleted", "RUNNING"))
 	assert.Equal(t, rayv1.ReasonDeadlineExceeded, l.AwaitRayStatus("late", "STOPPED").Status.Reason)
-	l.Eventually(func(t *assert.CollectT) { assert.Error(t, l.Get("deleted", &rayv1.RayJob{})) })
+	l.AwaitGone("deleted", &rayv1.RayJob{})
 	assert.Empty(t, l.inHead("pgrep -f 'sleep 60[12]' || true"))
 
 	t.Log("the submitter is killed, and then the operator")

@@ -55,7 +55,7 @@ func TestNetworkPoliciesFollowTheSpec(t *testing.T) {
 	assert.Empty(t, policy.Spec.Egress)
 	require.NoError(t, h.Get("c-workers-small", policy), "a pod is isolated until it is gone")
 	release()
-	h.awaitGone("c-workers-small", policy)
+	h.AwaitGone("c-workers-small", policy)
 }
 
 func TestForeignNetworkPolicyHoldsPodsBack(t *testing.T) {
@@ -88,6 +88,6 @@ func TestIngressFollowsTheSpec(t *testing.T) {
 	assert.Subset(t, ingress.Annotations, map[string]string{"mine": "1", "theirs": "1"})
 
 	h.Edit(func(c *rayv1.RayCluster) { c.Spec.HeadGroupSpec.EnableIngress = new(false) })
-	h.awaitGone(ingress.Name, ingress)
+	h.AwaitGone(ingress.Name, ingress)
 	assert.Equal(t, "http://c-head-svc."+h.Namespace+".svc.cluster.local:8265", h.AwaitReady().Status.DashboardURL)
 }

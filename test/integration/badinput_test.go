@@ -160,7 +160,7 @@ func TestBadEditCostsNoPodAndOtherGroupsStillHeal(t *testing.T) {
 	h.AwaitPods(worker, 2, sound)
 
 	h.Delete(h.Cluster())
-	h.awaitGone("c", &rayv1.RayCluster{})
+	h.AwaitGone("c", &rayv1.RayCluster{})
 }
 
 func TestUndecodableObjectsStopNoOther(t *testing.T) {

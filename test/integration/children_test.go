@@ -79,11 +79,11 @@ func TestUnwantedServicesGoOnceUnused(t *testing.T) {
 		c.Annotations = nil
 		c.Spec.HeadGroupSpec.HeadService = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "renamed"}}
 	})
-	h.awaitGone("c-serve-svc", &corev1.Service{})
+	h.AwaitGone("c-serve-svc", &corev1.Service{})
 	h.quiet()
 	assert.NotEmpty(t, h.service("c-head-svc").UID, "running workers know the head by this name")
 	h.Edit(fixture.Recreate)
-	h.awaitGone("c-head-svc", &corev1.Service{})
+	h.AwaitGone("c-head-svc", &corev1.Service{})
 }
 
 func TestForeignServiceIsReportedAndLeftAlone(t *testing.T) {
@@ -113,7 +113,7 @@ func TestAutoscalerAccess(t *testing.T) {
 	h.AwaitCondition(rayv1.ConditionPodsOutdated, metav1.ConditionTrue)
 	require.NoError(t, h.Get("c", &rbacv1.Role{}), "the running autoscaler still needs its role")
 	h.Delete(&h.Pods(head)[0])
-	h.awaitGone("c", &rbacv1.Role{})
-	h.awaitGone("c", binding)
+	h.AwaitGone("c", &rbacv1.Role{})
+	h.AwaitGone("c", binding)
 	require.NoError(t, h.Get("1-mine", &corev1.ServiceAccount{}))
 }

@@ -96,7 +96,7 @@ func TestServiceMovesOffACordonedNode(t *testing.T) {
 	t.Log("without the right, no drain is held")
 	revoke()
 	w.AwaitServiceReason("NodesNotReadable")
-	w.awaitGone(next+"-head", &policyv1.PodDisruptionBudget{})
+	w.AwaitGone(next+"-head", &policyv1.PodDisruptionBudget{})
 }
 
 func TestServiceLeavesAFaultTolerantHeadOnALostNode(t *testing.T) {

@@ -99,7 +99,7 @@ func TestVolcano(t *testing.T) {
 	group := h.awaitField(desired.VolcanoGroupKind, "ray-c-pg", "spec.minMember", 4)
 	h.quiet()
 	h.Edit(fixture.Suspend(true))
-	h.awaitGone("ray-c-pg", group)
+	h.AwaitGone("ray-c-pg", group)
 
 	t.Log("a job owns its group, which has room for the submitter until the job ends")
 	job := fixture.Job("", "true")
@@ -111,7 +111,7 @@ func TestVolcano(t *testing.T) {
 	h.Update("j", job, func() { job.Spec.ActiveDeadlineSeconds = new(int32(1)) })
 	h.awaitField(desired.VolcanoGroupKind, "ray-j-pg", "spec.minResources.cpu", "200m")
 	h.Update("j", job, func() { job.Spec.ShutdownAfterJobFinishes = true })
-	h.awaitGone("ray-j-pg", group)
+	h.AwaitGone("ray-j-pg", group)
 }
 
 func TestSchedulerPlugins(t *testing.T) {
@@ -125,7 +125,7 @@ func TestSchedulerPlugins(t *testing.T) {
 	assert.Nil(t, metav1.GetControllerOf(group))
 	h.quiet()
 	h.Edit(fixture.Suspend(true))
-	h.awaitGone(h.Name, group)
+	h.AwaitGone(h.Name, group)
 }
 
 func TestWorkloadAPI(t *testing.T) {
@@ -149,6 +149,6 @@ func TestWorkloadAPI(t *testing.T) {
 	workload := h.awaitField(desired.WorkloadKind, "c", "metadata.generation", 1)
 	h.quiet()
 	h.Edit(fixture.Autoscaler(""))
-	h.awaitGone("c", workload)
-	h.awaitGone("c-cluster", first)
+	h.AwaitGone("c", workload)
+	h.AwaitGone("c-cluster", first)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -187,6 +187,10 @@ func (h *harness) settle() {
 		assert.Equal(t, cluster.Generation, cluster.Status.ObservedGeneration)
 		assert.Equal(t, cluster.Status.DesiredWorkerReplicas, cluster.Status.ReadyWorkerReplicas, cluster.Status.Reason)
 		assert.Len(t, pods, 1+int(cluster.Status.DesiredWorkerReplicas))
+		// The counts can match between two steps of a rolling update.
+		if outdated := meta.FindStatusCondition(cluster.Status.Conditions, rayv1.ConditionPodsOutdated); outdated != nil {
+			assert.NotEqual(t, "RollingUpdate", outdated.Reason)
+		}
 	})
 	h.AwaitReady()
 }
@@ -213,13 +217,6 @@ func (h *harness) service(name string) *corev1.Service {
 func (h *harness) awaitExists(name string, object client.Object) {
 	h.T.Helper()
 	h.Eventually(func(t *assert.CollectT) { assert.NoError(t, h.Get(name, object)) })
-}
-
-func (h *harness) awaitGone(name string, object client.Object) {
-	h.T.Helper()
-	h.Eventually(func(t *assert.CollectT) {
-		assert.True(t, apierrors.IsNotFound(h.Get(name, object)), "%T %s exists", object, name)
-	})
 }
 
 // assertUntouched checks that the cluster's pods are still exactly these, once the operator is quiet.

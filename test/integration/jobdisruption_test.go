@@ -129,9 +129,7 @@ func TestDisruptionIsKeptThoughItsPodGoesAtFirstSight(t *testing.T) {
 			r := startJobRun(t, rayv1.HTTPMode, onSpotNodes, noWait)
 			disrupted := r.Pods(worker)[0]
 			disrupt(r, disrupted)
-			r.Eventually(func(t *assert.CollectT) {
-				assert.Error(t, r.Get(disrupted.Name, &corev1.Pod{}))
-			})
+			r.AwaitGone(disrupted.Name, &corev1.Pod{})
 
 			record := r.Cluster().Status.LastWorkerDisruption
 			require.NotNil(t, record)

@@ -90,7 +90,7 @@ func TestSubmitterEndsWithItsCluster(t *testing.T) {
 
 	r.AwaitStage("j", rayv1.JobFailed)
 	r.Patience = 90 * time.Second
-	r.awaitGone("j", &batchv1.Job{})
+	r.AwaitGone("j", &batchv1.Job{})
 }
 
 func TestJobMeetsItsDeadlineWhateverRaySays(t *testing.T) {

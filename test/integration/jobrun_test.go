@@ -102,5 +102,5 @@ func (r *jobRun) awaitSavedLog(text string) map[string]string {
 
 func (r *jobRun) awaitClusterGone() {
 	r.T.Helper()
-	r.awaitGone(r.Name, &rayv1.RayCluster{})
+	r.AwaitGone(r.Name, &rayv1.RayCluster{})
 }

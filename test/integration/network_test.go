@@ -54,6 +54,6 @@ func TestClusterJoinsAndLeavesAMesh(t *testing.T) {
 	})
 
 	h.Edit(func(c *rayv1.RayCluster) { c.Spec.ServiceMesh = nil })
-	h.awaitGone("c-head-dns", &corev1.Service{})
+	h.AwaitGone("c-head-dns", &corev1.Service{})
 	h.Eventually(func(t *assert.CollectT) { assert.Empty(t, h.service("c-headless").Spec.Ports) })
 }

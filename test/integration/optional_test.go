@@ -43,7 +43,7 @@ func TestOpenShiftGetsARouteOnceItsAPIAppears(t *testing.T) {
 	h.serve(desired.RouteKind)
 	route := optional.ObjectOf(desired.RouteKind)
 	h.awaitExists("c-head-route", route)
-	h.awaitGone("c-head-ingress", &networkingv1.Ingress{})
+	h.AwaitGone("c-head-ingress", &networkingv1.Ingress{})
 
 	h.Edit(fixture.Ingress(rayv1.IngressOptions{Host: "b.example.test", TLS: []rayv1.IngressTLS{{}}}))
 	h.settle()
@@ -56,7 +56,7 @@ func TestOpenShiftGetsARouteOnceItsAPIAppears(t *testing.T) {
 	h.AwaitCondition(rayv1.ConditionReady, metav1.ConditionTrue, "RouteNotAccepted", "the host is taken")
 	h.quiet()
 	h.Edit(func(c *rayv1.RayCluster) { c.Spec.HeadGroupSpec.EnableIngress = new(false) })
-	h.awaitGone("c-head-route", route)
+	h.AwaitGone("c-head-route", route)
 	h.checkRouteWithCertificate()
 }
 

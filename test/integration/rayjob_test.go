@@ -34,7 +34,7 @@ func TestJobIsRevivedSuspendedAndResumed(t *testing.T) {
 	assert.Empty(t, h.AwaitStage("j", rayv1.JobSuspended).Status.RayClusterName)
 	assert.Error(t, h.Get(first, &rayv1.RayCluster{}))
 	h.Delete(job)
-	h.awaitGone("j", job)
+	h.AwaitGone("j", job)
 }
 
 // crashLoop is the status of a head that has run out of memory again and again.

@@ -173,7 +173,7 @@ func TestServiceTimesOutIsSuspendedAndDeleted(t *testing.T) {
 
 	service := &rayv1.RayService{ObjectMeta: w.Meta("s")}
 	w.Delete(service)
-	w.awaitGone("s", service)
+	w.AwaitGone("s", service)
 	w.AwaitClusters()
 }
 

@@ -27,7 +27,7 @@ func TestRedisCleanupWaitsForTheHeadAndReportsFailure(t *testing.T) {
 	job.Status.StartTime = new(metav1.Now())
 	job.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobFailureTarget, Status: corev1.ConditionTrue}}
 	require.NoError(t, admin.Status().Update(t.Context(), job))
-	h.awaitGone("c", &rayv1.RayCluster{})
+	h.AwaitGone("c", &rayv1.RayCluster{})
 	h.AwaitEvent("RedisKeysLeftBehind")
 }
 
@@ -47,7 +47,7 @@ func TestRedisCleanupNeverBlocksDeletion(t *testing.T) {
 			h.hold(h.Pods(head)[0])
 			before(h)
 			h.Delete(h.Cluster())
-			h.awaitGone("c", &rayv1.RayCluster{})
+			h.AwaitGone("c", &rayv1.RayCluster{})
 			assert.Error(t, h.Get("c-redis-cleanup", &batchv1.Job{}))
 		})
 	}
@@ -84,6 +84,6 @@ func TestDisruptionBudgetsFollowTheSpec(t *testing.T) {
 	least("c-workers-small", 2)
 	h.Edit(fixture.Replicas(1), func(c *rayv1.RayCluster) { c.Spec.DisruptionBudget.ProtectHead = new(false) })
 	least("c-workers-small", 0)
-	h.awaitGone("c-head", &policyv1.PodDisruptionBudget{})
+	h.AwaitGone("c-head", &policyv1.PodDisruptionBudget{})
 	h.quiet()
 }

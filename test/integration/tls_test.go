@@ -111,7 +111,7 @@ func TestPodThatGoesByIPGetsItsOwnCertificate(t *testing.T) {
 		assert.Contains(t, h.Pods(worker)[0].Annotations[rayv1.AnnotationCertificate], pod.Status.PodIP)
 	})
 	h.Delete(&pod)
-	h.awaitGone("ray-tls-"+pod.Name, &corev1.Secret{})
+	h.AwaitGone("ray-tls-"+pod.Name, &corev1.Secret{})
 }
 
 func TestSecurityChangesWaitForAFullRestart(t *testing.T) {
@@ -139,7 +139,7 @@ func TestSecurityChangesWaitForAFullRestart(t *testing.T) {
 	assert.Equal(t, corev1.ClusterIPNone, h.service("c-head-svc").Spec.ClusterIP, "the running head goes by this name")
 
 	h.Edit(fixture.Recreate)
-	h.awaitGone(workerSecret, &corev1.Secret{})
+	h.AwaitGone(workerSecret, &corev1.Secret{})
 	h.settle()
 	assert.Equal(t, corev1.ServiceTypeNodePort, h.service("c-head-svc").Spec.Type)
 }
