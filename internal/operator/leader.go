@@ -60,10 +60,12 @@ func newLock(connection *rest.Config, mgr manager.Manager, cfg *config.Config) (
 
 // runUntilLost runs the manager, and does not wait for it to stop if the lease is lost: it has nothing left to finish.
 func runUntilLost(ctx context.Context, mgr manager.Manager, f *fence.Fence) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	// After a loss, the manager's own elector stops it. A second stop would race with that inside controller-runtime.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	detach := context.AfterFunc(ctx, stop)
+	defer detach()
 	stopped := make(chan error, 1)
-	go func() { stopped <- mgr.Start(ctx) }()
+	go func() { stopped <- mgr.Start(running) }()
 
 	select {
 	case err := <-stopped:
