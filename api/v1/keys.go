@@ -59,6 +59,9 @@ const (
 	AnnotationRotateCA = "heliostat.ray.io/rotate-ca"
 )
 
+// AnnotationOwner on a Ray object is the Kubernetes user name of whoever made it. A team's policy refuses a false name.
+const AnnotationOwner = "heliostat.ray.io/owner"
+
 // AnnotationInitializingTimeout on a RayService limits its first start, as a duration or in seconds.
 const AnnotationInitializingTimeout = "ray.io/initializing-timeout"
 
