@@ -71,6 +71,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='Ready')].reason
       name: reason
       type: string
+    - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
+      name: owner
+      priority: 1
+      type: string
     - jsonPath: .status.reason
       name: message
       priority: 1
@@ -8784,6 +8788,10 @@ spec:
     - jsonPath: .spec.suspend
       name: suspend
       type: boolean
+    - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
+      name: owner
+      priority: 1
+      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -20728,6 +20736,10 @@ spec:
       type: date
     - jsonPath: .status.conditions[?(@.type=='Complete')].reason
       name: reason
+      type: string
+    - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
+      name: owner
+      priority: 1
       type: string
     name: v1
     schema:
@@ -33079,6 +33091,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: age
       type: date
+    - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
+      name: owner
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: message
       priority: 1

@@ -22,6 +22,7 @@ import (
 // +kubebuilder:printcolumn:name="head pod IP",type=string,JSONPath=".status.head.podIP",priority=1
 // +kubebuilder:printcolumn:name="head service IP",type=string,JSONPath=".status.head.serviceIP",priority=1
 // +kubebuilder:printcolumn:name="reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="owner",type=string,JSONPath=`.metadata.annotations.heliostat\.ray\.io/owner`,priority=1
 // +kubebuilder:printcolumn:name="message",type=string,JSONPath=".status.reason",priority=1
 type RayCluster struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -16,6 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="last schedule",type=date,JSONPath=".status.lastScheduleTime"
 // +kubebuilder:printcolumn:name="age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="suspend",type=boolean,JSONPath=".spec.suspend"
+// +kubebuilder:printcolumn:name="owner",type=string,JSONPath=`.metadata.annotations.heliostat\.ray\.io/owner`,priority=1
 type RayCronJob struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

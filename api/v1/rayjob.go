@@ -18,6 +18,7 @@ import (
 // +kubebuilder:printcolumn:name="end time",type=string,JSONPath=".status.endTime"
 // +kubebuilder:printcolumn:name="age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="reason",type=string,JSONPath=".status.conditions[?(@.type=='Complete')].reason"
+// +kubebuilder:printcolumn:name="owner",type=string,JSONPath=`.metadata.annotations.heliostat\.ray\.io/owner`,priority=1
 type RayJob struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -15,6 +15,7 @@ import (
 // +kubebuilder:printcolumn:name="num serve endpoints",type=string,JSONPath=".status.numServeEndpoints"
 // +kubebuilder:printcolumn:name="reason",type=string,JSONPath=".status.reason"
 // +kubebuilder:printcolumn:name="age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="owner",type=string,JSONPath=`.metadata.annotations.heliostat\.ray\.io/owner`,priority=1
 // +kubebuilder:printcolumn:name="message",type=string,JSONPath=".status.message",priority=1
 type RayService struct {
 	metav1.TypeMeta   `json:",inline"`

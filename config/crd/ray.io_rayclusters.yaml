@@ -55,6 +55,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='Ready')].reason
       name: reason
       type: string
+    - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
+      name: owner
+      priority: 1
+      type: string
     - jsonPath: .status.reason
       name: message
       priority: 1

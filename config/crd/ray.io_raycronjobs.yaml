@@ -34,6 +34,10 @@ spec:
     - jsonPath: .spec.suspend
       name: suspend
       type: boolean
+    - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
+      name: owner
+      priority: 1
+      type: string
     name: v1
     schema:
       openAPIV3Schema:

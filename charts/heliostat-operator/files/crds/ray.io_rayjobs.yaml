@@ -40,6 +40,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='Complete')].reason
       name: reason
       type: string
+    - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
+      name: owner
+      priority: 1
+      type: string
     name: v1
     schema:
       openAPIV3Schema:

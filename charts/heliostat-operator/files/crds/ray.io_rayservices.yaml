@@ -31,6 +31,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: age
       type: date
+    - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
+      name: owner
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: message
       priority: 1
