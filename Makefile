@@ -44,6 +44,7 @@ generate: bin/controller-gen ## Regenerate the deep-copy code, the CRDs, the pla
 	bin/controller-gen object crd:allowDangerousTypes=true,generateEmbeddedObjectMeta=true paths=./api/... output:crd:dir=bin/crd
 	go run ./hack/crdgen bin/crd docs/api.md internal/manifest/schemas.json config/crd $(CHART)/files/crds
 	hack/manifest.sh >config/install.yaml
+	hack/user-role.sh >config/user-role.yaml
 
 verify: ## Fail if a generated file or go.mod is out of date
 	@sums() { find $(GENERATED) -type f | sort | xargs sha256sum; }; before=$$(sums); \

@@ -42593,6 +42593,34 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: kuberay-operator-aggregate-to-edit
+  labels:
+    app.kubernetes.io/name: "kuberay-operator"
+    app.kubernetes.io/instance: "heliostat"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kuberay-operator-aggregate-to-view
+  labels:
+    app.kubernetes.io/name: "kuberay-operator"
+    app.kubernetes.io/instance: "heliostat"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+    verbs: [get, list, watch]
+
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: kuberay-operator
   labels:
     app.kubernetes.io/name: "kuberay-operator"

@@ -1,17 +1,55 @@
-# What a user of the API or the console needs in one namespace. Bind it with `kubectl create rolebinding`.
+# What a user of the plugin, the console or the Python client needs in one namespace.
+# Bind it with `kubectl create rolebinding`. Generated from charts/ray-team.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: ray-user
 rules:
+  # Reading Ray objects, and all that a diagnosis looks at.
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
-    verbs: [get, list, watch, create, update, patch, delete]
-  # The diagnosis, events, saved logs and compute templates.
-  - apiGroups: ["", events.k8s.io, networking.k8s.io]
-    resources: [pods, pods/log, services, configmaps, events, networkpolicies]
     verbs: [get, list, watch]
-  # A running job's log. The Secret is the cluster's token, if it has one.
+  # ConfigMaps hold the team's defaults, saved logs and compute templates.
   - apiGroups: [""]
-    resources: [services/proxy, secrets]
+    resources: [pods, pods/log, services, configmaps, events, persistentvolumeclaims, resourcequotas, limitranges]
+    verbs: [get, list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [get, list, watch]
+  # A job's submitter.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, networkpolicies]
+    verbs: [get, list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [get, list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch]
+  # Why a job waits in its queue.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [localqueues, workloads]
+    verbs: [get, list, watch]
+  # Making, changing and deleting Ray objects.
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+    verbs: [create, update, patch, delete, deletecollection]
+  # Restarting a pod after an edit.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  # The tunnel of `job submit` and `session`, and the download of Ray's log directory.
+  - apiGroups: [""]
+    resources: [pods/portforward, pods/exec]
+    verbs: [get, create]
+  # Ray's dashboard, through the API server.
+  - apiGroups: [""]
+    resources: [services/proxy]
+    verbs: [get, create, update, patch, delete]
+  # A cluster's token.
+  - apiGroups: [""]
+    resources: [secrets]
     verbs: [get]

@@ -64,6 +64,8 @@ rbacEnable: true
 singleNamespaceInstall: false
 # With singleNamespaceInstall, false leaves the Roles in those namespaces to you.
 crNamespacedRbacEnable: true
+# Adds the four kinds to Kubernetes' roles admin, edit and view, except with singleNamespaceInstall.
+aggregateToDefaultRoles: true
 # The namespaces to manage. Empty means all.
 watchNamespace: []
 # Lets the operator read nodes, which takes a ClusterRole. Without that it cannot see a cordon, so no RayService moves

@@ -1,0 +1,20 @@
+# Making, changing and deleting Ray objects.
+- apiGroups: [ray.io]
+  resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+  verbs: [create, update, patch, delete, deletecollection]
+# Restarting a pod after an edit.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [delete]
+# The tunnel of `job submit` and `session`, and the download of Ray's log directory.
+- apiGroups: [""]
+  resources: [pods/portforward, pods/exec]
+  verbs: [get, create]
+# Ray's dashboard, through the API server.
+- apiGroups: [""]
+  resources: [services/proxy]
+  verbs: [get, create, update, patch, delete]
+# A cluster's token.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get]

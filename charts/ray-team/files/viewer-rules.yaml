@@ -1,0 +1,28 @@
+# Reading Ray objects, and all that a diagnosis looks at.
+- apiGroups: [ray.io]
+  resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+  verbs: [get, list, watch]
+# ConfigMaps hold the team's defaults, saved logs and compute templates.
+- apiGroups: [""]
+  resources: [pods, pods/log, services, configmaps, events, persistentvolumeclaims, resourcequotas, limitranges]
+  verbs: [get, list, watch]
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [get, list, watch]
+# A job's submitter.
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses, networkpolicies]
+  verbs: [get, list, watch]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [get, list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list, watch]
+# Why a job waits in its queue.
+- apiGroups: [kueue.x-k8s.io]
+  resources: [localqueues, workloads]
+  verbs: [get, list, watch]

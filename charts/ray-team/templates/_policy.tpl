@@ -1,0 +1,33 @@
+{{/* Selects every write of a Ray object in the team's namespace. */}}
+{{- define "ray-team.matchConstraints" -}}
+namespaceSelector:
+  matchLabels:
+    kubernetes.io/metadata.name: {{ quote .Release.Namespace }}
+resourceRules:
+  - apiGroups: [ray.io]
+    apiVersions: [v1]
+    operations: [CREATE, UPDATE]
+    resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+{{- end -}}
+
+{{/*
+True when the operator writes a child of another Ray object. Anyone can write an owner reference, so the operator is
+known by its right to write status, which a team's Roles lack.
+*/}}
+{{- define "ray-team.isOperatorsChild" -}}
+object.metadata.?ownerReferences.orValue([]).exists(parent, parent.apiVersion.startsWith('ray.io/')) &&
+authorizer.group('ray.io').resource(request.resource.resource).subresource('status')
+  .namespace(request.namespace).check('patch').allowed()
+{{- end -}}
+
+{{/* Puts a ValidatingAdmissionPolicy into force. */}}
+{{- define "ray-team.binding" -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ include "ray-team.policyName" . }}
+  labels: {{- include "ray-team.labels" .root | nindent 4 }}
+spec:
+  policyName: {{ include "ray-team.policyName" . }}
+  validationActions: [Deny]
+{{- end -}}
