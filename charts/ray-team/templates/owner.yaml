@@ -31,7 +31,9 @@ spec:
       messageExpression: >-
         'the annotation heliostat.ray.io/owner records who made the object, and cannot change: ' +
         (variables.oldOwner == '' ? 'remove it' : 'keep the value ' + variables.oldOwner)
-    - expression: "!dyn(object).?spec.?jobMetadata.?annotations[?'heliostat.ray.io/owner'].hasValue() || oldObject != null && object.spec == oldObject.spec"
+    - expression: >-
+        !dyn(object).?spec.?jobMetadata.?annotations[?'heliostat.ray.io/owner'].hasValue() ||
+        (oldObject != null && object.spec == oldObject.spec)
       reason: Forbidden
       message: "a cron job's runs have the cron job's owner: remove heliostat.ray.io/owner from spec.jobMetadata.annotations"
     {{- if .Values.limits.requireOwner }}
