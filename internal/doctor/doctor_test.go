@@ -156,6 +156,13 @@ func TestOperator(t *testing.T) {
 			cluster: cluster(),
 			want:    []string{"NotWatched in RayCluster c: An operator runs, but it has never looked at this object."},
 		},
+		"no right to see leases": {world: world{listsRefused: true}, cluster: cluster(starting)},
+		"no status, and no right to see leases": {
+			world:   world{listsRefused: true},
+			cluster: cluster(),
+			want: []string{"NoOperator in RayCluster c: No operator has looked at this object: either none runs, " +
+				"or none watches this namespace. Your rights do not show which, so tell whoever runs the operator."},
+		},
 		"an expired lease":    {world: with(lease("a", time.Hour)), cluster: cluster(starting), want: []string{leaseLost}},
 		"a released lease":    {world: with(lease("", 0)), cluster: cluster(starting), want: []string{leaseLost}},
 		"a running operator":  {world: with(lease("a", 0)), cluster: cluster(starting)},

@@ -29,7 +29,7 @@ func (v *visit) checkOperator(ctx context.Context, object client.Object, conditi
 
 	// Few users may read leases, so a failure to is not worth reporting.
 	var leases coordinationv1.LeaseList
-	_ = v.Client.List(ctx, &leases, client.MatchingFields{"metadata.name": config.LeaseName})
+	leasesErr := v.Client.List(ctx, &leases, client.MatchingFields{"metadata.name": config.LeaseName})
 
 	operatorRuns := slices.ContainsFunc(leases.Items, isHeld)
 	neverSeen := len(conditions) == 0 && time.Since(object.GetCreationTimestamp().Time) > timeToNotice
@@ -38,6 +38,10 @@ func (v *visit) checkOperator(ctx context.Context, object client.Object, conditi
 	switch {
 	case neverSeen && operatorRuns:
 		v.add(Finding{Cause: NotWatched, Where: where, Problem: "An operator runs, but it has never looked at this object."})
+	case neverSeen && leasesErr != nil:
+		const problem = "No operator has looked at this object: either none runs, or none watches this namespace. " +
+			"Your rights do not show which, so tell whoever runs the operator."
+		v.add(Finding{Cause: NoOperator, Where: where, Problem: problem})
 	case neverSeen:
 		v.add(Finding{Cause: NoOperator, Where: where, Problem: "No operator has looked at this object."})
 	case len(leases.Items) > 0 && !operatorRuns:

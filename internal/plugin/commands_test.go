@@ -95,7 +95,7 @@ func TestGetPicksRows(t *testing.T) {
 
 	out, err := online(t, api, "get workergroup small -c c --no-headers")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"ns", "small", "0", "10", "0/1", "100m", "0", "0", "512Mi", "c"}, strings.Fields(out))
+	assert.Equal(t, []string{"ns", "small", "0", "10", "0/1", "100m", "0", "0", "512Mi", "c", "<none>"}, strings.Fields(out))
 
 	_, err = online(t, api, "get cluster absent")
 	assert.EqualError(t, err, `clusters "absent" not found`)

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -49,7 +50,21 @@ func (a *app) completeTargets(command *cobra.Command, _ []string, _ string) ([]s
 }
 
 func (a *app) completeNamespaces(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.names(command.Context(), corev1.SchemeGroupVersion.WithKind("Namespace")), cobra.ShellCompDirectiveNoFileComp
+	names := a.names(command.Context(), corev1.SchemeGroupVersion.WithKind("Namespace"))
+	if len(names) == 0 {
+		names = a.namespacesInKubeconfig()
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// namespacesInKubeconfig is for a user who may not list namespaces.
+func (a *app) namespacesInKubeconfig() []string {
+	kubeconfig, _ := a.flags.ToRawKubeConfigLoader().RawConfig()
+	names := sets.New[string]()
+	for _, entry := range kubeconfig.Contexts {
+		names.Insert(entry.Namespace)
+	}
+	return sets.List(names.Delete(""))
 }
 
 // clusterFlag adds --ray-cluster, with its completion.

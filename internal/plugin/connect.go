@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/streaming/pkg/httpstream"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/heliostat/heliostat/internal/owner"
 )
 
 func (a *app) connect() error {
@@ -31,6 +33,19 @@ func (a *app) connect() error {
 	}
 	a.client, err = client.NewWithWatch(connection, client.Options{Scheme: a.scheme})
 	return err
+}
+
+// knowsOfKubernetes is false where there is no kubeconfig, and the client would only guess at a server on localhost.
+func (a *app) knowsOfKubernetes() bool {
+	if a.client != nil || *a.flags.APIServer != "" {
+		return true
+	}
+	kubeconfig, err := a.flags.ToRawKubeConfigLoader().RawConfig()
+	if err != nil || len(kubeconfig.Clusters) > 0 {
+		return true
+	}
+	_, err = rest.InClusterConfig()
+	return err == nil
 }
 
 // connected makes a command's action out of one that needs the cluster.
@@ -58,11 +73,16 @@ func (a *app) namespaceFor(inFile string) string {
 	return namespace
 }
 
+// create records the user as the object's owner.
 func (a *app) create(ctx context.Context, object client.Object) error {
-	if err := a.connect(); err != nil {
-		return err
-	}
+	owner.Stamp(ctx, a.client, object)
 	return a.client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict))
+}
+
+// printManifest is what --dry-run does in place of create. Somebody else may apply it, so it names no owner.
+func (a *app) printManifest(object client.Object) error {
+	owner.Remove(object)
+	return a.printYAML(object)
 }
 
 // podRequest begins a request to one of a pod's subresources.

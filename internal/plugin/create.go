@@ -14,14 +14,19 @@ import (
 	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/teamdefaults"
 	"github.com/heliostat/heliostat/internal/yamlerror"
 )
+
+const idleFlag = "idle-timeout"
 
 // clusterCreation is one `create cluster`.
 type clusterCreation struct {
 	*app
-	shape      clusterShape
-	shapeFlags *pflag.FlagSet
+	shape       clusterShape
+	shapeFlags  *pflag.FlagSet
+	team        teamOptions
+	idleTimeout time.Duration
 
 	file    string
 	dryRun  bool
@@ -42,6 +47,10 @@ func (a *app) createClusterCommand() *cobra.Command {
 	c.shape.bind(c.shapeFlags)
 	flags := command.Flags()
 	flags.AddFlagSet(c.shapeFlags)
+	c.team.bind(flags)
+	c.team.bindQueue(flags)
+	flags.DurationVar(&c.idleTimeout, idleFlag, 0,
+		"Suspend the cluster once it has been idle this long, or with 0 never. The default is the team's.")
 	flags.StringVar(&c.file, "file", "", "A YAML file whose keys follow these flags' names.")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "Print the manifest, and create nothing.")
 	flags.BoolVar(&c.wait, "wait", false, "Wait until all pods are ready.")
@@ -50,7 +59,7 @@ func (a *app) createClusterCommand() *cobra.Command {
 }
 
 func (c *clusterCreation) run(ctx context.Context, args []string) error {
-	cluster, err := c.build(optionalArg(args))
+	cluster, err := c.build(ctx, optionalArg(args))
 	if err != nil {
 		return err
 	}
@@ -58,9 +67,12 @@ func (c *clusterCreation) run(ctx context.Context, args []string) error {
 		return err
 	}
 	if c.dryRun {
-		return c.printYAML(cluster)
+		return c.printManifest(cluster)
 	}
 
+	if err := c.checkRights(ctx, cluster); err != nil {
+		return err
+	}
 	if err := c.create(ctx, cluster); err != nil {
 		return err
 	}
@@ -77,7 +89,18 @@ func (c *clusterCreation) run(ctx context.Context, args []string) error {
 	})
 }
 
-func (c *clusterCreation) build(name string) (*rayv1.RayCluster, error) {
+func (c *clusterCreation) checkRights(ctx context.Context, cluster *rayv1.RayCluster) error {
+	if err := c.connect(); err != nil {
+		return err
+	}
+	needs := []need{onKind("create", rayv1.KindRayCluster)}
+	if c.wait {
+		needs = append(needs, targetOf(cluster).need("get"))
+	}
+	return c.require(ctx, cluster.Namespace, needs...)
+}
+
+func (c *clusterCreation) build(ctx context.Context, name string) (*rayv1.RayCluster, error) {
 	shape, err := c.chosenShape()
 	if err != nil {
 		return nil, err
@@ -85,26 +108,59 @@ func (c *clusterCreation) build(name string) (*rayv1.RayCluster, error) {
 	if name == "" && shape.Name == "" {
 		return nil, errors.New("the cluster has no name: give one after `create cluster`, or as name in --file")
 	}
-	spec, err := shape.spec()
+	if c.idleTimeout < 0 {
+		return nil, errors.New("--idle-timeout is negative: write it as in 30m, or 0 for none")
+	}
+	cluster := &rayv1.RayCluster{ObjectMeta: metav1.ObjectMeta{
+		Name:        cmp.Or(name, shape.Name),
+		Namespace:   c.namespaceFor(shape.Namespace),
+		Labels:      shape.Labels,
+		Annotations: shape.Annotations,
+	}}
+
+	readTeam := c.readTeam
+	if c.dryRun {
+		readTeam = c.readTeamIfReachable
+	}
+	defaults, err := readTeam(ctx, cluster.Namespace, c.team)
 	if err != nil {
 		return nil, err
 	}
-	c.warnOfDifferences(shape)
 
-	return &rayv1.RayCluster{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:        cmp.Or(name, shape.Name),
-			Namespace:   c.namespaceFor(shape.Namespace),
-			Labels:      shape.Labels,
-			Annotations: shape.Annotations,
-		},
-		Spec: *spec,
-	}, nil
+	spec, err := c.specOf(shape, defaults)
+	if err != nil {
+		return nil, err
+	}
+	cluster.Spec = *spec
+	c.fillIn(cluster, defaults)
+	return cluster, nil
+}
+
+// fillIn adds what lies outside the shape, from the flags and the team's defaults.
+func (c *clusterCreation) fillIn(cluster *rayv1.RayCluster, defaults *team) {
+	c.team.labelWithQueue(&cluster.ObjectMeta)
+	if c.team.flags.Changed(idleFlag) {
+		defaults.IdleTimeoutSeconds = 0
+	}
+	defaults.fillIn(cluster)
+	fillInMaxReplicas(&cluster.Spec)
+	// The policy's action depends on the queue, which may be the team's.
+	if c.idleTimeout > 0 {
+		cluster.Spec.IdlePolicy = teamdefaults.IdlePolicy(cluster, c.idleTimeout)
+	}
+
+	c.sayWhatWasUsed(defaults.used)
+	c.warnIfNotQueued(defaults.Queue, cluster)
+	if policy := cluster.Spec.IdlePolicy; policy != nil && policy.Action == rayv1.IdleDelete {
+		c.say("Warning: the cluster is deleted after %s of idle time, because its queue would undo a suspension",
+			policy.After.Duration)
+	}
 }
 
 // chosenShape is that of --file, or else that of the flags.
 func (c *clusterCreation) chosenShape() (*clusterShape, error) {
 	if c.file == "" {
+		c.shape.forgetUnsetFlags(c.shapeFlags)
 		return &c.shape, nil
 	}
 	if flag := firstGiven(c.shapeFlags); flag != "" {
@@ -118,6 +174,9 @@ func (c *clusterCreation) chosenShape() (*clusterShape, error) {
 	shape := &clusterShape{}
 	if err := yaml.UnmarshalStrict(text, shape); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.file, yamlerror.Explain(string(text), err))
+	}
+	if shape.Workers == nil {
+		shape.Workers = make([]groupShape, 1) // a file without worker-groups gets the default one
 	}
 	return shape, nil
 }

@@ -22,6 +22,9 @@ func (a *app) deleteCommand() *cobra.Command {
 	sure := command.Flags().BoolP("yes", "y", false, "Do not ask first.")
 
 	command.RunE = a.connected(func(ctx context.Context, args []string) error {
+		if err := a.requireOnTargets(ctx, args, "delete"); err != nil {
+			return err
+		}
 		objects, err := a.fetchAll(ctx, args)
 		if err != nil {
 			return err

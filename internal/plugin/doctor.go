@@ -33,6 +33,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	format := formatFlag(command)
 
 	command.RunE = a.connected(func(ctx context.Context, args []string) error {
+		if err := a.requireOnTargets(ctx, args); err != nil {
+			return err
+		}
 		object, err := a.fetch(ctx, args[0])
 		if err != nil {
 			return err

@@ -21,7 +21,7 @@ import (
 const archiveRayLogs = `cd "${RAY_TMPDIR:-/tmp}/ray/session_latest/logs" 2>/dev/null || exit 0; tar -cf - . || [ $? = 1 ]`
 
 // download saves one pod's logs. It writes through a root, so that no name in the pod's archive can reach outside dir.
-func (a *app) download(ctx context.Context, pod *corev1.Pod, dir string) error {
+func (r *logRequest) download(ctx context.Context, pod *corev1.Pod, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -41,15 +41,15 @@ func (a *app) download(ctx context.Context, pod *corev1.Pod, dir string) error {
 		}
 		if status.State.Waiting == nil {
 			current := &corev1.PodLogOptions{Container: status.Name}
-			failures = append(failures, a.saveOutput(ctx, pod, current, root, stem+".log"))
+			failures = append(failures, r.saveOutput(ctx, pod, current, root, stem+".log"))
 		}
 		if status.LastTerminationState.Terminated != nil {
 			previous := &corev1.PodLogOptions{Container: status.Name, Previous: true}
-			failures = append(failures, a.saveOutput(ctx, pod, previous, root, stem+".previous.log"))
+			failures = append(failures, r.saveOutput(ctx, pod, previous, root, stem+".previous.log"))
 		}
 	}
-	if rayRuns {
-		failures = append(failures, a.saveRayLogs(ctx, pod, root))
+	if rayRuns && !r.outputOnly {
+		failures = append(failures, r.saveRayLogs(ctx, pod, root))
 	}
 	return errors.Join(failures...)
 }

@@ -21,6 +21,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/owner"
 )
 
 // getter is one `get`.
@@ -35,6 +36,9 @@ type getter struct {
 	allNamespaces bool
 	watching      bool
 	noHeaders     bool
+	owner         ownerFilter
+
+	ownerOf func(metav1.Object) string
 
 	// shown has each object's last rows, so that a watch repeats none.
 	shown map[types.UID]string
@@ -57,6 +61,7 @@ func (a *app) listingCommand(listing listing) *cobra.Command {
 		app:     a,
 		listing: listing,
 		formats: genericclioptions.NewPrintFlags(""),
+		ownerOf: owner.Of,
 		shown:   map[types.UID]string{},
 	}
 	command := &cobra.Command{
@@ -76,6 +81,7 @@ func (a *app) listingCommand(listing listing) *cobra.Command {
 	flags.BoolVarP(&g.watching, "watch", "w", false, "Keep printing changes.")
 	flags.BoolVar(&g.noHeaders, "no-headers", false, "Leave out the table's heading.")
 	flags.StringVarP(&g.selector, "selector", "l", "", "A label selector.")
+	g.owner.bind(command)
 	if listing.withinCluster {
 		a.clusterFlag(command, &g.cluster, "List only this cluster's "+listing.plural()+".")
 	} else {
@@ -95,6 +101,17 @@ func (g *getter) run(ctx context.Context, args []string) error {
 		return err
 	}
 
+	if err := g.require(ctx, options.Namespace, g.needs()...); err != nil {
+		return err
+	}
+	if err := g.owner.resolve(ctx, g.client); err != nil {
+		return err
+	}
+	usesOwners := g.tabular() || g.owner.given()
+	if g.kind == podKind && usesOwners {
+		g.ownerOf = g.nodeOwners(ctx, options.Namespace)
+	}
+
 	list := optional.ListOf(g.kind)
 	if err := g.client.List(ctx, list, options); err != nil {
 		return err
@@ -108,6 +125,23 @@ func (g *getter) run(ctx context.Context, args []string) error {
 		return nil
 	}
 	return g.showChanges(ctx, options, list.GetResourceVersion(), show)
+}
+
+func (g *getter) needs() []need {
+	toList := onKind("list", g.kind.Kind)
+	if g.kind == podKind {
+		toList = toListPods
+	}
+
+	needs := []need{toList}
+	if g.watching {
+		needs = append(needs, need{verb: "watch", group: toList.group, resource: toList.resource})
+	}
+	// A pod's owner is its cluster's.
+	if g.kind == podKind && g.owner.given() {
+		needs = append(needs, onKind("list", rayv1.KindRayCluster))
+	}
+	return needs
 }
 
 func (g *getter) listOptions() (*client.ListOptions, error) {
@@ -130,7 +164,16 @@ func (g *getter) listOptions() (*client.ListOptions, error) {
 
 // rowsOf gives those of an object's rows that the command line asks for.
 func (g *getter) rowsOf(object *unstructured.Unstructured) []row {
-	return slices.DeleteFunc(g.rows(object), func(r row) bool {
+	madeBy := g.ownerOf(object)
+	if !g.owner.admits(madeBy) {
+		return nil
+	}
+
+	rows := g.rows(object)
+	for _, r := range rows {
+		r["owner"] = madeBy
+	}
+	return slices.DeleteFunc(rows, func(r row) bool {
 		otherName := g.name != "" && r["name"] != g.name
 		otherCluster := g.cluster != "" && r["cluster"] != g.cluster
 		return otherName || otherCluster

@@ -12,8 +12,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
 )
 
 const allNodeTypes = "all"
@@ -24,6 +26,8 @@ type logRequest struct {
 	dir      string
 	nodeType string
 	link     string
+	// outputOnly is for a user who may not run a command in a pod.
+	outputOnly bool
 }
 
 func (a *app) logCommand() *cobra.Command {
@@ -52,14 +56,25 @@ func (r *logRequest) run(ctx context.Context, args []string) error {
 		r.nodeType = ""
 	}
 
+	// Which rights are needed depends on whether there is still a cluster.
 	cluster, err := r.clusterOf(ctx, args[0])
 	if err != nil {
 		return r.fallBackOnSavedLog(ctx, args[0], err)
+	}
+	if err := r.checkRights(ctx, args[0]); err != nil {
+		return err
 	}
 	if r.link != "" {
 		return r.printLink(cluster)
 	}
 	return r.downloadAll(ctx, cluster)
+}
+
+func (r *logRequest) checkRights(ctx context.Context, name string) error {
+	if r.link != "" {
+		return r.requireWithCluster(ctx, name)
+	}
+	return r.requireWithCluster(ctx, name, toListPods, toReadLogs)
 }
 
 // downloadAll goes on past a pod that fails.
@@ -70,6 +85,11 @@ func (r *logRequest) downloadAll(ctx context.Context, cluster *rayv1.RayCluster)
 	}
 	if len(pods) == 0 {
 		return fmt.Errorf("%s has no pods to take logs from", targetOf(cluster))
+	}
+
+	if err := r.require(ctx, cluster.Namespace, toExec); err != nil {
+		r.outputOnly = true
+		r.say("Ray's log directory is left out, because %v", err)
 	}
 
 	var failures []error
@@ -87,11 +107,18 @@ func (r *logRequest) downloadAll(ctx context.Context, cluster *rayv1.RayCluster)
 
 // fallBackOnSavedLog writes what the operator kept of a job whose cluster is gone. Otherwise it returns noCluster.
 func (r *logRequest) fallBackOnSavedLog(ctx context.Context, name string, noCluster error) error {
+	if apierrors.IsForbidden(noCluster) {
+		noCluster = cmp.Or(r.checkRights(ctx, name), noCluster)
+	}
 	job, _ := parseTarget(name)
 	if job.kind != rayv1.KindRayJob {
 		return noCluster
 	}
 	text, err := r.savedLog(ctx, r.namespace(), job.name)
+	if apierrors.IsForbidden(err) {
+		toReadSavedLog := need{verb: "get", resource: "configmaps", name: desired.ResultName(job.name)}
+		return errors.Join(noCluster, r.require(ctx, r.namespace(), toReadSavedLog))
+	}
 	if err != nil {
 		return noCluster
 	}

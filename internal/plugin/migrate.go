@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/printers"
 
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/migrate"
 )
 
@@ -32,13 +34,17 @@ func (a *app) migrateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		items, objects, err := migrate.Check(ctx, a.client, *a.flags.Namespace, settings)
+		namespace, err := a.namespaceToCheck(ctx, command.Flags())
+		if err != nil {
+			return err
+		}
+		items, objects, err := migrate.Check(ctx, a.client, namespace, settings)
 		if err != nil {
 			return err
 		}
 
 		// Not everyone who may read the objects may ask about another account's rights.
-		missingRights, err := a.checkRights(ctx, accounts, settings)
+		missingRights, err := a.checkOperatorsRights(ctx, accounts, namespace, settings)
 		if err != nil {
 			a.say("The operator's rights were not checked: %v", err)
 		}
@@ -53,6 +59,24 @@ func (a *app) migrateCommand() *cobra.Command {
 		return nil
 	})
 	return command
+}
+
+// namespaceToCheck is "" for all. A user who may not see them all, and has not asked to, gets the context's.
+func (a *app) namespaceToCheck(ctx context.Context, flags *pflag.FlagSet) (string, error) {
+	// An older KubeRay has no RayCronJob, and the check does without it.
+	needs := []need{
+		onKind("list", rayv1.KindRayCluster),
+		onKind("list", rayv1.KindRayJob),
+		onKind("list", rayv1.KindRayService),
+	}
+	namespace := *a.flags.Namespace
+	err := a.require(ctx, namespace, needs...)
+	if err == nil || namespace != "" || flags.Changed("all-namespaces") {
+		return namespace, err
+	}
+
+	a.say("Only the namespace %s is checked, because you may not read them all.", a.namespace())
+	return a.namespace(), a.require(ctx, a.namespace(), needs...)
 }
 
 func (a *app) printItems(items []migrate.Item, objects int) {

@@ -27,8 +27,10 @@ func parseAccount(text string) ([]types.NamespacedName, error) {
 	return []types.NamespacedName{{Namespace: namespace, Name: name}}, nil
 }
 
-// checkRights looks at the given accounts, or else at those of the operators that run.
-func (a *app) checkRights(ctx context.Context, accounts []types.NamespacedName, settings *config.Config) ([]migrate.Item, error) {
+// checkOperatorsRights looks at the given accounts, or else at those of the operators that run.
+func (a *app) checkOperatorsRights(
+	ctx context.Context, accounts []types.NamespacedName, namespace string, settings *config.Config,
+) ([]migrate.Item, error) {
 	if len(accounts) == 0 {
 		var err error
 		accounts, err = a.operatorAccounts(ctx)
@@ -39,7 +41,7 @@ func (a *app) checkRights(ctx context.Context, accounts []types.NamespacedName, 
 
 	var items []migrate.Item
 	for _, account := range accounts {
-		found, err := migrate.CheckRights(ctx, a.client, account, *a.flags.Namespace, settings)
+		found, err := migrate.CheckRights(ctx, a.client, account, namespace, settings)
 		if err != nil {
 			return nil, err
 		}

@@ -44,6 +44,10 @@ func (a *app) scaleCommand() *cobra.Command {
 }
 
 func (s *scaling) run(ctx context.Context, args []string) error {
+	if err := s.requireToEdit(ctx, args[0]); err != nil {
+		return err
+	}
+
 	var outcome string
 	err := s.editCluster(ctx, args[0], func(cluster *rayv1.RayCluster) error {
 		group, err := chooseGroup(cluster, s.group)

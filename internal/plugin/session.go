@@ -35,6 +35,10 @@ func (a *app) sessionCommand() *cobra.Command {
 	verbose := command.Flags().BoolP("verbose", "v", false, "Print a line for each connection.")
 
 	command.RunE = a.connected(func(ctx context.Context, args []string) error {
+		if err := a.requireWithCluster(ctx, args[0], toListPods, toForward); err != nil {
+			return err
+		}
+
 		connectionLog := io.Discard
 		if *verbose {
 			connectionLog = a.ErrOut

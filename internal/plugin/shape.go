@@ -11,9 +11,12 @@ const (
 	defaultGroup      = "default-group"
 	defaultCPU        = "2"
 	defaultMemory     = "4Gi"
+
+	maxReplicasFlag = "worker-max-replicas"
 )
 
-// clusterShape is a cluster as flags or a --file describe it. Its tags are that file's keys.
+// clusterShape is a cluster as flags or a --file describe it. Its tags are that file's keys. What is nil or empty
+// was not given.
 type clusterShape struct {
 	Name           string            `json:"name"`
 	Namespace      string            `json:"namespace"`
@@ -21,13 +24,13 @@ type clusterShape struct {
 	Annotations    map[string]string `json:"annotations"`
 	RayVersion     string            `json:"ray-version"`
 	Image          string            `json:"image"`
-	ServiceAccount string            `json:"service-account"`
+	ServiceAccount *string           `json:"service-account"`
 	Autoscaler     struct {
 		Version string `json:"version"`
 	} `json:"autoscaler"`
 	NoCPULimits bool         `json:"no-cpu-limits"`
-	TLS         bool         `json:"tls"`
-	Auth        bool         `json:"auth"`
+	TLS         *bool        `json:"tls"`
+	Auth        *bool        `json:"auth"`
 	Head        groupShape   `json:"head"`
 	Workers     []groupShape `json:"worker-groups"`
 	GKE         struct {
@@ -51,9 +54,15 @@ type groupShape struct {
 	NumOfHosts       int32             `json:"num-of-hosts"`
 }
 
-func (s *clusterShape) bindImage(flags *pflag.FlagSet, defaultVersion string) {
-	flags.StringVar(&s.RayVersion, "ray-version", "", "Ray's version. The default is "+defaultVersion+".")
-	flags.StringVar(&s.Image, "image", "", "The image. The default is rayproject/ray at that version.")
+func (s *clusterShape) bindImage(flags *pflag.FlagSet, defaultImage string) {
+	flags.StringVar(&s.Image, "image", "", "The image. The default is "+defaultImage+".")
+	flags.StringVar(&s.RayVersion, "ray-version", "",
+		"Ray's version. Without --image, it chooses rayproject/ray, unless the team's image has that version.")
+}
+
+func (s *clusterShape) bindServiceAccount(flags *pflag.FlagSet) {
+	s.ServiceAccount = flags.String("service-account", "",
+		`The service account of Ray's pods, or "" to name none. The default is the team's.`)
 }
 
 func (s *clusterShape) bindLimits(flags *pflag.FlagSet) {
@@ -62,24 +71,46 @@ func (s *clusterShape) bindLimits(flags *pflag.FlagSet) {
 
 // bind adds the flags for a whole cluster with one worker group.
 func (s *clusterShape) bind(flags *pflag.FlagSet) {
-	s.bindImage(flags, "the one in a stock image's tag, or "+defaultRayVersion)
+	s.bindImage(flags, "the team's, or rayproject/ray:"+defaultRayVersion)
+	s.bindServiceAccount(flags)
 	s.bindLimits(flags)
 	s.Head.bind(flags, rayv1.NodeTypeHead)
 	s.Workers = make([]groupShape, 1)
 	s.Workers[0].bind(flags, rayv1.NodeTypeWorker)
+	s.Workers[0].MinReplicas = flags.Int32("worker-min-replicas", 0, "The minimum number of replicas.")
+	s.Workers[0].MaxReplicas = flags.Int32(maxReplicasFlag, 0,
+		"The maximum number of replicas. The default is none, or with the autoscaler in a team --worker-replicas.")
 
 	flags.StringVar(&s.Autoscaler.Version, "autoscaler", "", "Turn on Ray's autoscaler: v1 or v2.")
-	flags.BoolVar(&s.TLS, "tls", false, "Encrypt and authenticate the traffic between Ray's processes.")
-	flags.BoolVar(&s.Auth, "auth", false, "Make Ray demand a token.")
+	s.TLS = flags.Bool("tls", false,
+		"Encrypt and authenticate the traffic between Ray's processes. --tls=false overrides the team's default.")
+	s.Auth = flags.Bool("auth", false, "Make Ray demand a token. --auth=false overrides the team's default.")
 	flags.StringToStringVar(&s.Labels, "labels", nil, "Labels, as key=value,key=value.")
 	flags.StringToStringVar(&s.Annotations, "annotations", nil, "Annotations, as key=value,key=value.")
 }
 
+// forgetUnsetFlags tells a flag that was left out from one that turns a team's default off.
+func (s *clusterShape) forgetUnsetFlags(flags *pflag.FlagSet) {
+	if !flags.Changed("tls") {
+		s.TLS = nil
+	}
+	if !flags.Changed("auth") {
+		s.Auth = nil
+	}
+	if !flags.Changed("service-account") {
+		s.ServiceAccount = nil
+	}
+	if !flags.Changed(maxReplicasFlag) {
+		s.Workers[0].MaxReplicas = nil
+	}
+}
+
 // bind adds a group's flags, most of which start with its node type.
 func (g *groupShape) bind(flags *pflag.FlagSet, nodeType string) {
-	flags.StringVar(&g.CPU, nodeType+"-cpu", defaultCPU, "CPUs for each "+nodeType+".")
-	flags.StringVar(&g.Memory, nodeType+"-memory", defaultMemory, "Memory for each "+nodeType+".")
-	flags.StringVar(&g.GPU, nodeType+"-gpu", "0", "GPUs for each "+nodeType+".")
+	forEach := " for each " + nodeType + ". The default is the team's, or "
+	flags.StringVar(&g.CPU, nodeType+"-cpu", "", "CPUs"+forEach+defaultCPU+".")
+	flags.StringVar(&g.Memory, nodeType+"-memory", "", "Memory"+forEach+defaultMemory+".")
+	flags.StringVar(&g.GPU, nodeType+"-gpu", "", "GPUs"+forEach+"0.")
 	flags.StringVar(&g.EphemeralStorage, nodeType+"-ephemeral-storage", "", "Local disk for each "+nodeType+".")
 	flags.StringToStringVar(&g.RayStartParams, nodeType+"-ray-start-params", nil,
 		"Flags for the "+nodeType+"'s ray start, as key=value,key=value.")

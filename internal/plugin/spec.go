@@ -42,23 +42,18 @@ func (s *clusterShape) spec() (*rayv1.RayClusterSpec, error) {
 		spec.EnableInTreeAutoscaling = new(true)
 		spec.AutoscalerOptions = &rayv1.AutoscalerOptions{Version: &autoscaler}
 	}
-	if s.TLS {
+	if ptr.Deref(s.TLS, false) {
 		spec.TLSOptions = &rayv1.TLSOptions{Enabled: new(true)}
 	}
-	if s.Auth {
+	if ptr.Deref(s.Auth, false) {
 		spec.AuthOptions = &rayv1.AuthOptions{Mode: rayv1.AuthModeToken}
 	}
 	return spec, nil
 }
 
 func (s *clusterShape) workerGroups() ([]rayv1.WorkerGroupSpec, error) {
-	shapes := s.Workers
-	if shapes == nil {
-		shapes = make([]groupShape, 1) // a file without worker-groups gets the default one
-	}
-
 	var groups []rayv1.WorkerGroupSpec
-	for i, shape := range shapes {
+	for i, shape := range s.Workers {
 		if i > 0 && shape.Name == "" {
 			shape.Name = unnamedGroup(i)
 		}
@@ -69,6 +64,13 @@ func (s *clusterShape) workerGroups() ([]rayv1.WorkerGroupSpec, error) {
 		groups = append(groups, group)
 	}
 	return groups, nil
+}
+
+// fillInMaxReplicas gives the CRD's default to the groups that neither the user nor the team's defaults have bounded.
+func fillInMaxReplicas(spec *rayv1.RayClusterSpec) {
+	for _, group := range rayspec.Workers(spec) {
+		group.Worker.MaxReplicas = cmp.Or(group.Worker.MaxReplicas, new(int32(math.MaxInt32)))
+	}
 }
 
 // unnamedGroup names any group but the first.
@@ -87,7 +89,7 @@ func (s *clusterShape) workerGroup(g groupShape) (rayv1.WorkerGroupSpec, error) 
 		GroupName:      cmp.Or(g.Name, defaultGroup),
 		Replicas:       cmp.Or(g.Replicas, new(int32(1))),
 		MinReplicas:    cmp.Or(g.MinReplicas, new(int32(0))),
-		MaxReplicas:    cmp.Or(g.MaxReplicas, new(int32(math.MaxInt32))),
+		MaxReplicas:    g.MaxReplicas,
 		NumOfHosts:     cmp.Or(g.NumOfHosts, 1),
 		RayStartParams: g.startParams(),
 		Template:       template,
@@ -111,7 +113,7 @@ func (s *clusterShape) template(g groupShape, nodeType string) (corev1.PodTempla
 	}
 
 	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
-		ServiceAccountName: s.ServiceAccount,
+		ServiceAccountName: ptr.Deref(s.ServiceAccount, ""),
 		NodeSelector:       g.NodeSelectors,
 		Containers: []corev1.Container{{
 			Name:      "ray-" + nodeType,

@@ -18,22 +18,27 @@ import (
 )
 
 const (
-	ttlFlag   = "ttl-seconds-after-finished"
-	sendTries = 5
+	ttlFlag      = "ttl-seconds-after-finished"
+	deadlineFlag = "active-deadline-seconds"
+	keepFlag     = "keep-cluster"
+	sendTries    = 5
 )
 
 // submitOptions are the flags of `job submit`.
 type submitOptions struct {
 	// These describe the RayJob.
-	file      string
-	name      string
-	cluster   string
-	shape     clusterShape
-	id        string
-	cpus      float64
-	gpus      float64
-	resources string
-	ttl       int32
+	file        string
+	name        string
+	cluster     string
+	shape       clusterShape
+	id          string
+	cpus        float64
+	gpus        float64
+	resources   string
+	ttl         int32
+	deadline    int32
+	keepCluster bool
+	team        teamOptions
 
 	// These go to Ray alone.
 	workingDir     string
@@ -60,6 +65,9 @@ type submission struct {
 	submitOptions
 	flags      *pflag.FlagSet
 	shapeFlags *pflag.FlagSet
+
+	// fileKeepsCluster is set if --filename says that the cluster is not to be shut down.
+	fileKeepsCluster bool
 
 	job     *rayv1.RayJob
 	request *jobRequest
@@ -89,6 +97,7 @@ func (a *app) submitCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("runtime-env", "runtime-env-json")
 	command.MarkFlagsMutuallyExclusive("filename", "ray-cluster")
 	command.MarkFlagsMutuallyExclusive("ray-cluster", ttlFlag)
+	command.MarkFlagsMutuallyExclusive(keepFlag, ttlFlag)
 	return command
 }
 
@@ -99,7 +108,12 @@ func (o *submitOptions) bind(flags *pflag.FlagSet) {
 	flags.Float64Var(&o.cpus, "entrypoint-num-cpus", 0, "CPUs to reserve for the entrypoint.")
 	flags.Float64Var(&o.gpus, "entrypoint-num-gpus", 0, "GPUs to reserve for the entrypoint.")
 	flags.StringVar(&o.resources, "entrypoint-resources", "", "Other resources to reserve for the entrypoint, as a JSON object.")
-	flags.Int32Var(&o.ttl, ttlFlag, 0, "Delete the cluster this long after the job ends. Without this flag the cluster stays.")
+	flags.Int32Var(&o.ttl, ttlFlag, 0,
+		"Delete the cluster this long after the job ends. The default is the team's, or else the cluster stays.")
+	flags.BoolVar(&o.keepCluster, keepFlag, false, "Keep the cluster after the job ends, whatever the team's default.")
+	flags.Int32Var(&o.deadline, deadlineFlag, 0, "Fail the job after this long, or with 0 never. The default is the team's.")
+	o.team.bind(flags)
+	o.team.bindQueue(flags)
 
 	flags.StringVar(&o.workingDir, "working-dir", "", "A directory, .zip or .tar.gz file to upload, or a remote URI.")
 	flags.StringVar(&o.runtimeEnvFile, "runtime-env", "", "A YAML file with the runtime environment.")
@@ -123,12 +137,12 @@ func (o *submitOptions) bind(flags *pflag.FlagSet) {
 }
 
 func (s *submission) run(ctx context.Context, args []string) error {
-	job, err := s.buildJob(args)
+	job, err := s.buildJob(ctx, args)
 	if err != nil {
 		return err
 	}
 	if s.dryRun {
-		return s.printYAML(job)
+		return s.printManifest(job)
 	}
 	s.job = job
 
@@ -161,6 +175,9 @@ func (s *submission) prepare() error {
 
 func (s *submission) createJob(ctx context.Context) error {
 	if err := s.connect(); err != nil {
+		return err
+	}
+	if err := s.require(ctx, s.job.Namespace, s.needs(ctx)...); err != nil {
 		return err
 	}
 	// A job would wait for ever for a cluster whose name is misspelt.

@@ -13,6 +13,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -85,7 +88,7 @@ func (o *submitOptions) directURL() string {
 // dial points the session at the job's dashboard, through a new tunnel if it needs one.
 func (s *submission) dial(ctx context.Context) error {
 	s.hangUp()
-	cluster, err := s.clusterOf(ctx, "cluster/"+s.job.Status.RayClusterName)
+	cluster, err := s.clusterBesideJob(ctx, s.job.Status.RayClusterName)
 	if err != nil {
 		return err
 	}
@@ -109,6 +112,13 @@ func (s *submission) dial(ctx context.Context) error {
 		s.say("The dashboard is at %s", s.session.URL)
 	}
 	return nil
+}
+
+// clusterBesideJob reads from the job's namespace, which a file may have chosen.
+func (s *submission) clusterBesideJob(ctx context.Context, name string) (*rayv1.RayCluster, error) {
+	cluster := &rayv1.RayCluster{}
+	err := s.client.Get(ctx, client.ObjectKey{Namespace: s.job.Namespace, Name: name}, cluster)
+	return cluster, err
 }
 
 func (s *submission) hangUp() {

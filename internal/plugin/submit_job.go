@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
@@ -28,7 +31,8 @@ var (
 )
 
 // buildJob makes the RayJob that the command line describes, and validates it.
-func (s *submission) buildJob(args []string) (*rayv1.RayJob, error) {
+func (s *submission) buildJob(ctx context.Context, args []string) (*rayv1.RayJob, error) {
+	s.shape.forgetUnsetFlags(s.shapeFlags)
 	job, err := s.baseJob()
 	if err != nil {
 		return nil, err
@@ -46,14 +50,13 @@ func (s *submission) buildJob(args []string) (*rayv1.RayJob, error) {
 	spec.EntrypointNumCpus = cmp.Or(s.cpus, spec.EntrypointNumCpus)
 	spec.EntrypointNumGpus = cmp.Or(s.gpus, spec.EntrypointNumGpus)
 	spec.EntrypointResources = cmp.Or(s.resources, spec.EntrypointResources)
-	if s.flags.Changed(ttlFlag) {
-		spec.ShutdownAfterJobFinishes = true
-		spec.TTLSecondsAfterFinished = s.ttl
+	if err := s.fillIn(ctx, job); err != nil {
+		return nil, err
 	}
 	return job, s.validate(job)
 }
 
-// baseJob is the job in --filename, or a job on --ray-cluster, or a job with a new cluster.
+// baseJob is the job in --filename, or a job on --ray-cluster, or a job whose new cluster is still to be added.
 func (s *submission) baseJob() (*rayv1.RayJob, error) {
 	if s.file != "" {
 		if err := s.ignoreShapeFlags(); err != nil {
@@ -71,21 +74,13 @@ func (s *submission) baseJob() (*rayv1.RayJob, error) {
 	}
 	if s.cluster != "" {
 		job.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: s.cluster}
-		return job, nil
 	}
-
-	clusterSpec, err := s.shape.spec()
-	if err != nil {
-		return nil, err
-	}
-	s.warnOfDifferences(&s.shape)
-	job.Spec.RayClusterSpec = clusterSpec
 	return job, nil
 }
 
 // ignoreShapeFlags lets scripts for KubeRay's plugin pass them beside a file. A flag that promises safety is refused.
 func (s *submission) ignoreShapeFlags() error {
-	if s.shape.TLS || s.shape.Auth {
+	if ptr.Deref(s.shape.TLS, false) || ptr.Deref(s.shape.Auth, false) {
 		return errors.New("--tls and --auth cannot be used with --filename: put tlsOptions and authOptions in the file")
 	}
 	s.shapeFlags.VisitAll(func(flag *pflag.Flag) {
@@ -113,6 +108,10 @@ func (s *submission) readJob() (*rayv1.RayJob, error) {
 	if job.Spec.SubmissionMode != rayv1.InteractiveMode {
 		return nil, fmt.Errorf("%s: spec.submissionMode must be InteractiveMode; use `kubectl apply` for any other", s.file)
 	}
+
+	// A RayJob cannot tell false from unset, so the file is asked.
+	shutsDown, stated, _ := unstructured.NestedBool(documents[0].Fields, "spec", "shutdownAfterJobFinishes")
+	s.fileKeepsCluster = stated && !shutsDown
 
 	// manifest.Read gives a placeholder name to an object that has only a generateName.
 	if job.GenerateName != "" && strings.HasSuffix(job.Name, desired.PlaceholderSuffix) {

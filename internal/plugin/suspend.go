@@ -33,6 +33,9 @@ func (a *app) resumeCommand() *cobra.Command {
 
 func (a *app) forEachTarget(act func(context.Context, client.Object) error) func(*cobra.Command, []string) error {
 	return a.connected(func(ctx context.Context, args []string) error {
+		if err := a.requireOnTargets(ctx, args, "patch"); err != nil {
+			return err
+		}
 		objects, err := a.fetchAll(ctx, args)
 		if err != nil {
 			return err

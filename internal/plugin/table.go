@@ -41,9 +41,12 @@ func itemsIn(objects runtime.Object) []unstructured.Unstructured {
 	return []unstructured.Unstructured{*objects.(*unstructured.Unstructured)}
 }
 
+// defaultColumns has the owner last, so that the columns of KubeRay's plugin keep their places.
+func (l listing) defaultColumns() []string { return slices.Concat(l.columns, []string{"owner"}) }
+
 func (l listing) columnDefinitions() []metav1.TableColumnDefinition {
 	var definitions []metav1.TableColumnDefinition
-	for _, name := range l.columns {
+	for _, name := range l.defaultColumns() {
 		definitions = append(definitions, metav1.TableColumnDefinition{Name: name})
 	}
 	// The printer shows a column with a priority only for -o wide.
@@ -57,7 +60,7 @@ func (g *getter) tableRows(object *unstructured.Unstructured) []metav1.TableRow 
 	var rows []metav1.TableRow
 	for _, values := range g.rowsOf(object) {
 		var cells []any
-		for _, column := range slices.Concat(g.columns, g.wideColumns) {
+		for _, column := range slices.Concat(g.defaultColumns(), g.wideColumns) {
 			cells = append(cells, cmp.Or(fmt.Sprint(values[column]), "<none>"))
 		}
 		rows = append(rows, metav1.TableRow{Cells: cells})

@@ -23,6 +23,9 @@ func (a *app) tokenCommand() *cobra.Command {
 }
 
 func (a *app) printToken(ctx context.Context, args []string) error {
+	if err := a.requireWithCluster(ctx, args[0], toReadSecret("")); err != nil {
+		return err
+	}
 	cluster, err := a.clusterOf(ctx, args[0])
 	if err != nil {
 		return err
@@ -38,14 +41,19 @@ func (a *app) printToken(ctx context.Context, args []string) error {
 	return nil
 }
 
-// tokenOf is empty if the cluster demands no token of its own.
-func (a *app) tokenOf(ctx context.Context, cluster *rayv1.RayCluster) (string, error) {
+// tokenSecretOf is empty if the cluster demands no token of its own.
+func (a *app) tokenSecretOf(ctx context.Context, cluster *rayv1.RayCluster) string {
 	// For a user who may not list pods, the spec decides.
 	var head *corev1.Pod
 	if heads, _ := a.podsOf(ctx, cluster, rayv1.NodeTypeHead); len(heads) > 0 {
 		head = &heads[len(heads)-1]
 	}
-	name := desired.Builder{Cluster: cluster, Config: defaultSettings}.HeadPosture(head).TokenSecret
+	return desired.Builder{Cluster: cluster, Config: defaultSettings}.HeadPosture(head).TokenSecret
+}
+
+// tokenOf is empty if the cluster demands no token of its own.
+func (a *app) tokenOf(ctx context.Context, cluster *rayv1.RayCluster) (string, error) {
+	name := a.tokenSecretOf(ctx, cluster)
 	if name == "" {
 		return "", nil
 	}

@@ -23,6 +23,15 @@ func (a *app) uiCommand() *cobra.Command {
 }
 
 func (a *app) serveConsole(ctx context.Context, port uint16) error {
+	// The console can turn to another namespace, so a lack of rights in this one is no reason to stop.
+	var needs []need
+	for _, kind := range kinds {
+		needs = append(needs, onKind("list", kind))
+	}
+	if err := a.require(ctx, a.namespace(), needs...); err != nil {
+		a.say("Warning: %v", err)
+	}
+
 	listener, err := net.Listen("tcp", fmt.Sprintf("%s:%d", loopback, port))
 	if err != nil {
 		return fmt.Errorf("--port: %w: choose another, or leave it out", err)

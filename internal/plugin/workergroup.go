@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -10,55 +11,99 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/teamdefaults"
 )
 
-func (a *app) createGroupCommand() *cobra.Command {
-	var shape clusterShape
-	var workers groupShape
-	var clusterName string
+const defaultGroupMaximum = 10
 
+// groupCreation is one `create workergroup`.
+type groupCreation struct {
+	*app
+	shape   clusterShape
+	team    teamOptions
+	cluster string
+}
+
+func (a *app) createGroupCommand() *cobra.Command {
+	g := &groupCreation{app: a, shape: clusterShape{Workers: make([]groupShape, 1)}}
 	command := &cobra.Command{
 		Use:   "workergroup GROUP",
 		Short: "Add a worker group to a cluster",
 		Args:  cobra.ExactArgs(1),
+		RunE:  a.connected(g.run),
 	}
-	command.RunE = a.connected(func(ctx context.Context, args []string) error {
-		workers.Name = args[0]
-		shape.Workers = []groupShape{workers}
-		a.warnOfDifferences(&shape)
-		edit := func(cluster *rayv1.RayCluster) error { return addGroup(cluster, shape, workers) }
-		if err := a.editCluster(ctx, clusterName, edit); err != nil {
-			return err
-		}
-		a.print("worker group %s added to %s", workers.Name, clusterName)
-		return nil
-	})
 
 	flags := command.Flags()
-	shape.bindImage(flags, "the head's image")
-	shape.bindLimits(flags)
+	g.team.bind(flags)
+	g.shape.bindImage(flags, "the head's")
+	g.shape.bindServiceAccount(flags)
+	g.shape.bindLimits(flags)
+
+	workers := &g.shape.Workers[0]
 	workers.bind(flags, rayv1.NodeTypeWorker)
 	workers.MinReplicas = flags.Int32("worker-min-replicas", 1, "The minimum number of replicas.")
-	workers.MaxReplicas = flags.Int32("worker-max-replicas", 10, "The maximum number of replicas.")
-	a.clusterFlag(command, &clusterName, "The cluster to add the group to.")
+	workers.MaxReplicas = flags.Int32(maxReplicasFlag, defaultGroupMaximum,
+		"The maximum number of replicas. With the autoscaler in a team, the default is --worker-replicas.")
+	a.clusterFlag(command, &g.cluster, "The cluster to add the group to.")
 	_ = command.MarkFlagRequired("ray-cluster")
 	return command
 }
 
-func addGroup(cluster *rayv1.RayCluster, shape clusterShape, workers groupShape) error {
-	// A worker cannot join with another version of Ray than its head's.
-	head := rayspec.Head(&cluster.Spec)
+func (g *groupCreation) run(ctx context.Context, args []string) error {
+	g.shape.Workers[0].Name = args[0]
+	g.shape.forgetUnsetFlags(g.team.flags)
+	if err := g.requireToEdit(ctx, g.cluster); err != nil {
+		return err
+	}
+
+	defaults, err := g.readTeam(ctx, g.namespace(), g.team)
+	if err != nil {
+		return err
+	}
+	defaults.Head = teamdefaults.Size{}
+	// A worker cannot join with another version of Ray than its head's, so the head's image comes before the team's.
+	if g.shape.RayVersion == "" {
+		defaults.Image = ""
+		defaults.RayVersion = ""
+	}
+	defaults.fillInShape(&g.shape)
+	g.warnOfDifferences(&g.shape)
+
+	var used teamdefaults.Used
+	err = g.editCluster(ctx, g.cluster, func(cluster *rayv1.RayCluster) error {
+		used, err = addGroup(&cluster.Spec, g.shape, defaults)
+		return err
+	})
+	g.sayWhatWasUsed(append(defaults.used, used...))
+	if err != nil {
+		return err
+	}
+	g.print("worker group %s added to %s", args[0], g.cluster)
+	return nil
+}
+
+// addGroup returns the defaults that it used besides those in the shape.
+func addGroup(spec *rayv1.RayClusterSpec, shape clusterShape, defaults *team) (teamdefaults.Used, error) {
+	head := rayspec.Head(spec)
 	if shape.RayVersion == "" && shape.Image == "" {
 		shape.Image = head.RayContainer().Image
 	}
 
-	group, err := shape.workerGroup(workers)
+	group, err := shape.workerGroup(shape.Workers[0])
 	if err != nil {
-		return err
+		return nil, err
 	}
 	group.Template.Spec.ImagePullSecrets = head.Template.Spec.ImagePullSecrets
-	cluster.Spec.WorkerGroupSpecs = append(cluster.Spec.WorkerGroupSpecs, group)
-	return nil
+	index := len(spec.WorkerGroupSpecs)
+	spec.WorkerGroupSpecs = append(spec.WorkerGroupSpecs, group)
+
+	var used teamdefaults.Used
+	if defaults.exists {
+		used = defaults.ApplyToGroup(spec, index)
+	}
+	added := &spec.WorkerGroupSpecs[index]
+	added.MaxReplicas = cmp.Or(added.MaxReplicas, new(int32(defaultGroupMaximum)))
+	return used, nil
 }
 
 // editCluster patches only what edit has changed, and starts again if someone else got in between.
