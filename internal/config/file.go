@@ -1,20 +1,14 @@
 package config
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kjson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 
+	"github.com/heliostat/heliostat/internal/yamldoc"
 	"github.com/heliostat/heliostat/internal/yamlerror"
 )
 
@@ -37,7 +31,7 @@ func readFile(path string) (File, error) {
 
 // parseFile is strict: a misspelt watchNamespace would otherwise mean all namespaces.
 func parseFile(text []byte) (File, error) {
-	data, err := onlyDocument(text)
+	data, err := yamldoc.Only(text)
 	if err != nil {
 		return File{}, err
 	}
@@ -58,35 +52,4 @@ func parseFile(text []byte) (File, error) {
 		return File{}, fmt.Errorf("%w: correct or remove it", errors.Join(unknown...))
 	}
 	return document.File, nil
-}
-
-// onlyDocument converts YAML to JSON, passing over documents that hold only comments.
-func onlyDocument(text []byte) ([]byte, error) {
-	// Windows saves files with a byte-order mark, and often as UTF-16, which the splitter of documents cannot read.
-	decoded := transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(transform.Nop))
-
-	const empty = "null"
-	found := []byte(empty)
-	documents := kyaml.NewYAMLReader(bufio.NewReader(decoded))
-	for {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return found, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-
-		converted, err := yaml.YAMLToJSONStrict(document)
-		if err != nil {
-			return nil, err
-		}
-		if string(converted) == empty {
-			continue
-		}
-		if string(found) != empty {
-			return nil, errors.New("it holds several YAML documents: keep one")
-		}
-		found = converted
-	}
 }

@@ -50,7 +50,7 @@ func (f *faults) names(d *Defaults) {
 		f.add("rayVersion %q is not a version: write it as in 2.54.0", d.RayVersion)
 	}
 	if d.ServiceAccount != "" && len(validation.IsDNS1123Subdomain(d.ServiceAccount)) > 0 {
-		f.add("serviceAccount %q is not a valid name: use only a-z, 0-9, '-' and '.'", d.ServiceAccount)
+		f.add("serviceAccount %q is not a valid name: use a-z and 0-9, with '-' or '.' between them", d.ServiceAccount)
 	}
 	if len(validation.IsValidLabelValue(d.Queue)) > 0 {
 		f.add("queue %q is not a valid name: use at most 63 characters of a-z, 0-9, '-' and '.'", d.Queue)

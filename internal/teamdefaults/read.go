@@ -10,8 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kjson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 
+	"github.com/heliostat/heliostat/internal/yamldoc"
 	"github.com/heliostat/heliostat/internal/yamlerror"
 )
 
@@ -57,7 +57,7 @@ func Read(ctx context.Context, server client.Reader, namespace string) (*Default
 
 // Parse reads and checks the text of defaults.yaml. An unknown key is only a warning, since it may be a newer chart's.
 func Parse(text string) (*Defaults, []string, error) {
-	data, err := yaml.YAMLToJSONStrict([]byte(text))
+	data, err := yamldoc.Only([]byte(text))
 	if err != nil {
 		return nil, nil, yamlerror.Explain(text, err)
 	}

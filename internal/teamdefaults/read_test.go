@@ -36,6 +36,7 @@ func TestParseNamesTheFieldAndTheCure(t *testing.T) {
 		"queue: a b":                      "queue \"a b\" is not a valid name",
 		"serviceAccount: Ray":             "serviceAccount \"Ray\" is not a valid name",
 		"image: “ray”":                    "is not an image's name",
+		"tls: true\n---\nauth: true":      "several YAML documents",
 		"- image":                         "is not a mapping",
 		"tls: true\ntls: false":           `"tls" already set`,
 		"head:\n\tcpu: 1":                 "is indented with a tab",
