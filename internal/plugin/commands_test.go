@@ -43,10 +43,18 @@ func kubernetes(t *testing.T, objects ...client.Object) client.WithWatch {
 	return builder.WithInterceptorFuncs(interceptor.Funcs{Create: startJobs}).Build()
 }
 
-// online runs a command line in the namespace "ns". The words in last may hold spaces.
-func online(t *testing.T, api client.WithWatch, line string, last ...string) (string, error) {
+// outcome is all that a command line gave.
+type outcome struct {
+	out  string
+	said string
+	err  error
+}
+
+// runWith runs a command line in the namespace "ns", with some standard input. The words in last may hold spaces.
+func runWith(t *testing.T, api client.WithWatch, stdin, line string, last ...string) outcome {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
-	streams, _, out, _ := genericiooptions.NewTestIOStreams()
+	streams, in, out, said := genericiooptions.NewTestIOStreams()
+	in.WriteString(stdin)
 	a := &app{
 		IOStreams: streams,
 		flags:     genericclioptions.NewConfigFlags(true),
@@ -54,7 +62,13 @@ func online(t *testing.T, api client.WithWatch, line string, last ...string) (st
 		client:    api,
 	}
 	err := a.execute(t.Context(), append(strings.Fields("--namespace=ns "+line), last...))
-	return out.String(), err
+	return outcome{out: out.String(), said: said.String(), err: err}
+}
+
+// online is runWith for a test that needs only the output.
+func online(t *testing.T, api client.WithWatch, line string, last ...string) (string, error) {
+	result := runWith(t, api, "", line, last...)
+	return result.out, result.err
 }
 
 func storedCluster(t *testing.T, api client.Client) *rayv1.RayCluster {

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -14,10 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -27,28 +22,6 @@ import (
 )
 
 const teamImage = "example.com/ml/ray:7"
-
-// outcome is all that a command line gave.
-type outcome struct {
-	out  string
-	said string
-	err  error
-}
-
-// runWith runs a command line in the namespace "ns", with some standard input.
-func runWith(t *testing.T, api client.WithWatch, stdin, line string) outcome {
-	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
-	streams, in, out, said := genericiooptions.NewTestIOStreams()
-	in.WriteString(stdin)
-	a := &app{
-		IOStreams: streams,
-		flags:     genericclioptions.NewConfigFlags(true),
-		scheme:    runtime.NewScheme(),
-		client:    api,
-	}
-	err := a.execute(t.Context(), strings.Fields("--namespace=ns "+line))
-	return outcome{out: out.String(), said: said.String(), err: err}
-}
 
 func defaultsOf(text string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
