@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -37,10 +38,13 @@ type Applier struct {
 	Client client.Client
 	// Live reads past the cache.
 	Live client.Reader
+	// outcomes has, by UID, the writes that admission has overridden. It is nil in an Applier that only reads.
+	outcomes *cache.Expiring
 }
 
 // Apply creates wanted, or brings the existing object in line with it, and returns the object as it then
 // is. It writes nothing if nothing differs. With ErrForeign it returns the object that has the name.
+// With Overridden it returns the object too, and the change is Update.
 func (a Applier) Apply(ctx context.Context, wanted client.Object) (client.Object, Change, error) {
 	wantedFields, record, err := ownFields(wanted)
 	if err != nil {
@@ -52,13 +56,34 @@ func (a Applier) Apply(ctx context.Context, wanted client.Object) (client.Object
 	switch {
 	case apierrors.IsNotFound(err):
 		setRecord(wanted, record)
-		return wanted, Create, a.Client.Create(ctx, wanted)
+		if err := a.Client.Create(ctx, wanted); err != nil {
+			return wanted, Create, err
+		}
+		if err := a.checkStored(wantedFields, record, wanted, ""); err != nil {
+			return wanted, Update, err
+		}
+		return wanted, Create, nil
 	case err != nil:
 		return nil, Create, err
 	case !sameOwner(wanted, live):
 		return live, Create, ErrForeign
 	}
 
+	if last, stands := a.standingOutcome(live, record); stands {
+		return live, last.change(), last.err()
+	}
+	uid := live.GetUID()
+	stored, change, err := a.update(ctx, live, wanted, wantedFields, record)
+	if err != nil || change == Unchanged {
+		return stored, change, err
+	}
+	return stored, change, a.checkStored(wantedFields, record, stored, uid)
+}
+
+// update brings an existing object in line, by a patch if it can.
+func (a Applier) update(
+	ctx context.Context, live, wanted client.Object, wantedFields fields, record string,
+) (client.Object, Change, error) {
 	versions, err := compare(wantedFields, live)
 	if err != nil {
 		return nil, Update, err

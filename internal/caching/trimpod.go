@@ -10,17 +10,6 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-var (
-	podLabelsRead = []string{
-		rayv1.LabelCluster, rayv1.LabelNodeType, rayv1.LabelGroup, rayv1.LabelServe,
-		rayv1.LabelReplicaIndex, rayv1.LabelReplicaName, rayv1.LabelHostIndex,
-	}
-	podAnnotationsRead = []string{
-		rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate,
-		rayv1.AnnotationFaultTolerance, rayv1.AnnotationGCSStore, rayv1.AnnotationServeDrain, rayv1.AnnotationNumOfHosts,
-	}
-)
-
 func trimCachedPod(item any) (any, error) {
 	if pod, ok := item.(*corev1.Pod); ok {
 		return TrimPod(pod), nil
@@ -39,8 +28,8 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 			CreationTimestamp:          pod.CreationTimestamp,
 			DeletionTimestamp:          pod.DeletionTimestamp,
 			DeletionGracePeriodSeconds: pod.DeletionGracePeriodSeconds,
-			Labels:                     pick(pod.Labels, podLabelsRead),
-			Annotations:                pick(pod.Annotations, podAnnotationsRead),
+			Labels:                     pick(pod.Labels, podstate.LabelsRead),
+			Annotations:                pick(pod.Annotations, podstate.AnnotationsRead),
 			OwnerReferences:            pod.OwnerReferences,
 		},
 		Spec: corev1.PodSpec{

@@ -89,7 +89,7 @@ func (p *pass) applyChild(ctx context.Context, child children.Child) client.Obje
 		p.lookAgainSoon()
 	case !standsIn:
 		// A policy that could not be tightened isolates no better than one that is missing.
-		asGoodAsMissing := change == apply.Create || t.kind == kindNetworkPolicy
+		asGoodAsMissing := change == apply.Create || loosensIsolation(t, err)
 		p.reportFailure(ctx, childFailure{task: t, err: t.about(err), blocks: child.Essential && asGoodAsMissing})
 		if change == apply.Create {
 			return nil
@@ -99,6 +99,13 @@ func (p *pass) applyChild(ctx context.Context, child children.Child) client.Obje
 		p.provided.drift = append(p.provided.drift, apply.DescribeDrift(live)...)
 	}
 	return live
+}
+
+// loosensIsolation reports whether a failure leaves a network policy with other rules than the wanted ones.
+func loosensIsolation(t task, err error) bool {
+	overridden, isOverridden := errors.AsType[*apply.Overridden](err)
+	onlyMetadata := isOverridden && !overridden.InSpec()
+	return t.kind == kindNetworkPolicy && !onlyMetadata
 }
 
 // about names the child that an error is about.

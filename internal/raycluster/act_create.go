@@ -113,13 +113,16 @@ func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) error {
 	p.recordCertificate(pod)
 
 	p.memory.ledger.Creating(pod, time.Now())
+	p.memory.newPods.follow(pod, time.Now())
 	err := p.createWithinLimits(ctx, pod)
 	if err == nil {
+		p.memory.newPods.confirm(pod)
 		p.memory.ledger.Confirmed(pod, time.Now())
 		return nil
 	}
 	if !inDoubt(err) {
 		p.memory.ledger.Settle(name)
+		p.memory.newPods.forget(name)
 	}
 	return withoutSuffix(err, name, prefix)
 }

@@ -27,7 +27,8 @@ const requestsInFlight = 8
 // actOnPods carries a plan out. A refusal in one group holds up no other.
 func (p *pass) actOnPods(ctx context.Context, plan *podPlan) {
 	p.alarm.At(plan.alarm.Next)
-	p.forgetRefusals(func(t task) bool { return t.onPods() && !slices.Contains(plan.refused, t) })
+	p.forgetRefusals(func(t task) bool { return t.onPods() && t != discardTask && !slices.Contains(plan.refused, t) })
+	p.memory.newPods.forgetPlanned(plan)
 
 	if len(plan.lost) > 0 {
 		p.deleteLostPods(ctx, plan.lost)

@@ -112,6 +112,7 @@ func (r *Reconciler) manage(ctx context.Context, cluster *rayv1.RayCluster) (rec
 		return reconcile.Result{}, apply.IgnoreStale(err)
 	}
 	p.actOnPods(ctx, podPlan)
+	p.actOnNewPods(ctx)
 
 	if err := p.report(ctx, podPlan); err != nil {
 		return reconcile.Result{}, err

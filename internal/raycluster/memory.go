@@ -15,6 +15,7 @@ import (
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ledger"
 	"github.com/heliostat/heliostat/internal/pki"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 // memory is what the operator remembers of a cluster between passes. It covers for a lagging cache, paces
@@ -30,7 +31,8 @@ type memory struct {
 	hashes     map[string]string
 	refusals   map[task]backoff.Refusal
 
-	leaves leafCache
+	newPods newPods
+	leaves  leafCache
 	// unfinished names the multi-host replicas of which the API server refused some pods.
 	unfinished sets.Set[string]
 	// headSuffix is kept while a head's creation is in doubt, so that a retry cannot make a second head.
@@ -53,6 +55,10 @@ func (m *memory) refresh(b desired.Builder) {
 		return
 	}
 	for task, refusal := range m.refusals {
+		// With these causes, the pod that has gone is the very one that failed.
+		if refusal.Cause.Reason == reasons.ChangedByAdmission || refusal.Cause.Reason == reasons.DeletedAtOnce {
+			continue
+		}
 		refusal.RetryAt = time.Time{}
 		m.refusals[task] = refusal
 	}

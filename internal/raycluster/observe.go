@@ -25,6 +25,9 @@ func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster, mem
 	if err != nil {
 		return nil, err
 	}
+	if err := r.observeNewPods(ctx, s, memory); err != nil {
+		return nil, err
+	}
 	if err := r.observeChildren(ctx, s, memory); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
 	r := &Reconciler{
-		Applier:    apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		Applier:    apply.NewApplier(mgr.GetClient(), mgr.GetAPIReader()),
 		config:     cfg,
 		events:     events.Recorder{Sink: mgr.GetEventRecorder("raycluster-controller")},
 		census:     newHeadCensus(mgr.GetAPIReader()),

@@ -45,6 +45,8 @@ type snapshot struct {
 	// refusals and unfinished are copies of the memory's.
 	refusals   map[task]backoff.Refusal
 	unfinished sets.Set[string]
+	// newLosses says of each group that has just lost another round of new pods how that happened.
+	newLosses []cause.Cause
 }
 
 // observedPods sorts the pods that carry a cluster's label.

@@ -192,11 +192,21 @@ func (m *summary) setReadiness(podsMissing *cause.Cause) {
 		m.setReady(metav1.ConditionFalse, why)
 		return
 	}
-	if why := cause.Leading(m.specFault(), m.blocker, m.problem, m.trialRefusal(), m.brokenCredentials); why != nil {
+	why := cause.Leading(m.specFault(), m.blocker, m.problem, m.trialRefusal(), m.restampRefusal(), m.brokenCredentials)
+	if why != nil {
 		m.setReady(metav1.ConditionTrue, cause.New(why.Reason, "all pods are ready, but "+why.Message))
 		return
 	}
 	m.setReady(metav1.ConditionTrue, cause.New(reasons.AllPodsReady, ""))
+}
+
+// restampRefusal is why adopted pods cannot be stamped, if admission would change them.
+func (s *snapshot) restampRefusal() *cause.Cause {
+	why := s.refusals[restampTask].Cause
+	if why.Reason != reasons.ChangedByAdmission {
+		return nil
+	}
+	return &why
 }
 
 func (s *snapshot) whySuspended() *cause.Cause {

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/admission"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/reasons"
@@ -36,7 +37,9 @@ var (
 	deleteHeadTask = task{verb: apply.Delete, kind: kindHeadPod, subject: rayv1.HeadGroupName}
 	deleteAllTask  = task{verb: apply.Delete, kind: kindAllPods}
 	deleteLostTask = task{verb: apply.Delete, kind: kindAnyPod, subject: "lost"}
-	restampTask    = task{verb: apply.Update, kind: kindAnyPod}
+	// discardTask deletes the new pods that have lost their marks.
+	discardTask = task{verb: apply.Delete, kind: kindAnyPod, subject: "changed"}
+	restampTask = task{verb: apply.Update, kind: kindAnyPod}
 	// trialTask is the dry run of the new pods that comes before outdated ones are deleted.
 	trialTask = task{verb: apply.Create, kind: kindAnyPod, subject: "trial"}
 
@@ -84,7 +87,7 @@ func (t task) eventReason(err error) string {
 
 // causeOfRefusal is what status says of a refused task.
 func (t task) causeOfRefusal(err error) cause.Cause {
-	reason := t.eventReason(err)
+	reason := cmp.Or(admission.Reason(err), t.eventReason(err))
 	if apply.OverQuota(err) {
 		reason = reasons.QuotaExceeded
 	}

@@ -178,7 +178,11 @@ func (s *store) serveObject(request *http.Request, kind schema.GroupVersionKind,
 		return s.remove(kind.Kind, t.name, options)
 	}
 
-	return s.update(kind.Kind, t.name, func(before *object) (fields, error) {
+	update := s.update
+	if request.URL.Query().Has("dryRun") {
+		update = s.tryUpdate
+	}
+	return update(kind.Kind, t.name, func(before *object) (fields, error) {
 		asked, err := askedFor(request, before)
 		if err != nil {
 			return nil, apierrors.NewBadRequest(fmt.Sprint("the body cannot be applied: ", err))

@@ -180,6 +180,24 @@ func (s *store) create(o *object, options metav1.CreateOptions) (*object, error)
 func (s *store) update(kind, name string, edit func(before *object) (fields, error)) (*object, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	after, err := s.edited(kind, name, edit)
+	before := s.find(kind, name)
+	if err != nil || after == before {
+		return after, err
+	}
+	released := after.GetDeletionTimestamp() != nil && len(after.GetFinalizers()) == 0 && kind != "Pod"
+	return s.commit(change{before: before, after: after, gone: released}), nil
+}
+
+// tryUpdate is the dry run of update.
+func (s *store) tryUpdate(kind, name string, edit func(before *object) (fields, error)) (*object, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.edited(kind, name, edit)
+}
+
+// edited is the stored object itself if edit changes nothing.
+func (s *store) edited(kind, name string, edit func(before *object) (fields, error)) (*object, error) {
 	before := s.find(kind, name)
 	if before == nil {
 		return nil, apierrors.NewNotFound(resourceOf(kind), name)
@@ -200,8 +218,7 @@ func (s *store) update(kind, name string, edit func(before *object) (fields, err
 	if !reflect.DeepEqual(after.Object["spec"], before.Object["spec"]) {
 		after.SetGeneration(before.GetGeneration() + 1)
 	}
-	released := after.GetDeletionTimestamp() != nil && len(after.GetFinalizers()) == 0 && kind != "Pod"
-	return s.commit(change{before: before, after: after, gone: released}), nil
+	return after, nil
 }
 
 // patch is the way in which Kubernetes' own controllers write. It does nothing if that very object is gone.
