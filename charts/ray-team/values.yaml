@@ -17,13 +17,13 @@ viewers:
 # The team's total, as the `hard` of a ResourceQuota. null removes an entry.
 quota:
   pods: 1000
-  count/rayclusters.ray.io: 200
-  count/rayjobs.ray.io: 2000
-  count/rayservices.ray.io: 50
-  count/raycronjobs.ray.io: 200
   # requests.cpu: 200
   # requests.memory: 800Gi
   # requests.nvidia.com/gpu: 16
+  # count/rayclusters.ray.io: 200
+  # count/rayjobs.ray.io: 2000
+  # count/rayservices.ray.io: 50
+  # count/raycronjobs.ray.io: 200
 
 # What one object may ask for. An empty number means no limit.
 limits:

@@ -136,6 +136,8 @@ func TestTeamLimitsHoldForEveryKind(t *testing.T) {
 			ray.Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
 			ray.SecurityContext = &corev1.SecurityContext{Privileged: new(true)}
 		})}},
+		{"remove priorityClassName",
+			[]fixture.Edit{onWorkerPod(func(pod *corev1.PodSpec) { pod.PriorityClassName = "system-node-critical" })}},
 		{"remove externalIPs, externalName", []fixture.Edit{
 			fixture.HeadService(corev1.ServiceSpec{ExternalIPs: []string{"127.0.0.9"}, ExternalName: "example.test"}),
 		}},
@@ -200,6 +202,23 @@ func TestTeamLimitsHoldForEveryKind(t *testing.T) {
 	assert.ErrorContains(t, team.try(team.alice, posingAsAChild), "limits.maxIdleSeconds")
 }
 
+func TestTeamLimitsHoldForTheVersionWithoutASchema(t *testing.T) {
+	t.Parallel()
+	team := newOnboardedTeam(t)
+	team.onboard(strictLimits)
+	const job = `{apiVersion: ray.io/v1alpha1, kind: RayJob, spec: {activeDeadlineSeconds: 1, shutdownAfterJobFinishes: true,
+  rayClusterConfig: {}, rayClusterSpec: {headGroupSpec: {template: {}}, tlsOptions: {enabled: true}, %s}}}`
+
+	for fields, refusal := range map[string]string{
+		"authOptions: {}, workerGroupSpecs: [{groupName: g, replicas: 4}]": "",
+		"authOptions: {}, workerGroupSpecs: [{groupName: g, replicas: 5}]": "limits.maxWorkers",
+		"authOptions: null": "limits.requireToken",
+	} {
+		object := parse(t, fmt.Sprintf(job, fields))
+		team.assertVerdict(team.try(team.alice, object), refusal, object)
+	}
+}
+
 func (team onboardedTeam) assertVerdict(err error, refusal string, object client.Object) {
 	team.T.Helper()
 	if refusal == "" {
@@ -231,6 +250,7 @@ func TestTeamLimitsLetOlderObjectsImproveButNotWorsen(t *testing.T) {
 	team.CreateCluster(withinLimits, fixture.Named("newer"))
 	assert.ErrorContains(t, team.tryEdit(team.alice, func(c *rayv1.RayCluster) { c.Spec.TLSOptions = nil }), "limits.requireTLS")
 	assert.ErrorContains(t, team.tryEdit(team.alice, func(c *rayv1.RayCluster) { c.Spec.IdlePolicy = nil }), "limits.maxIdleSeconds")
+	assert.ErrorContains(t, team.tryEdit(team.alice, fixture.Annotate("ray.io/ippr", "{}")), "limits.images: the annotation")
 }
 
 // CEL gives up on an expression that costs too much, and the policy then refuses.

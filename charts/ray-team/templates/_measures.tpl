@@ -1,6 +1,7 @@
 {{/*
 The policy's variables: what an object asks for, whatever its kind. They are written twice, for the new object with
 the prefix `new` and for the stored one with `old`. CEL computes only those that a limit reads.
+An object that is sent as v1alpha1 has no schema: it lacks defaults, and can have nulls and fields of other kinds.
 */}}
 {{- define "ray-team.measures" -}}
 {{- $v := print "variables." .prefix -}}
@@ -11,7 +12,8 @@ the prefix `new` and for the stored one with `old`. CEL computes only those that
 - name: {{ .prefix }}Cluster
   expression: >-
     request.kind.kind == 'RayCluster' ? {{ $v }}Spec
-    : {{ $v }}Spec.?rayClusterConfig.or({{ $v }}Job.?rayClusterSpec).orValue({})
+    : request.kind.kind == 'RayService' ? {{ $v }}Spec.?rayClusterConfig.orValue({})
+    : {{ $v }}Job.?rayClusterSpec.orValue({})
 - name: {{ .prefix }}HasCluster
   expression: has({{ $v }}Cluster.headGroupSpec)
 - name: {{ .prefix }}Groups
@@ -44,6 +46,13 @@ the prefix `new` and for the stored one with `old`. CEL computes only those that
   expression: >-
     dyn({{ $v }}Containers.map(containers, containers.map(container, container.?image.orValue(''))) +
     {{ $v }}Pods.map(pod, pod.?volumes.orValue([]).map(volume, volume.?image.?reference.orValue(''))))
+# This annotation gives the head the right to patch pods, and so to change their images.
+- name: {{ .prefix }}PatchesPods
+  expression: >-
+    {{ .object }} != null && (
+      {{ .object }}.metadata.?annotations[?'ray.io/ippr'].hasValue() ||
+      {{ $v }}Spec.?jobMetadata.?annotations[?'ray.io/ippr'].hasValue()
+    )
 - name: {{ .prefix }}Accounts
   expression: >-
     dyn({{ $v }}Pods.map(pod, pod.?serviceAccountName.orValue('')) +
@@ -64,6 +73,7 @@ the prefix `new` and for the stored one with `old`. CEL computes only those that
       {{ $v }}Containers.exists(containers, containers.exists(container,
         container.?securityContext.?capabilities.?add.orValue([]).exists(name, !(name in variables.safeCapabilities))))
         ? 'capabilities.add' : '',
+      {{ $v }}Pods.exists(pod, pod.?priorityClassName.orValue('').startsWith('system-')) ? 'priorityClassName' : '',
       {{ $v }}Services.exists(service, size(service.?externalIPs.orValue([])) > 0) ? 'externalIPs' : '',
       {{ $v }}Services.exists(service, has(service.externalName)) ? 'externalName' : ''
     ].filter(field, field != '')
@@ -74,9 +84,12 @@ the prefix `new` and for the stored one with `old`. CEL computes only those that
     dyn({{ $v }}Groups.map(group, {
       'pod': dyn(group.?template.?spec.orValue({})),
       'count': dyn(double(
-        {{ $v }}Cluster.?enableInTreeAutoscaling.orValue(false) ? group.maxReplicas
-        : [int([int(group.replicas), int(group.minReplicas)].max()), int(group.maxReplicas)].min()
-      ) * double(group.numOfHosts))
+        [
+          {{ $v }}Cluster.?enableInTreeAutoscaling.orValue(false) ? 2147483647
+          : [int(group.?replicas.orValue(0)), int(group.?minReplicas.orValue(0))].max(),
+          int(group.?maxReplicas.orValue(2147483647))
+        ].min()
+      ) * double(group.?numOfHosts.orValue(1)))
     }).filter(size, size.count > 0.0))
 - name: {{ .prefix }}Workers
   expression: ([0.0] + {{ $v }}Sizes.map(size, double(size.count))).sum()
@@ -100,7 +113,7 @@ the prefix `new` and for the stored one with `old`. CEL computes only those that
 - name: {{ .prefix }}LacksToken
   expression: >-
     {{ $v }}HasCluster && (
-      !has({{ $v }}Cluster.authOptions) ||
+      {{ $v }}Cluster.?authOptions.orValue(null) == null ||
       {{ $v }}Cluster.authOptions.?mode.orValue('token') == 'disabled' ||
       {{ $v }}Containers.exists(containers, containers.exists(container, container.?env.orValue([]).exists(variable,
         variable.name == 'RAY_AUTH_MODE' && variable.?value.orValue('') != 'token')))

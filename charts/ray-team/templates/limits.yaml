@@ -16,8 +16,11 @@ spec:
   failurePolicy: Fail
   matchConstraints: {{- include "ray-team.matchConstraints" . | nindent 4 }}
   matchConditions:
-    - name: spec-is-new
-      expression: oldObject == null || dyn(object).?spec.orValue({}) != dyn(oldObject).?spec.orValue({})
+    - name: something-limited-is-new
+      expression: >-
+        oldObject == null ||
+        dyn(object).?spec.orValue({}) != dyn(oldObject).?spec.orValue({}) ||
+        object.metadata.?annotations[?'ray.io/ippr'] != oldObject.metadata.?annotations[?'ray.io/ippr']
     # The parent was admitted with this spec. A new limit must not cost an older service its failover.
     - name: not-made-by-the-operator
       expression: |-
@@ -54,6 +57,13 @@ spec:
       messageExpression: >-
         'limits.images: the image ' + string(variables.refusedImages[0][0]) + ' is not allowed: ' +
         'use one that matches {{ join ", " $images }}'
+
+    {{- if not (has "*" $images) }}
+
+    - expression: "!variables.newPatchesPods || variables.oldPatchesPods"
+      reason: Forbidden
+      message: "limits.images: the annotation ray.io/ippr would let the head change any pod's image: remove it"
+    {{- end }}
 
     - expression: size(variables.refusedAccounts) == 0
       reason: Forbidden
