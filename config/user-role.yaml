@@ -37,6 +37,10 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
     verbs: [create, update, patch, delete, deletecollection]
+  # Code and configs for pods to mount, and compute templates.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, update, patch, delete]
   # Restarting a pod after an edit.
   - apiGroups: [""]
     resources: [pods]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -90,6 +91,14 @@ func TestTeamRoles(t *testing.T) {
 	assert.NoError(t, list(victor, team.Namespace))
 	assert.True(t, apierrors.IsForbidden(team.try(victor, fixture.Cluster())))
 	assert.True(t, apierrors.IsForbidden(list(team.alice, other.Namespace)))
+
+	assert.NoError(t, team.try(team.alice, &corev1.ConfigMap{}))
+	team.Eventually(func(c *assert.CollectT) {
+		defaults := &corev1.ConfigMap{ObjectMeta: team.Meta("ray-defaults")}
+		assert.ErrorContains(c, team.alice.Update(t.Context(), defaults, client.DryRunAll), "ask an administrator")
+		assert.ErrorContains(c, team.alice.Delete(t.Context(), defaults, client.DryRunAll), "ask an administrator")
+		assert.NoError(c, admin.Delete(t.Context(), defaults, client.DryRunAll))
+	})
 
 	foreign := fixture.Cluster(fixture.HostNetwork)
 	foreign.Namespace = other.Namespace
