@@ -1,13 +1,23 @@
 package caching
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// A template is copied into thousands of pods, so nothing that it sets is kept without a bound.
+const (
+	// maxValue is far above any label or annotation that the operator writes.
+	maxValue = 4 << 10
+	maxGates = 8
 )
 
 func trimCachedPod(item any) (any, error) {
@@ -36,11 +46,11 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 			RestartPolicy:      pod.Spec.RestartPolicy,
 			NodeName:           pod.Spec.NodeName,
 			ServiceAccountName: pod.Spec.ServiceAccountName,
-			SchedulingGates:    pod.Spec.SchedulingGates,
+			SchedulingGates:    trimGates(pod.Spec.SchedulingGates),
 			Hostname:           pod.Spec.Hostname,
 			Subdomain:          pod.Spec.Subdomain,
-			Containers:         trimContainers(pod),
-			Volumes:            trimVolumes(pod.Spec.Volumes),
+			Containers:         shareContainers(trimContainers(pod)),
+			Volumes:            trimVolumes(pod),
 		},
 		Status: corev1.PodStatus{
 			Phase:                 pod.Status.Phase,
@@ -75,14 +85,19 @@ func trimContainers(pod *corev1.Pod) []corev1.Container {
 	return trimmed
 }
 
-// trimVolumes keeps the certificate's volume.
-func trimVolumes(volumes []corev1.Volume) []corev1.Volume {
-	for i := range volumes {
-		if volumes[i].Name == desired.TLSVolume {
-			return []corev1.Volume{volumes[i]}
-		}
+// trimGates keeps enough gates to say what holds a pod.
+func trimGates(gates []corev1.PodSchedulingGate) []corev1.PodSchedulingGate {
+	return slices.Clone(gates[:min(len(gates), maxGates)])
+}
+
+// trimVolumes keeps the name of the certificate's Secret.
+func trimVolumes(pod *corev1.Pod) []corev1.Volume {
+	name := desired.MountedSecret(pod)
+	if name == "" {
+		return nil
 	}
-	return nil
+	source := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: clip.Text(name, maxValue)}}
+	return []corev1.Volume{{Name: desired.TLSVolume, VolumeSource: source}}
 }
 
 func trimConditions(pod *corev1.Pod) []corev1.PodCondition {
@@ -126,7 +141,7 @@ func pick(all map[string]string, keys []string) map[string]string {
 	picked := map[string]string{}
 	for _, key := range keys {
 		if value, ok := all[key]; ok {
-			picked[key] = value
+			picked[key] = clip.Text(value, maxValue)
 		}
 	}
 	return picked

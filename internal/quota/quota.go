@@ -20,14 +20,13 @@ type Demand struct {
 	Refusal *Refusal
 }
 
+// AddUsage adds what a pod takes of a quota to a total.
+func AddUsage(total corev1.ResourceList, pod *corev1.Pod) { add(total, usage(pod), 1) }
+
 // Check says which quota the new pods would exceed, or is nil. quotas may be empty if they cannot be read.
 // A quota with a scope counts only for the pods that it has refused, since it may not cover the others.
-func Check(quotas []corev1.ResourceQuota, old []*corev1.Pod, demands []Demand) error {
-	freed := corev1.ResourceList{}
-	for _, pod := range old {
-		add(freed, usage(pod), 1)
-	}
-
+// freed is what the old pods use.
+func Check(quotas []corev1.ResourceQuota, freed corev1.ResourceList, demands []Demand) error {
 	known := map[string]corev1.ResourceQuotaStatus{}
 	for _, demand := range demands {
 		if refusal := demand.Refusal; refusal != nil {

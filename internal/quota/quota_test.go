@@ -22,6 +22,14 @@ func quotaOf(hard, used string) []corev1.ResourceQuota {
 	}}
 }
 
+func usageOf(pods ...*corev1.Pod) corev1.ResourceList {
+	total := corev1.ResourceList{}
+	for _, pod := range pods {
+		AddUsage(total, pod)
+	}
+	return total
+}
+
 func TestTwoPodsInPlaceOfTwo(t *testing.T) {
 	for name, test := range map[string]struct {
 		hard, used, old, next string
@@ -39,7 +47,7 @@ func TestTwoPodsInPlaceOfTwo(t *testing.T) {
 		"a lowered count":        {hard: "count/pods=1", used: "count/pods=2", want: "need 2 of count/pods"},
 		"other objects":          {hard: "services=1", used: "services=5"},
 	} {
-		old := []*corev1.Pod{podWith(test.old), podWith(test.old)}
+		old := usageOf(podWith(test.old), podWith(test.old))
 		err := Check(quotaOf(test.hard, test.used), old, []Demand{{Pod: podWith(test.next), Count: 2}})
 		if test.want == "" {
 			assert.NoError(t, err, name)
@@ -52,7 +60,7 @@ func TestTwoPodsInPlaceOfTwo(t *testing.T) {
 func TestAnEndedPodFreesNothing(t *testing.T) {
 	ended := podWith("cpu=1")
 	ended.Status.Phase = corev1.PodFailed
-	err := Check(quotaOf("cpu=1", "cpu=1"), []*corev1.Pod{ended}, []Demand{{Pod: podWith("cpu=1"), Count: 1}})
+	err := Check(quotaOf("cpu=1", "cpu=1"), usageOf(ended), []Demand{{Pod: podWith("cpu=1"), Count: 1}})
 	assert.ErrorContains(t, err, "room for 0")
 }
 
@@ -75,6 +83,6 @@ func TestARefusalStandsInForTheQuota(t *testing.T) {
 	// A LimitRange has given the pod the request that the refusal shows.
 	demand := Demand{Pod: podWith(""), Count: 1, Refusal: refusal}
 	old := []*corev1.Pod{podWith("cpu=1"), podWith("cpu=1")}
-	assert.NoError(t, Check(nil, old, []Demand{demand}))
-	assert.ErrorContains(t, Check(nil, old[:1], []Demand{demand}), "need 1500m of requests.cpu")
+	assert.NoError(t, Check(nil, usageOf(old...), []Demand{demand}))
+	assert.ErrorContains(t, Check(nil, usageOf(old[0]), []Demand{demand}), "need 1500m of requests.cpu")
 }

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -51,60 +50,6 @@ func (p *pass) createHead(ctx context.Context) (created bool) {
 	}
 	p.announceCreation(ctx, kindHeadPod, pod)
 	return true
-}
-
-func (p *pass) createWorkers(ctx context.Context, c creation) {
-	pods := p.buildWorkers(c)
-	// Creating overwrites a pod with the answer, and an error can leave it blank.
-	replicaNames := make(map[*corev1.Pod]string, len(pods))
-	for _, pod := range pods {
-		replicaNames[pod] = pod.Labels[rayv1.LabelReplicaName]
-	}
-
-	err := inBatches(pods, func(pod *corev1.Pod) error { return p.createPod(ctx, pod) })
-	p.rememberUnfinished(replicaNames)
-	p.record(ctx, createWorkersTask(c.group.Name), err)
-	if err == nil {
-		p.announceCreation(ctx, kindWorkerPod, pods...)
-	}
-}
-
-func (p *pass) buildWorkers(c creation) []*corev1.Pod {
-	_, size := p.replicaShape(c.group)
-	// The autoscaler would have a new pod deleted if it had the name of one that it still lists.
-	listed := sets.New(c.group.Worker.ScaleStrategy.WorkersToDelete...)
-	var pods []*corev1.Pod
-	for _, replica := range c.replicas {
-		slot := desired.Slot{ReplicaIndex: replica.index, ReplicaName: replica.name}
-		if size > 1 && slot.ReplicaName == "" {
-			slot.ReplicaName = desired.ReplicaName(c.group.Name, newSuffix())
-		}
-		for _, host := range replica.hosts {
-			slot.HostIndex = host
-			var pod *corev1.Pod
-			for pod == nil || listed.Has(pod.Name) {
-				slot.Suffix = newSuffix()
-				pod = p.builder.Pod(c.group, slot)
-			}
-			pods = append(pods, pod)
-		}
-	}
-	return pods
-}
-
-// rememberUnfinished notes the multi-host replicas that exist in part, so that they are completed and not deleted.
-func (p *pass) rememberUnfinished(replicaNames map[*corev1.Pod]string) {
-	begun := sets.New[string]()
-	cutShort := sets.New[string]()
-	for pod, name := range replicaNames {
-		if pod.UID != "" {
-			begun.Insert(name)
-		} else {
-			cutShort.Insert(name)
-		}
-	}
-	partial := begun.Intersection(cutShort).Delete("")
-	p.memory.unfinished = p.memory.unfinished.Union(partial)
 }
 
 func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) error {

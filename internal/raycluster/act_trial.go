@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -70,16 +71,40 @@ func (p *pass) checkQuotas(ctx context.Context, swap swap, demands []quota.Deman
 		return nil
 	}
 
-	// The cache does not keep a pod's resources.
-	var pods corev1.PodList
-	if err := p.Live.List(ctx, &pods, inNamespace, client.MatchingLabels{rayv1.LabelCluster: p.cluster.Name}); err != nil {
+	old, err := p.usageOfPods(ctx, swap.oldPods)
+	if err != nil {
 		return fmt.Errorf("their share of the namespace's quotas cannot be read: %w", err)
 	}
-	var old []*corev1.Pod
-	for i := range pods.Items {
-		if swap.oldPods.Has(pods.Items[i].Name) {
-			old = append(old, &pods.Items[i])
+	return quota.Check(quotas.Items, old, demands)
+}
+
+// usageOfPods asks the API server, because the cache does not keep a pod's resources. It reads a page at a time,
+// since all the pods together may not fit in memory.
+func (p *pass) usageOfPods(ctx context.Context, names sets.Set[string]) (corev1.ResourceList, error) {
+	const pageBytes = 4 << 20
+	ofCluster := client.MatchingLabels{rayv1.LabelCluster: p.cluster.Name}
+	largest := ordinaryPodSize
+	for _, group := range rayspec.Groups(&p.cluster.Spec) {
+		largest = max(largest, group.Template.Size())
+	}
+	pageSize := client.Limit(max(pageBytes/largest, 1))
+
+	used := corev1.ResourceList{}
+	next := ""
+	for {
+		var page corev1.PodList
+		err := p.Live.List(ctx, &page, client.InNamespace(p.cluster.Namespace), ofCluster, pageSize, client.Continue(next))
+		if err != nil {
+			return nil, err
+		}
+		for i := range page.Items {
+			if names.Has(page.Items[i].Name) {
+				quota.AddUsage(used, &page.Items[i])
+			}
+		}
+		next = page.Continue
+		if next == "" {
+			return used, nil
 		}
 	}
-	return quota.Check(quotas.Items, old, demands)
 }

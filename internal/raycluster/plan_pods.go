@@ -18,6 +18,9 @@ import (
 // to others, and no replica count can exhaust memory.
 const podsPerPass = 250
 
+// ordinaryPodSize is in bytes. A larger pod counts as several towards podsPerPass.
+const ordinaryPodSize = 32 << 10
+
 // podPlan is what to do to a cluster's pods.
 type podPlan struct {
 	// lost are the pods to delete by force, since their nodes will not confirm that they have stopped.
@@ -50,6 +53,8 @@ type deletion struct {
 type creation struct {
 	group    rayspec.Group
 	replicas []newReplica
+	// podSize is the size of each pod, in bytes.
+	podSize int
 }
 
 // newReplica is a replica to create, or with a name, one to complete.

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -104,6 +105,11 @@ func (p *podPlanner) planCreation(group rayspec.Group, kept []replica) {
 		return
 	}
 
+	c := creation{group: group, podSize: p.builder.Pod(group, desired.Slot{}).Size()}
+	for _, r := range lacking {
+		p.planHosts(&c, r)
+	}
+
 	used := sets.New[int]()
 	for _, r := range kept {
 		used.Insert(r.index)
@@ -112,21 +118,39 @@ func (p *podPlanner) planCreation(group rayspec.Group, kept []replica) {
 	allHosts := replica{size: size}.missingHosts()
 	for index := 0; short > 0 && p.budget > 0; index++ {
 		if !used.Has(index) {
-			lacking = append(lacking, newReplica{index: index, hosts: allHosts})
+			p.planHosts(&c, newReplica{index: index, hosts: allHosts})
 			short--
-			p.budget -= size
 		}
 	}
 
 	if short > 0 {
 		p.alarm.At(p.now) // the next pass goes on
 	}
-	if len(lacking) > 0 {
-		p.creations = append(p.creations, creation{group: group, replicas: lacking})
+	if len(c.replicas) > 0 {
+		p.creations = append(p.creations, c)
 	}
 }
 
-// replicasToComplete are those that quota cut short. Completing one is better than deleting it and trying again.
+// planHosts adds a replica's hosts to a creation. A replica is split between passes only if it exceeds a whole pass.
+func (p *podPlanner) planHosts(c *creation, r newReplica) {
+	if p.budget <= 0 {
+		p.alarm.At(p.now)
+		return
+	}
+
+	cost := 1 + c.podSize/ordinaryPodSize
+	most := max(podsPerPass/cost, 1)
+	if len(r.hosts) > most {
+		r.hosts = r.hosts[:most]
+		p.budget = 0 // no other replica begins before this one is whole
+		p.alarm.At(p.now)
+	}
+	c.replicas = append(c.replicas, r)
+	p.budget -= cost * len(r.hosts)
+}
+
+// replicasToComplete are those that quota, or the end of a pass, cut short.
+// Completing one is better than deleting it and trying again.
 func (s *snapshot) replicasToComplete(kept []replica) []newReplica {
 	var lacking []newReplica
 	for _, r := range kept {
