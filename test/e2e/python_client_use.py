@@ -4,12 +4,14 @@ import sys
 
 import heliostat
 import pytest
+from kubernetes import client
 from python_client import kuberay_cluster_api, kuberay_job_api
 from python_client.utils import kuberay_cluster_builder
 
 namespace = sys.argv[1]
 assert "site-packages" in heliostat.__file__
 ray = heliostat.Client(namespace)
+me = client.AuthenticationV1Api(ray.api_client).create_self_subject_review({}).status.user_info.username
 
 ray.clusters.create(heliostat.cluster("dev", workers=[heliostat.worker_group("cpu", 0, cpu=1, max_replicas=2)], tls=True))
 ray.clusters.scale("dev", "cpu", 1)
@@ -32,6 +34,9 @@ assert jobs.submit_job(k8s_namespace=namespace, job=heliostat.job("old", "true",
 assert jobs.wait_until_job_finished("old", namespace) is True
 assert jobs.get_job_status("old", namespace)["jobStatus"] == "SUCCEEDED"
 assert jobs.get_job("absent", namespace) is None and jobs.delete_job("absent", namespace) is False
+assert heliostat.owner_of(ray.clusters.get("dev")) == me
+assert [job["metadata"]["name"] for job in ray.jobs.list(mine=True)] == ["broken", "old", "square"]
+assert ray.jobs.list(owner="somebody-else") == []
 for job in jobs.list_jobs(namespace)["items"]:
     ray.jobs.delete(job["metadata"]["name"], wait=True, timeout=120)
 ray.clusters.delete("dev", wait=True, timeout=120)
@@ -40,6 +45,7 @@ assert ray.jobs.list() == [] == ray.clusters.list()
 assert clusters.create_ray_cluster(kuberay_cluster_builder.Director().build_small_cluster("small", namespace), namespace)
 assert clusters.wait_until_ray_cluster_running("small", namespace, timeout=240)
 assert clusters.patch_ray_cluster("small", {"spec": {"suspend": True}}, namespace) is True
+assert heliostat.owner_of(clusters.get_ray_cluster("small", namespace)) == me
 assert clusters.core_v1_api.list_namespaced_service(namespace).items
 assert clusters.delete_ray_cluster("small", namespace)["status"] == "Success"
 assert clusters.delete_ray_cluster("absent", namespace) is None
@@ -51,5 +57,6 @@ assert ray.cron_jobs.scale("nightly", "gpu", 4)["spec"]["jobTemplate"]["rayClust
 ray.services.create(heliostat.service("big", {"applications": [{"import_path": "app:main"}]}, cluster=shape))
 with pytest.raises(heliostat.Timeout, match="Unschedulable"):
     ray.services.wait("big", 8)
+assert len(ray.cron_jobs.list(mine=True)) == 1 == len(ray.services.list(owner=me))
 ray.services.suspend("big")
 ray.services.wait("big", 60, until=lambda found: found["status"]["reason"] == "SuspendComplete")

@@ -1,25 +1,33 @@
-"""Manifests from a few arguments. Any other field of a spec is passed under its own name, as in `backoffLimit=2`."""
+"""Manifests from a few arguments. Any other field of a spec is passed under its own name, as in `backoffLimit=2`.
+
+For an argument that is left out, `create` puts the team's default in place of the built-in one.
+"""
 
 from __future__ import annotations
 
 import json
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any, Dict
 
+from heliostat._images import stock_version
+from heliostat._marks import BuiltIn, Marked
+
 Manifest = Dict[str, Any]
 DEFAULT_IMAGE = "rayproject/ray:2.54.0"
-_STOCK_IMAGE = re.compile(r"rayproject/ray[-a-z]*:(?P<version>\d+\.\d+\.\d+)")
+_IMAGE = BuiltIn(DEFAULT_IMAGE)
+_CPU = BuiltIn("2")
+_MEMORY = BuiltIn("4Gi")
 
 
 def _manifest(kind: str, name: str, spec: Manifest) -> Manifest:
     return {"apiVersion": "ray.io/v1", "kind": kind, "metadata": {"name": name}, "spec": deepcopy(spec)}
 
 
-def _template(role: str, image: str | None, cpu: float | str, memory: str, gpus: int) -> Manifest:
-    limits = {"cpu": str(cpu), "memory": memory}
+def _template(role: str, image: str | None, cpu: float | str, memory: str, gpus: int | None) -> Manifest:
+    cpu_text = cpu if isinstance(cpu, BuiltIn) else str(cpu)
+    limits = Marked({"cpu": cpu_text, "memory": memory}, gpu=gpus is None)
     if gpus:
         limits["nvidia.com/gpu"] = str(gpus)
 
@@ -35,9 +43,9 @@ def worker_group(
     *,
     min_replicas: int = 0,
     max_replicas: int | None = None,
-    cpu: float | str = 2,
-    memory: str = "4Gi",
-    gpus: int = 0,
+    cpu: float | str = _CPU,
+    memory: str = _MEMORY,
+    gpus: int | None = None,
     image: str | None = None,
     **fields: Any,
 ) -> Manifest:
@@ -55,24 +63,24 @@ def cluster(
     name: str = "",
     *,
     workers: Sequence[Manifest] = (),
-    image: str = DEFAULT_IMAGE,
-    cpu: float | str = 2,
-    memory: str = "4Gi",
+    image: str = _IMAGE,
+    cpu: float | str = _CPU,
+    memory: str = _MEMORY,
     autoscale: bool = False,
-    tls: bool = False,
-    auth: bool = False,
+    tls: bool | None = None,
+    auth: bool | None = None,
     **fields: Any,
 ) -> Manifest:
     """A RayCluster. `cpu` and `memory` are the head's. It needs no name if it is for `job` or `service`."""
-    spec: Manifest = {"headGroupSpec": {"rayStartParams": {}, "template": _template("head", image, cpu, memory, gpus=0)}}
+    spec: Manifest = {"headGroupSpec": {"rayStartParams": {}, "template": _template("head", image, cpu, memory, gpus=None)}}
     if workers:
         spec["workerGroupSpecs"] = deepcopy(list(workers))
         for group in spec["workerGroupSpecs"]:
             group["template"]["spec"]["containers"][0].setdefault("image", image)
 
-    stock = _STOCK_IMAGE.search(image)
-    if stock:
-        spec["rayVersion"] = stock["version"]
+    version = stock_version(image)
+    if version:
+        spec["rayVersion"] = BuiltIn(version)
 
     if autoscale:
         spec["enableInTreeAutoscaling"] = True
@@ -80,7 +88,7 @@ def cluster(
         spec["tlsOptions"] = {"enabled": True}
     if auth:
         spec["authOptions"] = {"mode": "token"}
-    return _manifest("RayCluster", name, {**spec, **fields})
+    return _manifest("RayCluster", name, Marked({**spec, **fields}, tls=tls is None, auth=auth is None))
 
 
 def job(
@@ -106,7 +114,7 @@ def job(
 
     if runtime_env:
         spec["runtimeEnvYAML"] = json.dumps(dict(runtime_env), ensure_ascii=False)
-    return _manifest("RayJob", name, {**spec, **fields})
+    return _manifest("RayJob", name, Marked({**spec, **fields}, ttl="shutdownAfterJobFinishes" not in fields))
 
 
 def service(name: str, serve_config: str | Mapping[str, Any], *, cluster: Manifest, **fields: Any) -> Manifest:

@@ -7,8 +7,11 @@ from pathlib import Path
 
 from kubernetes import client, config
 
+from heliostat import _defaults_read
+from heliostat._timeouts import CALL_SECONDS
+from heliostat.builders import Manifest
 from heliostat.errors import translated
-from heliostat.resource import CALL_SECONDS, Resource
+from heliostat.resource import Resource
 
 POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
@@ -56,6 +59,10 @@ class Client:
         self.jobs = Resource(self.api_client, self.namespace, "rayjobs")
         self.services = Resource(self.api_client, self.namespace, "rayservices")
         self.cron_jobs = Resource(self.api_client, self.namespace, "raycronjobs")
+
+    def defaults(self) -> Manifest:
+        """The team's defaults as they are now, with the keys of defaults.yaml. It is empty if there are none."""
+        return _defaults_read.read(self.api_client, self.namespace) or {}
 
     def job_log(self, name: str) -> str:
         """The end of an ended job's output, which outlives its cluster."""

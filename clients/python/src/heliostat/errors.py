@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
 from kubernetes.client.exceptions import ApiException
+
+# The API server's sentence for a missing right. A policy or a quota refuses with the same code, in other words.
+_NO_RIGHT = re.compile(
+    r'\S+( "[^"]*")? is forbidden: User ".*?" cannot (?P<verb>\w+) resource "(?P<resource>[^"]+)" '
+    r'in API group "[^"]*" in the namespace "(?P<namespace>[^"]+)"'
+)
 
 
 class Error(Exception):
@@ -25,6 +32,24 @@ class ApiError(Error):
 
 class NotFound(ApiError):
     """The object does not exist."""
+
+
+class MissingRight(ApiError):
+    """The caller lacks the `rights` in the `namespace`. Each right reads as in "create rayjobs"."""
+
+    rights: Sequence[str] = ()
+    namespace: str = ""
+
+    @classmethod
+    def _of(cls, rights: Sequence[str], namespace: str, answer: str = "") -> MissingRight:
+        message = (
+            f"you may not {', '.join(rights)} in namespace {namespace}: "
+            "check the namespace, or ask for the Role ray-team-user of charts/ray-team (see docs/teams.md)"
+        )
+        error = cls(f"{message}. Kubernetes said: {answer}" if answer else message, HTTPStatus.FORBIDDEN.value)
+        error.rights = list(rights)
+        error.namespace = namespace
+        return error
 
 
 class Failed(Error):
@@ -46,8 +71,17 @@ def translated() -> Iterator[None]:
     try:
         yield
     except ApiException as refusal:
-        kind = NotFound if refusal.status == HTTPStatus.NOT_FOUND else ApiError
-        raise kind(_message_of(refusal), refusal.status or 0) from None
+        raise _error_for(_message_of(refusal), refusal.status or 0) from None
+
+
+def _error_for(message: str, code: int) -> ApiError:
+    if code == HTTPStatus.NOT_FOUND:
+        return NotFound(message, code)
+
+    lacking = _NO_RIGHT.match(str(message))
+    if code == HTTPStatus.FORBIDDEN and lacking:
+        return MissingRight._of([f"{lacking['verb']} {lacking['resource']}"], lacking["namespace"], message)
+    return ApiError(message, code)
 
 
 def _message_of(refusal: ApiException) -> Any:

@@ -12,11 +12,11 @@ from typing import Any
 import urllib3
 from kubernetes import client, watch
 
-from heliostat import _groups, states
+from heliostat import _defaults_apply, _defaults_read, _groups, _owner, _parts, _rights, states
+from heliostat._timeouts import CALL_SECONDS
 from heliostat.builders import Manifest
 from heliostat.errors import ApiError, Error, NotFound, Timeout, translated
 
-CALL_SECONDS = 60
 CONFLICT_TRIES = 10
 _WATCH_SECONDS = 300
 # Trying again does not change these answers.
@@ -38,15 +38,36 @@ class Resource:
             method = getattr(self._api, f"{verb}_namespaced_custom_object")
             return dict(method(*self._path, *arguments, _request_timeout=CALL_SECONDS, **options))
 
-    def create(self, manifest: Manifest) -> Manifest:
-        """Creates an object. A misspelt field is refused."""
+    def _require(self, name: str, *verbs: str) -> None:
+        _rights.require(self._connection, self._namespace, self._plural, _checked(name), verbs)
+
+    def create(self, manifest: Manifest, *, defaults: bool = True) -> Manifest:
+        """Creates an object, with the team's defaults and with the caller as its owner. A misspelt field is refused."""
+        manifest = _parts.copied(self._connection, manifest)
+        team_defaults = _defaults_read.read(self._connection, self._namespace) if defaults else None
+        if team_defaults is not None:
+            _defaults_apply.apply(team_defaults, manifest)
+        _owner.stamp(self._connection, manifest)
         return self._call("create", manifest, field_validation="Strict")
 
     def get(self, name: str) -> Manifest:
         return self._call("get", _checked(name))
 
-    def list(self, label_selector: str = "") -> builtins.list[Manifest]:
-        return builtins.list(self._call("list", label_selector=label_selector)["items"])
+    def list(self, label_selector: str = "", *, owner: str | None = None, mine: bool = False) -> builtins.list[Manifest]:
+        """Lists all objects, or one user's, or the caller's own. An empty `owner` finds those that have none."""
+        if mine and owner is not None:
+            raise Error("owner and mine both choose an owner: pass only one of them")
+        if mine:
+            owner = self._caller()
+
+        items = self._call("list", label_selector=label_selector)["items"]
+        return [found for found in items if owner is None or _owner.owner_of(found) == owner]
+
+    def _caller(self) -> str:
+        try:
+            return _owner.caller(self._connection)
+        except ApiError as refusal:
+            raise ApiError(f"Kubernetes does not say who you are ({refusal}): pass owner instead of mine", refusal.code) from None
 
     def patch(self, name: str, patch: Manifest) -> Manifest:
         """Applies a merge patch, in which a list replaces the whole list."""
@@ -59,6 +80,8 @@ class Resource:
         return self.patch(name, {"spec": {"suspend": False}})
 
     def delete(self, name: str, *, wait: bool = False, timeout: float | None = None) -> None:
+        if wait:
+            self._require(name, "delete", "list", "watch")
         self._delete(name)
         if not wait:
             return
@@ -82,6 +105,9 @@ class Resource:
         """Sets a worker group's size or bounds: a running job's on its cluster, and a cron job's for its later runs."""
         wanted = {"replicas": replicas, "minReplicas": min_replicas, "maxReplicas": max_replicas}
         counts = {field: count for field, count in wanted.items() if count is not None}
+        # A job that has a cluster of its own is only read, so the right to update it may not be needed.
+        if self._plural != "rayjobs":
+            self._require(name, "get", "update")
 
         for _ in range(CONFLICT_TRIES):
             found = self.get(name)

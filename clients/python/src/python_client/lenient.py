@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from heliostat import Client, Error
+from heliostat import Client, Error, _owner, _parts
 from heliostat.builders import Manifest
 from heliostat.errors import translated
 from heliostat.resource import Resource
@@ -59,8 +59,12 @@ class LenientApi:
         return self._try(namespace, lambda _: self.api.list_namespaced_custom_object(*path, **options))
 
     def _create(self, namespace: str, body: Manifest) -> Any:
-        path = self._path(namespace)
-        return self._try(namespace, lambda _: self.api.create_namespaced_custom_object(*path, body))
+        def create(_: Resource) -> Any:
+            owned = _parts.copied(self.api.api_client, body)
+            _owner.stamp(self.api.api_client, owned)
+            return self.api.create_namespaced_custom_object(*self._path(namespace), owned)
+
+        return self._try(namespace, create)
 
     def _delete(self, name: str, namespace: str) -> Any:
         return self._try(namespace, lambda resource: resource._delete(name))

@@ -1,0 +1,29 @@
+"""Asks Kubernetes about the caller's rights, so that a method of several calls does not stop half-way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import urllib3
+from kubernetes import client
+
+from heliostat._timeouts import CALL_SECONDS
+from heliostat.errors import MissingRight
+
+
+def require(connection: client.ApiClient, namespace: str, plural: str, name: str, verbs: Sequence[str]) -> None:
+    """Raises MissingRight with all the verbs that the caller may not use on a Ray object."""
+    target = {"group": "ray.io", "resource": plural, "namespace": namespace, "name": name}
+    missing = [f"{verb} {plural}" for verb in verbs if _is_denied(connection, {**target, "verb": verb})]
+    if missing:
+        raise MissingRight._of(missing, namespace)
+
+
+def _is_denied(connection: client.ApiClient, attributes: dict[str, str]) -> bool:
+    question = {"spec": {"resourceAttributes": attributes}}
+    try:
+        review = client.AuthorizationV1Api(connection).create_self_subject_access_review(question, _request_timeout=CALL_SECONDS)
+    except (client.ApiException, urllib3.exceptions.HTTPError):
+        # An unanswered question is no refusal. The call itself is still checked.
+        return False
+    return not review.status.allowed
