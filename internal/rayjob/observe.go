@@ -3,6 +3,7 @@ package rayjob
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -143,6 +144,9 @@ func (r *reconciler) listPods(ctx context.Context, submitter *batchv1.Job) *core
 	if err := r.Live.List(ctx, pods, anyVersion, ofSubmitter); err != nil {
 		return nil
 	}
+
+	// Any pod can bear the label, and one of these may be deleted.
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, submitter) })
 	return pods
 }
 

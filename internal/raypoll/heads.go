@@ -79,6 +79,10 @@ func (h Heads) Dashboard(ctx context.Context, cluster *rayv1.RayCluster, head *c
 	}
 
 	builder := desired.Builder{Cluster: cluster, Config: h.config}
+	if err := h.checkMeshName(ctx, builder); err != nil {
+		return ray.Dashboard{}, err
+	}
+
 	dashboard := ray.Dashboard{URL: h.URL(cluster, head, builder.DashboardPodPort())}
 	secretName := builder.HeadPosture(head).TokenSecret
 	if secretName == "" {
@@ -91,4 +95,22 @@ func (h Heads) Dashboard(ctx context.Context, cluster *rayv1.RayCluster, head *c
 	}
 	dashboard.Token = desired.TokenIn(secret)
 	return dashboard, nil
+}
+
+// checkMeshName fails if the head is called by the name of a Service that is not the cluster's. That name could lead
+// the operator, with the token, to any host.
+func (h Heads) checkMeshName(ctx context.Context, b desired.Builder) error {
+	if h.apiServer != "" || !rayspec.InMesh(&b.Cluster.Spec) {
+		return nil
+	}
+
+	name := b.HeadNamingServiceName()
+	service, err := apply.Find[corev1.Service](ctx, h.objects.GetCached, b.Cluster.Namespace, name)
+	if err != nil {
+		return err
+	}
+	if service == nil || !metav1.IsControlledBy(service, b.Cluster) {
+		return fmt.Errorf("RayCluster %s does not own a Service %s, by which a head in a mesh is called", b.Cluster.Name, name)
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package rayservice
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -29,6 +31,8 @@ type actor struct {
 	*reconciler
 	outcome
 	service *rayv1.RayService
+	// routeMisleads tells that the Gateway or a backend that the route would name is someone else's.
+	routeMisleads bool
 }
 
 // act carries out a plan. A refusal holds up the deletions and the plan's step, but no other write.
@@ -85,10 +89,23 @@ func (a *actor) createCluster(ctx context.Context, cluster *rayv1.RayCluster) {
 }
 
 func (a *actor) applyChild(ctx context.Context, child client.Object) {
+	if a.routeMisleads && apply.KindOf(child) == desired.HTTPRouteKind.Kind {
+		return
+	}
+
 	_, change, err := a.Apply(ctx, child)
+	if errors.Is(err, apply.ErrForeign) && isNamedByRoute(child) {
+		a.routeMisleads = true
+	}
 	if change != apply.Unchanged || err != nil {
 		a.recordChildWrite(change, child, err)
 	}
+}
+
+// isNamedByRoute is true of the Gateway, and of the serve Service that each cluster owns.
+func isNamedByRoute(child client.Object) bool {
+	ofCluster := metav1.GetControllerOfNoCopy(child).Kind == rayv1.KindRayCluster
+	return ofCluster || apply.KindOf(child) == desired.GatewayKind.Kind
 }
 
 // deleteChildren asks the API server first, since a new leader's cache can lack the status that names a cluster.

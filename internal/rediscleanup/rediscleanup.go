@@ -124,7 +124,12 @@ func AfterFailure(f Facts, err error) Decision { return f.waitFor(Retry, err.Err
 
 // HasJob reports whether this cluster's clean-up has begun. An older Job of the name is a deleted namesake's.
 func (f Facts) HasJob() bool {
-	return f.Job != nil && !f.Job.CreationTimestamp.Before(f.Builder.Cluster.DeletionTimestamp)
+	cluster := f.Builder.Cluster
+	if f.Job == nil || f.Job.CreationTimestamp.Before(cluster.DeletionTimestamp) {
+		return false
+	}
+	// Only the label tells the Job from someone else's, since in a foreground deletion it has no owner.
+	return f.Job.Labels[rayv1.LabelCluster] == cluster.Name
 }
 
 // whyNotToTry is empty if a clean-up is to be tried.

@@ -35,6 +35,7 @@ func justDeleted() Facts {
 func withJob(created time.Time, ended batchv1.JobConditionType) func(*Facts) {
 	return func(f *Facts) {
 		f.Job = &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: "c-redis-cleanup", CreationTimestamp: metav1.NewTime(created)}}
+		f.Job.Labels = f.Builder.CleanupJob().Labels
 		f.Job.Status.Conditions = []batchv1.JobCondition{{Type: ended, Status: corev1.ConditionTrue, Message: "exit code 1"}}
 	}
 }
@@ -119,4 +120,14 @@ func TestJobOutlivesAForegroundDeletion(t *testing.T) {
 	job := Decide(facts).Job
 	assert.Empty(t, job.OwnerReferences)
 	assert.Equal(t, new(int32(60)), job.Spec.TTLSecondsAfterFinished)
+}
+
+func TestSomeoneElsesJobIsNotStopped(t *testing.T) {
+	facts := justDeleted()
+	withJob(now, "")(&facts)
+	facts.Now = now.Add(time.Hour)
+	assert.True(t, Decide(facts).StopJob)
+
+	facts.Job.Labels = nil
+	assert.False(t, Decide(facts).StopJob)
 }
