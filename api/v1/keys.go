@@ -108,6 +108,9 @@ const (
 	AnnotationPosture = "heliostat.ray.io/posture"
 	// AnnotationNumOfHosts on a worker records the numOfHosts that it was made with.
 	AnnotationNumOfHosts = "heliostat.ray.io/num-of-hosts"
+	// AnnotationEmptyFields is a digest of the empty values, such as selectors, that a pod was made from. The spec
+	// hash leaves them out.
+	AnnotationEmptyFields = "heliostat.ray.io/empty-fields"
 	// AnnotationGCSStore on a head identifies where its GCS keeps its data.
 	AnnotationGCSStore = "heliostat.ray.io/gcs-store"
 	// AnnotationCertificate on a pod records the certificate that it started with.

@@ -18,6 +18,13 @@ type Leaf struct {
 	Role string
 	// Pod is that one pod, or nil.
 	Pod *corev1.Pod
+
+	// The rest is for the user's issuer, and is about the Services that nodes go by and the cluster does not own.
+	// The names of MissingServices are left out. Those of InheritedServices stay, for the sake of running pods.
+	MissingServices   []string
+	InheritedServices []string
+	// Withheld tells that the Certificate must not be created yet. It is listed as it will be.
+	Withheld bool
 }
 
 // Certificates is the part of List that has the CA, the two shared certificates, and those of the pods that go
@@ -49,6 +56,9 @@ func (f Facts) authority() []Child {
 }
 
 func (f Facts) certificate(leaf Leaf) Child {
+	if f.Builder.Posture.Issuer.Name != "" {
+		return f.issuerCertificate(leaf)
+	}
 	child := Child{Upkeep: Certificate, Essential: true, Leaf: &leaf}
 	if !f.onCertManager() {
 		child.Object = f.Builder.Secret(leaf.Secret, corev1.SecretTypeTLS, nil)

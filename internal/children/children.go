@@ -34,6 +34,7 @@ type Facts struct {
 	Existing map[ID]client.Object
 	// HasHeadService tells that the head Service exists, or a user's own that stands in for it.
 	HasHeadService bool
+	Namesakes      Namesakes
 
 	// UsesRoutes tells that the dashboard is exposed by OpenShift's Routes, and not by an Ingress.
 	UsesRoutes bool
@@ -69,7 +70,9 @@ const (
 	Applied Upkeep = iota
 	// HeadService is applied first, because the head's DNS name depends on what is stored.
 	HeadService
-	// Exposure is applied, and gives the dashboard its address.
+	// Access is the autoscaler's RBAC. It is applied in order, so that nothing is bound that is not safe to use.
+	Access
+	// Exposure is applied once there is a head Service to lead to, and gives the dashboard its address.
 	Exposure
 	// Gang objects are applied in order, and some can only be replaced.
 	Gang

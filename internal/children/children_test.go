@@ -75,7 +75,7 @@ func TestListOfANewCluster(t *testing.T) {
 		want []string
 	}{
 		"plain":            {nil, nil},
-		"autoscaler":       {edits{fixture.Autoscaler("")}, []string{"Role/c", "RoleBinding/c", "ServiceAccount/c"}},
+		"autoscaler":       {edits{fixture.Autoscaler("")}, []string{"ServiceAccount/c", "Role/c", "RoleBinding/c"}},
 		"token":            {edits{fixture.Token}, []string{"Secret/c"}},
 		"the user's token": {edits{ownToken}, nil},
 		"ingress":          {edits{fixture.Ingress(rayv1.IngressOptions{})}, []string{"Ingress/c-head-ingress"}},

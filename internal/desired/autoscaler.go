@@ -73,13 +73,18 @@ func (b Builder) autoscalerContainer(ray *corev1.Container) corev1.Container {
 
 // AutoscalerAccount is the service account that an autoscaling head runs as.
 func (b Builder) AutoscalerAccount() string {
+	return cmp.Or(b.NamedAccount(), b.autoscalerAccountName())
+}
+
+// NamedAccount is the service account that the head's template names, or empty.
+func (b Builder) NamedAccount() string {
 	spec := &b.Cluster.Spec.HeadGroupSpec.Template.Spec
-	return cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, b.ServiceAccount().Name)
+	return cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount)
 }
 
 // ServiceAccount is the head's account when its template names none.
 func (b Builder) ServiceAccount() *corev1.ServiceAccount {
-	return &corev1.ServiceAccount{ObjectMeta: b.base(b.autoscalerRBACName())}
+	return &corev1.ServiceAccount{ObjectMeta: b.base(b.autoscalerAccountName())}
 }
 
 // AutoscalerRole allows the calls that Ray's autoscaler makes, and no others. RBAC cannot limit a
@@ -97,14 +102,14 @@ func (b Builder) AutoscalerRole() *rbacv1.Role {
 		Verbs:         []string{"get", "patch"},
 	}
 	return &rbacv1.Role{
-		ObjectMeta: b.base(b.autoscalerRBACName()),
+		ObjectMeta: b.base(b.autoscalerRoleName()),
 		Rules:      []rbacv1.PolicyRule{readPods, scaleCluster},
 	}
 }
 
 // AutoscalerRoleBinding grants AutoscalerRole to service accounts.
 func (b Builder) AutoscalerRoleBinding(accounts []string) *rbacv1.RoleBinding {
-	name := b.autoscalerRBACName()
+	name := b.autoscalerRoleName()
 	binding := &rbacv1.RoleBinding{
 		ObjectMeta: b.base(name),
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name},

@@ -22,6 +22,9 @@ type Builder struct {
 	Posture rayspec.Posture
 	// EarlierReplicaSizes has, by group, the size of each running replica of an earlier numOfHosts, smallest first.
 	EarlierReplicaSizes map[string][]int
+	// SpareAccount gives the autoscaler's account its spare name, and SpareRole its Role and its binding.
+	SpareAccount bool
+	SpareRole    bool
 }
 
 // owned is the metadata of a child object. The created-by label puts it in the operator's cache.

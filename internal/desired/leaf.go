@@ -21,12 +21,17 @@ type Leaf struct {
 	Names       pki.Names
 }
 
-// HeadLeaf is valid for every spelling of the head Service's name, and for the head's own.
+// HeadLeaf is valid for the head Service's name, and for the head's own.
 func (b Builder) HeadLeaf() Leaf {
-	service := b.HeadServiceName()
-	inNamespace := service + "." + b.Cluster.Namespace
-	spellings := []string{service, inNamespace, inNamespace + ".svc", b.headFQDN(), b.headNodeName()}
-	return b.roleLeaf(rayv1.NodeTypeHead, pki.Names{DNS: spellings})
+	names := []string{b.headFQDN(), b.HeadNodeName()}
+
+	// To others who trust the user's issuer, a short name means a host of their own.
+	if b.Posture.Issuer.Name == "" {
+		service := b.HeadServiceName()
+		inNamespace := service + "." + b.Cluster.Namespace
+		names = append(names, service, inNamespace, inNamespace+".svc")
+	}
+	return b.roleLeaf(rayv1.NodeTypeHead, pki.Names{DNS: names})
 }
 
 // WorkerLeaf is valid for any worker in the cluster's own subdomain or the given ones, so scaling needs no new one.

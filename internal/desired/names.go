@@ -105,6 +105,12 @@ func (b Builder) serviceFQDN(service string) string {
 	return service + "." + b.Cluster.Namespace + ".svc." + b.Config.ClusterDomain
 }
 
+// ServiceBehind is the Service that a full DNS name in the cluster's namespace belongs to.
+func (b Builder) ServiceBehind(name string) (service string, found bool) {
+	host, found := strings.CutSuffix(name, b.serviceFQDN(""))
+	return host[strings.LastIndexByte(host, '.')+1:], found
+}
+
 func (b Builder) headFQDN() string { return b.serviceFQDN(b.HeadServiceName()) }
 
 func (b Builder) ingressName() string { return tail(b.Cluster.Name + "-head-ingress") }
@@ -155,8 +161,28 @@ func (b Builder) selfSignedIssuerName() string { return "ray-selfsigned-issuer-"
 
 // A cluster's other children.
 
-// autoscalerRBACName names the autoscaler's ServiceAccount, Role and RoleBinding.
-func (b Builder) autoscalerRBACName() string { return tail(b.Cluster.Name) }
+// AutoscalerRBACName is the usual name of the autoscaler's ServiceAccount, Role and RoleBinding.
+func (b Builder) AutoscalerRBACName() string { return tail(b.Cluster.Name) }
+
+// spareRBACName is for where the usual name is taken. It has the cluster's UID, so no user can aim it at an object.
+func (b Builder) spareRBACName() string {
+	return b.AutoscalerRBACName() + "-" + first(string(b.Cluster.UID), 8)
+}
+
+func (b Builder) autoscalerAccountName() string {
+	if b.SpareAccount {
+		return b.spareRBACName()
+	}
+	return b.AutoscalerRBACName()
+}
+
+// autoscalerRoleName names the binding too, because a binding cannot be moved to another Role.
+func (b Builder) autoscalerRoleName() string {
+	if b.SpareRole {
+		return b.spareRBACName()
+	}
+	return b.AutoscalerRBACName()
+}
 
 func (b Builder) networkPolicyName(group rayspec.Group) string {
 	if group.IsHead() {

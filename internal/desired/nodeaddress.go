@@ -26,8 +26,8 @@ func (b Builder) RegistersByName(group rayspec.Group) bool {
 	return !userChoosesAddress
 }
 
-// headNodeName is the name by which nodes reach the head.
-func (b Builder) headNodeName() string {
+// HeadNodeName is the name by which nodes reach the head.
+func (b Builder) HeadNodeName() string {
 	return b.serviceFQDN(cmp.Or(b.Posture.HeadService, b.HeadServiceName()))
 }
 
@@ -44,8 +44,8 @@ func (b Builder) nodeAddress(pod *corev1.Pod, group rayspec.Group) nodeAddress {
 	}
 	if group.IsHead() {
 		return nodeAddress{
-			await: runWaitScript + " head=" + b.headNodeName() + "; ",
-			flag:  b.headNodeName(),
+			await: runWaitScript + " head=" + b.HeadNodeName() + "; ",
+			flag:  b.HeadNodeName(),
 		}
 	}
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -40,11 +41,17 @@ func (b Builder) WantedPosture(headService *corev1.Service, onCertManager bool) 
 	posture.Address = rayspec.AddressMode(spec, namesImplied)
 	if posture.Address == rayv1.PodFQDNRegister {
 		posture.HeadService = b.HeadNamingServiceName()
-		if headService != nil && NamesItsPods(headService) {
+		if headService != nil && b.mayNameHead(headService, posture) {
 			posture.HeadService = b.HeadServiceName()
 		}
 	}
 	return posture
+}
+
+// mayNameHead is false for a user's own Service under the user's issuer, which is not asked to sign that name.
+func (b Builder) mayNameHead(service *corev1.Service, posture rayspec.Posture) bool {
+	isSigned := posture.Issuer.Name == "" || metav1.IsControlledBy(service, b.Cluster)
+	return isSigned && NamesItsPods(service)
 }
 
 // SpecPosture is the posture that the spec asks for, before any of the cluster's children exists.

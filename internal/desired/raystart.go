@@ -33,7 +33,7 @@ func (b Builder) gcsPortAsWritten() string {
 	return cmp.Or(own, strconv.Itoa(int(rayspec.GCSPort.Default)))
 }
 
-func (b Builder) gcsAddress() string { return b.headNodeName() + ":" + b.gcsPort() }
+func (b Builder) gcsAddress() string { return b.HeadNodeName() + ":" + b.gcsPort() }
 
 // startParams is the group's rayStartParams with the operator's own added.
 func (b Builder) startParams(group rayspec.Group, node nodeAddress) map[string]string {

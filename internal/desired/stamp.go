@@ -42,6 +42,9 @@ func (b Builder) Stamp(group rayspec.Group) map[string]string {
 	if !group.IsHead() {
 		stamp[rayv1.AnnotationNumOfHosts] = strconv.Itoa(group.Hosts())
 	}
+	if digest := b.EmptyFieldsDigest(group); digest != "" {
+		stamp[rayv1.AnnotationEmptyFields] = digest
+	}
 	return stamp
 }
 
@@ -126,6 +129,7 @@ func tlsInputs(spec *rayv1.RayClusterSpec) *rayv1.TLSOptions {
 }
 
 // Meaning is a value as JSON without its empty parts, so that a new field changes nothing until it is used.
+// EmptyFields has the few of those parts that count.
 func Meaning(pointer any) any {
 	// The conversion cannot fail: the values were decoded from JSON.
 	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(pointer)

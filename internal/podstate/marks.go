@@ -12,4 +12,5 @@ var LabelsRead = []string{
 var AnnotationsRead = []string{
 	rayv1.AnnotationSpecHash, rayv1.AnnotationHashVersion, rayv1.AnnotationPosture, rayv1.AnnotationCertificate,
 	rayv1.AnnotationFaultTolerance, rayv1.AnnotationGCSStore, rayv1.AnnotationServeDrain, rayv1.AnnotationNumOfHosts,
+	rayv1.AnnotationEmptyFields,
 }

@@ -45,6 +45,7 @@ func (p *pass) actOnChildren(ctx context.Context, plan *childPlan) {
 		p.reportFailure(ctx, failure)
 	}
 	p.applyAll(ctx, plan.applies)
+	p.provideAccess(ctx, plan.access)
 	p.provideToken(ctx, plan.token)
 	p.provideClaim(ctx, plan.claim)
 	p.provideGang(ctx, plan.gang)
@@ -59,10 +60,23 @@ func (p *pass) actOnChildren(ctx context.Context, plan *childPlan) {
 
 func (p *pass) applyAll(ctx context.Context, wanted []children.Child) {
 	for _, child := range wanted {
+		if child.Upkeep == children.Exposure && p.provided.headService == nil {
+			continue // it would expose whichever Service has the name
+		}
 		live := p.applyChild(ctx, child)
 		if child.Upkeep == children.Exposure {
 			p.provided.exposure = live
 			p.provided.note(routeRejection(live))
+		}
+	}
+}
+
+// applyInOrder stops at the first child that cannot be used.
+func (p *pass) applyInOrder(ctx context.Context, wanted []children.Child) {
+	for _, child := range wanted {
+		live := p.applyChild(ctx, child)
+		if live == nil {
+			return
 		}
 	}
 }
@@ -204,12 +218,7 @@ func (p *pass) provideGang(ctx context.Context, plan gangPlan) {
 		}
 		p.provided.block(cause.New(reasons.Starting, "the gang's size is being changed").Ranked(cause.Starting))
 	}
-	for _, child := range plan.applies {
-		live := p.applyChild(ctx, child)
-		if live == nil {
-			return
-		}
-	}
+	p.applyInOrder(ctx, plan.applies)
 }
 
 func (p *pass) prune(ctx context.Context, surplus []client.Object) {

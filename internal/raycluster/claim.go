@@ -10,8 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/children"
+	"github.com/heliostat/heliostat/internal/validate"
 )
 
 // claimPlan is what to do to the volume of the rocksdb backend. It holds data, so an edit never deletes or replaces it.
@@ -55,7 +57,7 @@ func (p childPlanner) planClaim() {
 		p.failures = append(p.failures, claimFailure(name, err).blocking())
 	case !p.mayUseClaim(existing):
 		p.failures = append(p.failures, claimFailure(name, apply.ErrForeign).blocking())
-	default:
+	case p.madeForCluster(existing):
 		p.planClaimEdits(wanted, existing)
 	}
 }
@@ -63,6 +65,26 @@ func (p childPlanner) planClaim() {
 func (s *snapshot) mayUseClaim(claim *corev1.PersistentVolumeClaim) bool {
 	oursOrFree := s.owns(claim) || children.Ownerless(claim)
 	return oursOrFree && claim.DeletionTimestamp == nil
+}
+
+// madeForCluster reports whether a claim is the cluster's, or was retained from a namesake. Any other is used as it
+// is: adopting it would let a user delete a claim by naming a cluster after it.
+func (s *snapshot) madeForCluster(claim *corev1.PersistentVolumeClaim) bool {
+	return s.owns(claim) || claim.Labels[rayv1.LabelCluster] == s.cluster.Name
+}
+
+func (s *snapshot) claimWarnings() validate.Findings {
+	claim := s.foundClaim.object
+	asksForOwn := len(s.wantedWith(children.Claim)) > 0
+	if !asksForOwn || claim == nil || !s.mayUseClaim(claim) || s.madeForCluster(claim) {
+		return nil
+	}
+	const format = "claim %s was not made for this cluster, so it is neither grown nor deleted: name it in claimName, " +
+		"or label it %s=%s to hand it over"
+	return validate.Findings{{
+		Field:   "spec.gcsFaultToleranceOptions.storage",
+		Message: fmt.Sprintf(format, claim.Name, rayv1.LabelCluster, s.cluster.Name),
+	}}
 }
 
 // planClaimEdits adopts a claim, releases it or grows it.

@@ -26,10 +26,11 @@ type memory struct {
 	ledger  ledger.Ledger
 	podGone atomic.Bool
 
-	// hashes and refusals hold for this generation of the spec.
-	generation int64
-	hashes     map[string]string
-	refusals   map[task]backoff.Refusal
+	// hashes, emptyFields and refusals hold for this generation of the spec.
+	generation  int64
+	hashes      map[string]string
+	emptyFields map[string]string
+	refusals    map[task]backoff.Refusal
 
 	newPods newPods
 	leaves  leafCache
@@ -48,6 +49,7 @@ func (m *memory) refresh(b desired.Builder) {
 	if m.generation != b.Cluster.Generation {
 		m.generation = b.Cluster.Generation
 		m.hashes = specHashes(b)
+		m.emptyFields = digestByGroup(b, b.EmptyFieldsDigest)
 		m.refusals = map[task]backoff.Refusal{}
 	}
 	podGone := m.podGone.Swap(false)

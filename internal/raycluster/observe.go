@@ -45,13 +45,14 @@ func (r *Reconciler) observeSpecAndPods(ctx context.Context, cluster *rayv1.RayC
 	memory.refresh(builder)
 	findings := validate.Cluster(cluster, r.config)
 	s := &snapshot{
-		now:      time.Now(),
-		cluster:  cluster,
-		builder:  builder,
-		faults:   findings.Faults,
-		warnings: findings.Warnings,
-		hashes:   memory.hashes,
-		refusals: maps.Clone(memory.refusals),
+		now:         time.Now(),
+		cluster:     cluster,
+		builder:     builder,
+		faults:      findings.Faults,
+		warnings:    findings.Warnings,
+		hashes:      memory.hashes,
+		emptyFields: memory.emptyFields,
+		refusals:    maps.Clone(memory.refusals),
 	}
 
 	if err := memory.ledger.Verify(ctx, r.Live, s.now); err != nil {
@@ -80,14 +81,16 @@ func (r *Reconciler) observePods(ctx context.Context, cluster *rayv1.RayCluster,
 	return sortPods(cluster, labelled), err
 }
 
-func specHashes(b desired.Builder) map[string]string {
-	hashes := map[string]string{}
+func specHashes(b desired.Builder) map[string]string { return digestByGroup(b, b.SpecHash) }
+
+func digestByGroup(b desired.Builder, digest func(rayspec.Group) string) map[string]string {
+	digests := map[string]string{}
 	for _, group := range rayspec.Groups(&b.Cluster.Spec) {
-		if _, taken := hashes[group.Name]; !taken {
-			hashes[group.Name] = b.SpecHash(group)
+		if _, taken := digests[group.Name]; !taken {
+			digests[group.Name] = digest(group)
 		}
 	}
-	return hashes
+	return digests
 }
 
 // observedActivity is what is known of the use of a cluster that has an idlePolicy.

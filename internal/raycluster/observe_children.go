@@ -67,6 +67,8 @@ type observedChildren struct {
 	wantedPosture rayspec.Posture
 	postureDoubt  error
 
+	observedNamesakes
+
 	apiServerAddresses []netip.AddrPort
 	// accountMissing tells that a new head would name a ServiceAccount that does not exist.
 	accountMissing bool
@@ -95,6 +97,8 @@ func (r *Reconciler) observeChildren(ctx context.Context, s *snapshot, memory *m
 		return err
 	}
 
+	r.observeRBACNamesakes(ctx, s)
+
 	s.wantedPosture = s.builder.Posture
 	switch {
 	case s.manageable():
@@ -109,9 +113,12 @@ func (r *Reconciler) observeChildren(ctx context.Context, s *snapshot, memory *m
 		s.wanted = children.List(s.childFacts())
 	case s.cluster.DecodeError == "":
 		s.foundHeadService = r.findFormerHeadService(ctx, s)
-		s.wanted = children.Certificates(s.childFacts())
+		s.wanted = slices.Concat(children.RunningAutoscalerAccess(s.childFacts()), children.Certificates(s.childFacts()))
+	default:
+		s.wanted = children.RunningAutoscalerAccess(s.childFacts())
 	}
 
+	s.foreignServices = r.findForeignServices(ctx, s)
 	r.readByName(ctx, s, memory)
 	return nil
 }

@@ -74,6 +74,7 @@ func (p childPlanner) planCertificates() {
 		p.certificates.impossible = err
 		return
 	}
+	p.planForeignServices()
 	p.planLeaves(rule)
 }
 
@@ -207,7 +208,8 @@ func (p childPlanner) planLeaves(rule leafRule) {
 		if !wasRead {
 			continue // it is not due, or is left for a later pass
 		}
-		step := certificateStep{Request: rule(child, secret.Stored), child: child, stored: secret.Stored}
+		request := awaitingServices(rule(child, secret.Stored), child.Leaf)
+		step := certificateStep{Request: request, child: child, stored: secret.Stored}
 		p.alarm.At(step.NextLook)
 		if child.Leaf.Pod == nil {
 			p.certificates.shared = append(p.certificates.shared, step)

@@ -11,11 +11,9 @@ import (
 
 	"github.com/heliostat/heliostat/internal/alarm"
 	"github.com/heliostat/heliostat/internal/apply"
-	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/children"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/optional"
-	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 // pollMissing is how often to look for something of the user's that is not in the cache.
@@ -28,6 +26,7 @@ type childPlan struct {
 	// failures are known without trying.
 	failures     []childFailure
 	applies      []children.Child
+	access       accessPlan
 	token        *tokenPlan
 	claim        *claimPlan
 	gang         gangPlan
@@ -65,6 +64,7 @@ func (s *snapshot) childFacts() children.Facts {
 		PodsFromEarlierSpec: slices.ContainsFunc(s.pods, s.mismatched),
 		Existing:            s.existing,
 		HasHeadService:      s.foundHeadService != nil,
+		Namesakes:           s.namesakes,
 		UsesRoutes:          onOpenShift && !s.builder.Config.IngressOnOpenShift,
 		APIServers:          s.apiServerAddresses,
 	}
@@ -74,6 +74,7 @@ func (s *snapshot) childFacts() children.Facts {
 func planChildren(s *snapshot) *childPlan {
 	p := childPlanner{snapshot: s, childPlan: &childPlan{}}
 	p.known.headService = s.foundHeadService
+	p.planAccess()
 	if s.manageable() {
 		p.planApplies()
 		p.planAutoscalerAccount()
@@ -135,18 +136,6 @@ func (p childPlanner) planExposure(child children.Child) {
 		return
 	}
 	p.applies = append(p.applies, child)
-}
-
-// planAutoscalerAccount holds a new head back until the account that its template names exists.
-func (p childPlanner) planAutoscalerAccount() {
-	if !p.accountMissing {
-		return
-	}
-	why := cause.Newf(reasons.AutoscalerServiceAccountNotFound,
-		"spec.headGroupSpec.template.spec.serviceAccountName: the account %q does not exist: create it, or remove the field",
-		p.builder.AutoscalerAccount())
-	p.known.block(why.Ranked(cause.NeedsUser))
-	p.alarm.At(p.now.Add(pollMissing))
 }
 
 // planPruning removes what exists and is not wanted.

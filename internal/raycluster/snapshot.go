@@ -34,6 +34,8 @@ type snapshot struct {
 	warnings validate.Findings
 	// hashes has the spec hash of each group, the head's too.
 	hashes map[string]string
+	// emptyFields has each group's digest of the empty values that its hash leaves out, or an empty one.
+	emptyFields map[string]string
 
 	observedPods
 	observedChildren

@@ -58,7 +58,8 @@ func (s *snapshot) specFault() *cause.Cause {
 
 func (m *summary) setSpecConditions() {
 	m.flag(rayv1.ConditionSpecInvalid, m.specFault())
-	m.flag(rayv1.ConditionSpecWarning, fromFindings(reasons.QuestionableSpec, m.warnings))
+	warnings := slices.Concat(m.warnings, m.namesakeWarnings())
+	m.flag(rayv1.ConditionSpecWarning, fromFindings(reasons.QuestionableSpec, warnings))
 }
 
 func (m *summary) setSecurity() {

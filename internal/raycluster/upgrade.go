@@ -31,7 +31,20 @@ func (s *snapshot) mismatched(pod *corev1.Pod) bool {
 	if !inSpec {
 		return false
 	}
-	return !stamped(pod) || pod.Annotations[rayv1.AnnotationSpecHash] != hash
+	return !stamped(pod) || pod.Annotations[rayv1.AnnotationSpecHash] != hash || s.emptyFieldsDiffer(pod)
+}
+
+// emptyFieldsDiffer is false for a pod of an earlier release, which has no record of them.
+func (s *snapshot) emptyFieldsDiffer(pod *corev1.Pod) bool {
+	recorded := pod.Annotations[rayv1.AnnotationEmptyFields]
+	wanted := s.emptyFields[podstate.Group(pod)]
+	return recorded != "" && wanted != "" && recorded != wanted
+}
+
+// needsEmptyFields reports whether a pod counts as current, and lacks the record that shows the next edit.
+func (s *snapshot) needsEmptyFields(pod *corev1.Pod) bool {
+	wanted := s.emptyFields[podstate.Group(pod)]
+	return wanted != "" && pod.Annotations[rayv1.AnnotationEmptyFields] != wanted && !s.hashOutdated(pod)
 }
 
 // outdated reports whether a pod is known to be made from an earlier spec.
@@ -60,7 +73,7 @@ func (s *snapshot) leftOver(pod *corev1.Pod) bool {
 }
 
 func (s *snapshot) needsRestamp(pod *corev1.Pod) bool {
-	return s.needsHash(pod) || s.missingHostsRecord(pod) > 0
+	return s.needsHash(pod) || s.needsEmptyFields(pod) || s.missingHostsRecord(pod) > 0
 }
 
 func (s *snapshot) needsHash(pod *corev1.Pod) bool {
@@ -77,6 +90,9 @@ func (s *snapshot) missingStamps(pod *corev1.Pod) map[string]string {
 		stamps[rayv1.AnnotationSpecHash] = s.hashFor(pod)
 		stamps[rayv1.AnnotationHashVersion] = desired.HashVersion
 		stamps[rayv1.AnnotationPosture] = s.builder.PostureOf(pod).String()
+	}
+	if s.needsEmptyFields(pod) {
+		stamps[rayv1.AnnotationEmptyFields] = s.emptyFields[podstate.Group(pod)]
 	}
 	if hosts := s.missingHostsRecord(pod); hosts > 0 {
 		stamps[rayv1.AnnotationNumOfHosts] = strconv.Itoa(hosts)

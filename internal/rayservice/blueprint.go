@@ -62,7 +62,7 @@ func storedBlueprint(cluster *rayv1.RayCluster) *blueprint {
 func (b *blueprint) storeOn(cluster *rayv1.RayCluster) {
 	text, _ := json.Marshal(b) // the spec was decoded from JSON
 	setPacked(cluster, rayv1.AnnotationBlueprint, string(text))
-	cluster.Annotations[rayv1.AnnotationShapeHash] = desired.Digest(shape(&b.Spec))
+	cluster.Annotations[rayv1.AnnotationShapeHash] = desired.Digest(desired.Meaning(normalized(&b.Spec)))
 	cluster.Annotations[rayv1.AnnotationWorkerGroups] = strconv.Itoa(len(b.Spec.WorkerGroupSpecs))
 	cluster.Annotations[rayv1.AnnotationHashVersion] = desired.HashVersion
 }
@@ -82,16 +82,37 @@ func (b *blueprint) changes(wanted *blueprint) []string {
 	spec := wanted.Spec
 	groupsInBoth := min(len(spec.WorkerGroupSpecs), len(b.Spec.WorkerGroupSpecs))
 	spec.WorkerGroupSpecs = spec.WorkerGroupSpecs[:groupsInBoth]
-	return differences("spec.rayClusterConfig", shape(&b.Spec), shape(&spec))
+	return changedFields("spec.rayClusterConfig", shape(&b.Spec), shape(&spec))
 }
 
-// shape is the meaning of the part of a spec that cannot change in place.
-func shape(whole *rayv1.RayClusterSpec) any {
+func changedFields(path string, before, after *rayv1.RayClusterSpec) []string {
+	changed := differences(path, desired.Meaning(before), desired.Meaning(after))
+	if len(changed) > 0 {
+		return changed
+	}
+
+	emptyBefore := sets.New(desired.EmptyFields(before)...)
+	emptyAfter := sets.New(desired.EmptyFields(after)...)
+	for _, field := range sets.List(emptyBefore.SymmetricDifference(emptyAfter)) {
+		changed = append(changed, path+field)
+	}
+	return changed
+}
+
+// shape is the part of a spec that cannot change in place.
+func shape(whole *rayv1.RayClusterSpec) *rayv1.RayClusterSpec {
+	spec := normalized(whole)
+	spec.NetworkPolicy = nil
+	return spec
+}
+
+// normalized is the shape with the network policy, which the stored hash has always covered.
+func normalized(whole *rayv1.RayClusterSpec) *rayv1.RayClusterSpec {
 	spec := whole.DeepCopy()
 	clearInPlaceFields(spec)
 	normalizeDefaults(spec)
 	normalizeDrains(spec)
-	return desired.Meaning(spec)
+	return spec
 }
 
 // clearInPlaceFields clears the fields that need no new cluster.

@@ -21,7 +21,10 @@ func (b *blueprint) updateInPlace(cluster *rayv1.RayCluster, wanted *blueprint) 
 	cluster.Annotations = passOnKeys(b.Annotations, wanted.Annotations, cluster.Annotations)
 	passOnEdits(&b.Spec, wantedSpec, &cluster.Spec)
 	if len(b.changes(wanted)) > 0 {
-		return b.withInPlaceFieldsOf(wanted)
+		passOnPolicy(b.Spec.NetworkPolicy, wantedSpec.NetworkPolicy, &cluster.Spec)
+		next := b.withInPlaceFieldsOf(wanted)
+		next.Spec.NetworkPolicy = policyFor(&cluster.Spec, wantedSpec.NetworkPolicy)
+		return next
 	}
 
 	for _, group := range wantedSpec.WorkerGroupSpecs {
@@ -30,10 +33,11 @@ func (b *blueprint) updateInPlace(cluster *rayv1.RayCluster, wanted *blueprint) 
 			cluster.Spec.WorkerGroupSpecs = append(cluster.Spec.WorkerGroupSpecs, group)
 		}
 	}
+	passOnPolicy(b.Spec.NetworkPolicy, wantedSpec.NetworkPolicy, &cluster.Spec)
 	return wanted
 }
 
-// withInPlaceFieldsOf makes a blueprint that has this one's shape, and the rest from wanted.
+// withInPlaceFieldsOf makes a blueprint that has this one's shape and network policy, and the rest from wanted.
 func (b *blueprint) withInPlaceFieldsOf(wanted *blueprint) *blueprint {
 	next := &blueprint{
 		Generation:  b.Generation,

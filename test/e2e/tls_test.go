@@ -24,7 +24,7 @@ import (
 func (l lab) greetGCS(identity *corev1.Secret) error {
 	roots := x509.NewCertPool()
 	require.True(l.T, roots.AppendCertsFromPEM(l.Secret("ray-head-secret-" + l.Name).Data["ca.crt"]))
-	config := &tls.Config{RootCAs: roots, ServerName: l.Name + "-head-svc", NextProtos: []string{"h2"}}
+	config := &tls.Config{RootCAs: roots, ServerName: l.fqdn(l.Name + "-head-svc"), NextProtos: []string{"h2"}}
 	if identity != nil {
 		pair, err := tls.X509KeyPair(identity.Data["tls.crt"], identity.Data["tls.key"])
 		require.NoError(l.T, err)
@@ -71,6 +71,7 @@ func TestMutualTLS(t *testing.T) {
 		{"BuiltIn by IP", rayv1.AutoscalerV1, false, fixture.TLS, fixture.TLS},
 		{"CertManager", rayv1.AutoscalerV2, true, fixture.CertManager(""), fixture.CertManager("")},
 		{"CertManager with an Issuer", rayv1.AutoscalerV2, true, fixture.CertManager("ours"), fixture.CertManager("theirs")},
+		{"CertManager with an Issuer, by IP", rayv1.AutoscalerV1, true, fixture.CertManager("ours"), fixture.CertManager("theirs")},
 		{"CertManager by IP", rayv1.AutoscalerV1, true, fixture.CertManager(""), fixture.CertManager("")},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -69,7 +69,8 @@ func TestMissingGatewayAPIIsReported(t *testing.T) {
 }
 
 func TestCertManager(t *testing.T) {
-	h := start(t)
+	h := newSerialHarness(t)
+	h.startOperator()
 	h.CreateCluster(fixture.Named("early"), fixture.CertManager("absent"))
 	h.AwaitCondition(rayv1.ConditionReady, metav1.ConditionFalse, "install cert-manager")
 	h.serve(desired.IssuerKind)
