@@ -7,3 +7,11 @@ const (
 	// ConditionReconciling is present while a spec is being carried out, where no Ready condition says so.
 	ConditionReconciling = "Reconciling"
 )
+
+// The conditions about quotas and admission.
+const (
+	// ConditionOverridden is present while a RayJob or a RayService goes on although admission changes one of its children.
+	ConditionOverridden = "Overridden"
+	// ConditionJobHeldUp is present while a RayCronJob's job, or a RayCluster's clean-up Job, cannot get what it needs.
+	ConditionJobHeldUp = "JobHeldUp"
+)

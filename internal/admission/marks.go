@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,6 +90,18 @@ func (m Marks) ChangedIn(stored client.Object) []string {
 	}
 	slices.Sort(changed)
 	return slices.Compact(changed)
+}
+
+// CheckMetadata is for a write whose answer has only the metadata. It fails if that lacks any of the object's marks.
+func CheckMetadata(object, answer client.Object) error {
+	after := copyOf(object)
+	after.SetLabels(answer.GetLabels())
+	after.SetAnnotations(answer.GetAnnotations())
+	after.SetOwnerReferences(answer.GetOwnerReferences())
+	if changed := MarksOf(object).ChangedIn(after); len(changed) > 0 {
+		return ChangedError(reflect.TypeOf(object).Elem().Name(), changed)
+	}
+	return nil
 }
 
 func oneOf(keys []string) func(string) bool {

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -26,6 +27,12 @@ type Overridden struct {
 }
 
 func (o *Overridden) Error() string { return admission.ChangedError(o.Kind, o.Fields).Error() }
+
+// IsOverridden reports whether an error is an Overridden.
+func IsOverridden(err error) bool {
+	_, is := errors.AsType[*Overridden](err)
+	return is
+}
 
 // InSpec reports whether more than labels and annotations differ.
 func (o *Overridden) InSpec() bool {

@@ -26,6 +26,7 @@ var alarmingConditions = []string{
 	rayv1.ConditionCertificateExpiring,
 	rayv1.ConditionTrafficBlocked,
 	rayv1.ConditionRestartRequired,
+	rayv1.ConditionJobHeldUp,
 }
 
 // addCluster examines a job's or a service's cluster, if it can be read. statePrefix says what it is to its owner.

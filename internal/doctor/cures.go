@@ -44,6 +44,14 @@ var cures = map[string]string{
 
 	reasons.CreateContainerConfigError: "Create the Secret or ConfigMap that the message names, or correct the reference.",
 
+	// What others do to the operator's objects.
+	reasons.ChangedByAdmission: "Have an administrator make the webhook or policy leave that field alone. Find it with " +
+		"`kubectl get mutatingwebhookconfigurations` or `mutatingadmissionpolicies`. The operator then goes on by itself.",
+	reasons.DeletedAtOnce: "Have an administrator find in the API server's audit log who deletes them, such as a " +
+		"descheduler or a clean-up policy, and exempt Ray's objects. The operator then goes on by itself.",
+	reasons.SubmitterHasNoPod: "Make room for the pod in the namespace's ResourceQuota, or meet the policy that " +
+		"refuses it in spec.submitterPodTemplate. `kubectl describe job` has each refusal.",
+
 	// A pod that has ended.
 	reasons.OOMKilled: "Raise the container's memory limit. A head needs about 2Gi before it runs anything.",
 	reasons.Evicted:   "Raise the pod's requests for what the node ran out of.",

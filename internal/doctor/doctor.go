@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -67,7 +68,7 @@ func (v *visit) add(finding Finding) {
 		return
 	}
 	finding.Problem = plain(finding.Problem)
-	finding.Cure = cureFor(finding.Cause)
+	finding.Cure = cmp.Or(cureForRefusal(finding), cureFor(finding.Cause))
 	v.Findings = append(v.Findings, finding)
 }
 

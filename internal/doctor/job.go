@@ -47,6 +47,7 @@ func (v *visit) examineJob(ctx context.Context, job *rayv1.RayJob) *Node {
 	case !v.foundSince(before) && isBroken(awaited.Reason):
 		v.addReason(kindAndName(job), awaited.Reason, awaited.Message)
 	}
+	v.checkOverridden(job, status.Conditions)
 	return node
 }
 

@@ -33,6 +33,7 @@ func (v *visit) examineService(ctx context.Context, service *rayv1.RayService) *
 			v.add(whyNotServing(service))
 		}
 	}
+	v.checkOverridden(service, status.Conditions)
 	return node
 }
 

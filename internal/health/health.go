@@ -24,26 +24,27 @@ type Verdict struct {
 // Record sets the conditions of a verdict, and removes the others. Stalled excludes Reconciling, because kstatus
 // would go by whichever comes first in the list.
 func (v Verdict) Record(conditions *[]metav1.Condition, generation int64, now time.Time) {
-	keep := func(kind string, why *cause.Cause) {
-		if why == nil {
-			meta.RemoveStatusCondition(conditions, kind)
-			return
-		}
-		meta.SetStatusCondition(conditions, metav1.Condition{
-			Type:               kind,
-			Status:             metav1.ConditionTrue,
-			Reason:             why.Reason,
-			Message:            clip.Text(why.Message, cause.MaxLength),
-			ObservedGeneration: generation,
-			LastTransitionTime: metav1.NewTime(now),
-		})
-	}
-
 	if v.Stalled != nil {
 		v.Reconciling = nil
 	}
-	keep(rayv1.ConditionStalled, v.Stalled)
-	keep(rayv1.ConditionReconciling, v.Reconciling)
+	Flag(conditions, rayv1.ConditionStalled, v.Stalled, generation, now)
+	Flag(conditions, rayv1.ConditionReconciling, v.Reconciling, generation, now)
+}
+
+// Flag keeps a condition that is true while it has a cause, and otherwise absent.
+func Flag(conditions *[]metav1.Condition, kind string, why *cause.Cause, generation int64, now time.Time) {
+	if why == nil {
+		meta.RemoveStatusCondition(conditions, kind)
+		return
+	}
+	meta.SetStatusCondition(conditions, metav1.Condition{
+		Type:               kind,
+		Status:             metav1.ConditionTrue,
+		Reason:             why.Reason,
+		Message:            clip.Text(why.Message, cause.MaxLength),
+		ObservedGeneration: generation,
+		LastTransitionTime: metav1.NewTime(now),
+	})
 }
 
 // CauseOf is the cause in a condition whose reason is one of those given, or nil.

@@ -80,8 +80,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case cluster.DeletionTimestamp != nil:
 		return r.finalize(ctx, cluster)
 	case rediscleanup.NeedsFinalizer(cluster, r.config) && !finalizer.Has(cluster, rayv1.FinalizerRedisCleanup):
-		err := finalizer.Add(ctx, r.Client, cluster, rayv1.FinalizerRedisCleanup)
-		return reconcile.Result{}, apply.IgnoreStale(err)
+		return reconcile.Result{}, r.addFinalizer(ctx, cluster)
 	}
 	return r.manage(ctx, cluster)
 }

@@ -111,9 +111,11 @@ func (p *pass) startCleanup(ctx context.Context, facts rediscleanup.Facts, decis
 	limitrange.FitJob(limitrange.List(ctx, p.Live, p.cluster.Namespace), &decision.Job.Spec.Template.Spec)
 	if decision.Action == rediscleanup.StopHead {
 		err := p.Client.Create(ctx, decision.Job, client.DryRunAll)
+		p.reportCleanupRequest(ctx, err)
 		return rediscleanup.AfterJobRequest(facts, decision, err)
 	}
 	err := p.Client.Create(ctx, decision.Job)
+	p.reportCleanupRequest(ctx, err)
 	if err == nil {
 		p.announce(ctx, reasons.CreatedRedisCleanupJob, "Created Job "+decision.Job.Name)
 	}

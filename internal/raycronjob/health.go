@@ -9,6 +9,7 @@ import (
 // setHealth follows from Ready. As with Kubernetes' CronJob, the outcome of a run does not count.
 func (p planner) setHealth() {
 	p.status.ObservedGeneration = p.cron.Generation
+	p.setJobHeldUp()
 	verdict := health.Verdict{
 		Stalled: health.CauseOf(p.status.Conditions, rayv1.ConditionReady, reasons.InvalidRayCronJobSpec),
 	}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/admission"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/clip"
@@ -34,10 +35,17 @@ type refusals struct {
 	blocking *cause.Cause
 	// tolerated lets the job go on.
 	tolerated *cause.Cause
+	// overridden is about a child that exists, and that admission keeps from being as wanted. The job goes on.
+	overridden *cause.Cause
 }
 
 // tolerate notes a refusal, which may be nil.
 func (r *refusals) tolerate(refusal *cause.Cause) { r.tolerated = cmp.Or(r.tolerated, refusal) }
+
+func (r *refusals) noteOverride(child client.Object, err error) {
+	why := cause.Newf(reasons.ChangedByAdmission, "%s %s: %v", apply.KindOf(child), child.GetName(), err)
+	r.overridden = cmp.Or(r.overridden, why)
+}
 
 // act carries a plan out, up to the first refusal that blocks the job.
 func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) refusals {
@@ -49,11 +57,15 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan) refusals {
 		refused.tolerate(r.saveResult(ctx, s, p, b))
 	}
 	if p.applyService {
-		refused.tolerate(r.applyService(ctx, s, b))
+		refused.tolerate(r.applyService(ctx, s, b, &refused))
 	}
 
 	if p.applyPodGroup != nil {
 		err := r.applyPodGroup(ctx, s, p.applyPodGroup)
+		if apply.IsOverridden(err) {
+			refused.noteOverride(p.applyPodGroup, err)
+			err = nil
+		}
 		if err != nil && p.createCluster {
 			return refusals{blocking: refusalOf(apply.Create, kindPodGroup, err)}
 		}
@@ -168,9 +180,12 @@ func (r *reconciler) deleteJob(ctx context.Context, s *snapshot) *cause.Cause {
 }
 
 // applyService gives the refusal if the write is to be tried again.
-func (r *reconciler) applyService(ctx context.Context, s *snapshot, b desired.JobBuilder) *cause.Cause {
-	live, change, err := r.Apply(ctx, b.Service(s.cluster))
+func (r *reconciler) applyService(ctx context.Context, s *snapshot, b desired.JobBuilder, refused *refusals) *cause.Cause {
+	service := b.Service(s.cluster)
+	live, change, err := r.Apply(ctx, service.DeepCopy())
 	switch {
+	case admission.Reason(err) == reasons.ChangedByAdmission:
+		refused.noteOverride(service, err)
 	case apierrors.IsConflict(err):
 		return cause.FromError(reasons.Refused(change, kindService), err)
 	case errors.Is(err, apply.ErrForeign):
@@ -208,5 +223,5 @@ func (r *reconciler) warn(job *rayv1.RayJob, reason string, err error) *cause.Ca
 }
 
 func refusalOf(change apply.Change, kind string, err error) *cause.Cause {
-	return cause.New(reasons.Refused(change, kind), clip.Text(err.Error(), maxMessage))
+	return cause.New(cmp.Or(admission.Reason(err), reasons.Refused(change, kind)), clip.Text(err.Error(), maxMessage))
 }

@@ -12,14 +12,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/admission"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/health"
 	"github.com/heliostat/heliostat/internal/keepdrain"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/statuspatch"
 )
 
@@ -51,7 +54,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, r.drains.PutBack(ctx, r.Client, job, erased)
 	}
 	if needsFinalizer(job) {
-		return reconcile.Result{}, apply.IgnoreStale(finalizer.Add(ctx, r.Client, job, rayv1.FinalizerRayJob))
+		return reconcile.Result{}, r.addFinalizer(ctx, job)
 	}
 
 	s, err := r.observe(ctx, job)
@@ -71,6 +74,12 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if refused.blocking != nil {
 		p = planRefused(s, p, *refused.blocking)
 	}
+	if p.delay.Reason == reasons.SubmitterHasNoPod {
+		if why := r.whySubmitterHasNoPod(ctx, s); why != nil {
+			p = planRefused(s, p, *why)
+		}
+	}
+	health.Flag(&p.status.Conditions, rayv1.ConditionOverridden, refused.overridden, job.Generation, s.timestamp().Time)
 	p.alarm.At(r.scheduleRetry(job, refused))
 
 	if err := r.report(ctx, job, p.status); err != nil {
@@ -79,9 +88,20 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return p.alarm.Result(time.Now()), nil
 }
 
+// addFinalizer says in Complete if admission is in the way, since the job gets no other status until then.
+func (r *reconciler) addFinalizer(ctx context.Context, job *rayv1.RayJob) error {
+	err := finalizer.Add(ctx, r.Client, job, rayv1.FinalizerRayJob)
+	if admission.Reason(err) == "" {
+		return apply.IgnoreStale(err)
+	}
+	s := &snapshot{now: time.Now(), config: r.config, job: job}
+	p := planRefused(s, &plan{status: &job.Status}, *refusalOf(apply.Update, rayv1.KindRayJob, err))
+	return cmp.Or(apply.IgnoreStale(r.report(ctx, job, p.status)), err)
+}
+
 // scheduleRetry gives the time at which to try a refused write again. It is zero if no write was refused.
 func (r *reconciler) scheduleRetry(job *rayv1.RayJob, refused refusals) time.Time {
-	refusal := cmp.Or(refused.blocking, refused.tolerated)
+	refusal := cmp.Or(refused.blocking, refused.tolerated, refused.overridden)
 	if refusal == nil {
 		r.refusals.Forget(client.ObjectKeyFromObject(job))
 		return time.Time{}

@@ -26,7 +26,8 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 	}
 
 	r.announceDelay(job, status)
-	r.announceWarning(job, status)
+	r.announceWarning(job, status, rayv1.ConditionSpecWarning)
+	r.announceWarning(job, status, rayv1.ConditionOverridden)
 	if status.JobDeploymentStatus != job.Status.JobDeploymentStatus {
 		log.FromContext(ctx).Info("Stage changed", "stage", status.JobDeploymentStatus, "reason", status.Reason)
 		r.announceDisruption(job, status)
@@ -42,15 +43,16 @@ func (r *reconciler) announceDelay(job *rayv1.RayJob, status *rayv1.RayJobStatus
 	if before != nil && before.Reason == after.Reason {
 		return
 	}
-	if after.Reason == reasons.RayClusterNotFound || reasons.IsRefusal(after.Reason) {
+	byOthers := after.Reason == reasons.ChangedByAdmission || after.Reason == reasons.DeletedAtOnce
+	if after.Reason == reasons.RayClusterNotFound || reasons.IsRefusal(after.Reason) || byOthers {
 		r.events.Warning(job, after.Reason, after.Message)
 	}
 }
 
-// announceWarning sends an event when the spec's warnings are new.
-func (r *reconciler) announceWarning(job *rayv1.RayJob, status *rayv1.RayJobStatus) {
-	before := meta.FindStatusCondition(job.Status.Conditions, rayv1.ConditionSpecWarning)
-	after := meta.FindStatusCondition(status.Conditions, rayv1.ConditionSpecWarning)
+// announceWarning sends an event when a condition that warns is new, or has a new message.
+func (r *reconciler) announceWarning(job *rayv1.RayJob, status *rayv1.RayJobStatus, kind string) {
+	before := meta.FindStatusCondition(job.Status.Conditions, kind)
+	after := meta.FindStatusCondition(status.Conditions, kind)
 	if after == nil {
 		return
 	}

@@ -28,7 +28,7 @@ const clusterIndex = "cluster"
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
 	r := &reconciler{
-		Applier:  apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		Applier:  apply.NewApplier(mgr.GetClient(), mgr.GetAPIReader()),
 		config:   cfg,
 		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayjob-controller")},
 		optional: optional.Kinds{Live: mgr.GetAPIReader()},

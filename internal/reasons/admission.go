@@ -5,3 +5,12 @@ const (
 	ChangedByAdmission = "ChangedByAdmission"
 	DeletedAtOnce      = "DeletedAtOnce"
 )
+
+// IsHoldUp reports whether a reason says that something cannot be made, because of a quota, a policy or a deletion.
+func IsHoldUp(reason string) bool {
+	switch reason {
+	case ChangedByAdmission, DeletedAtOnce, QuotaExceeded, SubmitterHasNoPod:
+		return true
+	}
+	return IsRefusal(reason)
+}

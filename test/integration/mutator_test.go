@@ -29,8 +29,7 @@ type mutation func(request admissionv1.AdmissionRequest, object *unstructured.Un
 // mutator is a mutating webhook on loopback, for one resource in the harness's namespace.
 type mutator struct {
 	mended atomic.Bool
-	// seen counts the requests, and stored those that were no dry runs.
-	seen   atomic.Int32
+	// stored counts the requests that were no dry runs.
 	stored atomic.Int32
 }
 
@@ -45,7 +44,6 @@ func (h *harness) mutate(resource string, change mutation) *mutator {
 		if request.Resource.Resource != resource {
 			return admission.Allowed("")
 		}
-		m.seen.Add(1)
 		if !*request.DryRun {
 			m.stored.Add(1)
 		}
@@ -196,18 +194,24 @@ const (
 	fewWrites     = 12
 )
 
-// assertBacksOff counts the operator's writes to a resource for a while.
+// assertBacksOff counts the operator's writes to a resource for a while, from the next one on.
 func (h *harness) assertBacksOff(resource string) {
 	h.T.Helper()
-	h.takeWrites()
-	time.Sleep(runawayWindow)
-	count := 0
-	for _, write := range h.takeWrites() {
-		isWrite := !strings.HasPrefix(write, http.MethodDelete) && !strings.HasSuffix(write, "/status")
-		if isWrite && strings.Contains(write, "/"+resource) {
-			count++
+	takeCount := func() int {
+		count := 0
+		for _, write := range h.takeWrites() {
+			isWrite := !strings.HasPrefix(write, http.MethodDelete) && !strings.HasSuffix(write, "/status")
+			if isWrite && strings.Contains(write, "/"+resource) {
+				count++
+			}
 		}
+		return count
 	}
+
+	h.takeWrites()
+	h.Eventually(func(t *assert.CollectT) { assert.Positive(t, takeCount(), "the operator does not try") })
+	time.Sleep(runawayWindow)
+	count := takeCount()
 	h.T.Logf("%d writes to %s in %s", count, resource, runawayWindow)
 	assert.LessOrEqual(h.T, count, fewWrites)
 }
