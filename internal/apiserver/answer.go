@@ -1,10 +1,12 @@
 package apiserver
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,9 +26,9 @@ func badRequest(format string, args ...any) error {
 // fail answers with a Kubernetes Status, whoever the error is from.
 func fail(w http.ResponseWriter, err error) {
 	status := statusOf(err)
-	status.Kind = "Status"
-	status.APIVersion = "v1"
-
+	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
+	}
 	if status.Code == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
@@ -35,7 +37,22 @@ func fail(w http.ResponseWriter, err error) {
 	_ = json.NewEncoder(w).Encode(status)
 }
 
+// reasonFor prefers the reason for which this server has ended a request to the error that followed from it.
+func reasonFor(request *http.Request, err error) error {
+	if reason, ended := errors.AsType[*apierrors.StatusError](context.Cause(request.Context())); ended {
+		return reason
+	}
+	return err
+}
+
 func statusOf(err error) metav1.Status {
+	status := bareStatusOf(err)
+	status.Kind = "Status"
+	status.APIVersion = "v1"
+	return status
+}
+
+func bareStatusOf(err error) metav1.Status {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return apierrors.NewRequestEntityTooLargeError("the limit is 3 MiB, and 100 MiB for a call to Ray").Status()
 	}

@@ -1,11 +1,15 @@
 package apiserver
 
 import (
+	"context"
+	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,13 +17,18 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/owner"
 )
+
+// reviewTimeout bounds the wait for Kubernetes to check a token.
+const reviewTimeout = 10 * time.Second
 
 // Callers gives the way to Kubernetes that has the credentials of whoever sent a request.
 type Callers func(*http.Request) (http.RoundTripper, error)
@@ -30,6 +39,12 @@ func bearerToken(request *http.Request) string {
 		return ""
 	}
 	return strings.TrimSpace(token)
+}
+
+// tokenDigest tells apart the callers whom Kubernetes does not name.
+func tokenDigest(request *http.Request) string {
+	digest := sha256.Sum256([]byte(bearerToken(request)))
+	return string(digest[:])
 }
 
 // BearerTokens passes each caller's own token on. Kubernetes then says who that is, and what they may do.
@@ -72,8 +87,25 @@ func OneUser(connection *rest.Config, address, secret string) (Callers, error) {
 // caller has clients with one request's credentials.
 type caller struct {
 	client.Client
-	core      coreclient.CoreV1Interface
-	transport http.RoundTripper
+	core          coreclient.CoreV1Interface
+	authorization authorizationclient.AuthorizationV1Interface
+	transport     http.RoundTripper
+
+	// name is asked for only if the request has a body. It is empty if Kubernetes does not give it.
+	name   string
+	memory *reservation
+}
+
+// identify fails unless Kubernetes accepts the credentials. The name is empty if it does so, but gives no name.
+func (c *caller) identify(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, reviewTimeout)
+	defer cancel()
+
+	name, err := owner.Caller(ctx, c)
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || errors.Is(err, owner.ErrNoName) {
+		return "", nil
+	}
+	return name, err
 }
 
 // knownKinds takes the place of API discovery, for which this server would need an identity of its own.
@@ -105,13 +137,17 @@ func newCaller(upstream *url.URL, credentials http.RoundTripper) (*caller, error
 	if err != nil {
 		return nil, err
 	}
+	authorization, err := authorizationclient.NewForConfigAndClient(connection, httpClient)
+	if err != nil {
+		return nil, err
+	}
 
 	scheme, mapper := knownKinds()
 	objects, err := client.New(connection, client.Options{Scheme: scheme, Mapper: mapper, HTTPClient: httpClient})
 	if err != nil {
 		return nil, err
 	}
-	return &caller{Client: objects, core: core, transport: credentials}, nil
+	return &caller{Client: objects, core: core, authorization: authorization, transport: credentials}, nil
 }
 
 func checkNames(names ...string) error {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -23,26 +22,35 @@ var kindsByPlural = map[string]string{
 	"raycronjobs": rayv1.KindRayCronJob,
 }
 
-// serveReasons gives the console the classes of reasons, as a JavaScript module that it imports like any other.
+// serveReasons gives the console the classes of reasons.
 func serveReasons(w http.ResponseWriter, _ *http.Request) {
-	classes, err := json.Marshal(reasons.Classes())
+	serveModule(w, "classes", reasons.Classes())
+}
+
+// serveSettings tells the console what it cannot tell from its address: a shared one may be on 127.0.0.1 too.
+func (s *server) serveSettings(w http.ResponseWriter, _ *http.Request) {
+	serveModule(w, "settings", map[string]any{"secretInLink": s.SecretInLink, "ownerAnnotation": rayv1.AnnotationOwner})
+}
+
+// serveModule exports one value from a JavaScript module, which the console imports like any other.
+func serveModule(w http.ResponseWriter, name string, value any) {
+	literal, err := json.Marshal(value)
 	if err != nil {
 		fail(w, err)
 		return
 	}
 
 	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
-	_, _ = fmt.Fprintf(w, "export const classes = %s;\n", classes)
+	_, _ = fmt.Fprintf(w, "export const %s = %s;\n", name, literal)
 }
 
 // whoAmI names the caller, and guesses a namespace that they may use.
 func (s *server) whoAmI(w http.ResponseWriter, request *http.Request, c *caller) error {
-	review := &authenticationv1.SelfSubjectReview{}
-	if err := c.Create(request.Context(), review); err != nil {
+	user, err := c.identify(request.Context())
+	if err != nil {
 		return err
 	}
 
-	user := review.Status.UserInfo.Username
 	namespace := s.Namespace
 	account, isServiceAccount := strings.CutPrefix(user, "system:serviceaccount:")
 	if isServiceAccount && namespace == "" {

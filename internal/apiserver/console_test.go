@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -91,4 +92,10 @@ func TestLiveLogUsesTheTokenOfTheRunningHead(t *testing.T) {
 			assert.JSONEq(t, `{"source": "live", "log": "hello"}`, answer.Body.String())
 		})
 	}
+}
+
+func TestTheSharedConsoleIsToldToTakeNoSecretFromALink(t *testing.T) {
+	answer := httptest.NewRecorder()
+	sharedHandler(t, fakeKubernetes(), 0).ServeHTTP(answer, httptest.NewRequest("GET", "/assets/settings.js", nil))
+	assert.Contains(t, answer.Body.String(), `"secretInLink":false`)
 }

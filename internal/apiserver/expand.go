@@ -10,9 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 )
 
 // clusterSpecPaths says where each kind keeps its cluster's spec.
@@ -24,24 +22,17 @@ var clusterSpecPaths = map[string][]string{
 }
 
 // expandTemplates turns each group's computeTemplate into its Ray container's resources and its pod's tolerations.
-func expandTemplates(
-	ctx context.Context, w http.ResponseWriter, c *caller, namespace, plural string, body []byte,
-) ([]byte, error) {
-	object, err := parseObject(body)
-	if err != nil {
-		return nil, badRequest("the body is not a JSON or YAML object")
-	}
-
-	spec := mappingAt(object, clusterSpecPaths[plural]...)
+func expandTemplates(ctx context.Context, w http.ResponseWriter, c *caller, named target, object map[string]any) error {
+	spec := mappingAt(object, clusterSpecPaths[named.plural]...)
 	workers, _ := spec["workerGroupSpecs"].([]any)
 	for _, item := range append([]any{spec["headGroupSpec"]}, workers...) {
 		group, _ := item.(map[string]any)
 		warnOfSidecars(w, group)
-		if err := expandGroup(ctx, c, namespace, group); err != nil {
-			return nil, err
+		if err := expandGroup(ctx, c, named.Namespace, group); err != nil {
+			return err
 		}
 	}
-	return json.Marshal(object)
+	return nil
 }
 
 // warnOfSidecars says that they keep their size. Giving each the template's would count its GPUs several times.
@@ -52,17 +43,6 @@ func warnOfSidecars(w http.ResponseWriter, group map[string]any) {
 		warn(w, "the compute template %q sizes only the first container, where KubeRay sizes all: "+
 			"give the others resources of their own", name)
 	}
-}
-
-func parseObject(body []byte) (map[string]any, error) {
-	text, err := yaml.YAMLToJSON(body)
-	if err != nil {
-		return nil, err
-	}
-
-	var object map[string]any
-	err = kjson.Unmarshal(text, &object)
-	return object, err
 }
 
 // mappingAt is the mapping at a path, or nil.
@@ -94,6 +74,11 @@ func expandGroup(ctx context.Context, c *caller, namespace string, group map[str
 		return err
 	}
 
+	// Each group gets a copy, so a small body can grow large.
+	text, _ := json.Marshal(t)
+	if err := c.memory.grow(parsingCost(text, jsonValueCost)); err != nil {
+		return err
+	}
 	if err := t.applyTo(group); err != nil {
 		return badRequest("the group with the %s %s needs a template with a container", templateField, name)
 	}
@@ -137,7 +122,7 @@ func (t *computeTemplate) resources() map[string]string {
 		"memory": fmt.Sprint(t.Memory) + t.memoryUnit(),
 	}
 	if t.GPU > 0 {
-		quantities[cmp.Or(t.GPUAccelerator, "nvidia.com/gpu")] = fmt.Sprint(t.GPU)
+		quantities[cmp.Or(t.GPUAccelerator, defaultAccelerator)] = fmt.Sprint(t.GPU)
 	}
 	for name, count := range t.ExtendedResources {
 		quantities[name] = fmt.Sprint(count)

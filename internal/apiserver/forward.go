@@ -1,8 +1,6 @@
 package apiserver
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 	"net/http/httputil"
 	"regexp"
@@ -17,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/workdir"
 )
 
 const (
@@ -94,42 +91,19 @@ func (s *server) forward(w http.ResponseWriter, request *http.Request, c *caller
 			keepOnly(response.Header, passedBack)
 			return nil
 		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, err) },
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, reasonFor(request, err)) },
 	}
 	proxy.ServeHTTP(w, request)
 	return nil
 }
 
-var objectPath = regexp.MustCompile(
-	`^/apis/ray\.io/v1/namespaces/([^/]+)/(rayclusters|rayjobs|rayservices|raycronjobs)(/[^/]+)?/?$`)
-
-// rayObjects forwards a call about Ray objects, after expanding any compute templates in its body.
-func (s *server) rayObjects(w http.ResponseWriter, request *http.Request, c *caller) error {
-	body, err := readBody(w, request)
-	if err != nil {
-		return err
-	}
-
-	path := objectPath.FindStringSubmatch(request.URL.Path)
-	writesWhole := request.Method == http.MethodPost || request.Method == http.MethodPut
-	if path != nil && writesWhole && bytes.Contains(body, []byte(templateField)) {
-		namespace := path[1]
-		plural := path[2]
-		body, err = expandTemplates(request.Context(), w, c, namespace, plural, body)
-		if err != nil {
-			return err
-		}
-		request.Header.Set("Content-Type", "application/json")
-	}
-
-	request.Body = io.NopCloser(bytes.NewReader(body))
-	request.ContentLength = int64(len(body))
-	request.TransferEncoding = nil
-	return s.forward(w, request, c)
-}
-
 // events forwards a list or watch of events, narrowed to those about Ray objects.
 func (s *server) events(w http.ResponseWriter, request *http.Request, c *caller) error {
+	if _, err := readBody(w, request, c); err != nil {
+		return err
+	}
+	replaceBody(request, nil)
+
 	query := request.URL.Query()
 	given, err := fields.ParseSelector(query.Get("fieldSelector"))
 	if err != nil {
@@ -143,8 +117,6 @@ func (s *server) events(w http.ResponseWriter, request *http.Request, c *caller)
 	query.Set("fieldSelector", selector)
 
 	request.URL.RawQuery = query.Encode()
-	request.Body = nil
-	request.ContentLength = 0
 	return s.forward(w, request, c)
 }
 
@@ -185,12 +157,11 @@ func (s *server) proxy(w http.ResponseWriter, request *http.Request, c *caller) 
 	if !belongsToRay(service) {
 		return apierrors.NewNotFound(corev1.Resource("services"), service.Name)
 	}
-	if request.ContentLength > workdir.MaxSize {
-		return &http.MaxBytesError{}
+	if err := streamBody(w, request, c); err != nil {
+		return err
 	}
 
 	// Users' code runs on the head. The sandbox gives its pages an origin of their own, apart from the console's.
 	w.Header().Set("Content-Security-Policy", "sandbox allow-scripts allow-forms allow-downloads")
-	request.Body = http.MaxBytesReader(w, request.Body, workdir.MaxSize)
 	return s.forward(w, request, c)
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rights"
 )
 
 // Where a job's log was found.
@@ -77,15 +79,36 @@ func (s *server) liveLog(ctx context.Context, c *caller, job *rayv1.RayJob) (str
 	if err := checkNames(service); err != nil {
 		return "", err
 	}
+	_, port, _ := strings.Cut(builder.DashboardAddress(), ":")
+	log, err := s.askHead(ctx, c, builder, service+":"+port, job.Status.JobID)
+	if err == nil {
+		return log, nil
+	}
+
+	// A team's viewers lack this right, and Ray's client would report Kubernetes' refusal as Ray's.
+	right := authorizationv1.ResourceAttributes{
+		Namespace:   job.Namespace,
+		Verb:        "get",
+		Resource:    "services",
+		Subresource: "proxy",
+		Name:        service + ":" + port,
+	}
+	allowed, reviewErr := rights.AskAboutSelf(c.authorization)(ctx, right)
+	if reviewErr == nil && !allowed {
+		return "", forbidden(lacking(right) + " Without that right, the log can be read once the job has ended.")
+	}
+	return "", err
+}
+
+func (s *server) askHead(ctx context.Context, c *caller, builder desired.Builder, service, jobID string) (string, error) {
 	token, err := clusterToken(ctx, c, builder)
 	if err != nil {
 		return "", err
 	}
 
-	_, port, _ := strings.Cut(builder.DashboardAddress(), ":")
-	proxy := s.upstream.JoinPath("api/v1/namespaces", job.Namespace, "services", service+":"+port, "proxy")
+	proxy := s.upstream.JoinPath("api/v1/namespaces", builder.Cluster.Namespace, "services", service, "proxy")
 	dashboard := ray.Dashboard{URL: proxy.String(), Token: token}
-	return ray.LogTail(ctx, &http.Client{Transport: c.transport}, dashboard, job.Status.JobID)
+	return ray.LogTail(ctx, &http.Client{Transport: c.transport}, dashboard, jobID)
 }
 
 // clusterToken reads the token that the cluster's head asks for. It is empty if the head asks for none.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/manifest"
 	"github.com/heliostat/heliostat/internal/version"
 )
@@ -19,7 +20,7 @@ var (
 	anyText   = node{"type": "string"}
 	anyCount  = node{"type": "integer", "minimum": 0}
 
-	listQueries  = []string{"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion"}
+	listQueries  = []string{"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion", "timeoutSeconds"}
 	writeQueries = []string{"dryRun"}
 
 	pathParameter = regexp.MustCompile(`\{(\w+)\}`)
@@ -35,7 +36,7 @@ var openAPIDocument = sync.OnceValue(func() node {
 	_ = json.Unmarshal(manifest.Schemas, &crdSchemas) // the file is generated
 
 	schemas := node{"ComputeTemplate": templateSchema()}
-	operations := slices.Concat(eventAndProxyOperations(), templateOperations())
+	operations := slices.Concat(eventAndProxyOperations(), templateOperations(), consoleOperations())
 	for plural, kind := range kindsByPlural {
 		schemas[kind] = crdSchemas[kind]
 		operations = append(operations, objectOperations(plural, kind)...)
@@ -81,13 +82,14 @@ func (op operation) describe() node {
 		parameters = append(parameters, node{"name": name, "in": "query", "schema": anyText})
 	}
 
+	responses := node{
+		"2XX":     response("Done.", op.answer),
+		"default": response("A Kubernetes Status that says why not.", anyObject),
+	}
 	described := node{
 		"summary":    op.summary,
 		"parameters": parameters,
-		"responses": node{
-			"2XX":     response("Done.", op.answer),
-			"default": response("A Kubernetes Status that says why not.", anyObject),
-		},
+		"responses":  responses,
 	}
 	if op.body != nil {
 		mediaType := "application/json"
@@ -95,6 +97,9 @@ func (op operation) describe() node {
 			mediaType = "application/merge-patch+json"
 		}
 		described["requestBody"] = node{"required": true, "content": content(mediaType, op.body)}
+		responses["408"] = response("The body paused for 20 s, or came at less than 16 KiB a second.", anyObject)
+		responses["413"] = response("The body is too large, or has too many values.", anyObject)
+		responses["429"] = response("The caller has too many bodies in flight. See Retry-After.", anyObject)
 	}
 	return described
 }
@@ -117,7 +122,7 @@ func objectOperations(plural, kind string) []operation {
 		{
 			method:  "post",
 			path:    all,
-			summary: "Create a " + kind + ". A group may name a computeTemplate",
+			summary: "Create a " + kind + ", with the caller as its owner. A group may name a computeTemplate",
 			body:    object,
 			answer:  object,
 			queries: writeQueries,
@@ -126,7 +131,7 @@ func objectOperations(plural, kind string) []operation {
 		{
 			method:  "put",
 			path:    one,
-			summary: "Replace a " + kind + ". A group may name a computeTemplate",
+			summary: "Replace a " + kind + ", which keeps its owner. A group may name a computeTemplate",
 			body:    object,
 			answer:  object,
 			queries: writeQueries,
@@ -171,6 +176,27 @@ func templateOperations() []operation {
 		{method: "post", path: all, summary: "Create a compute template", body: template, answer: template},
 		{method: "get", path: one, summary: "Read a compute template", answer: template},
 		{method: "delete", path: one, summary: "Delete a compute template", answer: anyObject},
+	}
+}
+
+func consoleOperations() []operation {
+	const form = "/console/namespaces/{namespace}/jobform"
+	return []operation{
+		{
+			method:  "get",
+			path:    "/console/rights",
+			summary: "Name the rights on a kind of Ray object that the console needs and the caller lacks",
+			answer:  anyObject,
+			queries: []string{"resource", "namespace", "name"},
+		},
+		{method: "get", path: form, summary: "Give the console's job form, with the team's defaults", answer: anyObject},
+		{
+			method:  "post",
+			path:    form,
+			summary: "Create a RayJob from the console's form and the team's defaults",
+			body:    anyObject,
+			answer:  named(rayv1.KindRayJob),
+		},
 	}
 }
 

@@ -3,6 +3,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"io"
@@ -20,8 +21,8 @@ import (
 )
 
 const (
-	// maxBody is Kubernetes' own limit for an object.
-	maxBody = 3 << 20
+	// maxHeaders has room for a token with many groups. Headers are read before anything is known of their sender.
+	maxHeaders = 128 << 10
 	// shutdownGrace is how long calls in flight may go on once the server is stopping.
 	shutdownGrace = 2 * time.Second
 
@@ -38,14 +39,21 @@ type Options struct {
 	Kubernetes *rest.Config
 	Callers    Callers
 	// Namespace is the one that the console starts in, if the caller may not list all.
-	Namespace   string
-	AllowOrigin string
-	Metrics     bool
+	Namespace string
+	// SecretInLink lets the console sign in from #token=. It is only for a server with one user: on a shared one, a link
+	// could sign its reader in as somebody else.
+	SecretInLink bool
+	AllowOrigin  string
+	Metrics      bool
+
+	// patience replaces defaultPatience in tests.
+	patience time.Duration
 }
 
 type server struct {
 	Options
 	upstream *url.URL
+	bodies   *budget
 }
 
 // New makes the handler of every route.
@@ -59,12 +67,14 @@ func New(options Options) (http.Handler, error) {
 		return nil, err
 	}
 
-	s := &server{Options: options, upstream: upstream}
+	options.patience = cmp.Or(options.patience, defaultPatience)
+	s := &server{Options: options, upstream: upstream, bodies: newBudget(bodyMemory)}
 	mux := http.NewServeMux()
 	s.addAuthenticatedRoutes(mux)
-	addPublicRoutes(mux, pages)
+	s.addPublicRoutes(mux, pages)
+	handler := s.paced(s.guarded(mux))
 	if !options.Metrics {
-		return s.guarded(mux), nil
+		return handler, nil
 	}
 
 	requests := prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -76,7 +86,7 @@ func New(options Options) (http.Handler, error) {
 		return nil, err
 	}
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	return promhttp.InstrumentHandlerCounter(requests, s.guarded(mux)), nil
+	return promhttp.InstrumentHandlerCounter(requests, handler), nil
 }
 
 func (s *server) addAuthenticatedRoutes(mux *http.ServeMux) {
@@ -95,15 +105,19 @@ func (s *server) addAuthenticatedRoutes(mux *http.ServeMux) {
 	handle("DELETE /apis/v1/namespaces/{namespace}/compute_templates/{name}", deleteTemplate)
 
 	handle("GET /console/whoami", s.whoAmI)
+	handle("GET /console/rights", missingRights)
+	handle("GET /console/namespaces/{namespace}/jobform", startJobForm)
+	handle("POST /console/namespaces/{namespace}/jobform", submitJobForm)
 	handle("GET /console/namespaces/{namespace}/{plural}/{name}/diagnosis", diagnosis)
 	handle("GET /console/namespaces/{namespace}/rayjobs/{name}/log", s.jobLog)
 }
 
 // addPublicRoutes adds what is the same for every caller, and so needs no token.
-func addPublicRoutes(mux *http.ServeMux, pages fs.FS) {
+func (s *server) addPublicRoutes(mux *http.ServeMux, pages fs.FS) {
 	mux.Handle("GET /{$}", http.FileServerFS(pages))
 	mux.Handle("GET /assets/", http.FileServerFS(pages))
 	mux.HandleFunc("GET /assets/reasons.js", serveReasons)
+	mux.HandleFunc("GET /assets/settings.js", s.serveSettings)
 	mux.HandleFunc("GET /openapi.json", serveOpenAPI)
 	mux.HandleFunc("GET /swagger/", serveOpenAPI)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
@@ -116,6 +130,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
+		MaxHeaderBytes:    maxHeaders,
 		IdleTimeout:       2 * time.Minute,
 	}
 	failed := make(chan error, 1)
@@ -177,7 +192,7 @@ type route func(http.ResponseWriter, *http.Request, *caller) error
 func (s *server) authenticated(next route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if err := s.serveAsCaller(w, request, next); err != nil {
-			fail(w, err)
+			fail(w, reasonFor(request, err))
 		}
 	})
 }
@@ -195,9 +210,15 @@ func (s *server) serveAsCaller(w http.ResponseWriter, request *http.Request, nex
 	if err != nil {
 		return err
 	}
-	return next(w, request, c)
-}
 
-func readBody(w http.ResponseWriter, request *http.Request) ([]byte, error) {
-	return io.ReadAll(http.MaxBytesReader(w, request.Body, maxBody))
+	// A body costs memory, so Kubernetes checks the token before any of it is read.
+	if hasBody(request) {
+		c.name, err = c.identify(request.Context())
+		if err != nil {
+			return err
+		}
+	}
+	c.memory = &reservation{budget: s.bodies, holder: cmp.Or(c.name, tokenDigest(request))}
+	defer c.memory.release()
+	return next(w, request, c)
 }

@@ -22,6 +22,8 @@ const (
 	templateKey   = "ray.io/compute-template"
 	typeLabel     = "ray.io/config-type"
 	templateType  = "compute-template"
+
+	defaultAccelerator = "nvidia.com/gpu"
 )
 
 // computeTemplate is a named size of pod. It is stored as a ConfigMap.
@@ -153,8 +155,11 @@ func deleteTemplate(w http.ResponseWriter, request *http.Request, c *caller) err
 }
 
 func createTemplate(w http.ResponseWriter, request *http.Request, c *caller) error {
-	body, err := readBody(w, request)
+	body, err := readBody(w, request, c)
 	if err != nil {
+		return err
+	}
+	if err := c.memory.grow(parsingCost(body, yamlValueCost)); err != nil {
 		return err
 	}
 	t, unknown, err := parseTemplate(body)

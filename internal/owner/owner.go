@@ -13,6 +13,9 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
 
+// ErrNoName is for credentials that Kubernetes accepts, and has no name for.
+var ErrNoName = errors.New("the credentials have no user name")
+
 // Caller asks Kubernetes for the user name behind a client's credentials.
 func Caller(ctx context.Context, server client.Writer) (string, error) {
 	review := &authenticationv1.SelfSubjectReview{}
@@ -20,7 +23,7 @@ func Caller(ctx context.Context, server client.Writer) (string, error) {
 		return "", err
 	}
 	if review.Status.UserInfo.Username == "" {
-		return "", errors.New("the credentials have no user name")
+		return "", ErrNoName
 	}
 	return review.Status.UserInfo.Username, nil
 }

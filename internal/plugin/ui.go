@@ -45,9 +45,10 @@ func (a *app) serveConsole(ctx context.Context, port uint16) error {
 		return err
 	}
 	handler, err := apiserver.New(apiserver.Options{
-		Kubernetes: a.connection,
-		Callers:    callers,
-		Namespace:  a.namespace(),
+		Kubernetes:   a.connection,
+		Callers:      callers,
+		Namespace:    a.namespace(),
+		SecretInLink: true,
 	})
 	if err != nil {
 		return err

@@ -1,21 +1,24 @@
 // The buttons that change an object. Each asks first.
 import { call, jsonPatch, mergePatch, objectPath } from "./api.js";
-import { button, confirm, el, field } from "./dom.js";
+import { confirm, el, field } from "./dom.js";
 import { kinds } from "./kinds.js";
+import { guardedButton } from "./rights.js";
 
-// actionsFor makes an object's buttons. `current` gives the object as it is when one is pressed.
-export function actionsFor(plural, current) {
+// actionsFor makes an object's buttons. `current` gives the object as it is when one is pressed, and `missing` is
+// from missingRights.
+export function actionsFor(plural, current, missing) {
   const object = current();
   const path = objectPath(object.metadata.namespace, plural, object.metadata.name);
 
   const buttons = [];
   if (plural === "rayclusters" && object.spec?.workerGroupSpecs?.length > 0) {
-    buttons.push(button("Scale", () => askToScale(path, current())));
+    buttons.push(guardedButton("Scale", () => askToScale(path, current()), { lack: missing.patch }));
   }
   if (canSuspend(plural, object)) {
-    buttons.push(suspendButton(kinds[plural], path, object));
+    buttons.push(suspendButton(kinds[plural], path, object, missing.patch));
   }
-  buttons.push(button("Delete", () => askToDelete(plural, path, current), "danger quiet"));
+  const remove = () => askToDelete(plural, path, current);
+  buttons.push(guardedButton("Delete", remove, { lack: missing.delete, style: "danger quiet" }));
   return buttons;
 }
 
@@ -26,16 +29,17 @@ function canSuspend(plural, { spec = {}, status = {} }) {
   return hasOwnCluster && !status.endTime;
 }
 
-function suspendButton(kind, path, { metadata, spec = {} }) {
+function suspendButton(kind, path, { metadata, spec = {} }, lack) {
   const verb = spec.suspend ? "Resume" : "Suspend";
   const effect = spec.suspend ? "It starts again." : kind.effectOfSuspending;
 
-  return button(verb, () => confirm({
+  const ask = () => confirm({
     title: `${verb} the ${kind.noun} ${metadata.name}?`,
     verb,
     body: el("p", {}, effect),
     action: () => mergePatch(path, { spec: { suspend: !spec.suspend } }),
-  }));
+  });
+  return guardedButton(verb, ask, { lack });
 }
 
 function askToDelete(plural, path, current) {

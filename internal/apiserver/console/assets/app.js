@@ -4,6 +4,8 @@ import { detailPage } from "./detail.js";
 import { button, el, errorNote, field, fill, note } from "./dom.js";
 import { kinds } from "./kinds.js";
 import { listPage } from "./list.js";
+import { shortName } from "./owner.js";
+import { settings } from "./settings.js";
 
 const TOKEN_PREFIX = "#token=";
 
@@ -47,11 +49,12 @@ function signOut(why) {
   input.focus();
 }
 
-// `kubectl ray ui` puts its secret in the fragment, which a browser sends nowhere.
+// `kubectl ray ui` puts its secret in the fragment, which a browser sends nowhere. The shared console only drops
+// it: there, a link could sign its reader in as somebody else.
 function takeTokenFromAddress() {
   if (!location.hash.startsWith(TOKEN_PREFIX)) return;
 
-  token.set(location.hash.slice(TOKEN_PREFIX.length));
+  if (settings.secretInLink) token.set(location.hash.slice(TOKEN_PREFIX.length));
   history.replaceState(null, "", "#/rayclusters");
 }
 
@@ -69,8 +72,7 @@ function drawHeader(shownPlural) {
   });
   fill(nav, tabs);
 
-  const user = me.user.replace("system:serviceaccount:", "");
-  fill(account, el("span", {}, user), button("Sign out", () => signOut(), "quiet"));
+  fill(account, el("span", {}, shortName(me.user)), button("Sign out", () => signOut(), "quiet"));
 }
 
 async function show() {
@@ -97,6 +99,7 @@ async function show() {
   drawHeader(plural);
   document.title = `${name ?? kinds[plural].title} · Heliostat`;
   if (name) {
+    me.namespace ||= namespace; // for a user who may not list in all namespaces
     detailPage(main, plural, namespace, name, signal);
   } else {
     listPage(main, plural, signal, me);

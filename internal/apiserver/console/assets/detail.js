@@ -5,17 +5,19 @@ import { findingCard, podTree } from "./diagnosis.js";
 import { age, badge, card, el, errorNote, fill, link, note, table } from "./dom.js";
 import { kinds } from "./kinds.js";
 import { drawLog } from "./log.js";
+import { lackNote, missingRights } from "./rights.js";
 import { summaryOf, upgradeCard } from "./summary.js";
 
 const POLL_MS = 3000;
 const MAX_EVENTS = 30;
 
-export function detailPage(main, plural, namespace, name, signal) {
+export async function detailPage(main, plural, namespace, name, signal) {
   const kind = kinds[plural];
   const hasLog = plural === "rayjobs";
 
   const state = el("span");
   const actions = el("div", { class: "actions" });
+  const lacks = el("div");
   const notice = loading();
   const findings = el("div");
   const summary = loading();
@@ -34,6 +36,7 @@ export function detailPage(main, plural, namespace, name, signal) {
   main.replaceChildren(
     el("p", { class: "crumbs" }, link(kind.title, `#/${plural}`), ` / ${namespace}`),
     el("div", { class: "title" }, el("h1", {}, name), state, actions),
+    lacks,
     notice,
     body,
   );
@@ -41,6 +44,12 @@ export function detailPage(main, plural, namespace, name, signal) {
   // object is undefined while there is none of this name. uid is that of the last one seen.
   let object;
   let uid;
+
+  const missing = await missingRights({ plural, namespace, name, signal });
+  if (missing.list) {
+    fill(notice, errorNote(missing.list));
+    return;
+  }
 
   watch({
     path: objectPath(namespace, plural),
@@ -66,6 +75,7 @@ export function detailPage(main, plural, namespace, name, signal) {
   function drawAbsence() {
     body.hidden = true;
     fill(actions);
+    fill(lacks);
     fill(state);
     fill(notice, el("div", { class: "empty" },
       el("h2", {}, `There is no ${kind.noun} of this name`),
@@ -77,7 +87,9 @@ export function detailPage(main, plural, namespace, name, signal) {
     const { health, word } = kind.state(object);
     body.hidden = false;
     fill(notice);
-    fill(actions, actionsFor(plural, () => object));
+    const buttons = actionsFor(plural, () => object, missing);
+    fill(actions, buttons);
+    fill(lacks, lackNote(buttons));
     fill(state, badge(health, object.metadata.deletionTimestamp ? "Deleting" : word));
     fill(upgrade, upgradeCard(object));
     drawSummary();
@@ -104,13 +116,13 @@ export function detailPage(main, plural, namespace, name, signal) {
     }
   }
 
-  // poll keeps one part of the page current, and shows any error in its place.
+  // poll keeps one part of the page current, and shows any error in its place. A viewer's lack of a right is no error.
   function poll(part, path, draw) {
     repeat({
       signal,
       pauseMs: POLL_MS,
       step: async () => draw(await call(path(), { signal })),
-      onError: (error) => fill(part, errorNote(error)),
+      onError: (error) => fill(part, error.code === 403 ? note(error.message) : errorNote(error)),
     });
   }
 }

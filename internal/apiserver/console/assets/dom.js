@@ -92,7 +92,7 @@ export function age(time) {
   return el("time", { datetime: time, title: time }, duration(seconds));
 }
 
-// confirm shows a dialog, which stays open with the error if the action fails.
+// confirm shows a dialog, which stays open with the error if the action fails. It returns the button that acts.
 export function confirm({ title, body, verb, danger, action }) {
   const failure = el("div");
   const submit = el("button", { class: danger ? "danger" : "primary" }, verb);
@@ -115,9 +115,11 @@ export function confirm({ title, body, verb, danger, action }) {
     } catch (error) {
       fill(failure, errorNote(error));
       submit.disabled = false;
+      failure.scrollIntoView({ block: "nearest" });
     }
   }
 
   document.body.append(dialog);
   dialog.showModal();
+  return submit;
 }

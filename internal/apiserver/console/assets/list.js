@@ -1,7 +1,9 @@
 // The live list of one kind.
 import { objectPath, watch } from "./api.js";
-import { age, badge, button, el, errorNote, field, fill, link, note, table } from "./dom.js";
+import { age, badge, el, errorNote, field, fill, link, note, table } from "./dom.js";
 import { kinds, pageOf } from "./kinds.js";
+import { ownerFilter, ownerOf, shortName } from "./owner.js";
+import { guardedButton, lackNote, missingRights } from "./rights.js";
 import { submitJob } from "./submit.js";
 
 const MAX_ROWS = 500;
@@ -28,12 +30,20 @@ export function listPage(main, plural, signal, me) {
   const search = el("input", { id: "search", type: "search", placeholder: "Name", oninput: draw });
   const healthOptions = Object.entries(healthLabels).map(([value, text]) => el("option", { value }, text));
   const health = el("select", { id: "state", onchange: draw }, healthOptions);
-  const submitButton = plural === "rayjobs" && button("Submit a job", openSubmitForm, "primary");
+  const owner = ownerFilter(me, draw);
+  const actions = el("div", { class: "actions" });
+  const lacks = el("div");
   const failure = el("div");
   const body = el("div");
   main.replaceChildren(
-    el("div", { class: "title" }, el("h1", {}, kind.title), submitButton),
-    el("div", { class: "filters" }, field("Namespace", namespace), field("Search", search), field("Status", health)),
+    el("div", { class: "title" }, el("h1", {}, kind.title), actions),
+    lacks,
+    el("div", { class: "filters" },
+      field("Namespace", namespace),
+      field("Search", search),
+      field("Status", health),
+      field("Owner", owner.select),
+    ),
     failure,
     body,
   );
@@ -51,46 +61,63 @@ export function listPage(main, plural, signal, me) {
   }
 
   // follow watches the namespace that is entered, in place of the last one.
-  function follow() {
+  async function follow() {
     watching?.abort();
     watching = new AbortController();
+    const whileEntered = AbortSignal.any([signal, watching.signal]);
     objects = undefined;
+    fill(failure);
     fill(body, note("Loading…"));
 
     const entered = namespace.value.trim();
     sessionStorage.setItem("namespace", entered);
-    watch({
-      path: objectPath(entered, plural),
-      signal: AbortSignal.any([signal, watching.signal]),
-      onChange,
-      onError,
-    });
-  }
-
-  function onChange(current) {
-    objects = current;
-    fill(failure);
-    draw();
-  }
-
-  function onError(error) {
-    const forbidden = error.code === 403;
+    const missing = await missingRights({ plural, namespace: entered, signal: whileEntered });
+    if (whileEntered.aborted) return;
 
     // Most users may list only their own namespace.
-    if (forbidden && !namespace.value && me.namespace) {
+    if (missing.list && !entered && me.namespace) {
       namespace.value = me.namespace;
       follow();
       return;
     }
 
-    fill(failure, errorNote(forbidden ? `${error.message}. Enter a namespace that you may use.` : error));
+    // With no namespace entered, the form asks for one, and checks the right there.
+    drawActions(entered && missing.create);
+    if (missing.list) {
+      askForNamespace(missing.list);
+      return;
+    }
+    watch({ path: objectPath(entered, plural), signal: whileEntered, onChange, onError });
+  }
+
+  function drawActions(lack) {
+    if (plural !== "rayjobs") return;
+
+    const submit = guardedButton("Submit a job", openSubmitForm, { lack, style: "primary" });
+    fill(actions, submit);
+    fill(lacks, lackNote([submit]));
+  }
+
+  function askForNamespace(lack) {
+    fill(body, el("div", { class: "empty" }, el("h2", {}, "Enter your team's namespace"), note(lack)));
+  }
+
+  function onChange(current) {
+    objects = current;
+    owner.offer(objects);
+    fill(failure);
+    draw();
+  }
+
+  function onError(error) {
+    fill(failure, errorNote(error));
     if (!objects) fill(body);
   }
 
   function passesFilters(object) {
     const nameMatches = object.metadata.name.includes(search.value.trim().toLowerCase());
     const healthMatches = !health.value || kind.state(object).health === health.value;
-    return nameMatches && healthMatches;
+    return nameMatches && healthMatches && owner.passes(object);
   }
 
   function draw() {
@@ -112,7 +139,7 @@ function newestFirst({ metadata: a }, { metadata: b }) {
 }
 
 function objectTable(plural, objects) {
-  const headings = ["Name", "Namespace", "Status", ...Object.keys(kinds[plural].columns), "Age"];
+  const headings = ["Name", "Namespace", "Owner", "Status", ...Object.keys(kinds[plural].columns), "Age"];
   const rows = objects.slice(0, MAX_ROWS).map((object) => objectRow(plural, object));
   return [
     table(headings, rows),
@@ -127,6 +154,7 @@ function objectRow(plural, object) {
   return [
     link(name, pageOf(plural, namespace, name)),
     namespace,
+    shortName(ownerOf(object)),
     badge(health, word),
     ...Object.values(kind.columns).map((cell) => cell(object)),
     age(creationTimestamp),

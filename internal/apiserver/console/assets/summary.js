@@ -1,6 +1,7 @@
 // What an object's own spec and status say: its summary, and the progress of an upgrade.
 import { age, badge, card, duration, el, table } from "./dom.js";
 import { clusterLink, condition, kinds } from "./kinds.js";
+import { ownerOf } from "./owner.js";
 
 // summaryOf leaves the status message out if the doctor's findings already explain it.
 export function summaryOf(plural, object, { hasFindings }) {
@@ -12,6 +13,7 @@ export function summaryOf(plural, object, { hasFindings }) {
 
   const rows = [
     ["Status", !hasFindings && kind.state(object).message?.split("\n")[0]],
+    ["Owner", ownerOf(object)],
     ["Command", command && el("code", {}, command)],
     ...columns,
     ["Exit code", status.rayJobInfo?.exitCode?.toString()],
