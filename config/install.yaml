@@ -8371,10 +8371,6 @@ spec:
                 x-kubernetes-list-map-keys:
                 - groupName
                 x-kubernetes-list-type: map
-                x-kubernetes-validations:
-                - message: 'two worker groups have the same groupName: give each its
-                    own'
-                  rule: self.all(g, self.exists_one(h, h.groupName == g.groupName))
             required:
             - headGroupSpec
             type: object
@@ -17341,7 +17337,8 @@ spec:
                         x-kubernetes-validations:
                         - message: 'two worker groups have the same groupName: give
                             each its own'
-                          rule: self.all(g, self.exists_one(h, h.groupName == g.groupName))
+                          rule: '[self.map(g, g.groupName)].all(names, names.all(n,
+                            names.indexOf(n) == names.lastIndexOf(n)))'
                     required:
                     - headGroupSpec
                     type: object
@@ -20682,6 +20679,10 @@ spec:
                   status describes.
                 format: int64
                 type: integer
+              startingJob:
+                description: StartingJob names the RayJob that the operator is about
+                  to create, until the outcome is known.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:
@@ -29240,10 +29241,6 @@ spec:
                     x-kubernetes-list-map-keys:
                     - groupName
                     x-kubernetes-list-type: map
-                    x-kubernetes-validations:
-                    - message: 'two worker groups have the same groupName: give each
-                        its own'
-                      rule: self.all(g, self.exists_one(h, h.groupName == g.groupName))
                 required:
                 - headGroupSpec
                 type: object
@@ -41437,10 +41434,6 @@ spec:
                     x-kubernetes-list-map-keys:
                     - groupName
                     x-kubernetes-list-type: map
-                    x-kubernetes-validations:
-                    - message: 'two worker groups have the same groupName: give each
-                        its own'
-                      rule: self.all(g, self.exists_one(h, h.groupName == g.groupName))
                 required:
                 - headGroupSpec
                 type: object

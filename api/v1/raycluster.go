@@ -99,7 +99,6 @@ type RayClusterSpec struct {
 	// +listType=map
 	// +listMapKey=groupName
 	// +kubebuilder:validation:MaxItems=256
-	// +kubebuilder:validation:XValidation:rule="self.all(g, self.exists_one(h, h.groupName == g.groupName))",message="two worker groups have the same groupName: give each its own"
 	WorkerGroupSpecs []WorkerGroupSpec `json:"workerGroupSpecs,omitzero"`
 }
 

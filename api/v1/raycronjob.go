@@ -95,6 +95,8 @@ type RayCronJobStatus struct {
 	// Active are the RayJobs that have not ended.
 	// +listType=atomic
 	Active []corev1.ObjectReference `json:"active,omitempty"`
+	// StartingJob names the RayJob that the operator is about to create, until the outcome is known.
+	StartingJob string `json:"startingJob,omitempty"`
 	// Conditions describe the schedule as it is now.
 	// +listType=map
 	// +listMapKey=type

@@ -8587,7 +8587,8 @@ spec:
                         x-kubernetes-validations:
                         - message: 'two worker groups have the same groupName: give
                             each its own'
-                          rule: self.all(g, self.exists_one(h, h.groupName == g.groupName))
+                          rule: '[self.map(g, g.groupName)].all(names, names.all(n,
+                            names.indexOf(n) == names.lastIndexOf(n)))'
                     required:
                     - headGroupSpec
                     type: object
@@ -11928,6 +11929,10 @@ spec:
                   status describes.
                 format: int64
                 type: integer
+              startingJob:
+                description: StartingJob names the RayJob that the operator is about
+                  to create, until the outcome is known.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

@@ -124,6 +124,14 @@ func writeCRD(crd *apiextensionsv1.CustomResourceDefinition, fileName string, di
 	return nil
 }
 
+// uniqueGroupNames does for an atomic list what the API server does by itself for a keyed one. The outer list of one
+// item only binds a variable. indexOf searches in native code, where a nested comprehension would be interpreted for
+// each pair of groups. Kubernetes 1.30 has neither distinct() nor a way to build a map.
+var uniqueGroupNames = apiextensionsv1.ValidationRule{
+	Rule:    "[self.map(g, g.groupName)].all(names, names.all(n, names.indexOf(n) == names.lastIndexOf(n)))",
+	Message: "two worker groups have the same groupName: give each its own",
+}
+
 // keepGroupsAtomic leaves a cron job's worker groups one field under server-side apply. Only its author writes them,
 // and the operator has no right to hand over the groups of existing cron jobs, as internal/handover does for the rest.
 func keepGroupsAtomic(root *schema) {
@@ -131,6 +139,7 @@ func keepGroupsAtomic(root *schema) {
 	groups := cluster["workerGroupSpecs"]
 	groups.XListType = nil
 	groups.XListMapKeys = nil
+	groups.XValidations = append(groups.XValidations, uniqueGroupNames)
 	cluster["workerGroupSpecs"] = groups
 }
 

@@ -51,7 +51,7 @@ func TestSchemaRefusesAtApplyTime(t *testing.T) {
 		"dotted name":      {named("a.b"), "metadata.name"},
 		"odd group names":  {groups("GPU", "a_b.c"), ""},
 		"most groups":      {groups(many...), ""},
-		"duplicate groups": {groups("small"), "same groupName"},
+		"duplicate groups": {groups("small"), "workerGroupSpecs[1]: Duplicate value"},
 		"head's name":      {groups("headgroup"), "is the head's"},
 		"no label":         {groups("a b"), "label value"},
 		"both ingress spellings": {func(c *rayv1.RayCluster) {

@@ -170,14 +170,7 @@ func TestStoredGroupsOfOneNameCanBeCorrected(t *testing.T) {
 	stored := h.inGit(rayv1.KindRayCluster, cpuGroup, cpuGroup)
 	stored.SetAPIVersion("ray.io/v1alpha1")
 	h.Create(stored)
-
-	// Kubernetes 1.30 takes no status for an object whose spec breaks a rule of its CRD, keyed list or not.
-	if *kubernetesVersion == "1.30" {
-		refusal := admin.Status().Patch(t.Context(), h.Cluster(), client.RawPatch(types.MergePatchType, []byte("{}")))
-		assert.ErrorContains(t, refusal, "the same groupName")
-	} else {
-		h.AwaitCondition(rayv1.ConditionStalled, metav1.ConditionTrue, "groupName")
-	}
+	h.AwaitCondition(rayv1.ConditionStalled, metav1.ConditionTrue, "groupName")
 
 	h.sync(h.inGit(rayv1.KindRayCluster, cpuGroup, gpuGroup))
 	h.settle()

@@ -8355,10 +8355,6 @@ spec:
                 x-kubernetes-list-map-keys:
                 - groupName
                 x-kubernetes-list-type: map
-                x-kubernetes-validations:
-                - message: 'two worker groups have the same groupName: give each its
-                    own'
-                  rule: self.all(g, self.exists_one(h, h.groupName == g.groupName))
             required:
             - headGroupSpec
             type: object
