@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/heliostat/heliostat/internal/admission"
 	"github.com/heliostat/heliostat/internal/backoff"
@@ -49,8 +48,4 @@ func (p *pass) actOnNewPods(ctx context.Context) {
 	if err == nil {
 		followed.discards = nil
 	}
-}
-
-func (r *Reconciler) liveGet(ctx context.Context, key client.ObjectKey, object client.Object) error {
-	return r.Live.Get(ctx, key, object)
 }

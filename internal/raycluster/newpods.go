@@ -9,11 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/admission"
-	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/backoff"
+	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/podstate"
 )
 
@@ -53,9 +54,9 @@ type losses struct {
 	changed []*corev1.Pod
 }
 
-// marksThatLast leaves out those that the operator itself changes on a young pod.
+// marksThatLast are a pod's marks as the cache keeps them, without those that the operator changes on a young pod.
 func marksThatLast(pod *corev1.Pod) admission.Marks {
-	marks := admission.MarksOf(pod)
+	marks := admission.MarksOf(caching.TrimPod(pod))
 	marks.Forget(rayv1.LabelServe, rayv1.AnnotationCertificate)
 	return marks
 }
@@ -121,7 +122,7 @@ func (r *Reconciler) reviewNewPods(ctx context.Context, s *snapshot, n *newPods)
 		if !followed.is(pod) && followed.matters(s.now) {
 			// Only the API server can tell a pod that is gone from one that has lost its labels.
 			var err error
-			pod, err = apply.Find[corev1.Pod](ctx, r.liveGet, s.cluster.Namespace, name)
+			pod, err = r.findLivePod(ctx, s.key(name))
 			if err != nil {
 				return nil, err
 			}
@@ -131,6 +132,15 @@ func (r *Reconciler) reviewNewPods(ctx context.Context, s *snapshot, n *newPods)
 		}
 	}
 	return waits, nil
+}
+
+// findLivePod gives a pod as the cache would keep it, or nil if there is none.
+func (r *Reconciler) findLivePod(ctx context.Context, key types.NamespacedName) (*corev1.Pod, error) {
+	pod := &corev1.Pod{}
+	if err := r.Live.Get(ctx, key, pod); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return caching.TrimPod(pod), nil
 }
 
 func (p newPod) is(pod *corev1.Pod) bool { return pod != nil && (p.uid == "" || p.uid == pod.UID) }

@@ -2,6 +2,7 @@ package raycluster
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/caching"
 )
 
 // nursery makes the pods of one group, on a clock of its own.
@@ -82,4 +84,10 @@ func TestAPodThatAPersonRelabelsOnceIsNotDeleted(t *testing.T) {
 	assert.Empty(t, n.discards)
 	relabelNext()
 	assert.Len(t, n.discards, 2)
+}
+
+func TestALongAnnotationThatTheCacheShortensIsNoChange(t *testing.T) {
+	pod := &corev1.Pod{}
+	pod.Annotations = map[string]string{rayv1.AnnotationFaultTolerance: strings.Repeat("x", 100_000)}
+	assert.Empty(t, marksThatLast(pod).ChangedIn(caching.TrimPod(pod)))
 }
