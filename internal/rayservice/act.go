@@ -1,6 +1,7 @@
 package rayservice
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/admission"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/desired"
@@ -22,6 +24,8 @@ import (
 type outcome struct {
 	// refusal is the first write that the API server turned down.
 	refusal *cause.Cause
+	// overridden is the first child that admission keeps from being as wanted. It holds nothing up.
+	overridden *cause.Cause
 	// stale means that the plan was made from a cache that was behind.
 	stale bool
 }
@@ -84,7 +88,7 @@ func (a *actor) editCluster(ctx context.Context, edit clusterEdit) {
 }
 
 func (a *actor) createCluster(ctx context.Context, cluster *rayv1.RayCluster) {
-	err := a.Client.Create(ctx, cluster)
+	err := a.Client.Create(ctx, cluster.DeepCopy())
 	a.recordChildWrite(apply.Create, cluster, err)
 }
 
@@ -93,7 +97,8 @@ func (a *actor) applyChild(ctx context.Context, child client.Object) {
 		return
 	}
 
-	_, change, err := a.Apply(ctx, child)
+	// A request that fails can leave its object blank.
+	_, change, err := a.Apply(ctx, child.DeepCopyObject().(client.Object))
 	if errors.Is(err, apply.ErrForeign) && isNamedByRoute(child) {
 		a.routeMisleads = true
 	}
@@ -140,7 +145,10 @@ func (a *actor) recordWrite(verb apply.Change, kind, subject string, err error) 
 		a.events.Normal(a.service, reasons.Done(verb, kind), string(verb)+"d "+subject)
 	case apierrors.IsConflict(err) || goneBeforeUpdate:
 		a.stale = true
+	case apply.IsOverridden(err):
+		a.overridden = cmp.Or(a.overridden, cause.Newf(reasons.ChangedByAdmission, "%s: %v", subject, err))
 	case a.refusal == nil:
-		a.refusal = cause.Newf(reasons.Refused(verb, kind), "%s: %v", subject, err)
+		reason := cmp.Or(admission.Reason(err), reasons.Refused(verb, kind))
+		a.refusal = cause.Newf(reason, "%s: %v", subject, err)
 	}
 }

@@ -74,11 +74,15 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if result.stale {
 		return reconcile.Result{RequeueAfter: catchUpDelay}, nil
 	}
-	if result.refusal != nil {
+	switch {
+	case result.refusal != nil:
 		p = r.replanAfterRefusal(s, p, result.refusal)
-	} else {
+	case result.overridden != nil:
+		p.alarm.At(r.refusals.Refused(service, *result.overridden, s.now))
+	default:
 		r.refusals.Forget(request.NamespacedName)
 	}
+	p.noteOverride(s, result.overridden)
 
 	if err := r.report(ctx, service, p); err != nil {
 		return reconcile.Result{}, apply.IgnoreStale(err)

@@ -40,7 +40,7 @@ func originOf(object client.Object) []string {
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
 	r := &reconciler{
-		Applier:  apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		Applier:  apply.NewApplier(mgr.GetClient(), mgr.GetAPIReader()),
 		config:   cfg,
 		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayservice-controller")},
 		heads:    heads,
