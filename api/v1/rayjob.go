@@ -261,6 +261,11 @@ type RayJobStatus struct {
 	Failed *int32 `json:"failed,omitempty"`
 	// Disrupted is how many of the failed attempts were disrupted.
 	Disrupted int32 `json:"disrupted,omitempty"`
+	// ResourceSeconds is what the pods of the job's own clusters held, times the seconds for which they held it, over
+	// all attempts. It is final once the job has finished. A job on a shared cluster has none.
+	ResourceSeconds *ResourceAmounts `json:"resourceSeconds,omitempty"`
+	// ResourceMeter says how far resourceSeconds has been counted, and how fast it grows from there.
+	ResourceMeter *ResourceMeter `json:"resourceMeter,omitempty"`
 	// RayClusterStatus is a copy of the cluster's status.
 	RayClusterStatus RayClusterStatus `json:"rayClusterStatus,omitzero"`
 	// JobStatusCheckFailureStartTime is since when Ray has not answered for the job.

@@ -12319,6 +12319,55 @@ spec:
               reason:
                 description: Reason is why the job failed, in one word.
                 type: string
+              resourceMeter:
+                description: ResourceMeter says how far resourceSeconds has been counted,
+                  and how fast it grows from there.
+                properties:
+                  held:
+                    description: Held is what the job's pods have held since then.
+                    properties:
+                      cpu:
+                        description: CPU is in CPUs.
+                        type: number
+                      gpu:
+                        description: GPU is in GPUs of any kind.
+                        type: number
+                      memoryGiB:
+                        description: MemoryGiB is in GiB.
+                        type: number
+                    required:
+                    - cpu
+                    - gpu
+                    - memoryGiB
+                    type: object
+                  time:
+                    description: Time is how far resourceSeconds has been counted.
+                    format: date-time
+                    type: string
+                required:
+                - held
+                - time
+                type: object
+              resourceSeconds:
+                description: ResourceSeconds is what the pods of the job's own clusters
+                  held, times the seconds for which they held it, over all attempts.
+                  It is final once the job has finished. A job on a shared cluster
+                  has none.
+                properties:
+                  cpu:
+                    description: CPU is in CPUs.
+                    type: number
+                  gpu:
+                    description: GPU is in GPUs of any kind.
+                    type: number
+                  memoryGiB:
+                    description: MemoryGiB is in GiB.
+                    type: number
+                required:
+                - cpu
+                - gpu
+                - memoryGiB
+                type: object
               savingResult:
                 description: SavingResult is true from the end of an attempt until
                   its log is saved. Its cluster is kept meanwhile.
