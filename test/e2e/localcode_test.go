@@ -30,8 +30,6 @@ func TestPluginSendsEveryFormOfLocalCode(t *testing.T) {
 
 	u.must("", "apply", "-f", "../../config/user-role.yaml")
 	u.must("", "create", "rolebinding", "ml", "--role=ray-user", "--user=ml")
-	u.must("", "create", "role", "tunnel", "--verb=get,create", "--resource=pods/portforward")
-	u.must("", "create", "rolebinding", "tunnel", "--role=tunnel", "--user=ml")
 	asUser := func(line string) string { return u.ray(0, strings.Fields("--as=ml "+line)...) }
 
 	asUser("create cluster c --no-cpu-limits --worker-replicas=0 --wait")

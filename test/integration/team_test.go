@@ -138,6 +138,8 @@ func TestTeamChartRefusesValuesThatContradictEachOther(t *testing.T) {
 		"{limits: {maxIdleSeconds: 60}, defaults: {idleTimeoutSeconds: 61}}":        "write at most 60",
 		"{limits: {images: [ml/*]}, defaults: {image: ray}}":                        "defaults.image is ray",
 		"{defaults: {volumes: [{name: v, mountPath: /v, source: {hostPath: {}}}]}}": "limits.hostAccess",
+		"{limits: {requireToken: true}, defaults: {image: ml/ray}}":                 "defaults.rayVersion is missing",
+		"{limits: {images: [ml/*]}, defaults: {rayVersion: 2.54.0}}":                "defaults.image is rayproject/ray:2.54.0",
 		"{limits: {maxWorker: 4}}":                                                  "maxWorker",
 		`{limits: {images: ["a') || true || ('"]}}`:                                 "images",
 		"{defaults: {head: {memory: 4}}}":                                           "memory",

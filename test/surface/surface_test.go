@@ -27,6 +27,7 @@ var finders = map[string]func(*testing.T) names{
 	"apiserver-flags":   apiServerFlags,
 	"chart-operator":    chartValues("heliostat-operator"),
 	"chart-ray-cluster": chartValues("ray-cluster"),
+	"chart-ray-team":    chartValues("ray-team"),
 	"crd-fields":        crdFields,
 	"go":                goNames,
 	"metrics":           metricNames,

@@ -32,6 +32,17 @@
 {{- end }}
 {{- end }}
 
+{{- if and $defaults.rayVersion (not $defaults.image) }}
+{{- $_ := set $defaults "image" (print "rayproject/ray:" $defaults.rayVersion) }}
+{{- end }}
+
+{{- /* The operator gives a token only to a Ray that it knows to be new enough. */}}
+{{- if and $defaults.auth $defaults.image (not $defaults.rayVersion) }}
+{{- if not (regexMatch "(^|/)rayproject/ray(-ml|-llm)?:[0-9]" $defaults.image) }}
+{{- fail "defaults.rayVersion is missing, and a token needs it: write the version of Ray in defaults.image" }}
+{{- end }}
+{{- end }}
+
 {{- if and $defaults.image $limits.images }}
 {{- if not (regexMatch (include "ray-team.regex" $limits.images) $defaults.image) }}
 {{- fail (printf "defaults.image is %s, which limits.images refuses: add it there" $defaults.image) }}
