@@ -49,7 +49,7 @@ func tokenDigest(request *http.Request) string {
 
 // BearerTokens passes each caller's own token on. Kubernetes then says who that is, and what they may do.
 func BearerTokens(connection *rest.Config) (Callers, error) {
-	anonymous, err := rest.TransportFor(rest.AnonymousClientConfig(connection))
+	anonymous, err := rest.TransportFor(withSmallBuffers(rest.AnonymousClientConfig(connection)))
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func (s *server) forward(w http.ResponseWriter, request *http.Request, c *caller
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, reasonFor(request, err)) },
 	}
-	proxy.ServeHTTP(w, request)
+	proxy.ServeHTTP(impatientWriter{ResponseWriter: w, patience: s.patience}, request)
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// defaultPatience is how long a body may pause, and how long a watcher may leave an event unread.
+	// defaultPatience is how long a body may pause, and how long a caller may leave an answer unread.
 	defaultPatience = 20 * time.Second
 	// slowestRate is in bytes a second. One time limit could not suit both a manifest and an upload of 100 MiB.
 	slowestRate = 16 << 10

@@ -17,7 +17,7 @@ import (
 const (
 	// copiesOfText counts the parsed strings, and the encoder's growing buffer.
 	copiesOfText = 4
-	// The bytes that a parser needs for each value, with room to spare.
+	// The bytes that a parser needs for each value, as BenchmarkDenseBodies shows.
 	jsonValueCost = 160
 	yamlValueCost = 512
 )

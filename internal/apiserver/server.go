@@ -132,6 +132,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 		ReadHeaderTimeout: 10 * time.Second,
 		MaxHeaderBytes:    maxHeaders,
 		IdleTimeout:       2 * time.Minute,
+		HTTP2:             &http.HTTP2Config{WriteByteTimeout: defaultPatience},
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

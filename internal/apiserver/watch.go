@@ -62,7 +62,7 @@ func (s *server) watch(w http.ResponseWriter, request *http.Request, c *caller) 
 		transport: retrying{next: c.transport},
 		address:   s.upstream.JoinPath(request.URL.Path),
 		query:     query,
-		out:       &eventWriter{w: w, patience: s.patience},
+		out:       &eventWriter{w: impatientWriter{ResponseWriter: w, patience: s.patience}},
 		version:   query.Get("resourceVersion"),
 	}
 

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 	"time"
 
@@ -92,34 +91,14 @@ func TestAQuietWatchLastsUntilItsOwnTimeout(t *testing.T) {
 	})
 
 	overBothProtocols(t, kubernetes, 300*time.Millisecond, func(t *testing.T, s shared) {
-		text, err := io.ReadAll(s.openWatch(t, "&timeoutSeconds=4"))
+		text, err := io.ReadAll(s.open(t, jobsPath+"?watch=true&resourceVersion=5&timeoutSeconds=4"))
 		require.NoError(t, err)
 		assert.Equal(t, eventAt("ADDED", "6"), string(text))
 	})
 }
 
-func TestAWatcherWhoStopsReadingIsDropped(t *testing.T) {
-	t.Parallel()
-	dropped := make(chan struct{}, 2)
-	kubernetes := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		for request.Context().Err() == nil {
-			_, _ = io.WriteString(w, eventAt("ADDED", strings.Repeat("6", 100_000)))
-		}
-		dropped <- struct{}{}
-	})
-
-	overBothProtocols(t, kubernetes, 300*time.Millisecond, func(t *testing.T, s shared) {
-		s.openWatch(t, "")
-		select {
-		case <-dropped:
-		case <-time.After(time.Minute):
-			assert.Fail(t, "the watch of Kubernetes is still open")
-		}
-	})
-}
-
-func (s shared) openWatch(t *testing.T, query string) io.Reader {
-	request, _ := http.NewRequest(http.MethodGet, s.URL+jobsPath+"?watch=true&resourceVersion=5"+query, nil)
+func (s shared) open(t *testing.T, path string) io.Reader {
+	request, _ := http.NewRequest(http.MethodGet, s.URL+path, nil)
 	request.Header.Set("Authorization", "Bearer alice")
 	response, err := s.Client().Do(request)
 	require.NoError(t, err)

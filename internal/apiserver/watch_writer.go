@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -19,8 +17,7 @@ type event struct {
 
 // eventWriter sends a watch to its caller.
 type eventWriter struct {
-	w        http.ResponseWriter
-	patience time.Duration
+	w impatientWriter
 	// started is set once the answer's headers are sent.
 	started bool
 	// err is set once the caller has gone, or has stopped reading.
@@ -43,7 +40,6 @@ func (e *eventWriter) sendError(err error) {
 	_ = e.send(event{Type: watch.Error, Object: status})
 }
 
-// write gives up on a caller who has stopped reading, since their events would pile up in this process.
 func (e *eventWriter) write(line []byte) error {
 	if e.err != nil {
 		return e.err
@@ -53,12 +49,6 @@ func (e *eventWriter) write(line []byte) error {
 		e.started = true
 	}
 
-	connection := http.NewResponseController(e.w)
-	_ = connection.SetWriteDeadline(time.Now().Add(e.patience))
 	_, e.err = e.w.Write(line)
-	if e.err == nil {
-		e.err = connection.Flush()
-	}
-	_ = connection.SetWriteDeadline(time.Time{})
 	return e.err
 }

@@ -115,7 +115,7 @@ export function confirm({ title, body, verb, danger, action }) {
     } catch (error) {
       fill(failure, errorNote(error));
       submit.disabled = false;
-      failure.scrollIntoView({ block: "nearest" });
+      dialog.scrollTop = dialog.scrollHeight;
     }
   }
 
