@@ -1,6 +1,6 @@
 """Drives the console in headless Chromium: console.py URL NAMESPACE SCREENSHOT_DIR.
 
-Standard input holds a token, or nothing.
+Standard input holds nothing for the plugin's link, one token, or the tokens of a team's user and viewer.
 """
 
 import os
@@ -14,7 +14,7 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 url, namespace, screenshots = sys.argv[1:]
-token = sys.stdin.read().strip()
+tokens = sys.stdin.read().split()
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 options = webdriver.ChromeOptions()
@@ -41,7 +41,7 @@ def shows(text, selector="main"):
 
 
 def press(text, within="body"):
-    path = f"//{within}//*[self::button or self::a][.='{text}']"
+    path = f"//{within}//*[self::button or self::a][.='{text}'][not(@disabled)]"
     until(lambda: browser.find_element(By.XPATH, path).send_keys(Keys.ENTER) or True)
 
 
@@ -49,8 +49,25 @@ def fill(selector, text):
     find(selector).send_keys(Keys.CONTROL + "a" + Keys.NULL, text)
 
 
+def loaded():
+    until(lambda: "Loading…" not in find("body").text)
+
+
+def lists(*names):
+    until(lambda: {link.text for link in browser.find_elements(By.CSS_SELECTOR, "td:first-child a")} == set(names))
+
+
+def disabled_buttons():
+    return {button.text for button in browser.find_elements(By.CSS_SELECTOR, "main button:disabled")}
+
+
+def sign_in(token):
+    fill("#token", token + Keys.ENTER)
+    find("#account button")
+
+
 def shoot(name):
-    until(lambda: "Loading…" not in find("main").text)
+    loaded()
     browser.save_screenshot(f"{screenshots}/{name}.png")
 
 
@@ -65,7 +82,7 @@ def visit(kind, name, *texts):
     shoot(name)
 
 
-def as_a_user_with_a_token():
+def as_a_user_with_a_token(token):
     browser.get(url)
     fill("#token", "wrong" + Keys.ENTER)
     shows("does not accept")
@@ -105,7 +122,7 @@ def as_a_user_with_a_token():
     fill("#search", "no-such")
     shows("Nothing matches")
     fill("#namespace", "kube-system" + Keys.ENTER)
-    shows("forbidden")
+    shows("You may not list rayclusters.ray.io in namespace kube-system")
     shoot("refused")
 
 
@@ -116,15 +133,83 @@ def through_the_plugin():
     press("Jobs", "nav")
     press("Submit a job")
     for field, text in {"name": "alone", "namespace": namespace, "workers": "0", "entrypoint": "echo $((6 * 7))nd"}.items():
-        fill(f"#job-{field}", text)
+        fill(f"#job-{field}", text + Keys.TAB)
+        loaded()
     press("Submit", "dialog")
     shows("Succeeded", ".title")
     shows("42nd", "#log")
 
 
+def a_link_signs_nobody_in(user_token, viewer_token):
+    browser.get(f"{url}/#token={viewer_token}")
+    shows("Sign in", "h1")
+    assert "token" not in browser.current_url
+    sign_in(user_token)
+
+    browser.get(f"{url}/#token={viewer_token}")
+    until(lambda: "token" not in browser.current_url)
+    browser.refresh()
+    shows(f"{namespace}:alice", "#account")
+
+
+def as_a_teams_user():
+    """The team's values are in console_team_test.go, and bob has made the job `theirs`."""
+    press("Jobs", "nav")
+    lists("theirs")
+    press("Submit a job")
+    shows("tls=true", "#job-defaults")
+    assert find("#job-head-memory").get_property("value") == "3Gi"
+    assert find("#job-cpus").get_property("value") == "500m"
+
+    fill("#job-namespace", "kube-system" + Keys.TAB)
+    shows("You may not create rayjobs.ray.io in namespace kube-system", "dialog")
+    assert not find("dialog .primary").is_enabled()
+    fill("#job-namespace", namespace + Keys.TAB)
+    shows("tls=true", "#job-defaults")
+
+    fill("#job-name", "mine")
+    fill("#job-entrypoint", "echo $((6 * 7))nd")
+    fill("#job-workers", "5")
+    press("Submit", "dialog")
+    shows("limits.maxWorkers: the cluster can have 5 workers, and the limit is 4", "dialog .error")
+    shows("or with the autoscaler maxReplicas", "dialog .error")
+    shoot("team-refusal")
+    fill("#job-workers", "0")
+    press("Submit", "dialog")
+    shows(f"system:serviceaccount:{namespace}:alice", "dl")
+    assert not disabled_buttons()
+
+    press("Jobs", "nav")
+    lists("mine", "theirs")
+    shoot("team-jobs")
+    Select(find("#owner")).select_by_visible_text("Mine")
+    lists("mine")
+    Select(find("#owner")).select_by_visible_text(f"{namespace}:bob")
+    lists("theirs")
+
+
+def as_a_teams_viewer(token):
+    press("Sign out")
+    sign_in(token)
+    press("Jobs", "nav")
+    shows(f"You may not create rayjobs.ray.io in namespace {namespace}")
+    assert disabled_buttons() == {"Submit a job"}
+
+    press("theirs", "tbody")
+    shows("You may not patch rayjobs.ray.io")
+    shows("You may not delete rayjobs.ray.io")
+    assert disabled_buttons() == {"Resume", "Delete"}
+    shoot("team-viewer")
+    assert not browser.find_elements(By.CSS_SELECTOR, ".error")
+
+
 try:
-    if token:
-        as_a_user_with_a_token()
+    if len(tokens) == 2:
+        a_link_signs_nobody_in(*tokens)
+        as_a_teams_user()
+        as_a_teams_viewer(tokens[1])
+    elif tokens:
+        as_a_user_with_a_token(tokens[0])
     else:
         through_the_plugin()
     errors = [entry["message"] for entry in browser.get_log("browser") if entry["source"] != "network"]
