@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -23,7 +22,6 @@ import (
 	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/statuspatch"
-	"github.com/heliostat/heliostat/internal/validate"
 )
 
 type reconciler struct {
@@ -37,6 +35,9 @@ type reconciler struct {
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCronJob{}); err != nil {
+		return err
+	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &rayv1.RayJob{}, cronIndex, cronNameOf); err != nil {
 		return err
 	}
 	r := &reconciler{
@@ -54,30 +55,40 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 // Reconcile observes, plans, acts and reports.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := request.NamespacedName
-	s, err := r.observe(ctx, r.Client, key)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	if s == nil {
+	cron := &rayv1.RayCronJob{}
+	err := r.Client.Get(ctx, key, cron)
+	if err != nil || cron.DeletionTimestamp != nil {
 		r.statuses.Forget(key)
 		r.refusals.Forget(key)
-		return reconcile.Result{}, nil
+		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if r.statuses.Stale(s.cron) {
+	if r.statuses.Stale(cron) {
 		return reconcile.Result{}, nil
 	}
 	r.statuses.Forget(key)
+
+	s, err := r.observe(ctx, cron)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
 	p := planRuns(s)
 
-	// A lagging cache could show a tick as due whose job has come and gone, or miss an active job.
+	// A lagging cache could show a tick as due whose job has come and gone, or a job as active that has ended.
 	if p.changesJobs() {
-		s, err = r.observe(ctx, r.Live, key)
-		if s == nil {
+		current, err := r.isCurrent(ctx, cron)
+		if !current {
+			return reconcile.Result{}, err // the newer version wakes the controller
+		}
+		s, err = r.observeAgain(ctx, s, p.remove)
+		if err != nil {
 			return reconcile.Result{}, err
 		}
 		p = planRuns(s)
 	}
 
+	if err := r.announce(ctx, cron, p); err != nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
+	}
 	refusal := r.act(ctx, s.cron, p)
 	if refusal != nil {
 		p = planRefused(s, p, *refusal)
@@ -92,37 +103,16 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return p.alarm.Result(time.Now()), nil
 }
 
-// observe reads a RayCronJob and its jobs. The snapshot is nil if the RayCronJob is gone, or is being deleted.
-func (r *reconciler) observe(ctx context.Context, from client.Reader, key client.ObjectKey) (*snapshot, error) {
-	cron := &rayv1.RayCronJob{}
-	if err := from.Get(ctx, key, cron); err != nil {
-		return nil, client.IgnoreNotFound(err)
+// announce stores the name of a new job before that job exists, so that no later pass can overlook it.
+func (r *reconciler) announce(ctx context.Context, cron *rayv1.RayCronJob, p *plan) error {
+	if p.announcement == nil || equality.Semantic.DeepEqual(&cron.Status, p.announcement) {
+		return nil
 	}
-	if cron.DeletionTimestamp != nil {
-		return nil, nil
+	if err := r.statuses.Write(ctx, r.Client, cron, p.announcement); err != nil {
+		return err
 	}
-
-	labelled := &rayv1.RayJobList{}
-	ofCron := client.MatchingLabels{rayv1.LabelCronJob: cron.Name}
-	if err := from.List(ctx, labelled, client.InNamespace(cron.Namespace), ofCron); err != nil {
-		return nil, err
-	}
-	var jobs []*rayv1.RayJob
-	for i := range labelled.Items {
-		job := &labelled.Items[i]
-		if metav1.IsControlledBy(job, cron) && job.DeletionTimestamp == nil {
-			jobs = append(jobs, job)
-		}
-	}
-
-	findings := validate.Object(cron, r.config)
-	return &snapshot{
-		now:      time.Now(),
-		cron:     cron,
-		faults:   findings.Faults,
-		warnings: findings.Warnings,
-		jobs:     jobs,
-	}, nil
+	cron.Status = *p.announcement
+	return nil
 }
 
 // act carries a plan out, up to the first refusal.

@@ -33,6 +33,8 @@ type snapshot struct {
 
 // plan is what to do for a RayCronJob, and its status once that is done.
 type plan struct {
+	// announcement is the status to store before anything else, if a job is to be created.
+	announcement *rayv1.RayCronJobStatus
 	// remove comes before create.
 	remove []*rayv1.RayJob
 	create *rayv1.RayJob
@@ -55,6 +57,7 @@ func planRuns(s *snapshot) *plan {
 	p.recordRuns()
 	p.recordSuccesses(jobs.succeeded)
 	p.status.Active = referencesTo(jobs.active)
+	p.status.StartingJob = ""
 	p.setSpecWarning()
 
 	if len(s.faults) > 0 {
@@ -81,6 +84,9 @@ func planRefused(s *snapshot, refused *plan, refusal cause.Cause) *plan {
 	p := planner{snapshot: s, plan: &plan{status: s.cron.Status.DeepCopy()}}
 	p.status.LastSuccessfulTime = refused.status.LastSuccessfulTime
 	p.status.Active = referencesTo(sortByOutcome(s.jobs).active)
+	if refused.create != nil {
+		p.status.StartingJob = refused.create.Name // a request that failed may have taken effect
+	}
 	p.alarm = refused.alarm
 	p.setSpecWarning()
 	p.setReady(metav1.ConditionFalse, refusal.Reason, refusal.Message)
@@ -122,6 +128,8 @@ func (p planner) planTick(active []*rayv1.RayJob) {
 		others = nil
 	}
 
+	p.announcement = p.status.DeepCopy()
+	p.announcement.StartingJob = job.Name
 	p.create = job
 	p.alarm.At(ticks.NextInLaterMinute(tick))
 	p.status.LastScheduleTime = new(metav1.NewTime(tick))
