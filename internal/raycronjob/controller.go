@@ -2,6 +2,7 @@
 package raycronjob
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/admission"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/internal/cause"
@@ -41,7 +43,7 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		return err
 	}
 	r := &reconciler{
-		Applier: apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		Applier: apply.NewApplier(mgr.GetClient(), mgr.GetAPIReader()),
 		config:  cfg,
 		events:  events.Recorder{Sink: mgr.GetEventRecorder("raycronjob-controller")},
 	}
@@ -131,7 +133,7 @@ func (r *reconciler) act(ctx context.Context, cron *rayv1.RayCronJob, p *plan) *
 		return nil
 	}
 	if err != nil {
-		return cause.New(reasons.FailedToCreateRayJob, err.Error())
+		return cause.New(cmp.Or(admission.Reason(err), reasons.FailedToCreateRayJob), err.Error())
 	}
 	metrics.CronRuns.Inc()
 	r.events.Normal(cron, reasons.CreatedRayJob, "Created RayJob "+p.create.Name)

@@ -197,23 +197,28 @@ const (
 // assertBacksOff counts the operator's writes to a resource for a while, from the next one on.
 func (h *harness) assertBacksOff(resource string) {
 	h.T.Helper()
-	takeCount := func() int {
-		count := 0
+	takeCounts := func() (tries, statuses int) {
 		for _, write := range h.takeWrites() {
-			isWrite := !strings.HasPrefix(write, http.MethodDelete) && !strings.HasSuffix(write, "/status")
-			if isWrite && strings.Contains(write, "/"+resource) {
-				count++
+			switch {
+			case strings.HasSuffix(write, "/status"):
+				statuses++
+			case !strings.HasPrefix(write, http.MethodDelete) && strings.Contains(write, "/"+resource):
+				tries++
 			}
 		}
-		return count
+		return tries, statuses
 	}
 
 	h.takeWrites()
-	h.Eventually(func(t *assert.CollectT) { assert.Positive(t, takeCount(), "the operator does not try") })
+	h.Eventually(func(t *assert.CollectT) {
+		tries, _ := takeCounts()
+		assert.Positive(t, tries, "the operator does not try")
+	})
 	time.Sleep(runawayWindow)
-	count := takeCount()
-	h.T.Logf("%d writes to %s in %s", count, resource, runawayWindow)
-	assert.LessOrEqual(h.T, count, fewWrites)
+	tries, statuses := takeCounts()
+	h.T.Logf("%d writes to %s and %d of status in %s", tries, resource, statuses, runawayWindow)
+	assert.LessOrEqual(h.T, tries, fewWrites)
+	assert.LessOrEqual(h.T, statuses, 2*fewWrites)
 }
 
 // namesOf lists all the namespace's objects of a kind, whatever their labels.
