@@ -2,6 +2,7 @@
 package optional
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/heliostat/heliostat/internal/recent"
 )
 
 // Recheck is how long a kind that was found missing is taken to be missing.
@@ -23,37 +26,27 @@ type Kinds struct {
 	// Watch is called once for each kind that turns out to be usable.
 	Watch func(context.Context, client.Object) error
 
-	mutex sync.Mutex
-	seen  map[schema.GroupVersionKind]availability
+	// seen has a *recent.Answer[availability] for each kind.
+	seen sync.Map
 }
 
-type availability struct {
-	err     error
-	checked time.Time
-}
-
-// stillHolds is true for good of a usable kind, and for a while of any other.
-func (a availability) stillHolds() bool {
-	return a.err == nil || time.Since(a.checked) < Recheck
-}
+// availability says why a kind cannot be used, if it cannot.
+type availability struct{ err error }
 
 // ErrNotInstalled is wrapped by the error for a kind that the API server does not serve.
 var ErrNotInstalled = errors.New("is not installed")
 
 // Require returns nil once a kind can be read from the cache. namespace is one that the operator manages.
+// While one caller checks a missing kind again, the others take it to be missing still.
 func (o *Kinds) Require(ctx context.Context, kind schema.GroupVersionKind, namespace string) error {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if last, ok := o.seen[kind]; ok && last.stillHolds() {
-		return last.err
-	}
-
-	err := o.startWatching(ctx, kind, namespace)
-	if o.seen == nil {
-		o.seen = map[schema.GroupVersionKind]availability{}
-	}
-	o.seen[kind] = availability{err: err, checked: time.Now()}
-	return err
+	answer, _ := o.seen.LoadOrStore(kind, &recent.Answer[availability]{})
+	latest, err := answer.(*recent.Answer[availability]).Get(ctx, func(availability) (availability, time.Duration) {
+		if err := o.startWatching(ctx, kind, namespace); err != nil {
+			return availability{err: err}, Recheck
+		}
+		return availability{}, recent.Forever
+	})
+	return cmp.Or(err, latest.err)
 }
 
 func (o *Kinds) startWatching(ctx context.Context, kind schema.GroupVersionKind, namespace string) error {

@@ -34,12 +34,16 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
+	optionalReader, err := optional.NewReader(mgr)
+	if err != nil {
+		return err
+	}
 	r := &Reconciler{
 		Applier:    apply.NewApplier(mgr.GetClient(), mgr.GetAPIReader()),
 		config:     cfg,
 		events:     events.Recorder{Sink: mgr.GetEventRecorder("raycluster-controller")},
 		census:     newHeadCensus(mgr.GetAPIReader()),
-		optional:   optional.Kinds{Live: mgr.GetAPIReader()},
+		optional:   optional.Kinds{Live: optionalReader},
 		apiServers: apiServers{live: mgr.GetAPIReader()},
 		heads:      heads,
 		activities: &raypoll.Activity{HTTP: heads.HTTP},

@@ -39,6 +39,10 @@ func originOf(object client.Object) []string {
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
+	optionalReader, err := optional.NewReader(mgr)
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
 		Applier:  apply.NewApplier(mgr.GetClient(), mgr.GetAPIReader()),
 		config:   cfg,
@@ -46,7 +50,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		heads:    heads,
 		poller:   &raypoll.Serve{HTTP: heads.HTTP},
 		nodes:    &nodes.Poller{Live: mgr.GetAPIReader()},
-		optional: optional.Kinds{Live: mgr.GetAPIReader()},
+		optional: optional.Kinds{Live: optionalReader},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayService{}); err != nil {
 		return err
