@@ -57,6 +57,7 @@ func (p *planner) planClusterEdit(m *member) {
 	}
 	m.storeReportOn(edited)
 	p.storeHoldOn(m, edited)
+	p.storeUseOn(m, edited)
 
 	// A pending cluster of KubeRay's or of an earlier release would wait forever for what the active one holds.
 	if m == p.pending && p.active != nil && desired.HoldsFixedAddress(m.RayCluster) {

@@ -43,6 +43,8 @@ type planner struct {
 	waiting *cause.Cause
 	// refusal is a write that the API server has just turned down.
 	refusal *cause.Cause
+	// pendingAboutToServe means that the next step will send the pending cluster its first requests.
+	pendingAboutToServe bool
 }
 
 // planService is pure. With a refusal it takes no step, and only describes the service.
@@ -78,7 +80,7 @@ func (p *planner) planRunning() {
 
 	p.describeMembers()
 	if p.valid() && p.refusal == nil {
-		p.step()
+		p.stepOnceUnmarked()
 		p.planRouting()
 	}
 	for _, m := range p.members() {

@@ -37,6 +37,12 @@ func (p *planner) planRetirement() {
 			continue
 		}
 
+		// The write of the time was locked, so no lagging cache shows it beside an outdated mark of being unused.
+		if unused(cluster) {
+			p.deleteChild(cluster)
+			continue
+		}
+
 		draining := p.alarm.Await(retiredAt.Add(p.deletionDelay()), p.now)
 		if !draining {
 			p.deleteChild(cluster)

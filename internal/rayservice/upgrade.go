@@ -90,7 +90,7 @@ func (m *member) needsRenewal() bool {
 // duplicates nothing.
 func (p *planner) namePending() {
 	why := p.whyNewCluster()
-	if why == "" {
+	if why == "" || p.atClusterLimit() {
 		return
 	}
 
@@ -132,6 +132,7 @@ func (p *planner) createPending() {
 		}
 	}
 	p.create = p.newCluster(name)
+	markUnused(p.create)
 }
 
 func (s *snapshot) beingDeleted(clusterName string) bool {

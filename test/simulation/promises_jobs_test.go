@@ -24,6 +24,7 @@ func (h *head) checkNewRun(id string) {
 func (r *run) checkJob(c change) {
 	if c.before == nil {
 		r.once("RayJob %s was made", c.after.GetName())
+		r.checkConcurrency(c.after)
 		return
 	}
 	before := statusOf[rayv1.RayJobStatus](c.before)

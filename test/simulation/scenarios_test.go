@@ -28,6 +28,8 @@ var scenarios = map[string]scenario{
 	"endings":     {play: jobsCutShort},
 	"spot":        {play: jobsOnSpotNodes, spared: []fault{podCrashes, podIsPreempted, nodeIsDrained, nodeIsCutOff, nodeReboots}},
 	"cron":        {play: cronLife},
+	"cronpolicy":  {play: cronsWithPolicies},
+	"edits":       {play: manyEdits},
 	"service":     {play: serviceLife},
 	"incremental": {play: incrementalLife},
 	"failover":    {play: drainsUnderAService},
