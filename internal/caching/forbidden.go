@@ -33,6 +33,9 @@ func mayStayEmpty(kind runtime.Object) bool {
 func newInformer(
 	source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers,
 ) toolscache.SharedIndexInformer {
+	if _, isPod := kind.(*corev1.Pod); isPod {
+		source = inTrimmedPages(toolscache.ToListerWatcherWithContext(source))
+	}
 	if mayStayEmpty(kind) {
 		source = emptyWhileForbidden(toolscache.ToListerWatcherWithContext(source))
 	}
