@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/podstate"
 )
 
@@ -44,6 +45,9 @@ func MarksOf(object client.Object) Marks {
 	case *corev1.Pod:
 		marks.add("metadata.labels", object.Labels, oneOf(podstate.LabelsRead))
 		marks.add("metadata.annotations", object.Annotations, oneOf(podstate.AnnotationsRead))
+		for entry, value := range marks {
+			marks[entry] = clip.Text(value, podstate.MaxValue) // as the cache does
+		}
 	case *rayv1.RayCluster, *rayv1.RayJob:
 		marks.add("metadata.labels", object.GetLabels(), isOurs)
 		marks.add("metadata.annotations", object.GetAnnotations(), isOurs)

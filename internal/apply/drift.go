@@ -47,7 +47,11 @@ func driftingFields(object client.Object, applied, wanted, live fields) []string
 		candidates = fieldNames(wanted)
 		applied = wanted // no edit has been made yet
 	}
-	edited := func(name string) bool { return !reflect.DeepEqual(valueAt(wanted, name), valueAt(applied, name)) }
+	edited := func(name string) bool {
+		value := valueAt(wanted, name)
+		recorded := valueAt(applied, name)
+		return !reflect.DeepEqual(value, recorded) && !reflect.DeepEqual(abridged(name, value), recorded)
+	}
 	differs := func(name string) bool { return !agrees(name, valueAt(wanted, name), valueAt(live, name)) }
 	typeDrifts := slices.Contains(candidates, fieldType) && differs(fieldType) && !edited(fieldType)
 

@@ -13,12 +13,8 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// A template is copied into thousands of pods, so nothing that it sets is kept without a bound.
-const (
-	// maxValue is far above any label or annotation that the operator writes.
-	maxValue = 4 << 10
-	maxGates = 8
-)
+// maxGates is one of the bounds on what is kept of a template, which is copied into thousands of pods.
+const maxGates = 8
 
 func trimCachedPod(item any) (any, error) {
 	if pod, ok := item.(*corev1.Pod); ok {
@@ -96,7 +92,7 @@ func trimVolumes(pod *corev1.Pod) []corev1.Volume {
 	if name == "" {
 		return nil
 	}
-	source := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: clip.Text(name, maxValue)}}
+	source := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: clip.Text(name, podstate.MaxValue)}}
 	return []corev1.Volume{{Name: desired.TLSVolume, VolumeSource: source}}
 }
 
@@ -141,7 +137,7 @@ func pick(all map[string]string, keys []string) map[string]string {
 	picked := map[string]string{}
 	for _, key := range keys {
 		if value, ok := all[key]; ok {
-			picked[key] = clip.Text(value, maxValue)
+			picked[key] = clip.Text(value, podstate.MaxValue)
 		}
 	}
 	return picked

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// MaxConfig bounds a packed Serve config. It leaves half of an object's 256 KiB of annotations to the rest.
+const MaxConfig = 128 << 10
+
 // maxUnpacked is above the size of any object that the API server stores.
 const maxUnpacked = 4 << 20
 

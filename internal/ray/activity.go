@@ -2,13 +2,13 @@ package ray
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/heliostat/heliostat/internal/jsonstream"
 )
 
 // Activity is what a head says of its cluster's use.
@@ -46,64 +46,59 @@ func (a *Activity) recordEnd(end time.Time) {
 	}
 }
 
+// findDrivers also reads the user's own components, which come from RAY_CLUSTER_ACTIVITY_HOOK.
 func (c Client) findDrivers(ctx context.Context, found *Activity) error {
-	// Any component but "driver" is the user's own, from RAY_CLUSTER_ACTIVITY_HOOK.
-	var components map[string]struct {
-		State string  `json:"is_active"`
-		Last  float64 `json:"last_activity_at"`
-	}
-	if err := c.get(ctx, "/api/component_activities", decodeInto(&components)); err != nil {
-		return err
-	}
-
-	sure := components["driver"].State != ""
-	for name, component := range components {
-		found.recordEnd(time.Unix(int64(component.Last), 0))
-		switch {
-		case component.State == "ACTIVE" && name == "driver":
-			found.Busy = "a driver is connected"
-			return nil
-		case component.State == "ACTIVE":
-			found.Busy = "the activity hook reports use"
-		case component.State != "INACTIVE":
-			sure = false
-		}
-	}
-	if !sure && found.Busy == "" {
-		return errors.New("the dashboard cannot tell whether a driver is connected")
-	}
-	return nil
-}
-
-// findJobs catches the jobs that never call ray.init().
-// The list holds every job there has been, so it is decoded one job at a time.
-func (c Client) findJobs(ctx context.Context, found *Activity) error {
-	return c.get(ctx, jobsPath, func(body io.Reader) error {
-		decoder := json.NewDecoder(io.LimitReader(body, maxLongAnswer))
-		opening, err := decoder.Token()
-		if err != nil || opening != json.Delim('[') {
-			return errors.New("the dashboard's answer is not a list of jobs")
-		}
-
-		for decoder.More() {
-			var job struct {
-				Job
-				Type string `json:"type"`
-			}
-			if err := decoder.Decode(&job); err != nil {
+	var driverAnswered, anyUnsure bool
+	err := c.get(ctx, "/api/component_activities", asJSON(maxAnswer, func(a *answer) error {
+		return a.Members(func(name string) error {
+			var state string
+			var last float64
+			if err := a.Fields(jsonstream.Fields{"is_active": &state, "last_activity_at": &last}); err != nil {
 				return err
 			}
-			found.recordEnd(time.UnixMilli(job.EndTime))
-			if job.Type == "SUBMISSION" && !Ended(job.Status) {
-				found.Busy = "a job is running"
-				return nil
-			}
-		}
 
-		// A list without its closing bracket was cut short, and could hide a running job.
-		_, err = decoder.Token()
-		return err
-	})
+			found.recordEnd(time.Unix(int64(last), 0))
+			driverAnswered = driverAnswered || name == "driver"
+			switch {
+			case state == "ACTIVE" && name == "driver":
+				found.Busy = "a driver is connected"
+				return errEnough
+			case state == "ACTIVE":
+				found.Busy = "the activity hook reports use"
+			case state != "INACTIVE":
+				anyUnsure = true
+			}
+			return nil
+		})
+	}))
+
+	sure := driverAnswered && !anyUnsure
+	if err == nil && !sure && found.Busy == "" {
+		return errors.New("the dashboard cannot tell whether a driver is connected")
+	}
+	return err
+}
+
+// findJobs catches the jobs that never call ray.init(). The list holds every job there has been.
+func (c Client) findJobs(ctx context.Context, found *Activity) error {
+	return c.get(ctx, jobsPath, asJSON(maxLongAnswer, func(a *answer) error {
+		if !a.AtList() {
+			return errors.New("the dashboard's answer is not a list of jobs")
+		}
+		return a.Items(func() error {
+			var kind, status string
+			var end int64
+			if err := a.Fields(jsonstream.Fields{"type": &kind, "status": &status, "end_time": &end}); err != nil {
+				return err
+			}
+			found.recordEnd(time.UnixMilli(end))
+			if kind == "SUBMISSION" && !Ended(status) {
+				found.Busy = "a job is running"
+				return errEnough
+			}
+			return nil
+		})
+	}))
 }
 
 // Ray's libraries keep detached actors of these classes, or in these namespaces, long after their work has ended.
@@ -116,9 +111,9 @@ var (
 )
 
 type actor struct {
-	Class     string `json:"class_name"`
-	Name      string `json:"name"`
-	Namespace string `json:"ray_namespace"`
+	Class     string
+	Name      string
+	Namespace string
 }
 
 func (a actor) belongsToUser() bool {
@@ -134,10 +129,22 @@ func (a actor) belongsToServe() bool {
 	return a.Namespace == "serve" || strings.HasPrefix(a.Namespace, "serve::")
 }
 
+// actorList sums up the actors in one state.
 type actorList struct {
-	// Matching also counts the actors that did not fit in the list.
-	Matching int     `json:"num_filtered"`
-	Actors   []actor `json:"result"`
+	// matching also counts the actors that did not fit in the list.
+	matching   int
+	listed     int
+	anyOfUser  bool
+	anyOfServe bool
+}
+
+func (l *actorList) readActor(a *answer) error {
+	var next actor
+	err := a.Fields(jsonstream.Fields{"class_name": &next.Class, "name": &next.Name, "ray_namespace": &next.Namespace})
+	l.listed++
+	l.anyOfUser = l.anyOfUser || next.belongsToUser()
+	l.anyOfServe = l.anyOfServe || next.belongsToServe()
+	return err
 }
 
 // findActors asks for one state at a time, because only then does the GCS leave the dead ones out.
@@ -148,12 +155,12 @@ func (c Client) findActors(ctx context.Context, found *Activity) error {
 		if err != nil {
 			return err
 		}
-		cutShort := list.Matching > len(list.Actors)
-		if cutShort || slices.ContainsFunc(list.Actors, actor.belongsToUser) {
+		cutShort := list.matching > list.listed
+		if cutShort || list.anyOfUser {
 			found.Busy = "an actor is alive"
 			return nil
 		}
-		if slices.ContainsFunc(list.Actors, actor.belongsToServe) {
+		if list.anyOfServe {
 			serveIsUp = true
 		}
 	}
@@ -170,28 +177,28 @@ func (c Client) listActors(ctx context.Context, state string) (actorList, error)
 		"filter_predicates": {"="},
 		"filter_values":     {state},
 	}
-	var answer struct {
-		OK   bool `json:"result"`
-		Data struct {
-			Result actorList `json:"result"`
-		} `json:"data"`
+	var succeeded bool
+	var list actorList
+	err := c.get(ctx, "/api/v0/actors?"+query.Encode(), asJSON(maxAnswer, func(a *answer) error {
+		readActor := func() error { return list.readActor(a) }
+		return a.Fields(stateResult(&succeeded, jsonstream.Fields{
+			"num_filtered": &list.matching,
+			"result":       func() error { return a.Items(readActor) },
+		}))
+	}))
+	if err == nil && !succeeded {
+		return list, errors.New("the dashboard cannot list the actors")
 	}
-	if err := c.get(ctx, "/api/v0/actors?"+query.Encode(), decodeInto(&answer)); err != nil {
-		return actorList{}, err
-	}
-	if !answer.OK {
-		return actorList{}, errors.New("the dashboard cannot list the actors")
-	}
-	return answer.Data.Result, nil
+	return list, err
 }
 
+// findApplications counts those that were started from Python too.
 func (c Client) findApplications(ctx context.Context, found *Activity) error {
-	state, err := c.ServeState(ctx, allApplications)
-	if err != nil {
-		return err
-	}
-	if len(state.Applications) > 0 {
-		found.Busy = "a Serve application is deployed"
-	}
-	return nil
+	return c.get(ctx, servePath, asJSON(maxLongAnswer, func(a *answer) error {
+		stopAtFirst := func(string) error {
+			found.Busy = "a Serve application is deployed"
+			return errEnough
+		}
+		return a.Fields(jsonstream.Fields{"applications": func() error { return a.Members(stopAtFirst) }})
+	}))
 }

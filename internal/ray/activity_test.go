@@ -66,7 +66,7 @@ func TestActivity(t *testing.T) {
 		},
 		"list of jobs cut short": {
 			answers: answers{jobs: `[{"status": "FAILED"}`},
-			want:    Activity{Failure: "EOF"},
+			want:    Activity{Failure: "unexpected EOF"},
 		},
 		"user's actor": {
 			answers: answers{actors: oneActor(`"class_name": "Counter"`)},

@@ -3,7 +3,6 @@ package ray
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,15 +10,16 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/heliostat/heliostat/internal/clip"
 )
 
 const (
 	// callTimeout is above the 10 s for which Ray itself waits for a head that cannot take jobs.
 	callTimeout = 15 * time.Second
 
-	maxAnswer = 4 << 20
-	// maxLongAnswer is for the answers that describe every Serve replica, or every job there has been.
-	maxLongAnswer = 32 << 20
+	// maxHeaders replaces the 10 MiB that Go would read.
+	maxHeaders = 16 << 10
 	// maxErrorLine bounds how much of an error from Ray is quoted.
 	maxErrorLine = 500
 
@@ -54,9 +54,10 @@ type Call struct {
 func DirectHTTP() *http.Client {
 	dialer := &net.Dialer{Timeout: 3 * time.Second}
 	return &http.Client{Transport: &http.Transport{
-		DialContext:         dialer.DialContext,
-		IdleConnTimeout:     30 * time.Second,
-		MaxIdleConnsPerHost: 32,
+		DialContext:            dialer.DialContext,
+		IdleConnTimeout:        30 * time.Second,
+		MaxIdleConnsPerHost:    32,
+		MaxResponseHeaderBytes: maxHeaders,
 	}}
 }
 
@@ -69,15 +70,7 @@ type request struct {
 }
 
 // A reader takes in the body of an answer whose status is 200.
-type reader func(body io.Reader) error
-
-func decodeInto(value any) reader {
-	return func(body io.Reader) error {
-		return json.NewDecoder(io.LimitReader(body, maxAnswer)).Decode(value)
-	}
-}
-
-func ignoreBody(io.Reader) error { return nil }
+type reader func(ctx context.Context, body io.Reader) error
 
 func (c Client) get(ctx context.Context, path string, read reader) error {
 	return c.call(ctx, request{method: http.MethodGet, path: path, timeout: callTimeout}, read)
@@ -86,7 +79,7 @@ func (c Client) get(ctx context.Context, path string, read reader) error {
 // post succeeds only if the answer is a JSON object, as Ray's are.
 func (c Client) post(ctx context.Context, path, body string) error {
 	post := request{method: http.MethodPost, path: path, body: body, timeout: callTimeout}
-	return c.call(ctx, post, decodeInto(&struct{}{}))
+	return c.call(ctx, post, fields(nil))
 }
 
 func (c Client) call(ctx context.Context, r request, read reader) error {
@@ -98,6 +91,8 @@ func (c Client) call(ctx context.Context, r request, read reader) error {
 		return err
 	}
 	outgoing.Header.Set("Content-Type", "application/json")
+	// Go would otherwise unpack an answer, and a head could send gigabytes at no cost to itself.
+	outgoing.Header.Set("Accept-Encoding", "identity")
 	c.authorize(outgoing.Header)
 
 	began := time.Now()
@@ -111,10 +106,9 @@ func (c Client) call(ctx context.Context, r request, read reader) error {
 	defer response.Body.Close()
 
 	if response.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-		return &statusError{code: response.StatusCode, body: string(text)}
+		return readError(response)
 	}
-	return read(response.Body)
+	return read(ctx, response.Body)
 }
 
 func (d Dashboard) authorize(headers http.Header) {
@@ -145,6 +139,9 @@ func (c Client) measure(path string, response *http.Response, took time.Duration
 func unreachable(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
+	}
+	if len(err.Error()) > maxErrorLine {
+		err = errors.New(clip.Text(err.Error(), maxErrorLine)) // it quotes a malformed answer
 	}
 	return fmt.Errorf("the dashboard cannot be reached: %w", err)
 }

@@ -34,7 +34,7 @@ func TestTokenIsSent(t *testing.T) {
 	require.EqualError(t, err, "the dashboard refused the operator's token (401)")
 
 	client.Token = "wrong"
-	_, err = client.ServeState(t.Context(), Declarative)
+	_, err = client.ServeState(t.Context(), ServeQuery{})
 	require.EqualError(t, err, "the dashboard refused the operator's token (403)")
 
 	client.Token = "right"

@@ -3,7 +3,6 @@ package ray
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/heliostat/heliostat/internal/clip"
+	"github.com/heliostat/heliostat/internal/jsonstream"
 )
 
 const (
@@ -19,6 +19,8 @@ const (
 	// Users' code runs on the head, so what goes into status is bounded.
 	maxJobStatus   = 32
 	maxSessionName = 256
+	// jobMessageEnds together hold the 20,000 characters of a driver's log that Ray puts into a message.
+	jobMessageEnds = 32 << 10
 
 	// MaxLogTail and logLines bound what is kept of a driver's log.
 	MaxLogTail = 64 << 10
@@ -47,31 +49,38 @@ func jobPath(id string) string { return jobsPath + url.PathEscape(id) }
 
 // SessionName names one life of the GCS, and so of its job records. It is empty if this Ray does not tell.
 func (c Client) SessionName(ctx context.Context) (string, error) {
-	var version struct {
-		Session string `json:"session_name"`
-	}
-	err := c.get(ctx, "/api/version", decodeInto(&version))
+	var session string
+	err := c.get(ctx, "/api/version", fields(jsonstream.Fields{"session_name": &session}))
 
 	// The API server's proxy answers 404 for a pod that has gone, with an object that has a kind.
 	podIsGone := answered(err, http.StatusNotFound, `"kind"`)
 	if statusOf(err) == http.StatusNotFound && !podIsGone {
 		return "", nil
 	}
-	if len(version.Session) > maxSessionName {
+	if len(session) > maxSessionName {
 		return "", errors.New("the dashboard's answer is not the name of a session")
 	}
-	return version.Session, err
+	return session, err
 }
 
 // Job is nil if Ray itself, and not a proxy on the way, says that it has no such job.
 func (c Client) Job(ctx context.Context, id string) (*Job, error) {
 	job := &Job{}
-	err := c.get(ctx, jobPath(id), decodeInto(job))
+	err := c.get(ctx, jobPath(id), asJSON(maxAnswer, func(a *answer) error {
+		return a.Fields(jsonstream.Fields{
+			"status":           &job.Status,
+			"message":          a.Text(&job.Message, jobMessageEnds, jobMessageEnds),
+			"start_time":       &job.StartTime,
+			"end_time":         &job.EndTime,
+			"driver_exit_code": &job.ExitCode,
+			"driver_node_id":   &job.Node,
+		})
+	}))
 	if answered(err, http.StatusNotFound, "does not exist") {
 		return nil, nil
 	}
 	// A field that does not fit its type is left at zero, and the verdict still counts.
-	if _, misfit := errors.AsType[*json.UnmarshalTypeError](err); misfit {
+	if errors.Is(err, jsonstream.ErrMisfit) {
 		err = nil
 		if job.ExitCode != nil && *job.ExitCode == 0 {
 			job.ExitCode = nil
@@ -122,25 +131,25 @@ func (c Client) LogTailIfCheap(ctx context.Context, id, node string) (string, er
 	}
 
 	var kept tail
-	err := c.get(ctx, "/api/v0/logs/file?"+query.Encode(), func(body io.Reader) error {
+	err := c.get(ctx, "/api/v0/logs/file?"+query.Encode(), func(_ context.Context, body io.Reader) error {
 		_, err := io.Copy(&kept, body)
 		return err
 	})
-	if bytes.HasPrefix(kept, []byte(logError)) {
+	if bytes.HasPrefix(kept.end(), []byte(logError)) {
 		return "", &statusError{code: http.StatusInternalServerError, body: string(kept)}
 	}
 	return kept.text(), err
 }
 
 func (c Client) tailOfWholeLog(ctx context.Context, id string) (string, error) {
-	var answer struct {
-		Logs string `json:"logs"`
-	}
-	if err := c.get(ctx, jobPath(id)+"/logs", decodeInto(&answer)); err != nil {
+	var kept tail
+	err := c.get(ctx, jobPath(id)+"/logs", asJSON(maxLongAnswer, func(a *answer) error {
+		return a.Fields(jsonstream.Fields{"logs": func() error { return a.WriteText(&kept) }})
+	}))
+	if err != nil {
 		return "", err
 	}
-	start := max(len(answer.Logs)-MaxLogTail, 0)
-	return tail(answer.Logs[start:]).text(), nil
+	return kept.text(), nil
 }
 
 // LogTail gives the last lines of a job's output, which are none before its driver starts.
@@ -153,18 +162,18 @@ func LogTail(ctx context.Context, through *http.Client, dashboard Dashboard, id 
 	return client.LogTail(ctx, id, job.Node)
 }
 
-// tail is a writer that keeps the last MaxLogTail bytes.
+// tail is a writer that keeps the end of a log. It holds up to twice MaxLogTail, so that it seldom has to move it.
 type tail []byte
 
-func (t tail) text() string { return string(bytes.ToValidUTF8(t, []byte("?"))) }
+func (t tail) end() []byte { return t[max(len(t)-MaxLogTail, 0):] }
+
+func (t tail) text() string { return string(bytes.ToValidUTF8(t.end(), []byte("?"))) }
 
 func (t *tail) Write(more []byte) (int, error) {
-	kept := append(*t, more...)
-	if extra := len(kept) - MaxLogTail; extra > 0 {
-		copy(kept, kept[extra:])
-		kept = kept[:MaxLogTail]
+	if len(*t)+len(more) > 2*MaxLogTail {
+		*t = append((*t)[:0], t.end()...)
 	}
-	*t = kept
+	*t = append(*t, more...)
 	return len(more), nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/url"
+
+	"github.com/heliostat/heliostat/internal/jsonstream"
 )
 
 // LiveWorkers counts the nodes that have joined the head and are alive.
@@ -14,20 +16,15 @@ func (c Client) LiveWorkers(ctx context.Context) (int, error) {
 		"filter_predicates": {"="},
 		"filter_values":     {"ALIVE"},
 	}
-	var answer struct {
-		OK   bool `json:"result"`
-		Data struct {
-			Result struct {
-				Matching int `json:"num_filtered"`
-			} `json:"result"`
-		} `json:"data"`
-	}
-	if err := c.get(ctx, "/api/v0/nodes?"+query.Encode(), decodeInto(&answer)); err != nil {
+	var succeeded bool
+	var matching int
+	wanted := stateResult(&succeeded, jsonstream.Fields{"num_filtered": &matching})
+	if err := c.get(ctx, "/api/v0/nodes?"+query.Encode(), fields(wanted)); err != nil {
 		return 0, err
 	}
-	if !answer.OK {
+	if !succeeded {
 		return 0, errors.New("the dashboard cannot list the nodes")
 	}
 	const theHeadItself = 1
-	return max(answer.Data.Result.Matching-theHeadItself, 0), nil
+	return max(matching-theHeadItself, 0), nil
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/heliostat/heliostat/internal/packed"
 )
 
 // The seed is an integer that a float64 would round.
@@ -17,7 +19,7 @@ const (
 )
 
 func serveState(t *testing.T, answer string) *ServeState {
-	state, err := always(200, answer).ServeState(t.Context(), Declarative)
+	state, err := always(200, answer).ServeState(t.Context(), ServeQuery{WithConfig: true})
 	require.NoError(t, err)
 	return state
 }
@@ -26,13 +28,13 @@ func TestStatusesCountRunningReplicas(t *testing.T) {
 	assert.Equal(t, map[string]Application{
 		"default": {Status: "RUNNING", Deployments: map[string]Deployment{"d": {Status: "UPSCALING", Wanted: 2, Running: 1}}},
 		"old":     {Status: "DELETING", Message: "going", Deployments: map[string]Deployment{}},
-	}, serveState(t, serveAnswer).Statuses())
+	}, serveState(t, serveAnswer).Applications)
 }
 
 func TestConfigWouldDeployWhatServeRuns(t *testing.T) {
 	want := `{"applications":[` + appConfig + `],"proxy_location":"HeadOnly","target_capacity":50}`
-	assert.Equal(t, want, serveState(t, serveAnswer).Config())
-	assert.Empty(t, serveState(t, `{"proxy_location": "HeadOnly"}`).Config())
+	assert.Equal(t, want, packed.Unpack(serveState(t, serveAnswer).PackedConfig))
+	assert.Empty(t, serveState(t, `{"proxy_location": "HeadOnly"}`).PackedConfig)
 }
 
 func TestShows(t *testing.T) {
@@ -48,8 +50,8 @@ func TestShows(t *testing.T) {
 
 func TestApplicationsFromPythonAreLeftOutThoughRayIgnoresTheFilter(t *testing.T) {
 	state := serveState(t, `{"applications": {"a": {"source": "declarative"}, "b": {"source": "imperative"}}}`)
-	assert.Contains(t, state.Statuses(), "a")
-	assert.NotContains(t, state.Statuses(), "b")
+	assert.Contains(t, state.Applications, "a")
+	assert.NotContains(t, state.Applications, "b")
 }
 
 func TestOnlyAValidationErrorIsAVerdictOnTheConfig(t *testing.T) {

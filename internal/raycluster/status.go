@@ -15,6 +15,7 @@ import (
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
+	"github.com/heliostat/heliostat/internal/statusfit"
 )
 
 // summary is a status in the making.
@@ -51,6 +52,9 @@ func summarize(s state, failures map[string]*rayv1.PodFailure) *rayv1.RayCluster
 	m.setPodConditions()
 	m.setReadiness(podsMissing)
 	m.setHealth()
+
+	m.status = m.status.DeepCopy() // it shares its failures with the plan
+	statusfit.CutMessages(m.status, &s.cluster.Spec)
 	return m.status
 }
 

@@ -206,4 +206,5 @@ func (p planner) setReady(status metav1.ConditionStatus, reason, message string)
 		LastTransitionTime: metav1.NewTime(p.now),
 	})
 	p.setHealth()
+	p.fitStatus()
 }

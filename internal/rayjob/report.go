@@ -14,10 +14,13 @@ import (
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
+	"github.com/heliostat/heliostat/internal/statusfit"
 )
 
 // report stores a status that has changed, and then sends the events for the change.
 func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv1.RayJobStatus) error {
+	status = status.DeepCopy() // it shares its cluster's status with the cache
+	statusfit.CutMessages(status, &job.Spec)
 	if equality.Semantic.DeepEqual(&job.Status, status) {
 		return nil
 	}

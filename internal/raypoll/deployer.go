@@ -15,6 +15,11 @@ type deployer struct {
 	rejections map[string]string
 	// rejectedFor is the digest of the ordered config. The rejections are forgotten when it changes.
 	rejectedFor string
+
+	query ray.ServeQuery
+	// answerSize and listSize are those of the latest ray.ServeState.
+	answerSize int
+	listSize   int
 }
 
 // converge has Serve run the order's config or, failing that, its fallback.
@@ -25,7 +30,8 @@ func (d *deployer) converge(ctx context.Context, order ServeOrder) ServeReport {
 		d.rejections = map[string]string{}
 	}
 
-	state, err := d.client.ServeState(ctx, ray.Declarative)
+	d.query.WithConfig = order.Config == "" && order.Fallback == ""
+	state, err := d.ask(ctx)
 	if err != nil {
 		report.Failure = err.Error()
 		return report
@@ -51,13 +57,21 @@ func (d *deployer) converge(ctx context.Context, order ServeOrder) ServeReport {
 
 	report.Rejection = d.rejections[order.Config]
 	report.Receipt = d.receipt
-	report.Applications = state.Statuses()
+	report.Applications = state.Applications
+	report.Omitted = state.Omitted
 	report.Capacity = state.Capacity
 	report.ProxyLocation = state.ProxyLocation
-	if order.Config == "" && order.Fallback == "" {
-		report.Found = state.Config()
-	}
+	report.Found = state.PackedConfig
 	return report
+}
+
+func (d *deployer) ask(ctx context.Context) (*ray.ServeState, error) {
+	state, err := d.client.ServeState(ctx, d.query)
+	d.answerSize = state.AnswerSize
+	if err == nil {
+		d.listSize = state.ListSize
+	}
+	return state, err
 }
 
 // ensure sends a config unless Serve runs it, since sending restarts a build in progress. It returns the latest state.
@@ -66,7 +80,7 @@ func (d *deployer) ensure(ctx context.Context, config string, state *ray.ServeSt
 		if err := d.client.Deploy(ctx, config); err != nil {
 			return state, err
 		}
-		after, err := d.client.ServeState(ctx, ray.Declarative)
+		after, err := d.ask(ctx)
 		if err != nil {
 			return state, err
 		}
@@ -87,5 +101,5 @@ func (d *deployer) runs(config string, state *ray.ServeState) bool {
 // receiptFor changes with the config, and when Serve loses its config or is given another.
 // Receipts are stored in status, so a new format would have every service deployed again.
 func receiptFor(config string, state *ray.ServeState) string {
-	return desired.Digest(config) + "/" + desired.Digest([]any{state.Configs(), state.Capacity})
+	return desired.Digest(config) + "/" + state.Fingerprint
 }

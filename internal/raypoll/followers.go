@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/heliostat/heliostat/internal/ray"
 )
 
 // follower holds what a controller and the goroutines that poll one head share: the order and the last report.
@@ -22,7 +24,7 @@ type follower[Order, Report any] struct {
 }
 
 func newFollower[Order, Report any](waker Waker, key types.NamespacedName, order Order) *follower[Order, Report] {
-	ctx, cancel := context.WithCancel(waker.Context)
+	ctx, cancel := context.WithCancel(ray.WithTenant(waker.Context, key.Namespace))
 	return &follower[Order, Report]{
 		ctx:    ctx,
 		cancel: cancel,

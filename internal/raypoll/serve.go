@@ -16,6 +16,8 @@ const (
 	farewellInterval  = 2 * time.Second
 	probeInterval     = time.Second
 	probeTimeout      = 3 * time.Second
+	// bytesPerSecond spaces out the questions to a head with long answers, so that it takes little of the operator's CPU.
+	bytesPerSecond = 2 << 20
 	// patience is how many questions in a row must fail before that is reported.
 	patience = 3
 )
@@ -43,11 +45,13 @@ type ServeReport struct {
 	// Rejection is why Ray will not take that Config.
 	Rejection string
 	// Receipt ties what was last sent to what Serve then showed.
-	Receipt       string
+	Receipt string
+	// Applications may lack some, but none that a decision needs. See ray.ServeState.
 	Applications  map[string]ray.Application
+	Omitted       ray.Omitted
 	Capacity      *float64
 	ProxyLocation string
-	// Found is a config of what Serve runs, if the order had none.
+	// Found is a packed config of what Serve runs, if the order had none.
 	Found string
 	// ProxyHealthy is nil until a probe has decided.
 	ProxyHealthy *bool
@@ -76,6 +80,7 @@ type Serve struct {
 	HTTP *http.Client
 
 	followers followers[clusterFollowers]
+	rooms     rooms
 }
 
 // clusterFollowers are one service's, by the cluster's name. A stored map is never written to again.
@@ -157,7 +162,7 @@ func (p *Serve) start(service types.NamespacedName, order ServeOrder) *serveFoll
 		go p.submitFarewell(f)
 		return f
 	}
-	go p.keepDeployed(f)
+	go p.keepDeployed(f, service.Namespace)
 	go p.probe(f)
 	return f
 }
@@ -174,13 +179,16 @@ func (p *Serve) submitFarewell(f *serveFollower) {
 	})
 }
 
-func (p *Serve) keepDeployed(f *serveFollower) {
+func (p *Serve) keepDeployed(f *serveFollower, namespace string) {
 	first := f.currentOrder()
 	d := &deployer{client: measuredClient(p.HTTP, first.Dashboard), receipt: first.Receipt}
+	defer p.rooms.need(d, namespace, 0)
 	failures := 0
 
 	poll(f.ctx, f.configChanged, func() time.Duration {
+		d.query.Room = p.rooms.of(namespace)
 		report := d.converge(f.ctx, f.currentOrder())
+		p.rooms.need(d, namespace, d.listSize)
 		if report.Failure == "" {
 			failures = 0
 		} else {
@@ -194,10 +202,11 @@ func (p *Serve) keepDeployed(f *serveFollower) {
 			}, anyChange)
 		}
 
+		rest := time.Duration(d.answerSize) * time.Second / bytesPerSecond
 		if report.deploying() {
-			return deployingInterval
+			return max(deployingInterval, rest)
 		}
-		return settledInterval
+		return max(settledInterval, rest)
 	})
 }
 

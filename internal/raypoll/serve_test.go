@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heliostat/heliostat/internal/packed"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/test/fake"
 )
@@ -76,7 +77,7 @@ func TestWhatServeRunsAlreadyIsFoundAndNotSent(t *testing.T) {
 	runServeTest(t, func(t *testing.T, s serveTest) {
 		require.NoError(t, measuredClient(s.poller.HTTP, dashboard).Deploy(t.Context(), configOne))
 		s.follow(ServeOrder{})
-		assert.Contains(t, s.latest().Found, "one:app")
+		assert.Contains(t, packed.Unpack(s.latest().Found), "one:app")
 
 		s.follow(ServeOrder{Config: configOne})
 		assert.True(t, s.latest().Runs(configOne))

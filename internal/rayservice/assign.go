@@ -2,7 +2,6 @@ package rayservice
 
 import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/packed"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -19,7 +18,7 @@ func (s *snapshot) assignConfigs() {
 			m.followsSpec = s.isMeantBySpec(m)
 		}
 
-		accepted := packed.Unpack(m.Annotations[rayv1.AnnotationServeConfig])
+		accepted := m.acceptedConfig()
 		m.config = accepted
 		if m.followsSpec && s.serveConfig != "" {
 			m.config = s.serveConfig

@@ -7,16 +7,21 @@ import (
 	"maps"
 	"reflect"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/packed"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
+
+// maxPath bounds the name of a changed field, which has the user's keys in it and goes into status.
+const maxPath = 500
 
 // blueprint is what a service last asked of one cluster. The spec is compared with this, and never with
 // the cluster itself, which the autoscaler, Kueue and webhooks edit. It is stored: fields may only be added.
@@ -51,7 +56,7 @@ func storedBlueprint(cluster *rayv1.RayCluster) *blueprint {
 	}
 
 	stored := &blueprint{}
-	text := packed.Unpack(cluster.Annotations[rayv1.AnnotationBlueprint])
+	text := blueprintText(cluster)
 	if err := json.Unmarshal([]byte(text), stored); err != nil {
 		return nil
 	}
@@ -82,7 +87,16 @@ func (b *blueprint) changes(wanted *blueprint) []string {
 	spec := wanted.Spec
 	groupsInBoth := min(len(spec.WorkerGroupSpecs), len(b.Spec.WorkerGroupSpecs))
 	spec.WorkerGroupSpecs = spec.WorkerGroupSpecs[:groupsInBoth]
-	return changedFields("spec.rayClusterConfig", shape(&b.Spec), shape(&spec))
+	if desired.IsAbridged(&b.Spec) {
+		spec = *desired.Abridged(&spec)
+	}
+
+	changed := changedFields("spec.rayClusterConfig", shape(&b.Spec), shape(&spec))
+	for i, path := range changed {
+		path = strings.TrimSuffix(path, ".metadata.annotations."+desired.AbridgedKey)
+		changed[i] = clip.Text(path, maxPath)
+	}
+	return changed
 }
 
 func changedFields(path string, before, after *rayv1.RayClusterSpec) []string {

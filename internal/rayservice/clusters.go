@@ -9,6 +9,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/packed"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
@@ -24,6 +25,7 @@ type clusterEdit struct {
 func (s *snapshot) newCluster(name string) *rayv1.RayCluster {
 	cluster := s.build.NewCluster(name)
 	s.wanted.storeOn(cluster)
+	fitAnnotations(cluster)
 	rayspec.MoveDrainsToAnnotations(&cluster.Spec) // Kueue may admit the cluster
 
 	// Only one pod can have a name, and the head of another cluster may have this one.
@@ -64,6 +66,7 @@ func (p *planner) planClusterEdit(m *member) {
 		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, rayv1.AnnotationStableAddress, "true")
 	}
 
+	fitAnnotations(edited)
 	if equality.Semantic.DeepEqual(m.RayCluster, edited) {
 		return
 	}
@@ -105,7 +108,7 @@ func (m *member) storeReportOn(edited *rayv1.RayCluster) {
 		setPacked(edited, rayv1.AnnotationServeConfig, m.config)
 	} else if !m.followsSpec {
 		// Of an outdated cluster that another operator made, only Serve itself knows the config.
-		setPacked(edited, rayv1.AnnotationServeConfig, m.report.Found)
+		setPacked(edited, rayv1.AnnotationServeConfig, packed.Unpack(m.report.Found))
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
-	"github.com/heliostat/heliostat/internal/packed"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
@@ -145,7 +144,7 @@ func (s *snapshot) activeInTheWay() bool {
 	if !s.failingOverFor(reasons.HeadLost) || s.active.readyPods > 0 {
 		return false
 	}
-	accepted := packed.Unpack(s.active.Annotations[rayv1.AnnotationServeConfig])
+	accepted := s.active.acceptedConfig()
 	replaceable := !s.active.outdated() && accepted == s.serveConfig
 	awaitsShutdown := rayspec.FaultTolerant(s.active.RayCluster) && s.active.podsWaitFor(reasons.NodeLost)
 	stuck := awaitsShutdown || s.active.podsWaitFor(lackOfRoom...)

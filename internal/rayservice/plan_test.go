@@ -104,11 +104,11 @@ func TestAdoptionInMidUpgradeKeepsTheOldClustersConfig(t *testing.T) {
 	s.with(madeByKubeRay(madeFrom("old")), madeByKubeRay(madeFrom("next", fixture.Version("2"))))
 	assert.Empty(t, s.active.ordered, "the old cluster is sent nothing")
 
-	s.active.report.Found = `{"applications":[]}`
+	s.active.report.Found = packed.Pack(`{"applications":[]}`)
 	s.pending.readyPods = 0
 	p := planService(s, nil)
 	assert.Equal(t, "next", p.status.PendingServiceStatus.RayClusterName)
-	assert.Equal(t, s.active.report.Found, packed.Unpack(p.edits[0].after.Annotations[rayv1.AnnotationServeConfig]))
+	assert.Equal(t, `{"applications":[]}`, packed.Unpack(p.edits[0].after.Annotations[rayv1.AnnotationServeConfig]))
 }
 
 func TestTrafficWaitsForAClusterThatServes(t *testing.T) {

@@ -20,26 +20,26 @@ func (p *planner) describeMembers() {
 		status.RayClusterStatus = *m.Status.DeepCopy()
 
 		// An operator that has just started keeps the stored applications until Serve answers.
-		answerPending := m.headReady() && m.report.For == ""
-		if !answerPending {
+		if !m.awaitsFirstAnswer() {
 			status.ApplicationStatuses = p.applicationStatuses(m)
 		}
 	}
 }
 
 func (s *snapshot) applicationStatuses(m *member) map[string]rayv1.ApplicationStatus {
+	credentials := s.credentials()
 	applications := map[string]rayv1.ApplicationStatus{}
 	for appName, app := range m.report.Applications {
 		deployments := map[string]rayv1.ServeDeploymentStatus{}
 		for name, deployment := range app.Deployments {
 			deployments[name] = rayv1.ServeDeploymentStatus{
 				Status:  deployment.Status,
-				Message: s.sanitize(deployment.Message),
+				Message: sanitize(deployment.Message, credentials),
 			}
 		}
 		applications[appName] = rayv1.ApplicationStatus{
 			Status:                  app.Status,
-			Message:                 s.sanitize(app.Message),
+			Message:                 sanitize(app.Message, credentials),
 			ServeDeploymentStatuses: deployments,
 		}
 	}
@@ -121,6 +121,7 @@ func (p *planner) finishStatus() {
 	if p.refusal == nil {
 		p.status.ObservedGeneration = p.service.Generation
 	}
+	p.fitStatus()
 }
 
 // warnOfNewReason warns once of each status.reason that needs attention.

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/boundedyaml"
 )
 
 // SubmissionMode is the job's, or the default.
@@ -33,12 +33,12 @@ func HasStockSubmitter(spec *rayv1.RayJobSpec) bool {
 
 // RuntimeEnv reads runtimeEnvYAML. Integers stay integers.
 func RuntimeEnv(spec *rayv1.RayJobSpec) (map[string]any, error) {
-	text, err := yaml.YAMLToJSON([]byte(spec.RuntimeEnvYAML))
+	text, err := boundedyaml.ToJSON(spec.RuntimeEnvYAML)
 	if err != nil {
 		return nil, err
 	}
 	var env map[string]any
-	err = kjson.Unmarshal(text, &env)
+	err = kjson.Unmarshal([]byte(text), &env)
 	return env, err
 }
 

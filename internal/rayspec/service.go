@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/boundedyaml"
 	"github.com/heliostat/heliostat/internal/config"
 )
 
@@ -39,7 +38,10 @@ func ServeConfig(spec *rayv1.RayServiceSpec) (string, error) {
 	if strings.TrimSpace(spec.ServeConfigV2) == "" {
 		return "", nil
 	}
-	text, err := yaml.YAMLToJSON([]byte(spec.ServeConfigV2))
+	text, err := boundedyaml.ToJSON(spec.ServeConfigV2)
+	if errors.Is(err, boundedyaml.ErrTooLarge) {
+		return "", err
+	}
 	if err != nil {
 		if line := yamlLine.FindStringSubmatch(err.Error()); line != nil {
 			return "", fmt.Errorf("is not valid YAML, at or near its %s", line[1])
@@ -49,7 +51,7 @@ func ServeConfig(spec *rayv1.RayServiceSpec) (string, error) {
 	if text[0] != '{' {
 		return "", errors.New("is not a YAML mapping")
 	}
-	return string(text), nil
+	return text, nil
 }
 
 // WithCapacity sets target_capacity in a Serve config, if there are both.

@@ -1,12 +1,14 @@
 package validate
 
 import (
+	"errors"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/boundedyaml"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -86,6 +88,7 @@ func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 	c.failurePolicy()
 	c.timeLimits()
 	c.embeddedDocuments()
+	c.copiedNames()
 	c.submitter()
 	c.deletionStrategy()
 
@@ -165,7 +168,10 @@ func (c jobChecker) timeLimits() {
 
 // embeddedDocuments does not pass the parsers' errors on, because they can quote a value, which may be a secret.
 func (c jobChecker) embeddedDocuments() {
-	if _, err := rayspec.RuntimeEnv(c.job); err != nil {
+	_, err := rayspec.RuntimeEnv(c.job)
+	if errors.Is(err, boundedyaml.ErrTooLarge) {
+		c.fault("runtimeEnvYAML", err.Error()+": "+moveDataOut)
+	} else if err != nil {
 		c.fault("runtimeEnvYAML", "is not a YAML mapping: write it as in `pip: [requests]`")
 	}
 	if _, err := rayspec.EntrypointResources(c.job); err != nil {

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"errors"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -8,16 +9,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/boundedyaml"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/packed"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-const (
-	maxServiceName = 47
-	// maxPackedConfig leaves half of an object's 256 KiB of annotations to the rest.
-	maxPackedConfig = 128 << 10
-)
+const maxServiceName = 47
 
 // Service lists the faults of a RayService.
 func Service(service *rayv1.RayService, cfg *config.Config) Findings {
@@ -48,22 +46,28 @@ func checkService(service *rayv1.RayService, cfg *config.Config) Result {
 	c.serviceUpgrade(spec)
 	c.failover(service)
 	c.copiedService(spec)
+	if len(c.Faults) == 0 {
+		c.serviceRecords(service)
+	}
 	return c.Result
 }
 
 func (c *checker) serveConfig(spec *rayv1.RayServiceSpec) {
 	path := specPath.Child("serveConfigV2")
 	text, err := rayspec.ServeConfig(spec)
+	if errors.Is(err, boundedyaml.ErrTooLarge) {
+		c.Faults.add(path, "%v: "+moveDataOut, err)
+		return
+	}
 	if err != nil {
 		c.Faults.add(path, "%v: write it as in `applications: [{import_path: module:app}]`", err)
 		return
 	}
 
 	// A short config always fits, and need not be compressed to find that out.
-	mayBeTooLong := len(text) > maxPackedConfig/2
-	if mayBeTooLong && len(packed.Pack(text)) > maxPackedConfig {
-		c.Faults.add(path, "takes more than %d KiB even when compressed: move its data into a file that the application reads",
-			maxPackedConfig>>10)
+	mayBeTooLong := len(text) > packed.MaxConfig/2
+	if mayBeTooLong && len(packed.Pack(text)) > packed.MaxConfig {
+		c.Faults.add(path, "takes more than %d KiB even when compressed: "+moveDataOut, packed.MaxConfig>>10)
 	}
 }
 

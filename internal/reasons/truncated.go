@@ -1,0 +1,4 @@
+package reasons
+
+// TooLargeForStatus is the reason of the condition StatusTruncated.
+const TooLargeForStatus = "TooLargeForStatus"
