@@ -3,6 +3,7 @@ package rayservice
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -112,6 +113,7 @@ func TestAtTheLimitAnUpgradeWaitsAndNoDelayIsCutShort(t *testing.T) {
 	e.newClustersServe = true
 	e.edit(20)
 	assert.Equal(t, []string{"first", "s-v2", "s-v3", "s-v4"}, e.names())
+	assert.Contains(t, e.status.Message, "may hold only 4: lower spec.rayClusterDeletionDelaySeconds")
 
 	e.now = now.Add(time.Minute)
 	e.settle()
@@ -126,7 +128,9 @@ func TestAServiceWithNoClusterGetsMoreRoom(t *testing.T) {
 		for i := range retired {
 			s.clusters = append(s.clusters, madeFrom(fmt.Sprint("retired-", i)).RayCluster)
 		}
-		assert.Equal(t, wantsCluster, planService(s, nil).status.PendingServiceStatus.RayClusterName != "", retired)
+		status := planService(s, nil).status
+		assert.Equal(t, wantsCluster, status.PendingServiceStatus.RayClusterName != "", retired)
+		assert.Equal(t, !wantsCluster, strings.Contains(status.Message, "may hold only 6"), status.Message)
 	}
 }
 

@@ -87,7 +87,7 @@ func (p *planner) whyChangingCluster() *cause.Cause {
 		return nil
 	}
 	if why := p.whyNewCluster(); why != "" {
-		return cause.Newf(reasons.Starting, "an upgrade is about to begin because of %s", why)
+		return cmp.Or(p.waiting, cause.Newf(reasons.Starting, "an upgrade is about to begin because of %s", why))
 	}
 	return nil
 }

@@ -90,7 +90,11 @@ func (m *member) needsRenewal() bool {
 // duplicates nothing.
 func (p *planner) namePending() {
 	why := p.whyNewCluster()
-	if why == "" || p.atClusterLimit() {
+	if why == "" {
+		return
+	}
+	p.waiting = p.whyNoRoom()
+	if p.waiting != nil {
 		return
 	}
 
