@@ -102,6 +102,7 @@ func (o Objects) Collect(out chan<- prometheus.Metric) {
 			return nil
 		})
 	}
+	o.collectHeld(ctx, out)
 }
 
 // series emits the gauges of one object.

@@ -148,7 +148,7 @@ func (l lab) checkAlerts() {
 	})
 }
 
-// checkDashboardQueries expects Prometheus to accept each query of the Grafana dashboard, and to count the clusters.
+// checkDashboardQueries expects Prometheus to accept each query of the Grafana dashboard, and checks some results.
 func (l lab) checkDashboardQueries() {
 	file, err := os.ReadFile(chartFiles + "dashboard.json")
 	require.NoError(l.T, err)
@@ -168,4 +168,9 @@ func (l lab) checkDashboardQueries() {
 		}
 	}
 	assert.Len(l.T, labelValues(l.T, "("+queries["Clusters"]+") == 2", ""), 1)
+
+	// The stuck cluster's head is on no node, so it holds nothing.
+	assert.Equal(l.T, []string{l.Namespace}, labelValues(l.T, queries["Memory held, by namespace"]+" > 0", "namespace"))
+	assert.Equal(l.T, []string{"(none)"}, labelValues(l.T, queries["CPUs held, by owner"]+" > 0", "owner"))
+	assert.Equal(l.T, []string{"c"}, labelValues(l.T, queries["CPUs held, top objects"], "name"))
 }
