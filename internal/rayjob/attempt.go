@@ -65,6 +65,8 @@ func (p *planner) clearAttempt() {
 		Attempt:             was.Attempt,
 		Disrupted:           was.Disrupted,
 		FailedAttempts:      was.FailedAttempts,
+		ResourceSeconds:     was.ResourceSeconds,
+		ResourceMeter:       was.ResourceMeter,
 		Succeeded:           new(ptr.Deref(was.Succeeded, 0)),
 		Failed:              new(ptr.Deref(was.Failed, 0)),
 	}

@@ -15,7 +15,6 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
-	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/podstate"
@@ -53,6 +52,12 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 	if s.cluster != nil {
 		s.head = r.heads.Of(ctx, s.cluster)
 		s.attemptsHead, err = r.findAttemptsHead(ctx, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.ownsCluster() && !finished(&job.Status) {
+		s.ownPods, err = r.listPodsOf(ctx, s.cluster)
 	}
 	if err != nil {
 		return nil, err
@@ -105,18 +110,8 @@ func (s *snapshot) awaitsJudgement() bool {
 
 // listWorkers gives the cache's own pods, which must not be changed.
 func (r *reconciler) listWorkers(ctx context.Context, cluster *rayv1.RayCluster) ([]*corev1.Pod, error) {
-	var pods corev1.PodList
-	if err := r.Client.List(ctx, &pods, caching.InCluster(cluster)...); err != nil {
-		return nil, err
-	}
-	var workers []*corev1.Pod
-	for i := range pods.Items {
-		pod := &pods.Items[i]
-		if !podstate.IsHead(pod) && metav1.IsControlledBy(pod, cluster) {
-			workers = append(workers, pod)
-		}
-	}
-	return workers, nil
+	pods, err := r.listPodsOf(ctx, cluster)
+	return slices.DeleteFunc(pods, podstate.IsHead), err
 }
 
 // findSubmitter passes over a Job of the same name that is not ours. Creating ours then fails, and says so.

@@ -65,6 +65,7 @@ func planJob(s *snapshot) *plan {
 	p.planPodGroup()
 	p.scheduleChecks()
 	p.setConditions()
+	p.countUsage()
 	return p.plan
 }
 

@@ -50,6 +50,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		Owns(&corev1.Service{}).
 		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnCluster)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnHead)).
+		Watches(&corev1.Pod{}, r.heldChanges()).
 		WatchesRawSource(r.poller.Source()).
 		Build(r)
 	if err != nil {

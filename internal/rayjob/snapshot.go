@@ -33,6 +33,8 @@ type snapshot struct {
 	submitter *batchv1.Job
 	// attemptsHead is the pod in status.headPodName, which may be on its way out. Until that is set, it is head.
 	attemptsHead *corev1.Pod
+	// ownPods are those of an unfinished job's own cluster.
+	ownPods []*corev1.Pod
 	// workers are read only for a job that Ray reports as failed.
 	workers []*corev1.Pod
 	// submitterPods is nil unless the submitter is overdue or may have exited, and its pods could be read.
