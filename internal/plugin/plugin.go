@@ -104,6 +104,7 @@ func (a *app) rootCommand() *cobra.Command {
 		parentCommand("scale", "Scale a worker group", a.scaleCommand()),
 		parentCommand("migrate", "Prepare to replace KubeRay", a.migrateCommand()),
 		a.getCommand(),
+		a.topCommand(),
 		a.deleteCommand(),
 		a.suspendCommand(),
 		a.resumeCommand(),

@@ -86,6 +86,7 @@ var (
 		"get workergroup":       "list rayclusters.ray.io",
 		"get node":              "list pods",
 		"get node -w --owner=a": "list pods, watch pods, list rayclusters.ray.io",
+		"top":                   "list rayclusters.ray.io, list rayjobs.ray.io, list pods",
 		"doctor service/s":      "get rayservices.ray.io",
 		"log c":                 "get rayclusters.ray.io, list pods, get pods/log",
 		"log c --link=gke":      "get rayclusters.ray.io",
