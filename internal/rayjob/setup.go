@@ -27,11 +27,15 @@ const clusterIndex = "cluster"
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
+	optionalReader, err := optional.NewReader(mgr)
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
 		Applier:  apply.NewApplier(mgr.GetClient(), mgr.GetAPIReader()),
 		config:   cfg,
 		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayjob-controller")},
-		optional: optional.Kinds{Live: mgr.GetAPIReader()},
+		optional: optional.Kinds{Live: optionalReader},
 		heads:    heads,
 		poller:   &raypoll.Jobs{HTTP: heads.HTTP},
 	}
