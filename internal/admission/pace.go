@@ -49,7 +49,7 @@ func (g *Guard) paced(id objectID, content any, write func() error) error {
 	}
 
 	err := write()
-	if !isLasting(err) {
+	if !IsLasting(err) {
 		g.refusals.Delete(key)
 		return err
 	}
@@ -58,8 +58,8 @@ func (g *Guard) paced(id objectID, content any, write func() error) error {
 	return err
 }
 
-// isLasting is true for the answers that quotas, policies and webhooks give.
-func isLasting(err error) bool {
+// IsLasting is true for the answers that quotas, policies and webhooks give.
+func IsLasting(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || Reason(err) != ""
 }
 

@@ -62,14 +62,28 @@ func (b *ByObject) Refused(object client.Object, why cause.Cause, now time.Time)
 		b.records = map[types.NamespacedName]record{}
 	}
 
-	key := client.ObjectKeyFromObject(object)
-	last := b.records[key]
-	if last.uid != object.GetUID() || last.generation != object.GetGeneration() {
-		last = record{uid: object.GetUID(), generation: object.GetGeneration()}
+	refusal := b.last(object).Again(why, now)
+	b.records[client.ObjectKeyFromObject(object)] = record{
+		uid:        object.GetUID(),
+		generation: object.GetGeneration(),
+		refusal:    refusal,
 	}
-	last.refusal = last.refusal.Again(why, now)
-	b.records[key] = last
-	return last.refusal.RetryAt
+	return refusal.RetryAt
+}
+
+// Last gives the record of an object. It is zero if nothing was refused since the object's last edit.
+func (b *ByObject) Last(object client.Object) Refusal {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.last(object)
+}
+
+func (b *ByObject) last(object client.Object) Refusal {
+	last := b.records[client.ObjectKeyFromObject(object)]
+	if last.uid != object.GetUID() || last.generation != object.GetGeneration() {
+		return Refusal{}
+	}
+	return last.refusal
 }
 
 // Forget ends the back-off of an object whose writes have succeeded, or that is gone.

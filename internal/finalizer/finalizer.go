@@ -13,6 +13,8 @@ import (
 	"github.com/heliostat/heliostat/internal/apply"
 )
 
+const field = "metadata.finalizers"
+
 // Has reports whether an object carries a finalizer.
 func Has(object client.Object, name string) bool {
 	return slices.Contains(object.GetFinalizers(), name)
@@ -31,14 +33,20 @@ func Add(ctx context.Context, c client.Client, object client.Object, name string
 			return err
 		}
 	}
-	_, err := set(ctx, c, object, finalizers)
+	answer, err := set(ctx, c, object, finalizers)
+	if err == nil && !Has(answer, name) {
+		return admission.ChangedError(apply.KindOf(object), []string{field})
+	}
 	return err
 }
 
 // Remove fails with a conflict if the object has changed since it was read.
 func Remove(ctx context.Context, c client.Client, object client.Object, name string) error {
 	others := slices.DeleteFunc(slices.Clone(object.GetFinalizers()), func(other string) bool { return other == name })
-	_, err := set(ctx, c, object, others)
+	answer, err := set(ctx, c, object, others)
+	if err == nil && Has(answer, name) {
+		return admission.ChangedError(apply.KindOf(object), []string{field})
+	}
 	return err
 }
 

@@ -36,6 +36,7 @@ type Reconciler struct {
 	events     events.Recorder
 	statuses   statuspatch.Writer
 	drains     keepdrain.Keeper
+	finalizers finalizer.Pacer
 	memories   memories
 	census     *headCensus
 	optional   optional.Kinds
@@ -80,7 +81,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case cluster.DeletionTimestamp != nil:
 		return r.finalize(ctx, cluster)
 	case rediscleanup.NeedsFinalizer(cluster, r.config) && !finalizer.Has(cluster, rayv1.FinalizerRedisCleanup):
-		return reconcile.Result{}, r.addFinalizer(ctx, cluster)
+		return r.addFinalizer(ctx, cluster)
 	}
 	return r.manage(ctx, cluster)
 }
@@ -127,6 +128,7 @@ func (r *Reconciler) forget(key types.NamespacedName) {
 	r.memories.forget(key)
 	r.statuses.Forget(key)
 	r.drains.Forget(key)
+	r.finalizers.Forget(key)
 	r.activities.Forget(key)
 	r.versions.Forget(key)
 	r.members.Forget(key)

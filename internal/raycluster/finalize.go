@@ -25,7 +25,7 @@ import (
 func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (reconcile.Result, error) {
 	r.activities.Forget(client.ObjectKeyFromObject(cluster))
 	if !finalizer.Has(cluster, rayv1.FinalizerRedisCleanup) {
-		return reconcile.Result{}, nil
+		return reconcile.Result{}, r.reportStuck(ctx, cluster, nil)
 	}
 	memory := r.memories.of(cluster)
 	observed, err := r.observeSpecAndPods(ctx, cluster, memory)
@@ -50,7 +50,7 @@ func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (r
 		}
 	}
 	if decision.Action == rediscleanup.Release {
-		return reconcile.Result{}, p.release(ctx, decision)
+		return p.release(ctx, decision)
 	}
 
 	if decision.Action == rediscleanup.Retry {
@@ -122,12 +122,16 @@ func (p *pass) startCleanup(ctx context.Context, facts rediscleanup.Facts, decis
 	return rediscleanup.AfterJobRequest(facts, decision, err)
 }
 
-func (p *pass) release(ctx context.Context, decision rediscleanup.Decision) error {
-	if err := finalizer.Remove(ctx, p.Client, p.cluster, rayv1.FinalizerRedisCleanup); err != nil {
-		return apply.IgnoreStale(err)
+func (p *pass) release(ctx context.Context, decision rediscleanup.Decision) (reconcile.Result, error) {
+	refusal, err := p.finalizers.Remove(ctx, p.Client, p.cluster, rayv1.FinalizerRedisCleanup)
+	if err != nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
+	}
+	if refusal.Why != nil {
+		return refusal.Retry, p.reportStuck(ctx, p.cluster, refusal.Why)
 	}
 	for _, warning := range decision.Warnings {
 		p.warn(ctx, warning.Reason, warning.Message)
 	}
-	return nil
+	return reconcile.Result{}, nil
 }

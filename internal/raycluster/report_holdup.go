@@ -1,7 +1,6 @@
 package raycluster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/admission"
@@ -19,23 +19,29 @@ import (
 )
 
 // addFinalizer says in Ready if admission is in the way, since the cluster gets no other status until then.
-func (r *Reconciler) addFinalizer(ctx context.Context, cluster *rayv1.RayCluster) error {
-	err := finalizer.Add(ctx, r.Client, cluster, rayv1.FinalizerRedisCleanup)
-	reason := admission.Reason(err)
-	if reason == "" {
-		return apply.IgnoreStale(err)
+func (r *Reconciler) addFinalizer(ctx context.Context, cluster *rayv1.RayCluster) (reconcile.Result, error) {
+	refusal, err := r.finalizers.Add(ctx, r.Client, cluster, rayv1.FinalizerRedisCleanup)
+	if refusal.Why == nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
 	}
 
 	status := cluster.Status.DeepCopy()
-	status.Reason = err.Error()
+	status.Reason = refusal.Why.Message
 	meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 		Type:               rayv1.ConditionReady,
 		Status:             metav1.ConditionFalse,
-		Reason:             reason,
-		Message:            err.Error(),
+		Reason:             refusal.Why.Reason,
+		Message:            refusal.Why.Message,
 		ObservedGeneration: cluster.Generation,
 	})
-	return cmp.Or(r.writeIfChanged(ctx, cluster, status), err)
+	return refusal.Retry, r.writeIfChanged(ctx, cluster, status)
+}
+
+// reportStuck says why a deleted cluster cannot go, or with no cause takes that back.
+func (r *Reconciler) reportStuck(ctx context.Context, cluster *rayv1.RayCluster, why *cause.Cause) error {
+	status := cluster.Status.DeepCopy()
+	finalizer.FlagStuck(&status.Conditions, why, cluster.Generation)
+	return r.writeIfChanged(ctx, cluster, status)
 }
 
 // reportCleanupRequest keeps JobHeldUp while a quota or a mutation is in the way of the clean-up Job.

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/admission"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/backoff"
 	"github.com/heliostat/heliostat/internal/config"
@@ -28,14 +27,15 @@ import (
 
 type reconciler struct {
 	apply.Applier
-	config   *config.Config
-	events   events.Recorder
-	poller   *raypoll.Jobs
-	heads    raypoll.Heads
-	optional optional.Kinds
-	statuses statuspatch.Writer
-	drains   keepdrain.Keeper
-	refusals backoff.ByObject
+	config     *config.Config
+	events     events.Recorder
+	poller     *raypoll.Jobs
+	heads      raypoll.Heads
+	optional   optional.Kinds
+	statuses   statuspatch.Writer
+	drains     keepdrain.Keeper
+	refusals   backoff.ByObject
+	finalizers finalizer.Pacer
 }
 
 // Reconcile observes, plans, instructs Ray, acts and reports.
@@ -54,7 +54,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, r.drains.PutBack(ctx, r.Client, job, erased)
 	}
 	if needsFinalizer(job) {
-		return reconcile.Result{}, r.addFinalizer(ctx, job)
+		return r.addFinalizer(ctx, job)
 	}
 
 	s, err := r.observe(ctx, job)
@@ -89,14 +89,14 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 // addFinalizer says in Complete if admission is in the way, since the job gets no other status until then.
-func (r *reconciler) addFinalizer(ctx context.Context, job *rayv1.RayJob) error {
-	err := finalizer.Add(ctx, r.Client, job, rayv1.FinalizerRayJob)
-	if admission.Reason(err) == "" {
-		return apply.IgnoreStale(err)
+func (r *reconciler) addFinalizer(ctx context.Context, job *rayv1.RayJob) (reconcile.Result, error) {
+	refusal, err := r.finalizers.Add(ctx, r.Client, job, rayv1.FinalizerRayJob)
+	if refusal.Why == nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
 	}
 	s := &snapshot{now: time.Now(), config: r.config, job: job}
-	p := planRefused(s, &plan{status: &job.Status}, *refusalOf(apply.Update, rayv1.KindRayJob, err))
-	return cmp.Or(apply.IgnoreStale(r.report(ctx, job, p.status)), err)
+	p := planRefused(s, &plan{status: &job.Status}, *refusal.Why)
+	return refusal.Retry, apply.IgnoreStale(r.report(ctx, job, p.status))
 }
 
 // scheduleRetry gives the time at which to try a refused write again. It is zero if no write was refused.
@@ -114,5 +114,6 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.poller.Forget(key)
 	r.statuses.Forget(key)
 	r.drains.Forget(key)
+	r.finalizers.Forget(key)
 	r.refusals.Forget(key)
 }

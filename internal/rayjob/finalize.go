@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -70,11 +71,26 @@ func (r *reconciler) finalize(ctx context.Context, s *snapshot, p finalPlan) (re
 			r.events.Warning(s.job, reasons.Refused(apply.Delete, kindSubmitter), err.Error())
 		}
 	}
+	if !p.removeFinalizer {
+		return p.alarm.Result(time.Now()), r.reportStuck(ctx, s.job, nil)
+	}
+
+	refusal, err := r.finalizers.Remove(ctx, r.Client, s.job, rayv1.FinalizerRayJob)
+	if refusal.Why != nil {
+		return refusal.Retry, r.reportStuck(ctx, s.job, refusal.Why)
+	}
 	if p.warning != nil {
 		r.events.Warning(s.job, p.warning.Reason, p.warning.Message)
 	}
-	if p.removeFinalizer {
-		return reconcile.Result{}, apply.IgnoreStale(finalizer.Remove(ctx, r.Client, s.job, rayv1.FinalizerRayJob))
+	return reconcile.Result{}, apply.IgnoreStale(err)
+}
+
+// reportStuck says why a deleted job cannot go, or with no cause takes that back.
+func (r *reconciler) reportStuck(ctx context.Context, job *rayv1.RayJob, why *cause.Cause) error {
+	status := job.Status.DeepCopy()
+	finalizer.FlagStuck(&status.Conditions, why, job.Generation)
+	if equality.Semantic.DeepEqual(&job.Status, status) {
+		return nil
 	}
-	return p.alarm.Result(time.Now()), nil
+	return apply.IgnoreStale(r.statuses.Write(ctx, r.Client, job, status))
 }

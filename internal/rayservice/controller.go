@@ -29,15 +29,16 @@ const catchUpDelay = 200 * time.Millisecond
 
 type reconciler struct {
 	apply.Applier
-	config   *config.Config
-	events   events.Recorder
-	heads    raypoll.Heads
-	poller   *raypoll.Serve
-	nodes    *nodes.Poller
-	optional optional.Kinds
-	statuses statuspatch.Writer
-	drains   keepdrain.Keeper
-	refusals backoff.ByObject
+	config     *config.Config
+	events     events.Recorder
+	heads      raypoll.Heads
+	poller     *raypoll.Serve
+	nodes      *nodes.Poller
+	optional   optional.Kinds
+	statuses   statuspatch.Writer
+	drains     keepdrain.Keeper
+	refusals   backoff.ByObject
+	finalizers finalizer.Pacer
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -58,7 +59,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return r.finalize(ctx, service)
 	}
 	if !finalizer.Has(service, rayv1.FinalizerRayService) {
-		return reconcile.Result{}, r.addFinalizer(ctx, service)
+		return r.addFinalizer(ctx, service)
 	}
 
 	s, err := r.observe(ctx, service)
@@ -96,6 +97,7 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.nodes.Forget(key)
 	r.statuses.Forget(key)
 	r.drains.Forget(key)
+	r.finalizers.Forget(key)
 	r.refusals.Forget(key)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -13,6 +14,8 @@ import (
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/health"
+	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -41,8 +44,18 @@ func planFinalization(service *rayv1.RayService, clusters []*rayv1.RayCluster) f
 	return next
 }
 
-func (r *reconciler) addFinalizer(ctx context.Context, service *rayv1.RayService) error {
-	return apply.IgnoreStale(finalizer.Add(ctx, r.Client, service, rayv1.FinalizerRayService))
+// addFinalizer says in Degraded if admission is in the way, since the service gets no other status until then.
+func (r *reconciler) addFinalizer(ctx context.Context, service *rayv1.RayService) (reconcile.Result, error) {
+	refusal, err := r.finalizers.Add(ctx, r.Client, service, rayv1.FinalizerRayService)
+	if refusal.Why == nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
+	}
+	why := withoutCredentials(service, refusal.Why)
+	status := service.Status.DeepCopy()
+	status.Reason = why.Reason
+	status.Message = why.Message
+	health.Flag(&status.Conditions, rayv1.ConditionDegraded, why, service.Generation, time.Now())
+	return refusal.Retry, apply.IgnoreStale(r.report(ctx, service, &plan{status: status}))
 }
 
 func (r *reconciler) finalize(ctx context.Context, service *rayv1.RayService) (reconcile.Result, error) {
@@ -63,8 +76,39 @@ func (r *reconciler) finalize(ctx context.Context, service *rayv1.RayService) (r
 			return retry.Result(time.Now()), nil
 		}
 	}
-	if next.removeFinalizer {
-		err = finalizer.Remove(ctx, r.Client, service, rayv1.FinalizerRayService)
+	if !next.removeFinalizer {
+		return reconcile.Result{}, r.reportStuck(ctx, service, whyClusterStuck(clusters))
 	}
-	return reconcile.Result{}, apply.IgnoreStale(err)
+
+	refusal, err := r.finalizers.Remove(ctx, r.Client, service, rayv1.FinalizerRayService)
+	if refusal.Why == nil {
+		return reconcile.Result{}, apply.IgnoreStale(err)
+	}
+	return refusal.Retry, r.reportStuck(ctx, service, withoutCredentials(service, refusal.Why))
+}
+
+// withoutCredentials is for a refusal of the service itself, which may quote its Serve config.
+func withoutCredentials(service *rayv1.RayService, why *cause.Cause) *cause.Cause {
+	config, _ := rayspec.ServeConfig(&service.Spec) // as in a snapshot, one that cannot be parsed counts as empty
+	return cause.New(why.Reason, sanitize(why.Message, credentialsIn(config)))
+}
+
+// whyClusterStuck is nil unless admission keeps a finalizer on one of the clusters.
+func whyClusterStuck(clusters []*rayv1.RayCluster) *cause.Cause {
+	for _, cluster := range clusters {
+		if why := finalizer.WhyStuck(cluster.Status.Conditions); why != nil {
+			return cause.Newf(why.Reason, "RayCluster %s: %s", cluster.Name, why.Message)
+		}
+	}
+	return nil
+}
+
+// reportStuck says why a deleted service cannot go, or with no cause takes that back.
+func (r *reconciler) reportStuck(ctx context.Context, service *rayv1.RayService, why *cause.Cause) error {
+	status := service.Status.DeepCopy()
+	finalizer.FlagStuck(&status.Conditions, why, service.Generation)
+	if equality.Semantic.DeepEqual(&service.Status, status) {
+		return nil
+	}
+	return apply.IgnoreStale(r.statuses.Write(ctx, r.Client, service, status))
 }
