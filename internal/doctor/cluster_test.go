@@ -197,6 +197,8 @@ func TestCausesThatOnlyStatusShows(t *testing.T) {
 		"QuotaExceeded in group small of RayCluster c: no room": overQuota,
 		"InvalidRayClusterSpec in RayCluster c: bad":            invalid,
 		"FailedToCreateService in RayCluster c: denied":         cluster(fails("Ready", "FailedToCreateService", "denied")),
+		"ChangedByAdmission in RayCluster c: metadata.finalizers": cluster(
+			allReady, holds("Stalled", "ChangedByAdmission", "metadata.finalizers")),
 		"RollingUpdateHalted in RayCluster c: stuck": cluster(
 			allReady, holds("PodsOutdated", "RollingUpdateHalted", "stuck")),
 		"CertificateExpiring in RayCluster c: soon": cluster(

@@ -15,6 +15,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/finalizer"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -37,12 +38,15 @@ func (d Doctor) Examine(ctx context.Context, object client.Object) Report {
 	case *rayv1.RayCluster:
 		v.checkOperator(ctx, object, object.Status.Conditions, object.Spec.ManagedBy)
 		v.Tree = v.examineCluster(ctx, object)
+		v.checkDeletion(object, object.Status.Conditions)
 	case *rayv1.RayJob:
 		v.checkOperator(ctx, object, object.Status.Conditions, object.Spec.ManagedBy)
 		v.Tree = v.examineJob(ctx, object)
+		v.checkDeletion(object, object.Status.Conditions)
 	case *rayv1.RayService:
 		v.checkOperator(ctx, object, object.Status.Conditions, object.Spec.ManagedBy)
 		v.Tree = v.examineService(ctx, object)
+		v.checkDeletion(object, object.Status.Conditions)
 	case *rayv1.RayCronJob:
 		v.checkOperator(ctx, object, object.Status.Conditions, nil)
 		v.Tree = v.examineCronJob(ctx, object)
@@ -52,6 +56,13 @@ func (d Doctor) Examine(ctx context.Context, object client.Object) Report {
 		v.Tree.Health = Broken
 	}
 	return v.Report
+}
+
+// checkDeletion finds a finalizer that admission keeps the operator from removing.
+func (v *visit) checkDeletion(object client.Object, conditions []metav1.Condition) {
+	if why := finalizer.WhyStuck(conditions); why != nil {
+		v.addReason(kindAndName(object), why.Reason, why.Message)
+	}
 }
 
 // visit is one examination, with its report so far.
