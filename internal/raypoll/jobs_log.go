@@ -51,16 +51,28 @@ func copyLog(f *jobFollower, client ray.Client) {
 		if last.Ended() {
 			return finished
 		}
+		var rest time.Duration
 		if last.Job != nil {
+			asked := time.Now()
 			log, err := read(f.ctx, order.ID, last.Job.Node)
 			keepEarlierLog(f, log, err)
+			rest = restAfter(log, time.Since(asked))
 		}
 
 		if order.WantLog {
 			return jobInterval
 		}
-		return min(max(time.Since(began), shortestCopyInterval), longestCopyInterval)
+		return max(min(max(time.Since(began), shortestCopyInterval), longestCopyInterval), rest)
 	})
+}
+
+// restAfter keeps a log that streams without end from taking much of the operator's time. Only its end is kept, so a
+// log that fills most of that may have been of any length.
+func restAfter(log string, took time.Duration) time.Duration {
+	if len(log) < ray.MaxLogTail/2 {
+		return 0
+	}
+	return 9 * took
 }
 
 func keepEarlierLog(f *jobFollower, log string, err error) {
