@@ -28,6 +28,7 @@ type answer struct {
 	*jsonstream.Reader
 	// ctx ends with the call.
 	ctx  context.Context
+	body *throttle
 	kept int
 	// endTurn is nil until the answer has a turn.
 	endTurn func()
@@ -39,6 +40,7 @@ func (a *answer) keep(bytes int) error {
 	if a.kept <= freeToKeep || a.endTurn != nil {
 		return nil
 	}
+	a.body.giveUpPlace()
 	end, err := largeAnswers.take(a.ctx)
 	a.endTurn = end
 	return err
@@ -47,8 +49,10 @@ func (a *answer) keep(bytes int) error {
 // asJSON makes a reader for an answer of at most so many bytes.
 func asJSON(maxBytes int, read func(*answer) error) reader {
 	return func(ctx context.Context, body io.Reader) error {
-		a := &answer{Reader: jsonstream.NewReader(body, maxBytes), ctx: ctx}
+		throttled := &throttle{ctx: ctx, body: body}
+		a := &answer{Reader: jsonstream.NewReader(throttled, maxBytes), ctx: ctx, body: throttled}
 		err := read(a)
+		throttled.giveUpPlace()
 		if a.endTurn != nil {
 			a.endTurn()
 		}

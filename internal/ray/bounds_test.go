@@ -174,7 +174,7 @@ func (s stalled) Read([]byte) (int, error) {
 
 func TestStalledHeadsHoldUpOnlyLargeAnswersOfTheirOwnTenant(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		large := withApplications(`"a": {"deployed_app_config": {"args": "` + strings.Repeat("x", 2*freeToKeep) + `"}}`)
+		large := withApplications(`"a": {"deployed_app_config": {"args": "` + strings.Repeat("x", 2*shortAnswer) + `"}}`)
 		stalling := streaming(200, func(request *http.Request) io.Reader {
 			return io.MultiReader(strings.NewReader(large[:len(large)-10]), stalled{request.Context()})
 		})
@@ -183,6 +183,7 @@ func TestStalledHeadsHoldUpOnlyLargeAnswersOfTheirOwnTenant(t *testing.T) {
 			go func() { _, _ = stalling.ServeState(hostile, ServeQuery{}) }()
 		}
 		synctest.Wait()
+		assert.Empty(t, scanning)
 
 		askBriefly := func(tenant, body string) error {
 			ctx, cancel := context.WithTimeout(WithTenant(t.Context(), tenant), callTimeout/10)

@@ -3,7 +3,8 @@
 usage: lab.sh run python3 hostile.py OPERATOR_BINARY CRD_DIR SCENARIO [SIZE]      (needs a fresh `lab.sh up api`)
 
 answers SIZE services in 5 namespaces, whose heads send the worst answers that are within the limits; the operator's
-        peak memory, and how late a healthy job's success is noticed before and meanwhile
+        peak memory, and how late a healthy job's success is noticed before and meanwhile; how soon an honest
+        service of 18,000 replicas is seen beside them
 hosts   one replica of 4,096 hosts whose template takes SIZE KiB; the peak memory over 60 s, and of a restart
 """
 
@@ -51,10 +52,20 @@ def worst_answers() -> list[bytes]:
     ]
 
 
+def honest_answer() -> bytes:
+    """300 applications of 3 deployments, each of 20 replicas: 13 MiB."""
+    replica = {"state": "RUNNING"} | {f"detail_{i}": "d" * 30 for i in range(15)}
+    deployment = {"status": "HEALTHY", "target_num_replicas": 20, "replicas": [replica] * 20}
+    app = {"status": "RUNNING", "deployments": {f"d{i}": deployment for i in range(3)}}
+    return json.dumps({"applications": {f"a{i}": app for i in range(300)}}).encode()
+
+
 class Head(jobs.Dashboard):
-    """Also answers for Serve. Each head has its own address, and sends the answers in turn."""
+    """Also answers for Serve. The first heads, told apart by their addresses, send the worst answers in turn."""
 
     answers: list[tuple[bytes, bytes, bytes]] = []
+    honest = honest_answer()
+    hostile_heads = 0
     rounds: dict[str, int] = {}
     sent: collections.Counter[str] = collections.Counter()
 
@@ -67,9 +78,13 @@ class Head(jobs.Dashboard):
             super().do_GET()
             return
         address = self.connection.getsockname()[0]
-        turn = self.rounds[address] = self.rounds.get(address, len(self.rounds)) + 1
-        start, _, end = self.answers[turn % len(self.answers)]
-        parts = [start, b"%05d" % turn, end]  # joining them would hold up the healthy heads, which share this process
+        if address in self.rounds or len(self.rounds) < self.hostile_heads:
+            self.rounds[address] = self.rounds.get(address, len(self.rounds)) + 1
+            turn = self.rounds[address]
+            start, _, end = self.answers[turn % len(self.answers)]
+            parts = [start, b"%05d" % turn, end]  # joining them would hold up the healthy heads, which share this process
+        else:
+            parts = [self.honest]
         size = sum(map(len, parts))
         self.send_response(200)
         self.send_header("Content-Length", str(size))
@@ -87,8 +102,23 @@ def finish_in_turn(path: str, names: list[str], pause: int) -> list[float]:
     return late
 
 
+def see_honest_service(spec: dict[str, Any]) -> float:
+    path = f"{rig.RAY}/namespaces/{kube.namespace('honest')}/rayservices"
+    began = time.monotonic()
+    kube.create(path, rig.resource("RayService", "large", spec))
+
+    def all_listed() -> bool:
+        status = kube.get(f"{path}/large").get("status", {})
+        parts = [status.get(part, {}) for part in ("activeServiceStatus", "pendingServiceStatus")]
+        return any(len(part.get("applicationStatuses", {})) == 300 for part in parts)
+
+    rig.until(all_listed, 30, 0.5)
+    return round(time.monotonic() - began, 1)
+
+
 def answers(run: Run, size: int = 20) -> dict[str, Any]:
     Head.answers = [answer.partition(b"ROUND") for answer in worst_answers()]
+    Head.hostile_heads = size
     jobs.Dashboard = Head
     names = [f"live{i}" for i in range(10)]
     with run() as operator:
@@ -103,12 +133,14 @@ def answers(run: Run, size: int = 20) -> dict[str, Any]:
         rig.until(lambda: len(Head.rounds) == size, 40)
 
         cpu, began = operator.cpu_seconds(), time.monotonic()
-        during = finish_in_turn(path, names[5:], 8)
+        honest = see_honest_service(spec)
+        during = finish_in_turn(path, names[5:], 7)
         statuses = [service["status"] for service in kube.items(f"{rig.RAY}/rayservices")]
         return {
             "peak_mib": round(operator.peak_mib()),
             "cores": round((operator.cpu_seconds() - cpu) / (time.monotonic() - began), 2),
             "noticed_after": {"before": statistics.median(before), "during": statistics.median(during), "runs": during},
+            "honest_seen_after": honest,
             "answers": Head.sent["answers"],
             "answered_mib": Head.sent["bytes"] // MIB,
             "reasons": collections.Counter(status.get("reason") for status in statuses),
