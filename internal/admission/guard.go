@@ -109,7 +109,8 @@ func (g *Guard) create(ctx context.Context, id objectID, object client.Object, o
 	object.SetUID("")
 	if undoErr != nil {
 		// The text alone is kept, so that the caller takes the creation to be in doubt.
-		return fmt.Errorf("%s, and delete %s %s, which the operator could not: %s", changeErr, id.kind, id.name, undoErr)
+		return fmt.Errorf("%s, and delete %s %s, which the operator could not: %s",
+			changeErr.Error(), id.kind, id.name, undoErr.Error())
 	}
 	return changeErr
 }

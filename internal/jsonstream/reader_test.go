@@ -21,9 +21,11 @@ func TestFieldsReadsWhatIsWantedAndGoesOnAfterAMisfit(t *testing.T) {
 	var number, items int
 	r := readerOf(`{"skip": [{"a": "}\""}], "wrong": [1], "name": "\u00e9\n", "long": "abcdefgh",
 		"inner": {"number": 7, "none": null}, "list": [1, {}, "x"]}`)
-	countItem := func() error {
-		items++
-		return nil
+	countItems := func() error {
+		return r.Items(func() error {
+			items++
+			return nil
+		})
 	}
 
 	require.NoError(t, r.Fields(Fields{
@@ -31,7 +33,7 @@ func TestFieldsReadsWhatIsWantedAndGoesOnAfterAMisfit(t *testing.T) {
 		"wrong": &wrong,
 		"long":  r.Text(&long, 1, 2),
 		"inner": Fields{"number": &number, "none": &wrong},
-		"list":  func() error { return r.Items(countItem) },
+		"list":  countItems,
 	}))
 	assert.Equal(t, []any{"é\n", "a[...]gh", "", 7, 3}, []any{name, long, wrong, number, items})
 	assert.ErrorIs(t, r.Misfit(), ErrMisfit)

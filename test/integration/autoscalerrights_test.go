@@ -51,9 +51,10 @@ func (h *harness) awaitOnlyAutoscalerRights() {
 	})
 }
 
-func (h *harness) bindingOf(name, role, account string) *rbacv1.RoleBinding {
+// bindingOf makes a binding that has the cluster's name.
+func (h *harness) bindingOf(role, account string) *rbacv1.RoleBinding {
 	return &rbacv1.RoleBinding{
-		ObjectMeta: h.Meta(name),
+		ObjectMeta: h.Meta("c"),
 		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: role},
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: h.Namespace}},
 	}
@@ -118,7 +119,7 @@ func TestNamesakeBindingNeitherGivesNorGetsRights(t *testing.T) {
 	t.Run("it waits for the cluster's account", func(t *testing.T) {
 		h := start(t)
 		h.Create(&rbacv1.Role{ObjectMeta: h.Meta("secrets"), Rules: ruleFor(getSecrets)})
-		h.Create(h.bindingOf("c", "secrets", "c"))
+		h.Create(h.bindingOf("secrets", "c"))
 		h.CreateCluster(fixture.Autoscaler(""))
 		h.settle()
 		h.awaitOnlyAutoscalerRights()
@@ -126,7 +127,7 @@ func TestNamesakeBindingNeitherGivesNorGetsRights(t *testing.T) {
 	})
 	t.Run("it waits for the cluster's Role", func(t *testing.T) {
 		h := start(t)
-		h.Create(h.bindingOf("c", "c", "stranger"))
+		h.Create(h.bindingOf("c", "stranger"))
 		h.CreateCluster(fixture.Autoscaler(""))
 		h.settle()
 		h.awaitOnlyAutoscalerRights()
@@ -159,8 +160,8 @@ func TestRunningClusterKeepsANamesakeAccountAndLosesANamesakeRole(t *testing.T) 
 	account, role := &corev1.ServiceAccount{}, &rbacv1.Role{}
 	h.Update("c", account, func() { account.OwnerReferences, account.Labels = nil, nil })
 	h.Update("c", role, func() { role.OwnerReferences, role.Labels, role.Rules = nil, nil, ruleFor(getSecrets) })
-	h.Delete(h.bindingOf("c", "c", "c"))
-	binding := h.bindingOf("c", "c", "c")
+	h.Delete(h.bindingOf("c", "c"))
+	binding := h.bindingOf("c", "c")
 	binding.ObjectMeta = h.ownedByCluster(binding.ObjectMeta)
 	delete(binding.Labels, rayv1.LabelCreatedBy)
 	h.Create(binding)
