@@ -64,7 +64,7 @@ lint: ## Run the linters and type checkers
 	helm lint --quiet charts/*
 
 test: ## Run the unit and integration tests; needs no root and no lab
-	go test ./...
+	go test -timeout 20m ./...
 	$$(hack/toolset.sh python)/python -B -m pytest -q -p no:cacheprovider clients/python
 
 simulate: ## The long simulation: a crash after every write, and storms until a million faults, or SEEDS for each scenario

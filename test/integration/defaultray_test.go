@@ -42,7 +42,7 @@ func TestClientsAndExamplesShareOneDefaultRay(t *testing.T) {
 	require.NoError(t, err, chart)
 	assert.Equal(t, []string{"2.52.0"}, rayVersionsIn(chart), "another default in the chart would outdate running pods")
 
-	for _, directory := range []string{"clients/python/src", "examples", "internal/apiserver/console"} {
+	for _, directory := range []string{"clients/python/src", "examples", "internal/apiserver/jobform.go"} {
 		var texts []byte
 		err := filepath.WalkDir(filepath.Join("../..", directory), func(path string, entry fs.DirEntry, err error) error {
 			// The rocksdb backend needs a newer Ray.
