@@ -110,6 +110,7 @@ demo-down: ## Stop the lab and everything in it (root)
 e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
 	command -v chromedriver >/dev/null || apt-get install -y -qq chromium-driver
 	hack/toolset.sh python >/dev/null
+	hack/toolset.sh prometheus >/dev/null
 	GOBIN=$(PLUGIN_DIR) go install ./cmd/kubectl-ray
 	$(RUN_E2E) '$(E2E)'
 

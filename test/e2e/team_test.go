@@ -44,7 +44,12 @@ func TestTeamUserFollowsTheTutorial(t *testing.T) {
 
 	alice.runsKubectl("apply -f ../../examples/job.yaml")
 	alice.runsKubectl("wait --for=condition=Complete rayjob/hello --timeout=4m")
-	assert.NotEmpty(t, alice.runsKubectl("logs job/hello"))
+	// The submitter can still be starting when a short job is complete.
+	alice.Eventually(func(t *assert.CollectT) {
+		log, err := alice.kubectl("", alice.arguments("logs job/hello")...)
+		assert.NoError(t, err, log)
+		assert.NotEmpty(t, log)
+	})
 	for _, line := range []string{"get configmap hello-result", "describe job hello", "get pdb", "events", "describe quota"} {
 		alice.runsKubectl(line)
 	}
