@@ -11,7 +11,7 @@ import (
 	"github.com/heliostat/heliostat/internal/statusfit"
 )
 
-// maxActive bounds status.active, which no decision reads. Runs that never end pile up without limit.
+// maxActive bounds status.active, since runs that never end pile up without limit. The cache still has the others.
 const maxActive = 1000
 
 // fitStatus makes the planned status fit in the object, and says what it leaves out.
