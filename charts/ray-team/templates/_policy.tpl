@@ -1,8 +1,13 @@
-{{/* Selects every write of a Ray object in the team's namespace. */}}
-{{- define "ray-team.matchConstraints" -}}
+{{/* Confines a policy to the team's namespace. */}}
+{{- define "ray-team.namespaceSelector" -}}
 namespaceSelector:
   matchLabels:
     kubernetes.io/metadata.name: {{ quote .Release.Namespace }}
+{{- end -}}
+
+{{/* Selects every write of a Ray object in the team's namespace. */}}
+{{- define "ray-team.matchConstraints" -}}
+{{ include "ray-team.namespaceSelector" . }}
 resourceRules:
   - apiGroups: [ray.io]
     apiVersions: [v1]

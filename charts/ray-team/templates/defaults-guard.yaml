@@ -8,9 +8,7 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
-    namespaceSelector:
-      matchLabels:
-        kubernetes.io/metadata.name: {{ quote .Release.Namespace }}
+    {{- include "ray-team.namespaceSelector" . | nindent 4 }}
     resourceRules:
       - apiGroups: [""]
         apiVersions: [v1]
