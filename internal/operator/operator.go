@@ -28,6 +28,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/caching"
+	"github.com/heliostat/heliostat/internal/codesweep"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/fence"
 	"github.com/heliostat/heliostat/internal/handover"
@@ -166,6 +167,7 @@ func addComponents(ctx context.Context, mgr manager.Manager, toPods http.RoundTr
 		raycronjob.Setup(ctx, mgr, cfg),
 		rayservice.Setup(ctx, mgr, heads, cfg),
 		handover.Setup(mgr, cfg),
+		codesweep.Setup(mgr, cfg),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("caches", cachesFilled(mgr.GetCache())),
 	)

@@ -22,3 +22,7 @@
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get]
+# Storing local code. RBAC cannot limit this to those Secrets, so a policy of the chart ray-team does.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create, patch]
