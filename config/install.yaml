@@ -8947,6 +8947,11 @@ spec:
                     description: EntrypointResources is a JSON object of other Ray
                       resources reserved for the driver.
                     type: string
+                  envSecret:
+                    description: EnvSecret names a Secret of type heliostat.ray.io/env,
+                      whose entries are added to the runtime environment's env_vars
+                      as the job is submitted. It needs HTTPMode.
+                    type: string
                   failurePolicy:
                     description: FailurePolicy gives disruptions a limit of their
                       own, and can end the job at once on chosen exit codes.
@@ -17350,6 +17355,10 @@ spec:
                     description: ShutdownAfterJobFinishes deletes the cluster when
                       the job has ended.
                     type: boolean
+                  stop:
+                    description: Stop ends the job for good, as Failed with the reason
+                      Stopped. Its record and its log are kept.
+                    type: boolean
                   submissionMode:
                     default: K8sJobMode
                     description: 'SubmissionMode says who submits the job: a Kubernetes
@@ -20867,6 +20876,11 @@ spec:
               entrypointResources:
                 description: EntrypointResources is a JSON object of other Ray resources
                   reserved for the driver.
+                type: string
+              envSecret:
+                description: EnvSecret names a Secret of type heliostat.ray.io/env,
+                  whose entries are added to the runtime environment's env_vars as
+                  the job is submitted. It needs HTTPMode.
                 type: string
               failurePolicy:
                 description: FailurePolicy gives disruptions a limit of their own,
@@ -29251,6 +29265,10 @@ spec:
               shutdownAfterJobFinishes:
                 description: ShutdownAfterJobFinishes deletes the cluster when the
                   job has ended.
+                type: boolean
+              stop:
+                description: Stop ends the job for good, as Failed with the reason
+                  Stopped. Its record and its log are kept.
                 type: boolean
               submissionMode:
                 default: K8sJobMode

@@ -68,6 +68,9 @@ type RayJobSpec struct {
 	JobID string `json:"jobId,omitempty"`
 	// RuntimeEnvYAML is the job's Ray runtime environment, as a YAML mapping.
 	RuntimeEnvYAML string `json:"runtimeEnvYAML,omitempty"`
+	// EnvSecret names a Secret of type heliostat.ray.io/env, whose entries are added to the runtime environment's
+	// env_vars as the job is submitted. It needs HTTPMode.
+	EnvSecret string `json:"envSecret,omitempty"`
 	// Metadata is stored with the job in Ray.
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// EntrypointNumCpus is the number of CPUs reserved for the driver.
@@ -92,6 +95,8 @@ type RayJobSpec struct {
 	PreRunningDeadlineSeconds *int32 `json:"preRunningDeadlineSeconds,omitempty"`
 	// Suspend deletes the cluster. The job starts afresh when it is unset.
 	Suspend bool `json:"suspend,omitempty"`
+	// Stop ends the job for good, as Failed with the reason Stopped. Its record and its log are kept.
+	Stop bool `json:"stop,omitempty"`
 	// ShutdownAfterJobFinishes deletes the cluster when the job has ended.
 	ShutdownAfterJobFinishes bool `json:"shutdownAfterJobFinishes,omitempty"`
 	// TTLSecondsAfterFinished delays that deletion.
@@ -200,6 +205,7 @@ const (
 	ReasonPreRunningDeadlineExceeded = "PreRunningDeadlineExceeded"
 	ReasonGracePeriodExceeded        = "JobDeploymentStatusTransitionGracePeriodExceeded"
 	ReasonStatusCheckTimeout         = "JobStatusCheckTimeoutExceeded"
+	ReasonStopped                    = "Stopped"
 )
 
 // The types of a RayJob's conditions.

@@ -170,6 +170,11 @@ spec:
                 description: EntrypointResources is a JSON object of other Ray resources
                   reserved for the driver.
                 type: string
+              envSecret:
+                description: EnvSecret names a Secret of type heliostat.ray.io/env,
+                  whose entries are added to the runtime environment's env_vars as
+                  the job is submitted. It needs HTTPMode.
+                type: string
               failurePolicy:
                 description: FailurePolicy gives disruptions a limit of their own,
                   and can end the job at once on chosen exit codes.
@@ -8553,6 +8558,10 @@ spec:
               shutdownAfterJobFinishes:
                 description: ShutdownAfterJobFinishes deletes the cluster when the
                   job has ended.
+                type: boolean
+              stop:
+                description: Stop ends the job for good, as Failed with the reason
+                  Stopped. Its record and its log are kept.
                 type: boolean
               submissionMode:
                 default: K8sJobMode
