@@ -240,7 +240,7 @@ func (s *submission) sendOnce(ctx context.Context, body string) error {
 		return err
 	}
 	for _, packed := range s.request.packages {
-		if err := s.session.Upload(ctx, packed.Name, packed.Data); err != nil {
+		if err := s.session.Upload(ctx, packed.ref.Name, packed.Data); err != nil {
 			return err
 		}
 	}

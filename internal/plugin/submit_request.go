@@ -3,19 +3,16 @@ package plugin
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
-	"github.com/heliostat/heliostat/internal/workdir"
 )
 
 // jobRequest is what goes to Ray. The runtime environment may hold secrets, so the flags' part is kept out of the RayJob.
 type jobRequest struct {
 	fields   map[string]any
-	packages []workdir.Package
+	packages localCode
 }
 
 func (s *submission) buildRequest() (*jobRequest, error) {
@@ -29,11 +26,8 @@ func (s *submission) buildRequest() (*jobRequest, error) {
 	}
 
 	// Local paths are replaced as Ray's own client replaces them.
-	packages, err := packLocalPaths(env)
+	packages, err := s.packCode(env)
 	if err != nil {
-		return nil, err
-	}
-	if err := s.inlineRequirements(env); err != nil {
 		return nil, err
 	}
 
@@ -84,82 +78,4 @@ func (s *submission) runtimeEnv(job *rayv1.RayJob) (map[string]any, error) {
 		env["working_dir"] = s.workingDir
 	}
 	return env, nil
-}
-
-// packLocalPaths packs a local working_dir and local py_modules, and puts their URIs in their place.
-func packLocalPaths(env map[string]any) ([]workdir.Package, error) {
-	var excludes []string
-	patterns, _ := env["excludes"].([]any)
-	for _, pattern := range patterns {
-		excludes = append(excludes, fmt.Sprint(pattern))
-	}
-
-	var packages []workdir.Package
-	if path, local := localPath(env["working_dir"]); local {
-		packed, err := workdir.Pack(path, excludes, workdir.AsWorkingDir)
-		if err != nil {
-			return nil, err
-		}
-		env["working_dir"] = packed.URI()
-		packages = append(packages, packed)
-	}
-
-	modules, _ := env["py_modules"].([]any)
-	for i, module := range modules {
-		path, local := localPath(module)
-		if !local {
-			continue
-		}
-		packed, err := workdir.Pack(path, excludes, workdir.AsModule)
-		if err != nil {
-			return nil, err
-		}
-		modules[i] = packed.URI()
-		packages = append(packages, packed)
-	}
-	return packages, nil
-}
-
-func localPath(value any) (string, bool) {
-	path, isString := value.(string)
-	return path, isString && !strings.Contains(path, "://")
-}
-
-// inlineRequirements puts the contents of pip's, uv's and conda's files in place of their paths.
-func (a *app) inlineRequirements(env map[string]any) error {
-	for _, installer := range []string{"pip", "uv"} {
-		if err := a.inlineLines(env, installer); err != nil {
-			return err
-		}
-	}
-	pipOptions, _ := env["pip"].(map[string]any)
-	if err := a.inlineLines(pipOptions, "packages"); err != nil {
-		return err
-	}
-
-	// Any other string is the name of a conda environment in the image.
-	path, _ := env["conda"].(string)
-	if !strings.HasSuffix(path, ".yml") && !strings.HasSuffix(path, ".yaml") {
-		return nil
-	}
-	text, err := a.readText(path)
-	if err != nil {
-		return err
-	}
-	env["conda"], err = rayspec.RuntimeEnv(&rayv1.RayJobSpec{RuntimeEnvYAML: string(text)})
-	return err
-}
-
-// inlineLines replaces a field that is a path with the lines of that file.
-func (a *app) inlineLines(fields map[string]any, key string) error {
-	path, _ := fields[key].(string)
-	if path == "" {
-		return nil
-	}
-	text, err := a.readText(path)
-	if err != nil {
-		return err
-	}
-	fields[key] = strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-	return nil
 }

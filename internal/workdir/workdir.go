@@ -79,7 +79,8 @@ func packModule(root string, info fs.FileInfo, excludes []string) (Package, erro
 	if err != nil {
 		return Package{}, err
 	}
-	return packDirectory(root, info, filepath.Base(absolute), excludes)
+	// Python's cache changes with each local run, and the package would change with it.
+	return packDirectory(root, info, filepath.Base(absolute), slices.Concat([]string{"__pycache__"}, excludes))
 }
 
 // packDirectory puts the files under prefix in the archive.
@@ -93,7 +94,8 @@ func packDirectory(root string, info fs.FileInfo, prefix string, excludes []stri
 	if errors.Is(err, errTooLarge) {
 		largest := slices.MaxFunc(files, func(a, b file) int { return cmp.Compare(a.info.Size(), b.info.Size()) })
 		const format = "%s %w. Its largest file is %s, with %d MiB: " +
-			"list such files in .gitignore, .rayignore or the runtime environment's excludes"
+			"list such files in .gitignore, .rayignore or the runtime environment's excludes, " +
+			"and put them in the image, on a volume or at a remote URI"
 		return Package{}, fmt.Errorf(format, root, err, largest.name, largest.info.Size()>>20)
 	}
 	if err != nil {

@@ -25,14 +25,25 @@ func zipFiles(root, prefix string, files []file) ([]byte, error) {
 	return out.data.Bytes(), nil
 }
 
-// createEntry leaves the time out, so that the same contents make the same package.
+// createEntry leaves the time and the umask out, so that the same contents make the same package.
 func createEntry(archive *zip.Writer, name string, info fs.FileInfo) (io.Writer, error) {
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
-	header.SetMode(info.Mode())
+	header.SetMode(portableMode(info))
 	if info.IsDir() {
 		header.Name += "/"
 	}
 	return archive.CreateHeader(header)
+}
+
+// portableMode keeps only whether a file is executable, as git does.
+func portableMode(info fs.FileInfo) fs.FileMode {
+	switch {
+	case info.IsDir():
+		return fs.ModeDir | 0o755
+	case info.Mode()&0o100 != 0:
+		return 0o755
+	}
+	return 0o644
 }
 
 func addEntry(archive *zip.Writer, name, source string, info fs.FileInfo) error {
