@@ -19,6 +19,7 @@ import (
 // +kubebuilder:printcolumn:name="age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="reason",type=string,JSONPath=".status.conditions[?(@.type=='Complete')].reason"
 // +kubebuilder:printcolumn:name="owner",type=string,JSONPath=`.metadata.annotations.heliostat\.ray\.io/owner`,priority=1
+// +kubebuilder:printcolumn:name="exception",type=string,JSONPath=".status.exception",priority=1
 type RayJob struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -230,6 +231,8 @@ type RayJobStatus struct {
 	Reason string `json:"reason,omitempty"`
 	// Message is Ray's message, or an explanation of reason.
 	Message string `json:"message,omitempty"`
+	// Exception is the first line of the error with which the driver failed, as in "ValueError: bad shape".
+	Exception string `json:"exception,omitempty"`
 	// Disruption is set if the attempt failed through no fault of the job.
 	Disruption *JobDisruption `json:"disruption,omitempty"`
 	// Conditions describe the job as it is now.

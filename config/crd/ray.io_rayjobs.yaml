@@ -44,6 +44,10 @@ spec:
       name: owner
       priority: 1
       type: string
+    - jsonPath: .status.exception
+      name: exception
+      priority: 1
+      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -11861,6 +11865,10 @@ spec:
               endTime:
                 description: EndTime is when the RayJob became Complete or Failed.
                 format: date-time
+                type: string
+              exception:
+                description: 'Exception is the first line of the error with which
+                  the driver failed, as in "ValueError: bad shape".'
                 type: string
               failed:
                 default: 0
