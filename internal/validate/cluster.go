@@ -34,6 +34,7 @@ func (c *checker) checkCluster(cluster *rayv1.RayCluster) Result {
 	c.spec = &cluster.Spec
 	c.name(cluster.Name, maxClusterName)
 	c.groups()
+	c.memory()
 	c.rayVersion()
 	c.headService()
 	c.upgradeStrategy()
