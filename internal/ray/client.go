@@ -65,6 +65,9 @@ type request struct {
 	method string
 	path   string
 	body   string
+	// stream, if set, takes the place of body. The request fails unless it gives streamSize bytes.
+	stream     io.Reader
+	streamSize int
 	// timeout covers the reading of the answer too.
 	timeout time.Duration
 }
@@ -89,6 +92,11 @@ func (c Client) call(ctx context.Context, r request, read reader) error {
 	outgoing, err := http.NewRequestWithContext(ctx, r.method, c.URL+r.path, strings.NewReader(r.body))
 	if err != nil {
 		return err
+	}
+	if r.stream != nil {
+		outgoing.Body = io.NopCloser(r.stream)
+		outgoing.GetBody = nil
+		outgoing.ContentLength = int64(r.streamSize)
 	}
 	outgoing.Header.Set("Content-Type", "application/json")
 	// Go would otherwise unpack an answer, and a head could send gigabytes at no cost to itself.

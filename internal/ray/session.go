@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -57,7 +56,7 @@ func (s Session) Submit(ctx context.Context, request string) error {
 
 // Upload stores a package, unless Ray has one of that name.
 func (s Session) Upload(ctx context.Context, name string, data []byte) error {
-	path := "/api/packages/gcs/" + url.PathEscape(name)
+	path := packagePath(name)
 	err := s.client().get(ctx, path, ignoreBody)
 	if statusOf(err) != http.StatusNotFound {
 		return err

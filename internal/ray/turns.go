@@ -17,7 +17,7 @@ const (
 
 var errNoTurn = errors.New("the dashboard's answer is large, and the operator was busy with other large ones")
 
-var largeAnswers = &turns{all: semaphore.NewWeighted(turnsInAll), byTenant: map[string]*tenantTurns{}}
+var largeAnswers = newTurns(turnsInAll)
 
 type tenantKey struct{}
 
@@ -30,6 +30,10 @@ type turns struct {
 	all      *semaphore.Weighted
 	mutex    sync.Mutex
 	byTenant map[string]*tenantTurns
+}
+
+func newTurns(inAll int64) *turns {
+	return &turns{all: semaphore.NewWeighted(inAll), byTenant: map[string]*tenantTurns{}}
 }
 
 type tenantTurns struct {

@@ -26,6 +26,8 @@ import (
 // DNS, or drop an unready head.
 type Heads struct {
 	HTTP *http.Client
+	// Code is shared by all pollers, so that its limits hold for the whole operator.
+	Code Code
 
 	objects apply.Applier
 	config  *config.Config
@@ -37,6 +39,7 @@ type Heads struct {
 func NewHeads(mgr manager.Manager, direct http.RoundTripper, cfg *config.Config) (Heads, error) {
 	heads := Heads{
 		HTTP:    &http.Client{Transport: direct},
+		Code:    NewCode(mgr.GetAPIReader()),
 		objects: apply.Applier{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		config:  cfg,
 	}

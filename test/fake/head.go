@@ -13,6 +13,7 @@ func Head(jobs *Jobs, serve *Serve) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/api/version", jobs)
 	mux.Handle("/api/jobs/", jobs)
+	mux.Handle("/api/packages/", jobs)
 	mux.Handle("/api/v0/logs/file", jobs)
 	mux.Handle("/api/v0/nodes", jobs)
 	mux.Handle("/", serve)

@@ -31,6 +31,9 @@ type Jobs struct {
 	byID      map[string]*job
 	received  []string
 	deadNodes []deadNode
+	packages  map[string]*storedPackage
+	// settingUp are the jobs that have yet to fetch their packages.
+	settingUp []*job
 }
 
 type job struct {
@@ -42,6 +45,9 @@ type job struct {
 	stopped    bool
 	exitCode   int
 	output     string
+	packages   []string
+	// lacks is the package for want of which the job has failed.
+	lacks string
 }
 
 // Submit accepts a job that will succeed, unless there is one with that id.
@@ -49,6 +55,11 @@ func (j *Jobs) Submit(id string) bool { return j.SubmitEntrypoint(id, "true") }
 
 // SubmitEntrypoint accepts a job, unless there is one with that id.
 func (j *Jobs) SubmitEntrypoint(id, entrypoint string) bool {
+	return j.SubmitWithEnv(id, entrypoint, "")
+}
+
+// SubmitWithEnv accepts a job that fails at its start, if the head then lacks a gcs:// package that runtimeEnv names.
+func (j *Jobs) SubmitWithEnv(id, entrypoint, runtimeEnv string) bool {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if j.byID[id] != nil {
@@ -59,6 +70,7 @@ func (j *Jobs) SubmitEntrypoint(id, entrypoint string) bool {
 	added.starts = added.submitted.Add(cmp.Or(j.Startup, defaultStartup))
 	added.ends = added.starts.Add(j.Duration)
 	added.interpret()
+	j.awaitPackages(added, runtimeEnv)
 
 	if j.byID == nil {
 		j.byID = map[string]*job{}
@@ -113,6 +125,7 @@ func (j *Jobs) Stop(id string) bool {
 func (j *Jobs) editUnended(id string, edit func(*job)) bool {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
+	j.settlePackages()
 	found := j.byID[id]
 	if found == nil || found.at(time.Now()).ended {
 		return false
@@ -124,6 +137,7 @@ func (j *Jobs) editUnended(id string, edit func(*job)) bool {
 func (j *Jobs) find(id string) (jobState, bool) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
+	j.settlePackages()
 	found := j.byID[id]
 	if found == nil {
 		return jobState{}, false
@@ -162,6 +176,9 @@ func (j *job) at(now time.Time) jobState {
 	switch {
 	case j.stopped:
 		state.status = "STOPPED"
+	case j.lacks != "":
+		state.status = "FAILED"
+		state.hasDriver = false
 	case !state.hasDriver:
 		state.status = "PENDING"
 	case !state.ended:
@@ -182,6 +199,9 @@ func (s jobState) log() string {
 }
 
 func (s jobState) message() string {
+	if s.lacks != "" {
+		return fmt.Sprintf(packageNotFound, s.lacks)
+	}
 	switch s.status {
 	case "PENDING":
 		return "Job has not started yet."
@@ -216,7 +236,7 @@ func (s jobState) record() map[string]any {
 	if s.ended {
 		record["end_time"] = s.ends.UnixMilli()
 	}
-	if s.ended && !s.stopped {
+	if s.ended && s.hasDriver && !s.stopped {
 		record["driver_exit_code"] = s.exitCode
 	}
 	return record

@@ -23,8 +23,13 @@ const (
 	tailInterval    = 20 * time.Millisecond
 )
 
-// ServeHTTP answers for the Jobs API, and for the parts of the state API that tell of logs and dead nodes.
+// ServeHTTP answers for the Jobs API and its packages, and for the parts of the state API that tell of logs and dead nodes.
 func (j *Jobs) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	if name, isPackage := strings.CutPrefix(request.URL.Path, packagesPath); isPackage {
+		j.servePackage(w, request, name)
+		return
+	}
+
 	switch request.Method + " " + request.URL.Path {
 	case "GET /api/version":
 		writeJSON(w, map[string]string{"version": "4", "ray_version": "2.54.0", "session_name": j.Session})
@@ -46,8 +51,9 @@ func (j *Jobs) serveSubmission(w http.ResponseWriter, request *http.Request) {
 	j.mutex.Unlock()
 
 	var submission struct {
-		ID         string  `json:"submission_id"`
-		Entrypoint *string `json:"entrypoint"`
+		ID         string          `json:"submission_id"`
+		Entrypoint *string         `json:"entrypoint"`
+		RuntimeEnv json.RawMessage `json:"runtime_env"`
 	}
 	if err := json.Unmarshal(body, &submission); err != nil || submission.Entrypoint == nil {
 		const missing = "TypeError: JobSubmitRequest.__init__() missing 1 required positional argument: 'entrypoint'"
@@ -58,7 +64,7 @@ func (j *Jobs) serveSubmission(w http.ResponseWriter, request *http.Request) {
 		submission.ID = "raysubmit_" + rand.Text()[:16]
 	}
 
-	accepted := j.SubmitEntrypoint(submission.ID, *submission.Entrypoint)
+	accepted := j.SubmitWithEnv(submission.ID, *submission.Entrypoint, string(submission.RuntimeEnv))
 	if !accepted {
 		http.Error(w, fmt.Sprintf(duplicateID, submission.ID), http.StatusInternalServerError)
 		return

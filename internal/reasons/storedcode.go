@@ -1,0 +1,8 @@
+package reasons
+
+// Why what an object names in its namespace's stored code cannot be handed to Ray.
+const (
+	StoredCodeMissing = "StoredCodeMissing"
+	StoredCodeDamaged = "StoredCodeDamaged"
+	EnvSecretMissing  = "EnvSecretMissing"
+)
