@@ -12,7 +12,11 @@ const (
 	defaultCPU        = "2"
 	defaultMemory     = "4Gi"
 
+	minReplicasFlag = "worker-min-replicas"
 	maxReplicasFlag = "worker-max-replicas"
+	// These bound every group that has no bound of its own, and the maximum turns the autoscaler on.
+	autoscaleMinFlag = "min-replicas"
+	autoscaleMaxFlag = "max-replicas"
 )
 
 // clusterShape is a cluster as flags or a --file describe it. Its tags are that file's keys. What is nil or empty
@@ -28,6 +32,8 @@ type clusterShape struct {
 	Autoscaler     struct {
 		Version string `json:"version"`
 	} `json:"autoscaler"`
+	MinReplicas *int32       `json:"min-replicas"`
+	MaxReplicas *int32       `json:"max-replicas"`
 	NoCPULimits bool         `json:"no-cpu-limits"`
 	TLS         *bool        `json:"tls"`
 	Auth        *bool        `json:"auth"`
@@ -77,9 +83,12 @@ func (s *clusterShape) bind(flags *pflag.FlagSet) {
 	s.Head.bind(flags, rayv1.NodeTypeHead)
 	s.Workers = make([]groupShape, 1)
 	s.Workers[0].bind(flags, rayv1.NodeTypeWorker)
-	s.Workers[0].MinReplicas = flags.Int32("worker-min-replicas", 0, "The minimum number of replicas.")
+	s.Workers[0].MinReplicas = flags.Int32(minReplicasFlag, 0, "The same as --min-replicas.")
 	s.Workers[0].MaxReplicas = flags.Int32(maxReplicasFlag, 0,
-		"The maximum number of replicas. The default is none, or with the autoscaler in a team --worker-replicas.")
+		"As --max-replicas, but it does not turn the autoscaler on. "+
+			"The default is none, or with the autoscaler in a team --worker-replicas.")
+	s.MinReplicas = flags.Int32(autoscaleMinFlag, 0, "The minimum number of worker replicas.")
+	s.MaxReplicas = flags.Int32(autoscaleMaxFlag, 0, "Turn on Ray's autoscaler, with up to this many worker replicas.")
 
 	flags.StringVar(&s.Autoscaler.Version, "autoscaler", "", "Turn on Ray's autoscaler: v1 or v2.")
 	s.TLS = flags.Bool("tls", false,
@@ -102,6 +111,20 @@ func (s *clusterShape) forgetUnsetFlags(flags *pflag.FlagSet) {
 	}
 	if !flags.Changed(maxReplicasFlag) {
 		s.Workers[0].MaxReplicas = nil
+	}
+	if !flags.Changed(autoscaleMinFlag) {
+		s.MinReplicas = nil
+	}
+	if !flags.Changed(autoscaleMaxFlag) {
+		s.MaxReplicas = nil
+	}
+
+	// The defaults of these two must give way to the bounds.
+	if s.MinReplicas != nil && !flags.Changed(minReplicasFlag) {
+		s.Workers[0].MinReplicas = nil
+	}
+	if !flags.Changed("worker-replicas") {
+		s.Workers[0].Replicas = nil
 	}
 }
 

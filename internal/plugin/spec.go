@@ -42,6 +42,9 @@ func (s *clusterShape) spec() (*rayv1.RayClusterSpec, error) {
 		spec.EnableInTreeAutoscaling = new(true)
 		spec.AutoscalerOptions = &rayv1.AutoscalerOptions{Version: &autoscaler}
 	}
+	if s.MaxReplicas != nil {
+		spec.EnableInTreeAutoscaling = new(true)
+	}
 	if ptr.Deref(s.TLS, false) {
 		spec.TLSOptions = &rayv1.TLSOptions{Enabled: new(true)}
 	}
@@ -80,6 +83,10 @@ func (s *clusterShape) workerGroup(g groupShape) (rayv1.WorkerGroupSpec, error) 
 	if ptr.Deref(g.Replicas, 0) < 0 {
 		return rayv1.WorkerGroupSpec{}, errors.New("worker-replicas is negative: use 0 or more")
 	}
+	g, err := s.bounded(g)
+	if err != nil {
+		return rayv1.WorkerGroupSpec{}, err
+	}
 	template, err := s.template(g, rayv1.NodeTypeWorker)
 	if err != nil {
 		return rayv1.WorkerGroupSpec{}, err
@@ -94,6 +101,28 @@ func (s *clusterShape) workerGroup(g groupShape) (rayv1.WorkerGroupSpec, error) 
 		RayStartParams: g.startParams(),
 		Template:       template,
 	}, nil
+}
+
+// bounded gives a group the cluster's min-replicas and max-replicas, and starts it between them.
+func (s *clusterShape) bounded(g groupShape) (groupShape, error) {
+	if s.MinReplicas == nil && s.MaxReplicas == nil {
+		return g, nil
+	}
+	g.MinReplicas = cmp.Or(g.MinReplicas, s.MinReplicas)
+	g.MaxReplicas = cmp.Or(g.MaxReplicas, s.MaxReplicas)
+	least := ptr.Deref(g.MinReplicas, 0)
+	most := ptr.Deref(g.MaxReplicas, math.MaxInt32)
+	g.Replicas = cmp.Or(g.Replicas, new(min(max(least, 1), most)))
+
+	switch {
+	case least < 0 || most < 0:
+		return g, errors.New("min-replicas or max-replicas is negative: use 0 or more")
+	case least > most:
+		return g, fmt.Errorf("min-replicas %d is more than max-replicas %d: lower the one, or raise the other", least, most)
+	case *g.Replicas > most:
+		return g, fmt.Errorf("worker-replicas %d is more than max-replicas %d: lower the one, or raise the other", *g.Replicas, most)
+	}
+	return g, nil
 }
 
 func (s *clusterShape) template(g groupShape, nodeType string) (corev1.PodTemplateSpec, error) {
@@ -153,14 +182,26 @@ func (g *groupShape) resources(nodeType string) (corev1.ResourceList, error) {
 
 	resources := corev1.ResourceList{}
 	for _, amount := range amounts {
-		quantity, err := resource.ParseQuantity(cmp.Or(amount.text, "0"))
-		if err != nil || quantity.Sign() < 0 {
-			const format = "%s-%s %q is not a valid quantity: write it as in 2, 500m or 4Gi"
-			return nil, fmt.Errorf(format, nodeType, amount.flag, amount.text)
+		quantity, err := parseAmount(amount.flag, amount.text)
+		if err != nil {
+			return nil, fmt.Errorf("%s-%s %w", nodeType, amount.flag, err)
 		}
 		if !quantity.IsZero() {
 			resources[amount.name] = quantity
 		}
 	}
 	return resources, nil
+}
+
+// parseAmount reads an amount of a resource, which is named as in a flag. Empty text is none.
+func parseAmount(resourceName, text string) (resource.Quantity, error) {
+	quantity, err := resource.ParseQuantity(cmp.Or(text, "0"))
+	if err != nil || quantity.Sign() < 0 {
+		return quantity, fmt.Errorf("%q is not a valid quantity: write it as in 2, 500m or 4Gi", text)
+	}
+	isBytes := resourceName == "memory" || resourceName == "ephemeral-storage"
+	if isBytes && rayspec.LacksMemoryUnit(quantity) {
+		return quantity, fmt.Errorf("%q is less than 1Mi, because it counts bytes: give it a unit, as in 4Gi or 512Mi", text)
+	}
+	return quantity, nil
 }
