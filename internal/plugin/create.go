@@ -26,6 +26,7 @@ type clusterCreation struct {
 	shape       clusterShape
 	shapeFlags  *pflag.FlagSet
 	team        teamOptions
+	env         environment
 	idleTimeout time.Duration
 
 	file    string
@@ -49,6 +50,7 @@ func (a *app) createClusterCommand() *cobra.Command {
 	flags.AddFlagSet(c.shapeFlags)
 	c.team.bind(flags)
 	c.team.bindQueue(flags)
+	c.env.bind(flags)
 	flags.DurationVar(&c.idleTimeout, idleFlag, 0,
 		"Suspend the cluster once it has been idle this long, or with 0 never. The default is the team's.")
 	flags.StringVar(&c.file, "file", "", "A YAML file whose keys follow these flags' names.")
@@ -67,10 +69,14 @@ func (c *clusterCreation) run(ctx context.Context, args []string) error {
 		return err
 	}
 	if c.dryRun {
+		c.sayEnvNotStored(&c.env)
 		return c.printManifest(cluster)
 	}
 
 	if err := c.checkRights(ctx, cluster); err != nil {
+		return err
+	}
+	if err := c.storeEnvironment(ctx, cluster.Namespace, &c.env, &cluster.Spec); err != nil {
 		return err
 	}
 	if err := c.create(ctx, cluster); err != nil {
@@ -97,7 +103,7 @@ func (c *clusterCreation) checkRights(ctx context.Context, cluster *rayv1.RayClu
 	if c.wait {
 		needs = append(needs, targetOf(cluster).need("get"))
 	}
-	return c.require(ctx, cluster.Namespace, needs...)
+	return c.require(ctx, cluster.Namespace, append(needs, c.env.needs()...)...)
 }
 
 func (c *clusterCreation) build(ctx context.Context, name string) (*rayv1.RayCluster, error) {
@@ -110,6 +116,9 @@ func (c *clusterCreation) build(ctx context.Context, name string) (*rayv1.RayClu
 	}
 	if c.idleTimeout < 0 {
 		return nil, errors.New("--idle-timeout is negative: write it as in 30m, or 0 for none")
+	}
+	if err := c.readEnvironment(&c.env); err != nil {
+		return nil, err
 	}
 	cluster := &rayv1.RayCluster{ObjectMeta: metav1.ObjectMeta{
 		Name:        cmp.Or(name, shape.Name),
@@ -142,8 +151,10 @@ func (c *clusterCreation) fillIn(cluster *rayv1.RayCluster, defaults *team) {
 	if c.team.flags.Changed(idleFlag) {
 		defaults.IdleTimeoutSeconds = 0
 	}
+	c.env.override(defaults)
 	defaults.fillIn(cluster)
 	fillInMaxReplicas(&cluster.Spec)
+	c.env.AddToCluster(&cluster.Spec)
 	// The policy's action depends on the queue, which may be the team's.
 	if c.idleTimeout > 0 {
 		cluster.Spec.IdlePolicy = teamdefaults.IdlePolicy(cluster, c.idleTimeout)

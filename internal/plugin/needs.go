@@ -66,10 +66,10 @@ func (a *app) requireWithCluster(ctx context.Context, arg string, more ...need) 
 }
 
 // requireToEdit is for a command that calls editCluster.
-func (a *app) requireToEdit(ctx context.Context, arg string) error {
+func (a *app) requireToEdit(ctx context.Context, arg string, more ...need) error {
 	wanted, err := parseTarget(arg)
 	if err != nil {
 		return err
 	}
-	return a.requireWithCluster(ctx, arg, wanted.cluster().need("patch"))
+	return a.requireWithCluster(ctx, arg, append([]need{wanted.cluster().need("patch")}, more...)...)
 }

@@ -30,6 +30,9 @@ type app struct {
 	scheme *runtime.Scheme
 	crds   crdcheck.Checker
 
+	// envFiles were given to --env-file, so no package may hold them.
+	envFiles []string
+
 	// These are set by connect.
 	connection *rest.Config
 	client     client.WithWatch

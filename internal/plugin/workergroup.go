@@ -12,6 +12,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/teamdefaults"
+	"github.com/heliostat/heliostat/internal/userenv"
 )
 
 const defaultGroupMaximum = 10
@@ -21,6 +22,7 @@ type groupCreation struct {
 	*app
 	shape   clusterShape
 	team    teamOptions
+	env     environment
 	cluster string
 }
 
@@ -35,13 +37,14 @@ func (a *app) createGroupCommand() *cobra.Command {
 
 	flags := command.Flags()
 	g.team.bind(flags)
+	g.env.bind(flags)
 	g.shape.bindImage(flags, "the head's")
 	g.shape.bindServiceAccount(flags)
 	g.shape.bindLimits(flags)
 
 	workers := &g.shape.Workers[0]
 	workers.bind(flags, rayv1.NodeTypeWorker)
-	workers.MinReplicas = flags.Int32("worker-min-replicas", 1, "The minimum number of replicas.")
+	workers.MinReplicas = flags.Int32(minReplicasFlag, 1, "The minimum number of replicas.")
 	workers.MaxReplicas = flags.Int32(maxReplicasFlag, defaultGroupMaximum,
 		"The maximum number of replicas. With the autoscaler in a team, the default is --worker-replicas.")
 	a.clusterFlag(command, &g.cluster, "The cluster to add the group to.")
@@ -52,7 +55,10 @@ func (a *app) createGroupCommand() *cobra.Command {
 func (g *groupCreation) run(ctx context.Context, args []string) error {
 	g.shape.Workers[0].Name = args[0]
 	g.shape.forgetUnsetFlags(g.team.flags)
-	if err := g.requireToEdit(ctx, g.cluster); err != nil {
+	if err := g.readEnvironment(&g.env); err != nil {
+		return err
+	}
+	if err := g.requireToEdit(ctx, g.cluster, g.env.needs()...); err != nil {
 		return err
 	}
 
@@ -67,12 +73,18 @@ func (g *groupCreation) run(ctx context.Context, args []string) error {
 		defaults.RayVersion = ""
 	}
 	defaults.fillInShape(&g.shape)
+	g.env.override(defaults)
 	g.warnOfDifferences(&g.shape)
 
 	var used teamdefaults.Used
+	isStored := false
 	err = g.editCluster(ctx, g.cluster, func(cluster *rayv1.RayCluster) error {
-		used, err = addGroup(&cluster.Spec, g.shape, defaults)
-		return err
+		used, err = g.addGroup(&cluster.Spec, defaults)
+		if err != nil || isStored {
+			return err
+		}
+		isStored = true // the edit is made again after a conflict
+		return g.storeEnvironment(ctx, cluster.Namespace, &g.env, &cluster.Spec)
 	})
 	g.sayWhatWasUsed(append(defaults.used, used...))
 	if err != nil {
@@ -83,7 +95,8 @@ func (g *groupCreation) run(ctx context.Context, args []string) error {
 }
 
 // addGroup returns the defaults that it used besides those in the shape.
-func addGroup(spec *rayv1.RayClusterSpec, shape clusterShape, defaults *team) (teamdefaults.Used, error) {
+func (g *groupCreation) addGroup(spec *rayv1.RayClusterSpec, defaults *team) (teamdefaults.Used, error) {
+	shape := g.shape
 	head := rayspec.Head(spec)
 	if shape.RayVersion == "" && shape.Image == "" {
 		shape.Image = head.RayContainer().Image
@@ -94,6 +107,10 @@ func addGroup(spec *rayv1.RayClusterSpec, shape clusterShape, defaults *team) (t
 		return nil, err
 	}
 	group.Template.Spec.ImagePullSecrets = head.Template.Spec.ImagePullSecrets
+	userenv.Inherit(&group.Template.Spec, spec)
+	if g.team.noVolumes || g.team.noDefaults {
+		userenv.KeepOwnVolumes(&group.Template.Spec)
+	}
 	index := len(spec.WorkerGroupSpecs)
 	spec.WorkerGroupSpecs = append(spec.WorkerGroupSpecs, group)
 
@@ -103,6 +120,7 @@ func addGroup(spec *rayv1.RayClusterSpec, shape clusterShape, defaults *team) (t
 	}
 	added := &spec.WorkerGroupSpecs[index]
 	added.MaxReplicas = cmp.Or(added.MaxReplicas, new(int32(defaultGroupMaximum)))
+	g.env.AddToPod(&added.Template.Spec)
 	return used, nil
 }
 
