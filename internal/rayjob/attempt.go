@@ -25,6 +25,12 @@ const (
 
 // beginAttempt stores an attempt's names. Nothing is created until they are stored, so a restart duplicates nothing.
 func (p *planner) beginAttempt() {
+	if p.spec.Stop {
+		p.clearAttempt()
+		p.stop()
+		return
+	}
+
 	faults := validate.Job(p.job, p.config)
 	if len(faults) > 0 {
 		p.markInvalid(faults)
@@ -86,7 +92,8 @@ func (p *planner) tearDown() {
 	if p.status.SavingResult {
 		return // the poller's report, or the retry of a refused write, wakes the job
 	}
-	if stage == rayv1.JobRetrying && !p.spec.Suspend && p.lostHeadSharesStorage() {
+	nextAttemptFollows := stage == rayv1.JobRetrying && !p.spec.Suspend && !p.spec.Stop
+	if nextAttemptFollows && p.lostHeadSharesStorage() {
 		p.delay = p.clusterDelay()
 		return
 	}
@@ -132,7 +139,7 @@ func (p *planner) retry() {
 		delay = backoff.Doubling(firstAttemptDelay, longestAttemptDelay, ownFailures)
 	}
 	due := lastFailure(p.status).Add(delay)
-	if p.now.Before(due) {
+	if p.now.Before(due) && !p.spec.Stop {
 		p.waitFor(reasons.Retrying, fmt.Sprintf("the job is waiting %s before the next attempt", delay))
 		p.alarm.At(due)
 		return

@@ -21,7 +21,7 @@ const (
 	strandedPatience = 45 * time.Second
 )
 
-// cleanUp lets a job stop that a deadline cut short, and plans the deletion that is due.
+// cleanUp lets a job stop that a deadline or spec.stop cut short, and plans the deletion that is due.
 func (p *planner) cleanUp() {
 	p.copyRecord()
 	// A submitter that has not submitted yet must not do so now.
@@ -32,6 +32,9 @@ func (p *planner) cleanUp() {
 
 	due, next := p.dueDeletion(end)
 	p.alarm.At(next)
+	if stoppedBeforeItRan(p.status) && due != rayv1.DeleteSelf {
+		due = rayv1.DeleteCluster
+	}
 	if !p.hasEffect(due) || p.status.SavingResult {
 		return
 	}

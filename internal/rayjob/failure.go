@@ -67,6 +67,8 @@ func (p *planner) mayRetry() bool {
 	withinBackoffLimit := counted <= ptr.Deref(p.spec.BackoffLimit, 0)
 
 	switch {
+	case p.spec.Stop, isUnusable(status.Reason):
+		return false
 	case status.Disruption != nil && disruptionLimit != nil:
 		return status.Disrupted <= *disruptionLimit
 	case status.Disruption != nil:

@@ -67,6 +67,8 @@ func (p *planner) followReport() {
 		p.failForLostHead("The head was lost while the job was being submitted. It may have run, so it was not submitted again")
 	case p.report.Rejection != "":
 		p.fail(rayv1.ReasonSubmissionFailed, "Ray refused the job: "+p.report.Rejection)
+	case p.report.Unusable != nil:
+		p.failUnusable()
 	default:
 		p.awaitSubmission()
 	}
@@ -148,7 +150,7 @@ func shorten(message string) string {
 // conclude takes Ray's verdict. Only a submitter of the user's own is waited for, since it may have more to do.
 func (p *planner) conclude() {
 	reason := ""
-	if rayspec.HasOwnSubmitter(p.spec) && p.submitterBusy() && !p.spec.Suspend {
+	if rayspec.HasOwnSubmitter(p.spec) && p.submitterBusy() && !p.spec.Suspend && !p.spec.Stop {
 		deadline := p.believableEnd(p.status.RayJobInfo.EndTime).Add(p.config.SubmitterGracePeriod)
 		if p.now.Before(deadline) {
 			p.waitFor(reasons.WaitingForSubmitter, "the job has ended, and its submitter has not")

@@ -6,13 +6,17 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
 
-// mustInterrupt reports whether suspension or a deadline ends the attempt now.
+// mustInterrupt reports whether a stop, suspension or a deadline ends the attempt now.
 func (p *planner) mustInterrupt() bool {
-	return p.spec.Suspend || p.overdue(p.activeDeadline()) || p.overdue(p.preRunningDeadline())
+	return p.spec.Stop || p.spec.Suspend || p.overdue(p.activeDeadline()) || p.overdue(p.preRunningDeadline())
 }
 
 // interrupt ends an attempt for which mustInterrupt holds.
 func (p *planner) interrupt() {
+	if p.spec.Stop {
+		p.stop()
+		return
+	}
 	if p.spec.Suspend {
 		p.status.JobDeploymentStatus = rayv1.JobSuspending
 		return

@@ -75,9 +75,10 @@ func (s *snapshot) orderOfStage() *raypoll.JobOrder {
 
 func (s *snapshot) orderToFollow() *raypoll.JobOrder {
 	return &raypoll.JobOrder{
-		Attempt: string(s.job.UID) + "/" + s.job.Status.RayClusterName,
-		ID:      s.job.Status.JobID,
-		Session: s.job.Status.RaySession,
+		Attempt:   string(s.job.UID) + "/" + s.job.Status.RayClusterName,
+		ID:        s.job.Status.JobID,
+		Session:   s.job.Status.RaySession,
+		EnvSecret: s.job.Spec.EnvSecret,
 	}
 }
 
@@ -98,6 +99,12 @@ func (s *snapshot) orderWhileRunning() *raypoll.JobOrder {
 	if ray.Ended(s.job.Status.JobStatus) {
 		return nil
 	}
+	if s.job.Spec.Stop {
+		return order // Ray is told to stop once the job's end is stored
+	}
+	if s.job.Status.JobStatus == "" || s.job.Status.JobStatus == "PENDING" {
+		order.Code = s.storedCode()
+	}
 	if s.mode() == rayv1.HTTPMode && s.job.Status.JobStatus == "" {
 		order.Submit = desired.JobBuilder{Job: s.job}.Request()
 	}
@@ -112,9 +119,10 @@ func (s *snapshot) orderWhileInitializing() *raypoll.JobOrder {
 	if !s.needsSession() || s.cluster.Status.State != rayv1.ClusterReady {
 		return nil
 	}
-	sessionOnly := s.orderToFollow()
-	sessionOnly.ID = ""
-	return sessionOnly
+	withoutJob := s.orderToFollow()
+	withoutJob.ID = ""
+	withoutJob.Code = s.storedCode()
+	return withoutJob
 }
 
 // neverReachedRay reports whether Ray lacks a job that ended too long ago for its submitter to submit it now.

@@ -92,6 +92,10 @@ func (r *reconciler) announceStage(job *rayv1.RayJob, status *rayv1.RayJobStatus
 	case rayv1.JobComplete:
 		r.events.Normal(job, reasons.Completed, "Ray's verdict is "+string(status.JobStatus))
 	case rayv1.JobFailed:
+		if status.Reason == rayv1.ReasonStopped {
+			r.events.Normal(job, rayv1.ReasonStopped, status.Message)
+			return
+		}
 		r.events.Warning(job, reasons.Failed, status.Reason+": "+ray.WithoutLog(status.Message))
 	}
 }

@@ -37,7 +37,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayjob-controller")},
 		optional: optional.Kinds{Live: optionalReader},
 		heads:    heads,
-		poller:   &raypoll.Jobs{HTTP: heads.HTTP},
+		poller:   &raypoll.Jobs{HTTP: heads.HTTP, Code: heads.Code},
 	}
 
 	if _, err := mgr.GetCache().GetInformer(ctx, &batchv1.Job{}); err != nil {

@@ -88,7 +88,7 @@ func (s *snapshot) mayBeRunning() bool {
 		return false
 	}
 	// After these failures Ray is known to lack the job, and a later one with the same id is someone else's.
-	if status.Reason == rayv1.ReasonAppFailed || status.Reason == rayv1.ReasonSubmissionFailed {
+	if status.Reason == rayv1.ReasonAppFailed || status.Reason == rayv1.ReasonSubmissionFailed || isUnusable(status.Reason) {
 		return false
 	}
 	return status.DashboardURL != "" || s.mode() == rayv1.SidecarMode

@@ -70,6 +70,10 @@ func (p *planner) provideCluster() {
 
 // launch moves a job whose cluster is ready on to its submission.
 func (p *planner) launch() {
+	if p.rayLacksCode() {
+		p.awaitCode()
+		return
+	}
 	if p.status.DashboardURL == "" {
 		if p.needsSession() && !p.report.Answered() {
 			p.awaitAnswer()

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/mask"
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
@@ -28,7 +30,11 @@ type JobOrder struct {
 	// Submit is a request to send if Ray lacks the job and is still in Session.
 	Submit  string
 	Session string
-	Stop    bool
+	// Code has the URIs of stored packages, which the head must have until the job starts.
+	Code string
+	// EnvSecret names the variables to add to Submit, and to mask in every report.
+	EnvSecret string
+	Stop      bool
 	// WantLog asks for a report with LogSettled, which comes within a bounded time whatever Ray does.
 	WantLog bool
 }
@@ -49,6 +55,10 @@ type JobReport struct {
 	Seen bool
 	// Rejection is why Ray will never take the job.
 	Rejection string
+	// Code is the order's, once a head that lacks the job has those packages.
+	Code string
+	// Unusable is why the job's stored code or env Secret cannot be handed over.
+	Unusable *cause.Cause
 	// DeadNodes are the cluster's, once the job has failed.
 	DeadNodes []ray.DeadNode
 	// DeadNodesUnknown tells that the question about them went unanswered.
@@ -59,6 +69,9 @@ type JobReport struct {
 	EarlierLog string
 	// LogSettled tells that it is not worth waiting for more of the log.
 	LogSettled bool
+
+	// mask is nil until the job's env Secret has been read.
+	mask *mask.Mask
 }
 
 // Answered reports whether Ray answered the latest question.
@@ -71,6 +84,7 @@ func (r JobReport) Ended() bool { return r.Job != nil && ray.Ended(r.Job.Status)
 type Jobs struct {
 	Waker
 	HTTP *http.Client
+	Code Code
 
 	followers followers[*jobFollower]
 }
@@ -83,7 +97,7 @@ func (p *Jobs) Latest(key types.NamespacedName, order JobOrder) JobReport {
 	if f == nil || !f.currentOrder().sameJob(order) {
 		return JobReport{}
 	}
-	return f.latest()
+	return f.latest().masked(order)
 }
 
 // Follow starts or changes the polling for a key. The order is carried out in the background.
@@ -105,7 +119,7 @@ func (p *Jobs) Follow(key types.NamespacedName, order JobOrder) {
 		if order.URL == "" {
 			go p.takeLastLook(f, predecessor)
 		} else {
-			go p.run(f)
+			go p.run(f, key.Namespace)
 		}
 		return f
 	})
@@ -126,16 +140,17 @@ func inherit(report JobReport, order JobOrder) JobReport {
 
 // memory is the part of a report that outlasts the answer.
 func (r JobReport) memory() JobReport {
-	return JobReport{Seen: r.Seen, Rejection: r.Rejection, EarlierLog: r.EarlierLog}
+	return JobReport{Seen: r.Seen, Rejection: r.Rejection, EarlierLog: r.EarlierLog, mask: r.mask}
 }
 
 // Forget ends the polling for a key.
 func (p *Jobs) Forget(key types.NamespacedName) { p.followers.forget(key) }
 
 // run polls until the job has ended, and its log has been read.
-func (p *Jobs) run(f *jobFollower) {
+func (p *Jobs) run(f *jobFollower, namespace string) {
 	order := f.currentOrder()
 	client := measuredClient(p.HTTP, order.Dashboard)
+	handover := &jobHandover{code: p.Code, namespace: namespace, head: client, order: order}
 	began := time.Now()
 	if order.ID != "" {
 		go copyLog(f, client)
@@ -149,7 +164,7 @@ func (p *Jobs) run(f *jobFollower) {
 		if last.Ended() && last.LogSettled {
 			return finished
 		}
-		report := ask(f.ctx, client, order, last)
+		report := handover.ask(f.ctx, last)
 		f.publish(func(stored *JobReport) { stored.take(report) }, isJobNews)
 
 		if time.Since(began) < eagerFor {

@@ -43,6 +43,7 @@ var classes = map[string]Class{
 	Waiting:               ClassWaiting,
 	Running:               ClassWaiting,
 	Retrying:              ClassWaiting,
+	UploadingCode:         ClassWaiting,
 	Submitting:            ClassWaiting,
 	WaitingForJobID:       ClassWaiting,
 	WaitingForSubmitter:   ClassWaiting,

@@ -41,6 +41,7 @@ func checkJob(job *rayv1.RayJob, cfg *config.Config) Result {
 	c := jobChecker{checker: &checker{config: cfg}, job: &job.Spec, path: specPath}
 	c.name(job.Name, maxJobName)
 	c.jobSpec(&job.ObjectMeta)
+	c.stopOfJob()
 	return c.Result
 }
 
@@ -60,6 +61,7 @@ func checkCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Result {
 	c.cronSchedule(&cron.Spec)
 	c.labels(specPath.Child("jobMetadata", "labels"), cron.Spec.JobMetadata.Labels)
 	c.jobSpec(&desired.CronRun(cron, cron.Name).ObjectMeta)
+	c.stopOfTemplate()
 	c.fixedHeadService(c.path.Child("rayClusterSpec"), c.job.RayClusterSpec)
 	return c.Result
 }
@@ -89,6 +91,8 @@ func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 	c.failurePolicy()
 	c.timeLimits()
 	c.embeddedDocuments()
+	c.storedCode()
+	c.envSecret()
 	c.copiedNames()
 	c.submitter()
 	c.deletionStrategy()
