@@ -16,7 +16,12 @@ import (
 // +kubebuilder:printcolumn:name="last schedule",type=date,JSONPath=".status.lastScheduleTime"
 // +kubebuilder:printcolumn:name="age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="suspend",type=boolean,JSONPath=".spec.suspend"
+// +kubebuilder:printcolumn:name="next run",type=string,JSONPath=".status.nextScheduleTime"
+// +kubebuilder:printcolumn:name="last result",type=string,JSONPath=".status.lastResult.outcome"
 // +kubebuilder:printcolumn:name="owner",type=string,JSONPath=`.metadata.annotations.heliostat\.ray\.io/owner`,priority=1
+// +kubebuilder:printcolumn:name="last job",type=string,JSONPath=".status.lastResult.jobName",priority=1
+// +kubebuilder:printcolumn:name="last reason",type=string,JSONPath=".status.lastResult.reason",priority=1
+// +kubebuilder:printcolumn:name="last ended",type=date,JSONPath=".status.lastResult.endTime",priority=1
 type RayCronJob struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -92,6 +97,10 @@ type RayCronJobStatus struct {
 	LastScheduleTime *metav1.Time `json:"lastScheduleTime,omitempty"`
 	// LastSuccessfulTime is when a job last completed.
 	LastSuccessfulTime *metav1.Time `json:"lastSuccessfulTime,omitempty"`
+	// NextScheduleTime is the next tick. A suspended or invalid cron job has none.
+	NextScheduleTime *metav1.Time `json:"nextScheduleTime,omitempty"`
+	// LastResult is how the job that ended last did so. It stays when that job is deleted.
+	LastResult *RunResult `json:"lastResult,omitempty"`
 	// Active are the RayJobs that have not ended.
 	// +listType=atomic
 	Active []corev1.ObjectReference `json:"active,omitempty"`
@@ -104,3 +113,25 @@ type RayCronJobStatus struct {
 	// ObservedGeneration is the metadata.generation that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 }
+
+// RunResult is how one of a RayCronJob's jobs ended.
+type RunResult struct {
+	// JobName names the RayJob, which may since have been deleted.
+	JobName string `json:"jobName"`
+	// Outcome is Succeeded, Failed or Stopped.
+	Outcome RunOutcome `json:"outcome"`
+	// Reason is the RayJob's status.reason.
+	Reason string `json:"reason,omitempty"`
+	// EndTime is when the job ended.
+	EndTime metav1.Time `json:"endTime"`
+}
+
+// RunOutcome is how a job ended, in one word.
+type RunOutcome string
+
+// The values of lastResult.outcome.
+const (
+	RunSucceeded RunOutcome = "Succeeded"
+	RunFailed    RunOutcome = "Failed"
+	RunStopped   RunOutcome = "Stopped"
+)

@@ -34,10 +34,28 @@ spec:
     - jsonPath: .spec.suspend
       name: suspend
       type: boolean
+    - jsonPath: .status.nextScheduleTime
+      name: next run
+      type: string
+    - jsonPath: .status.lastResult.outcome
+      name: last result
+      type: string
     - jsonPath: .metadata.annotations.heliostat\.ray\.io/owner
       name: owner
       priority: 1
       type: string
+    - jsonPath: .status.lastResult.jobName
+      name: last job
+      priority: 1
+      type: string
+    - jsonPath: .status.lastResult.reason
+      name: last reason
+      priority: 1
+      type: string
+    - jsonPath: .status.lastResult.endTime
+      name: last ended
+      priority: 1
+      type: date
     name: v1
     schema:
       openAPIV3Schema:
@@ -11924,6 +11942,29 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              lastResult:
+                description: LastResult is how the job that ended last did so. It
+                  stays when that job is deleted.
+                properties:
+                  endTime:
+                    description: EndTime is when the job ended.
+                    format: date-time
+                    type: string
+                  jobName:
+                    description: JobName names the RayJob, which may since have been
+                      deleted.
+                    type: string
+                  outcome:
+                    description: Outcome is Succeeded, Failed or Stopped.
+                    type: string
+                  reason:
+                    description: Reason is the RayJob's status.reason.
+                    type: string
+                required:
+                - endTime
+                - jobName
+                - outcome
+                type: object
               lastScheduleTime:
                 description: LastScheduleTime is the scheduled time of the latest
                   tick that was handled.
@@ -11931,6 +11972,11 @@ spec:
                 type: string
               lastSuccessfulTime:
                 description: LastSuccessfulTime is when a job last completed.
+                format: date-time
+                type: string
+              nextScheduleTime:
+                description: NextScheduleTime is the next tick. A suspended or invalid
+                  cron job has none.
                 format: date-time
                 type: string
               observedGeneration:

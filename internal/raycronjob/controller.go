@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -32,6 +33,7 @@ type reconciler struct {
 	events   events.Recorder
 	statuses statuspatch.Writer
 	refusals backoff.ByObject
+	deleted  deletedJobs
 }
 
 // Setup adds the controller to a manager.
@@ -51,6 +53,7 @@ func Setup(ctx context.Context, mgr manager.Manager, cfg *config.Config) error {
 		WithOptions(backoff.ControllerOptions()).
 		For(&rayv1.RayCronJob{}).
 		Owns(&rayv1.RayJob{}).
+		Watches(&rayv1.RayJob{}, handler.Funcs{DeleteFunc: r.deleted.onDelete}).
 		Complete(r)
 }
 
@@ -62,6 +65,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil || cron.DeletionTimestamp != nil {
 		r.statuses.Forget(key)
 		r.refusals.Forget(key)
+		r.deleted.forget(key)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if r.statuses.Stale(cron) {

@@ -37,9 +37,12 @@ func (r *reconciler) observe(ctx context.Context, cron *rayv1.RayCronJob) (*snap
 	var jobs []*rayv1.RayJob
 	missing := namedInStatus(&cron.Status)
 	for i := range cached.Items {
-		if job := &cached.Items[i]; isRunOf(cron, job) {
+		job := &cached.Items[i]
+		if isRunOf(cron, job) {
 			jobs = append(jobs, job)
 			missing.Delete(job.Name)
+		} else if job.DeletionTimestamp != nil && metav1.IsControlledBy(job, cron) {
+			r.deleted.note(job)
 		}
 	}
 	uncached, err := r.readJobs(ctx, cron, missing)
@@ -54,6 +57,7 @@ func (r *reconciler) observe(ctx context.Context, cron *rayv1.RayCronJob) (*snap
 		faults:   findings.Faults,
 		warnings: findings.Warnings,
 		jobs:     append(jobs, uncached...),
+		deleted:  r.deleted.of(cron),
 	}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -29,6 +30,8 @@ type snapshot struct {
 	warnings validate.Findings
 	// jobs are those that the RayCronJob owns, and that are not being deleted.
 	jobs []*rayv1.RayJob
+	// deleted is what is known of its other jobs.
+	deleted results
 }
 
 // plan is what to do for a RayCronJob, and its status once that is done.
@@ -55,16 +58,18 @@ func planRuns(s *snapshot) *plan {
 	p := planner{snapshot: s, plan: &plan{status: s.cron.Status.DeepCopy()}}
 	jobs := sortByOutcome(s.jobs)
 	p.recordRuns()
-	p.recordSuccesses(jobs.succeeded)
+	p.recordResults()
 	p.status.Active = referencesTo(jobs.active)
 	p.status.StartingJob = ""
 	p.setSpecWarning()
 
 	if len(s.faults) > 0 {
+		p.status.NextScheduleTime = nil
 		p.setReady(metav1.ConditionFalse, reasons.InvalidRayCronJobSpec, s.faults.String())
 		return p.plan
 	}
 	if s.cron.Spec.Suspend {
+		p.status.NextScheduleTime = nil
 		p.setReady(metav1.ConditionFalse, reasons.SuspendedRayCronJob, "spec.suspend is true")
 	} else {
 		p.planTick(jobs.active)
@@ -83,6 +88,8 @@ func planRuns(s *snapshot) *plan {
 func planRefused(s *snapshot, refused *plan, refusal cause.Cause) *plan {
 	p := planner{snapshot: s, plan: &plan{status: s.cron.Status.DeepCopy()}}
 	p.status.LastSuccessfulTime = refused.status.LastSuccessfulTime
+	p.status.LastResult = refused.status.LastResult
+	p.status.NextScheduleTime = refused.status.NextScheduleTime
 	p.status.Active = referencesTo(sortByOutcome(s.jobs).active)
 	if refused.create != nil {
 		p.status.StartingJob = refused.create.Name // a request that failed may have taken effect
@@ -101,7 +108,7 @@ func (p planner) planTick(active []*rayv1.RayJob) {
 
 	tick, next := p.dueTick(ticks)
 	if tick.IsZero() {
-		p.alarm.At(next)
+		p.awaitTick(next)
 		p.setReady(metav1.ConditionTrue, reasons.Scheduled, "")
 		return
 	}
@@ -109,7 +116,7 @@ func (p planner) planTick(active []*rayv1.RayJob) {
 	run := "The run of " + tick.UTC().Format(time.RFC3339)
 	deadline := spec.StartingDeadlineSeconds
 	if deadline != nil && int64(p.now.Sub(tick).Seconds()) > *deadline {
-		p.alarm.At(next)
+		p.awaitTick(next)
 		p.setReady(metav1.ConditionTrue, reasons.MissedSchedule, run+" was not started within startingDeadlineSeconds")
 		return
 	}
@@ -119,7 +126,7 @@ func (p planner) planTick(active []*rayv1.RayJob) {
 	others := slices.DeleteFunc(slices.Clone(active), func(other *rayv1.RayJob) bool { return other.Name == job.Name })
 	if spec.ConcurrencyPolicy == rayv1.ForbidConcurrent && len(others) > 0 {
 		message := run + " waits for " + others[0].Name + ", as concurrencyPolicy is Forbid"
-		p.alarm.At(next)
+		p.awaitTick(next)
 		p.setReady(metav1.ConditionTrue, reasons.JobAlreadyActive, message)
 		return
 	}
@@ -131,10 +138,19 @@ func (p planner) planTick(active []*rayv1.RayJob) {
 	p.announcement = p.status.DeepCopy()
 	p.announcement.StartingJob = job.Name
 	p.create = job
-	p.alarm.At(ticks.NextInLaterMinute(tick))
+	p.awaitTick(ticks.NextInLaterMinute(tick))
 	p.status.LastScheduleTime = new(metav1.NewTime(tick))
 	p.status.Active = referencesTo(append(others, job))
 	p.setReady(metav1.ConditionTrue, reasons.Scheduled, "")
+}
+
+// awaitTick wakes the controller at the next tick, and shows that time. It is zero if the schedule has no more.
+func (p planner) awaitTick(next time.Time) {
+	p.alarm.At(next)
+	p.status.NextScheduleTime = nil
+	if !next.IsZero() {
+		p.status.NextScheduleTime = new(metav1.NewTime(next))
+	}
 }
 
 // dueTick gives the latest tick that is yet to run, or zero, and the next one that could. A job is named after
@@ -179,20 +195,12 @@ func (p planner) recordRuns() {
 }
 
 // historyIsStored reports whether the stored status has all that the jobs can tell. If they went sooner, a restart
-// could run a tick again or forget a success.
+// could run a tick again or forget a result.
 func (p planner) historyIsStored() bool {
 	stored := &p.cron.Status
 	return stored.LastScheduleTime.Equal(p.status.LastScheduleTime) &&
-		stored.LastSuccessfulTime.Equal(p.status.LastSuccessfulTime)
-}
-
-func (p planner) recordSuccesses(succeeded []*rayv1.RayJob) {
-	for _, job := range succeeded {
-		latest := p.status.LastSuccessfulTime
-		if latest == nil || latest.Before(job.Status.EndTime) {
-			p.status.LastSuccessfulTime = job.Status.EndTime
-		}
-	}
+		stored.LastSuccessfulTime.Equal(p.status.LastSuccessfulTime) &&
+		equality.Semantic.DeepEqual(stored.LastResult, p.status.LastResult)
 }
 
 // setReady also sets what follows from Ready. Every plan calls it once.
