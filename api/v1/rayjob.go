@@ -72,6 +72,8 @@ type RayJobSpec struct {
 	// EnvSecret names a Secret of type heliostat.ray.io/env, whose entries are added to the runtime environment's
 	// env_vars as the job is submitted. It needs HTTPMode.
 	EnvSecret string `json:"envSecret,omitempty"`
+	// Output brings back the files that the job writes to the directory in HELIOSTAT_OUTPUT_DIR. {} turns it on.
+	Output *JobOutput `json:"output,omitempty"`
 	// Metadata is stored with the job in Ray.
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// EntrypointNumCpus is the number of CPUs reserved for the driver.
@@ -256,6 +258,8 @@ type RayJobStatus struct {
 	FailedAttempts []FailedAttempt `json:"failedAttempts,omitempty"`
 	// SavingResult is true from the end of an attempt until its log is saved. Its cluster is kept meanwhile.
 	SavingResult bool `json:"savingResult,omitempty"`
+	// Output says what has become of the files that spec.output asks for.
+	Output *JobOutputStatus `json:"output,omitempty"`
 	// StartTime is when this attempt began.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// EndTime is when the RayJob became Complete or Failed.

@@ -298,6 +298,19 @@ spec:
                       type: string
                     description: Metadata is stored with the job in Ray.
                     type: object
+                  output:
+                    description: Output brings back the files that the job writes
+                      to the directory in HELIOSTAT_OUTPUT_DIR. {} turns it on.
+                    properties:
+                      keepSeconds:
+                        description: KeepSeconds is how long a deletion waits for
+                          a client to fetch an output that it would destroy, such
+                          as one that is too large to save. The default is 600.
+                        format: int32
+                        maximum: 3600
+                        minimum: 0
+                        type: integer
+                    type: object
                   preRunningDeadlineSeconds:
                     description: PreRunningDeadlineSeconds fails an attempt that takes
                       longer to reach Running.

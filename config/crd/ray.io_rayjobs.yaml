@@ -256,6 +256,19 @@ spec:
                   type: string
                 description: Metadata is stored with the job in Ray.
                 type: object
+              output:
+                description: Output brings back the files that the job writes to the
+                  directory in HELIOSTAT_OUTPUT_DIR. {} turns it on.
+                properties:
+                  keepSeconds:
+                    description: KeepSeconds is how long a deletion waits for a client
+                      to fetch an output that it would destroy, such as one that is
+                      too large to save. The default is 600.
+                    format: int32
+                    maximum: 3600
+                    minimum: 0
+                    type: integer
+                type: object
               preRunningDeadlineSeconds:
                 description: PreRunningDeadlineSeconds fails an attempt that takes
                   longer to reach Running.
@@ -11960,6 +11973,43 @@ spec:
                   status describes.
                 format: int64
                 type: integer
+              output:
+                description: Output says what has become of the files that spec.output
+                  asks for.
+                properties:
+                  bytes:
+                    description: Bytes is their size together, unzipped.
+                    format: int64
+                    type: integer
+                  directory:
+                    description: Directory is the value of HELIOSTAT_OUTPUT_DIR.
+                    type: string
+                  files:
+                    description: Files is the number of files in the package.
+                    format: int32
+                    type: integer
+                  keptUntil:
+                    description: KeptUntil is set while a deletion of the cluster
+                      or of the RayJob would wait for a client to fetch the output.
+                    format: date-time
+                    type: string
+                  lastTransitionTime:
+                    description: LastTransitionTime is when the output entered its
+                      state.
+                    format: date-time
+                    type: string
+                  message:
+                    description: Message says why the output was not saved, or what
+                      a saved one lacks.
+                    type: string
+                  package:
+                    description: Package names the stored zip file, as heliostat_DIGEST.zip.
+                    type: string
+                  state:
+                    description: State is Pending, Saving, Saved, Empty, OnCluster,
+                      Fetched or Lost.
+                    type: string
+                type: object
               rayClusterName:
                 description: RayClusterName is the cluster that this attempt runs
                   on.
