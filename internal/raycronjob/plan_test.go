@@ -62,7 +62,9 @@ func TestPlan(t *testing.T) {
 			keepOne, 0, jobs{"a": rayv1.JobComplete, "b": rayv1.JobComplete, "c": rayv1.JobFailed}, "-a",
 		},
 	} {
-		p := planRuns(hourly(test.spec, test.lastRun, test.jobs))
+		s := hourly(test.spec, test.lastRun, test.jobs)
+		s.cron.Status.LastResult = planRuns(s).status.LastResult // no job goes before its result is stored
+		p := planRuns(s)
 
 		var actions []string
 		for _, job := range p.remove {
