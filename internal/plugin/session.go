@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,7 +16,10 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-const reconnectDelay = 3 * time.Second
+const (
+	reconnectDelay = 3 * time.Second
+	clientScheme   = "ray"
+)
 
 // endpoint is one of a head's ports that a session forwards.
 type endpoint struct {
@@ -58,21 +61,9 @@ func (a *app) runSession(ctx context.Context, name string, connectionLog io.Writ
 		return err
 	}
 
-	endpoints := endpointsFor(wanted.kind, cluster)
-	var ports []portPair
-	for _, each := range endpoints {
-		ports = append(ports, portPair{local: sameOrAnyPort(each.port), remote: each.port})
-	}
-	opened, err := a.forward(ctx, cluster, connectionLog, ports)
+	opened, err := a.openSession(ctx, name, endpointsFor(wanted.kind, cluster), cluster, connectionLog)
 	if err != nil {
 		return err
-	}
-
-	for i, each := range endpoints {
-		a.print("%s: %s://localhost:%d", each.title, each.scheme, opened.ports[i].local)
-	}
-	if hint := authHint(name, &cluster.Spec); hint != "" {
-		a.say("%s", hint)
 	}
 
 	ended := <-opened.ended
@@ -87,20 +78,48 @@ func (a *app) runSession(ctx context.Context, name string, connectionLog io.Writ
 	return nil
 }
 
-// authHint says what Ray's client needs in its environment, or is empty if it needs nothing that is known here.
-func authHint(name string, spec *rayv1.RayClusterSpec) string {
-	if rayspec.TokenAuth(spec) {
-		return "The cluster demands a token: export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$(kubectl ray get token " + name + ")"
+// openSession forwards the endpoints, the first of which is the dashboard, and says how to use them.
+func (a *app) openSession(
+	ctx context.Context, name string, endpoints []endpoint, cluster *rayv1.RayCluster, connectionLog io.Writer,
+) (*tunnel, error) {
+	posture := a.postureOf(ctx, cluster)
+	atClient := slices.IndexFunc(endpoints, func(each endpoint) bool { return each.scheme == clientScheme })
+	hasClient := atClient >= 0
+	relayed := hasClient && a.canRelayWithTLS(ctx, cluster, posture)
+
+	var ports []portPair
+	for _, each := range endpoints {
+		ports = append(ports, portPair{local: sameOrAnyPort(each.port), remote: each.port})
 	}
-	if rayspec.EffectiveVersion(spec).Lacks(rayspec.TokenByDefault) {
-		return ""
+	if relayed {
+		ports[atClient].local = 0 // the relay takes the usual port
+	}
+	opened, err := a.forward(ctx, cluster, connectionLog, ports)
+	if err != nil {
+		return nil, err
 	}
 
-	const cure = "a client of Ray 2.61 or later needs: export RAY_AUTH_MODE=disabled"
-	if rayspec.SurelyHasNoToken(rayspec.Head(spec).RayContainer()) {
-		return "The cluster has no token, so " + cure
+	offered := slices.Clone(opened.ports)
+	if relayed {
+		offered[atClient].local, err = a.relayWithTLS(ctx, cluster, opened.ports[atClient])
+		if err != nil {
+			return nil, err
+		}
 	}
-	return "Unless you gave the cluster a token yourself, " + cure
+
+	for i, each := range endpoints {
+		a.print("%s: %s://localhost:%d", each.title, each.scheme, offered[i].local)
+	}
+	if relayed {
+		a.say("The cluster has TLS. This session makes the TLS connection, so Ray's client needs no certificate.")
+	}
+	if hint := authHint(a.tokenCommandLine(name), &cluster.Spec, posture); hint != "" {
+		a.say("%s", hint)
+	}
+	if hasClient {
+		a.say("%s", connectHint(a.versionsOf(ctx, cluster, offered[0].local), offered[atClient].local))
+	}
+	return opened, nil
 }
 
 // forwardUntilEnded looks the cluster up again, since a service may have moved to another one.
@@ -121,7 +140,8 @@ func endpointsFor(kind string, cluster *rayv1.RayCluster) []endpoint {
 	dashboard := endpoint{title: "Ray Dashboard", scheme: "http", port: head.Port(rayspec.DashboardPort)}
 	switch kind {
 	case rayv1.KindRayCluster:
-		return []endpoint{dashboard, {title: "Ray Interactive Client", scheme: "ray", port: head.Port(rayspec.ClientPort)}}
+		client := endpoint{title: "Ray Interactive Client", scheme: clientScheme, port: head.Port(rayspec.ClientPort)}
+		return []endpoint{dashboard, client}
 	case rayv1.KindRayService:
 		return []endpoint{dashboard, {title: "Ray Serve", scheme: "http", port: desired.ServePort(cluster, head)}}
 	}
@@ -130,7 +150,7 @@ func endpointsFor(kind string, cluster *rayv1.RayCluster) []endpoint {
 
 // sameOrAnyPort is the port itself if that is free on this machine, and otherwise 0.
 func sameOrAnyPort(port int32) int32 {
-	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(int(port))))
+	listener, err := net.Listen("tcp", onLoopback(port))
 	if err != nil {
 		return 0
 	}

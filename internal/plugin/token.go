@@ -10,6 +10,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -43,12 +44,21 @@ func (a *app) printToken(ctx context.Context, args []string) error {
 
 // tokenSecretOf is empty if the cluster demands no token of its own.
 func (a *app) tokenSecretOf(ctx context.Context, cluster *rayv1.RayCluster) string {
-	// For a user who may not list pods, the spec decides.
-	var head *corev1.Pod
-	if heads, _ := a.podsOf(ctx, cluster, rayv1.NodeTypeHead); len(heads) > 0 {
-		head = &heads[len(heads)-1]
+	return a.postureOf(ctx, cluster).TokenSecret
+}
+
+// postureOf is that of the running head. For a user who may not list pods, the spec decides.
+func (a *app) postureOf(ctx context.Context, cluster *rayv1.RayCluster) rayspec.Posture {
+	return desired.Builder{Cluster: cluster, Config: defaultSettings}.HeadPosture(a.headOf(ctx, cluster))
+}
+
+// headOf is nil if there is no head, or if the user may not list pods.
+func (a *app) headOf(ctx context.Context, cluster *rayv1.RayCluster) *corev1.Pod {
+	heads, _ := a.podsOf(ctx, cluster, rayv1.NodeTypeHead)
+	if len(heads) == 0 {
+		return nil
 	}
-	return desired.Builder{Cluster: cluster, Config: defaultSettings}.HeadPosture(head).TokenSecret
+	return &heads[len(heads)-1]
 }
 
 // tokenOf is empty if the cluster demands no token of its own.
