@@ -68,8 +68,8 @@ var listings = []listing{
 	{
 		words:       spellings(rayv1.KindRayCronJob),
 		kind:        rayv1.GroupVersion.WithKind(rayv1.KindRayCronJob),
-		columns:     []string{"name", "namespace", "schedule", "reason", "active", "last run", "age"},
-		wideColumns: []string{"message"},
+		columns:     []string{"name", "namespace", "schedule", "reason", "active", "last run", "age", "next run", "last result"},
+		wideColumns: []string{"message", "last job"},
 		rows:        decoding(cronJobRows),
 	},
 	{
@@ -156,16 +156,43 @@ func serviceRows(service *rayv1.RayService) []row {
 
 func cronJobRows(cron *rayv1.RayCronJob) []row {
 	ready := conditionOf(cron.Status.Conditions, rayv1.ConditionReady)
+	last := ptr.Deref(cron.Status.LastResult, rayv1.RunResult{})
 	return []row{{
-		"name":      cron.Name,
-		"namespace": cron.Namespace,
-		"schedule":  cron.Spec.Schedule,
-		"reason":    ready.Reason,
-		"active":    len(cron.Status.Active),
-		"last run":  age(cron.Status.LastScheduleTime),
-		"age":       age(&cron.CreationTimestamp),
-		"message":   ready.Message,
+		"next run":    timeUntil(cron.Status.NextScheduleTime),
+		"last result": describeResult(last),
+		"last job":    last.JobName,
+		"name":        cron.Name,
+		"namespace":   cron.Namespace,
+		"schedule":    cron.Spec.Schedule,
+		"reason":      ready.Reason,
+		"active":      len(cron.Status.Active),
+		"last run":    age(cron.Status.LastScheduleTime),
+		"age":         age(&cron.CreationTimestamp),
+		"message":     ready.Message,
 	}}
+}
+
+func timeUntil(next *metav1.Time) string {
+	if next == nil {
+		return ""
+	}
+	left := time.Until(next.Time)
+	if left < 0 {
+		return "due"
+	}
+	return "in " + duration.HumanDuration(left)
+}
+
+// describeResult is as in "Failed (AppFailed) 5m ago".
+func describeResult(result rayv1.RunResult) string {
+	text := string(result.Outcome)
+	if text == "" {
+		return ""
+	}
+	if result.Reason != "" && result.Reason != text {
+		text += " (" + result.Reason + ")"
+	}
+	return text + " " + age(&result.EndTime) + " ago"
 }
 
 func groupRows(cluster *rayv1.RayCluster) []row {

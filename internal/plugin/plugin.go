@@ -103,6 +103,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 	root.AddCommand(
 		parentCommand("job", "Run jobs", a.submitCommand()),
+		parentCommand("cronjob", "Run a cron job now", a.cronRunCommand()),
 		parentCommand("create", "Create a cluster or a worker group", a.createClusterCommand(), a.createGroupCommand()),
 		parentCommand("scale", "Scale a worker group", a.scaleCommand()),
 		parentCommand("migrate", "Prepare to replace KubeRay", a.migrateCommand()),

@@ -100,6 +100,7 @@ var (
 		"suspend c cronjob/n":       "get rayclusters.ray.io, patch rayclusters.ray.io, get raycronjobs.ray.io, patch raycronjobs.ray.io",
 		"resume service/s":          "get rayservices.ray.io, patch rayservices.ray.io",
 		"delete job/a job/b":        "get rayjobs.ray.io, delete rayjobs.ray.io",
+		"cronjob run n --no-wait":   "get raycronjobs.ray.io, create rayjobs.ray.io, list rayjobs.ray.io",
 		"get token c":               "get rayclusters.ray.io, get secrets",
 		"session c":                 "get rayclusters.ray.io, list pods, create pods/portforward",
 		"job submit true":           submitNeeds + ", list pods, create pods/portforward",
