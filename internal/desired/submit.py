@@ -16,6 +16,7 @@ import urllib.parse
 import urllib.request
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 DASHBOARD = "http://" + os.environ["RAY_DASHBOARD_ADDRESS"]
@@ -159,11 +160,39 @@ def call(path: str, body: Any = None) -> Answer:
         return Answer(0, str(error))
 
 
-def has_local_files(runtime_env: Any) -> bool:
+def local_paths(runtime_env: Any) -> "list[str]":
     places = list(runtime_env.get("py_modules") or [])
     if runtime_env.get("working_dir"):
         places.append(runtime_env["working_dir"])
-    return any("://" not in str(place) for place in places)
+    return [str(place) for place in places if "://" not in str(place)]
+
+
+def would_upload_the_image(directory: Path, excludes: Any) -> bool:
+    # A home or root directory with all of Python in it is far past Ray's limit, which Ray takes minutes to find out.
+    python = Path(sys.prefix).resolve()
+    is_top = directory in (Path("/"), Path("/home/ray"), Path(os.path.expanduser("~")))
+    if not is_top or directory not in python.parents:
+        return False
+
+    # Ray leaves these two out by default.
+    patterns = [".venv", "venv"]
+    if isinstance(excludes, list):
+        patterns += excludes
+    for name in (".gitignore", ".rayignore"):
+        with suppress(OSError):
+            patterns += (directory / name).read_text(errors="replace").split()
+    top_of_python = python.relative_to(directory).parts[0]
+    return not any(fnmatchcase(top_of_python, str(pattern).strip("/").split("/")[0]) for pattern in patterns)
+
+
+def refuse_to_upload_the_image(runtime_env: Any) -> None:
+    for path in local_paths(runtime_env):
+        directory = Path(os.path.realpath(path))
+        if would_upload_the_image(directory, runtime_env.get("excludes")):
+            give_up(
+                f'The path "{path}" in runtimeEnvYAML is {directory} in the submitter\'s image, and not your code: '
+                "use `kubectl ray job submit`, with --schedule for a cron job, or a remote URI"
+            )
 
 
 def upload_and_submit(request: Any) -> Answer:
@@ -185,7 +214,9 @@ def upload_and_submit(request: Any) -> Answer:
 
 def submit() -> Answer:
     request = job_request()
-    if has_local_files(request.get("runtime_env", {})):
+    runtime_env = request.get("runtime_env", {})
+    if local_paths(runtime_env):
+        refuse_to_upload_the_image(runtime_env)
         return upload_and_submit(request)
     return call("/api/jobs/", request)
 

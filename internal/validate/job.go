@@ -42,6 +42,7 @@ func checkJob(job *rayv1.RayJob, cfg *config.Config) Result {
 	c.name(job.Name, maxJobName)
 	c.jobSpec(&job.ObjectMeta)
 	c.stopOfJob()
+	c.localCodeOfJob()
 	return c.Result
 }
 
@@ -62,6 +63,7 @@ func checkCronJob(cron *rayv1.RayCronJob, cfg *config.Config) Result {
 	c.labels(specPath.Child("jobMetadata", "labels"), cron.Spec.JobMetadata.Labels)
 	c.jobSpec(&desired.CronRun(cron, cron.Name).ObjectMeta)
 	c.stopOfTemplate()
+	c.localCodeOfTemplate()
 	c.fixedHeadService(c.path.Child("rayClusterSpec"), c.job.RayClusterSpec)
 	return c.Result
 }

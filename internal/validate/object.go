@@ -15,7 +15,9 @@ func Object(object runtime.Object, cfg *config.Config) Result {
 	case *rayv1.RayJob:
 		return warnOfEntrypoint(checkJob(object, cfg), &object.Spec, specPath)
 	case *rayv1.RayService:
-		return checkService(object, cfg)
+		result := checkService(object, cfg)
+		result.Warnings = append(result.Warnings, LocalCodeOfService(&object.Spec)...)
+		return result
 	case *rayv1.RayCronJob:
 		return warnOfEntrypoint(checkCronJob(object, cfg), &object.Spec.JobTemplate, specPath.Child("jobTemplate"))
 	}
