@@ -77,7 +77,7 @@ func (j JobBuilder) Request() string {
 	}
 
 	text, _ := json.Marshal(submission{
-		Entrypoint: strings.TrimSpace(spec.Entrypoint),
+		Entrypoint: j.withOutputDir(strings.TrimSpace(spec.Entrypoint)),
 		ID:         j.Job.Status.JobID,
 		RuntimeEnv: runtimeEnv,
 		Metadata:   spec.Metadata,

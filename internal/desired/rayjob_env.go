@@ -19,8 +19,9 @@ func (j JobBuilder) attemptEnv() []corev1.EnvVar {
 		env("HELIOSTAT_JOB_NAME", j.Job.Name),
 		env("HELIOSTAT_JOB_UID", string(j.Job.UID)),
 		env("HELIOSTAT_JOB_ATTEMPT", strconv.Itoa(int(rayspec.Attempt(&j.Job.Status)))),
+		env(rayv1.EnvOutputDir, j.outputDir()),
 	}
-	// A job that is only rendered has no UID.
+	// A job that is only rendered has no UID, and most have no output.
 	return slices.DeleteFunc(variables, func(variable corev1.EnvVar) bool { return variable.Value == "" })
 }
 

@@ -30,8 +30,11 @@ func (p *planner) cleanUp() {
 	end := cmp.Or(p.status.EndTime, &metav1.Time{}).Time
 	p.endStrandedSubmitter(end)
 
+	p.planOutput()
+
 	due, next := p.dueDeletion(end)
 	p.alarm.At(next)
+	due = p.sparingOutput(due)
 	if stoppedBeforeItRan(p.status) && due != rayv1.DeleteSelf {
 		due = rayv1.DeleteCluster
 	}

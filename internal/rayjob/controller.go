@@ -30,6 +30,7 @@ type reconciler struct {
 	config     *config.Config
 	events     events.Recorder
 	poller     *raypoll.Jobs
+	outputs    *raypoll.Outputs
 	heads      raypoll.Heads
 	optional   optional.Kinds
 	statuses   statuspatch.Writer
@@ -61,6 +62,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	r.orderOutput(s)
 	order := cmp.Or(planOrder(s), s.orderWithoutHead())
 	if job.DeletionTimestamp != nil {
 		r.instructRay(job, order)
@@ -112,6 +114,7 @@ func (r *reconciler) scheduleRetry(job *rayv1.RayJob, refused refusals) time.Tim
 // forget drops all that memory holds about a job.
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.poller.Forget(key)
+	r.outputs.Forget(key)
 	r.statuses.Forget(key)
 	r.drains.Forget(key)
 	r.finalizers.Forget(key)

@@ -76,6 +76,8 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 		s.report = r.latestReport(s, *order)
 	}
 
+	r.observeOutput(ctx, s)
+
 	if s.awaitsJudgement() {
 		s.workers, err = r.listWorkers(ctx, s.cluster)
 	}

@@ -60,6 +60,7 @@ func planJob(s *snapshot) *plan {
 		p.status.RayClusterStatus = s.cluster.Status
 	}
 	p.advance()
+	p.planOutputDir()
 	p.planResult()
 	p.planService()
 	p.planPodGroup()

@@ -37,6 +37,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayjob-controller")},
 		optional: optional.Kinds{Live: optionalReader},
 		heads:    heads,
+		outputs:  &raypoll.Outputs{HTTP: heads.HTTP, Live: mgr.GetAPIReader(), Writer: mgr.GetClient()},
 		poller:   &raypoll.Jobs{HTTP: heads.HTTP, Code: heads.Code},
 	}
 
@@ -56,6 +57,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnHead)).
 		Watches(&corev1.Pod{}, r.heldChanges()).
 		WatchesRawSource(r.poller.Source()).
+		WatchesRawSource(r.outputs.Source()).
 		Build(r)
 	if err != nil {
 		return err

@@ -48,6 +48,11 @@ type snapshot struct {
 	dashboard    ray.Dashboard
 	dashboardErr error
 	report       raypoll.JobReport
+
+	// These three are set while the job's output is being saved. outputErr is why there is no way to it.
+	outputDashboard ray.Dashboard
+	outputErr       error
+	output          raypoll.OutputReport
 }
 
 func finished(status *rayv1.RayJobStatus) bool {
