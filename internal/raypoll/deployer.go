@@ -2,6 +2,7 @@ package raypoll
 
 import (
 	"context"
+	"slices"
 
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
@@ -11,6 +12,7 @@ import (
 type deployer struct {
 	client  ray.Client
 	receipt string
+	code    codeSupply
 	// rejections has Ray's reason for each config that it has rejected.
 	rejections map[string]string
 	// rejectedFor is the digest of the ordered config. The rejections are forgotten when it changes.
@@ -28,22 +30,31 @@ func (d *deployer) converge(ctx context.Context, order ServeOrder) ServeReport {
 	if d.rejectedFor != report.For {
 		d.rejectedFor = report.For
 		d.rejections = map[string]string{}
+		d.code.forget()
 	}
 
 	d.query.WithConfig = order.Config == "" && order.Fallback == ""
 	state, err := d.ask(ctx)
 	if err != nil {
+		d.code.forget() // a head that restarts loses its pins
 		report.Failure = err.Error()
 		return report
 	}
 
-	for _, config := range []string{order.Config, order.Fallback} {
+	for _, config := range slices.Compact([]string{order.Config, order.Fallback}) {
 		if config == "" || d.rejections[config] != "" {
 			continue
 		}
 		state, err = d.ensure(ctx, config, state)
 		if ray.InvalidConfig(err) {
 			d.rejections[config] = err.Error()
+			continue
+		}
+		if why := WhyUnusable(err); why != nil && config == order.Config {
+			report.UnusableCode = why
+			if d.runs(config, state) {
+				break // its replicas have the code, and serve on
+			}
 			continue
 		}
 		if err != nil {
@@ -76,7 +87,16 @@ func (d *deployer) ask(ctx context.Context) (*ray.ServeState, error) {
 
 // ensure sends a config unless Serve runs it, since sending restarts a build in progress. It returns the latest state.
 func (d *deployer) ensure(ctx context.Context, config string, state *ray.ServeState) (*ray.ServeState, error) {
-	if !d.runs(config, state) {
+	runs := d.runs(config, state)
+	if runs && !d.code.due(config) {
+		d.receipt = receiptFor(config, state)
+		return state, nil
+	}
+
+	if err := d.code.provide(ctx, config); err != nil {
+		return state, err
+	}
+	if !runs || failedForLackOfCode(state) {
 		if err := d.client.Deploy(ctx, config); err != nil {
 			return state, err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
 )
@@ -44,6 +45,8 @@ type ServeReport struct {
 	Failure string
 	// Rejection is why Ray will not take that Config.
 	Rejection string
+	// UnusableCode is why the head cannot be given the stored code that the Config names.
+	UnusableCode *cause.Cause
 	// Receipt ties what was last sent to what Serve then showed.
 	Receipt string
 	// Applications may lack some, but none that a decision needs. See ray.ServeState.
@@ -62,7 +65,7 @@ func (r ServeReport) About(config string) bool { return r.For == desired.Digest(
 
 // Runs reports whether Serve had accepted a config before it gave the statuses in the report.
 func (r ServeReport) Runs(config string) bool {
-	return r.About(config) && r.Failure == "" && r.Rejection == ""
+	return r.About(config) && r.Failure == "" && r.Rejection == "" && r.UnusableCode == nil
 }
 
 func (r ServeReport) deploying() bool {
@@ -78,6 +81,7 @@ func (r ServeReport) deploying() bool {
 type Serve struct {
 	Waker
 	HTTP *http.Client
+	Code Code
 
 	followers followers[clusterFollowers]
 	rooms     rooms
@@ -181,7 +185,12 @@ func (p *Serve) submitFarewell(f *serveFollower) {
 
 func (p *Serve) keepDeployed(f *serveFollower, namespace string) {
 	first := f.currentOrder()
-	d := &deployer{client: measuredClient(p.HTTP, first.Dashboard), receipt: first.Receipt}
+	client := measuredClient(p.HTTP, first.Dashboard)
+	d := &deployer{
+		client:  client,
+		receipt: first.Receipt,
+		code:    codeSupply{code: p.Code, head: client, namespace: namespace},
+	}
 	defer p.rooms.need(d, namespace, 0)
 	failures := 0
 

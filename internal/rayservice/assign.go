@@ -40,6 +40,9 @@ func (s *snapshot) changesFor(m *member) []string {
 	if recorded && ports != rayspec.WantedServePorts(&s.service.Spec) {
 		return []string{"the ports in spec.serveConfigV2"}
 	}
+	if s.hasOtherCode(m) {
+		return []string{"the code in spec.serveConfigV2"}
+	}
 	return nil
 }
 

@@ -32,6 +32,8 @@ type blueprint struct {
 	Labels      map[string]string    `json:"labels,omitempty"`
 	Annotations map[string]string    `json:"annotations,omitempty"`
 	Spec        rayv1.RayClusterSpec `json:"spec"`
+	// Code is a digest of the Serve config's code. It is empty unless a change of code takes a new cluster.
+	Code string `json:"code,omitempty"`
 }
 
 // newBlueprint leaves out the annotations that storeOn derives from the blueprint.

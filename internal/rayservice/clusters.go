@@ -58,6 +58,7 @@ func (p *planner) planClusterEdit(m *member) {
 		p.passOnSpec(m, edited)
 	}
 	m.storeReportOn(edited)
+	m.listCodeOn(edited)
 	p.storeHoldOn(m, edited)
 	p.storeUseOn(m, edited)
 
@@ -101,7 +102,7 @@ func (m *member) storeReportOn(edited *rayv1.RayCluster) {
 		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, rayv1.AnnotationProxyLocation, m.report.ProxyLocation)
 	}
 
-	if m.report.Rejection != "" {
+	if !m.report.Runs(m.ordered) {
 		return
 	}
 	if m.config != "" {

@@ -10,8 +10,13 @@ import (
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-// serveRefusals are Ray's answers to a Serve config that only another config changes.
-var serveRefusals = []string{reasons.ServeConfigRejected, reasons.ApplicationDeployFailed}
+// serveRefusals are the outcomes of a Serve config that last until there is another config, or its code is stored again.
+var serveRefusals = []string{
+	reasons.ServeConfigRejected,
+	reasons.ApplicationDeployFailed,
+	reasons.StoredCodeMissing,
+	reasons.StoredCodeDamaged,
+}
 
 // setHealth says whether the present spec is rolled out. Ready cannot tell it, since an earlier spec may be serving.
 func (p *planner) setHealth() {
@@ -43,6 +48,11 @@ func (p *planner) judgeHealth() health.Verdict {
 		return health.Verdict{Reconciling: changing}
 	}
 
+	// A cancelled upgrade leaves the active cluster on its old config until the next reconcile.
+	if changing == nil && p.awaitsSpecsConfig(target) {
+		return health.Verdict{Reconciling: target.because(reasons.WaitingForRay, "Serve has not been sent the config yet")}
+	}
+
 	// Ray's answer counts only if it is about the spec's config, which an edit may just have corrected.
 	why := target.whyServeNotReady()
 	answerIsStale := changing != nil && !target.followsSpec
@@ -56,6 +66,10 @@ func (p *planner) judgeHealth() health.Verdict {
 	default:
 		return health.Verdict{Reconciling: cmp.Or(changing, why)}
 	}
+}
+
+func (s *snapshot) awaitsSpecsConfig(m *member) bool {
+	return s.serveConfig != "" && m.config != s.serveConfig && !m.outdated()
 }
 
 func (s *snapshot) editedSinceVerdict() bool {

@@ -64,6 +64,7 @@ func planService(s *snapshot, refusal *cause.Cause) *plan {
 
 	p.recheckUnavailableServe()
 	p.setHealth()
+	p.setRolledOut()
 	p.finishStatus()
 	p.warnOfNewReason()
 	return p.plan

@@ -72,6 +72,8 @@ func (m *member) whyServeNotReady() *cause.Cause {
 		return m.because(reasons.WaitingForRay, "Serve has not answered yet")
 	case m.report.Rejection != "":
 		return m.because(reasons.ServeConfigRejected, "Ray rejects spec.serveConfigV2: %s", m.report.Rejection)
+	case m.report.UnusableCode != nil:
+		return m.whyCodeUnusable()
 	case m.report.Failure != "":
 		return m.because(reasons.ServeUnavailable, "%s", m.report.Failure)
 	case len(m.report.Applications) == 0:

@@ -48,7 +48,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		config:   cfg,
 		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayservice-controller")},
 		heads:    heads,
-		poller:   &raypoll.Serve{HTTP: heads.HTTP},
+		poller:   &raypoll.Serve{HTTP: heads.HTTP, Code: heads.Code},
 		nodes:    &nodes.Poller{Live: mgr.GetAPIReader()},
 		optional: optional.Kinds{Live: optionalReader},
 	}

@@ -93,6 +93,9 @@ func newSnapshot(service *rayv1.RayService, cfg *config.Config, now time.Time) *
 	if s.valid() {
 		s.wanted = newBlueprint(s.build.Cluster(""), service.Generation)
 		s.serveConfig, _ = rayspec.ServeConfig(&service.Spec) // an error would be among the faults
+		if rayspec.CodeTakesNewCluster(service) {
+			s.wanted.Code = codeDigest(s.serveConfig)
+		}
 	}
 	return s
 }

@@ -34,6 +34,8 @@ func checkService(service *rayv1.RayService, cfg *config.Config) Result {
 		c.Faults.add(annotationPath(rayv1.AnnotationInitializingTimeout),
 			"must be a positive duration, such as 30m, or a number of seconds")
 	}
+	oneOf(c, annotationPath(rayv1.AnnotationCodeRollout), service.Annotations[rayv1.AnnotationCodeRollout],
+		rayv1.CodeRolloutInPlace, rayv1.CodeRolloutNewCluster)
 	c.serveConfig(spec)
 	c.servePorts(spec)
 	if ptr.Deref(spec.RayClusterDeletionDelaySeconds, 0) < 0 {

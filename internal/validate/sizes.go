@@ -24,9 +24,9 @@ const (
 func (c *checker) serviceRecords(service *rayv1.RayService) {
 	serveConfig, _ := rayspec.ServeConfig(&service.Spec) // the caller has found no fault in it
 	cluster := desired.ServiceBuilder{Service: service, Config: c.config}.Cluster("")
-	inherited := 0
+	plain := len(rayspec.StoredCodeList(serveConfig))
 	for key, value := range cluster.Annotations {
-		inherited += len(key) + len(value)
+		plain += len(key) + len(value)
 	}
 
 	blueprint := func(spec *rayv1.RayClusterSpec) string {
@@ -34,11 +34,11 @@ func (c *checker) serviceRecords(service *rayv1.RayService) {
 		return string(text)
 	}
 	// Short texts always fit, and need not be compressed to find that out.
-	if inherited+len(serveConfig)+len(blueprint(&cluster.Spec)) < maxRecords/2 {
+	if plain+len(serveConfig)+len(blueprint(&cluster.Spec)) < maxRecords/2 {
 		return
 	}
 
-	size := inherited + len(packed.Pack(serveConfig)) + len(packed.Pack(blueprint(desired.Abridged(&cluster.Spec))))
+	size := plain + len(packed.Pack(serveConfig)) + len(packed.Pack(blueprint(desired.Abridged(&cluster.Spec))))
 	if size > maxRecords {
 		c.Faults.add(specPath, "needs %d KiB of a cluster's annotations, which hold %d: shorten metadata.annotations, "+
 			"spec.serveConfigV2, or what spec.rayClusterConfig has besides its pods' specs", size>>10, maxRecords>>10)
