@@ -102,7 +102,7 @@ func (a *app) rootCommand() *cobra.Command {
 	_ = root.RegisterFlagCompletionFunc("namespace", a.completeNamespaces)
 
 	root.AddCommand(
-		parentCommand("job", "Run jobs", a.submitCommand()),
+		a.jobCommand(),
 		parentCommand("cronjob", "Run a cron job now", a.cronRunCommand()),
 		parentCommand("create", "Create a cluster or a worker group", a.createClusterCommand(), a.createGroupCommand()),
 		parentCommand("scale", "Scale a worker group", a.scaleCommand()),

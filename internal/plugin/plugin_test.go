@@ -56,7 +56,6 @@ func TestBadInputNamesTheCure(t *testing.T) {
 		"--headers is not a JSON object":              "job submit --headers=[] -- true",
 		"--verify absent holds no certificate":        "job submit --verify=absent -- true",
 		"nowhere: no such file":                       "job submit --working-dir=nowhere -- true",
-		"must be InteractiveMode":                     "job submit -f ../../examples/job.yaml -- true",
 		"put tlsOptions and authOptions in the file":  "job submit -f - --auth -- true",
 		"there is no RayCluster":                      "render -f -",
 		`unknown command "clutser"`:                   "get clutser",
@@ -121,8 +120,9 @@ func TestReattachedLogRepeatsNothing(t *testing.T) {
 			_, _ = w.Write([]byte(piece))
 		}
 	}
-	w.finishWith("one\ntwo\nthree\nfour\n")
-	assert.Equal(t, "one\ntwo\nthree\nfour\n", out.String())
+	rest, joins := w.restOf("one\ntwo\nthree\nfour\n")
+	assert.True(t, joins)
+	assert.Equal(t, "one\ntwo\nthree\nfour\n", out.String()+rest)
 }
 
 func TestArchiveCannotWriteOutsideItsDirectory(t *testing.T) {

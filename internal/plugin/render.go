@@ -9,6 +9,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/manifest"
 	"github.com/heliostat/heliostat/internal/render"
@@ -117,12 +118,22 @@ func (a *app) reviewDocument(path string, document manifest.Document, settings *
 		for _, warning := range validation.Warnings {
 			a.say("Warning: %s: %s", where, validate.Findings{warning})
 		}
+		a.warnOfLastingCluster(where, document)
 	}
 
 	for _, fault := range faults {
 		a.say("error: %s: %s", where, validate.Findings{fault})
 	}
 	return len(faults), nil
+}
+
+// warnOfLastingCluster is not the validator's, which would put a SpecWarning on jobs that have long been so.
+func (a *app) warnOfLastingCluster(where string, document manifest.Document) {
+	job, isJob := document.Object.(*rayv1.RayJob)
+	if isJob && staysForEver(&job.Spec) && !saysToKeepCluster(document) {
+		a.say("Warning: %s: spec.shutdownAfterJobFinishes: is not set, so the job's cluster stays until the job "+
+			"is deleted: set it to true, or to false if you want the cluster to stay", where)
+	}
 }
 
 // listOf makes a List of objects as a user would write them: with their kinds, and without status.

@@ -1,27 +1,22 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/plural"
-	"github.com/heliostat/heliostat/internal/ray"
 )
 
 const (
-	ttlFlag      = "ttl-seconds-after-finished"
-	deadlineFlag = "active-deadline-seconds"
-	keepFlag     = "keep-cluster"
-	sendTries    = 5
+	ttlFlag         = "ttl-seconds-after-finished"
+	deadlineFlag    = "active-deadline-seconds"
+	keepFlag        = "keep-cluster"
+	retriesFlag     = "retries"
+	disruptionsFlag = "disruption-retries"
 )
 
 // submitOptions are the flags of `job submit`.
@@ -38,9 +33,12 @@ type submitOptions struct {
 	ttl         int32
 	deadline    int32
 	keepCluster bool
+	retries     int32
+	disruptions int32
 	team        teamOptions
+	schedule    scheduleOptions
 
-	// These go to Ray alone.
+	// These make the payload.
 	workingDir     string
 	runtimeEnvFile string
 	runtimeEnvJSON string
@@ -58,8 +56,8 @@ type submitOptions struct {
 	verbose bool
 }
 
-// submission is one `job submit`. The RayJob that it makes holds the cluster and records the outcome; the job itself
-// is sent from here, because only this machine has the files.
+// submission is one `job submit`. It stores the code, and the operator submits the job. Where that cannot be, it
+// sends the job from this machine, by the tunnel.
 type submission struct {
 	*app
 	submitOptions
@@ -69,11 +67,10 @@ type submission struct {
 	// fileKeepsCluster is set if --filename says that the cluster is not to be shut down.
 	fileKeepsCluster bool
 
+	// job lacks the payload until it has been created.
 	job     *rayv1.RayJob
-	request *jobRequest
-	session ray.Session
-	// closeTunnel is nil until the session has gone through a tunnel.
-	closeTunnel func()
+	payload *payload
+	link    *dashboardLink
 }
 
 func (a *app) submitCommand() *cobra.Command {
@@ -82,9 +79,11 @@ func (a *app) submitCommand() *cobra.Command {
 		Use:   "submit [flags] -- ENTRYPOINT",
 		Short: "Run a command on Ray, with local files, and show its output",
 		Long: "Run a command on a new or an existing cluster, show its output, and exit with its exit code.\n" +
-			"The working directory is uploaded without what .gitignore and .rayignore list. Ray takes up to 100 MiB, zipped.",
+			"The working directory is stored in the namespace, without what .gitignore and .rayignore list, so the job\n" +
+			"needs no terminal. Above 8 MiB, zipped, and up to 100 MiB, it is sent from this machine instead.",
 		Example: "  kubectl ray job submit --working-dir . --ttl-seconds-after-finished 0 -- python train.py\n" +
-			"  kubectl ray job submit -c dev --working-dir . -- python train.py",
+			"  kubectl ray job submit -c dev --working-dir . -- python train.py\n" +
+			"  kubectl ray job submit --name nightly --schedule '0 3 * * *' --working-dir . -- python train.py",
 		RunE: func(command *cobra.Command, args []string) error { return s.run(command.Context(), args) },
 	}
 
@@ -102,7 +101,7 @@ func (a *app) submitCommand() *cobra.Command {
 }
 
 func (o *submitOptions) bind(flags *pflag.FlagSet) {
-	flags.StringVarP(&o.file, "filename", "f", "", "A file with the RayJob to create, which must be in InteractiveMode.")
+	flags.StringVarP(&o.file, "filename", "f", "", "A file with the RayJob to create.")
 	flags.StringVar(&o.name, "name", "", "The RayJob's name. The default is made from the entrypoint.")
 	flags.StringVar(&o.id, "submission-id", "", "The job's id in Ray.")
 	flags.Float64Var(&o.cpus, "entrypoint-num-cpus", 0, "CPUs to reserve for the entrypoint.")
@@ -112,6 +111,10 @@ func (o *submitOptions) bind(flags *pflag.FlagSet) {
 		"Delete the cluster this long after the job ends. The default is the team's, or else the cluster stays.")
 	flags.BoolVar(&o.keepCluster, keepFlag, false, "Keep the cluster after the job ends, whatever the team's default.")
 	flags.Int32Var(&o.deadline, deadlineFlag, 0, "Fail the job after this long, or with 0 never. The default is the team's.")
+	flags.Int32Var(&o.retries, retriesFlag, 0, "Further attempts after a failure, each on a new cluster.")
+	flags.Int32Var(&o.disruptions, disruptionsFlag, 0,
+		"Further attempts after an eviction, a preemption or a lost node. They then use up none of --retries.")
+	o.schedule.bind(flags)
 	o.team.bind(flags)
 	o.team.bindQueue(flags)
 
@@ -126,9 +129,9 @@ func (o *submitOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.verify, "verify", "true",
 		"Whether to verify the certificate at --address, or a file or directory of CAs to verify it with.")
 
-	flags.DurationVar(&o.timeout, "timeout", 0, "How long to wait for the cluster. The default is no limit.")
-	flags.BoolVar(&o.noWait, "no-wait", false, "Return once Ray has the job.")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "Print the RayJob, and create nothing.")
+	flags.DurationVar(&o.timeout, "timeout", 0, "Delete the job if its cluster takes longer. The default is no limit.")
+	flags.BoolVar(&o.noWait, "no-wait", false, "Return as soon as the job needs this machine no more.")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "Print the RayJob, and neither create nor store anything.")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "Print more about each step.")
 
 	const noEffect = "This flag has no effect. It is accepted so that scripts for KubeRay's plugin run."
@@ -141,124 +144,24 @@ func (s *submission) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if s.dryRun {
-		return s.printManifest(job)
-	}
 	s.job = job
 
 	// Whatever can fail on this machine comes first, so that a mistake costs no cluster.
 	if err := s.prepare(); err != nil {
 		return err
 	}
-	if err := s.createJob(ctx); err != nil {
-		return err
-	}
+	s.warnIfClusterStays(job)
 
-	defer s.hangUp()
-	if err := s.send(ctx); err != nil {
-		s.deleteUnsentJob(ctx)
-		return err
+	err = s.submitStored(ctx)
+	if reason, ok := errors.AsType[*cannotStore](err); ok {
+		return s.submitByTunnel(ctx, reason)
 	}
-	if s.noWait {
-		s.print("%s submitted as %s", targetOf(s.job), s.job.Spec.JobID)
-		return nil
-	}
-	return s.follow(ctx)
+	return err
 }
 
 func (s *submission) prepare() error {
-	var requestErr, sessionErr error
-	s.request, requestErr = s.buildRequest()
-	s.session, sessionErr = s.newSession()
-	return errors.Join(requestErr, sessionErr)
-}
-
-func (s *submission) createJob(ctx context.Context) error {
-	if err := s.connect(); err != nil {
-		return err
-	}
-	if err := s.require(ctx, s.job.Namespace, s.needs(ctx)...); err != nil {
-		return err
-	}
-	// A job would wait for ever for a cluster whose name is misspelt.
-	if s.cluster != "" {
-		if _, err := s.clusterOf(ctx, s.cluster); err != nil {
-			return err
-		}
-	}
-
-	if err := s.create(ctx, s.job); err != nil {
-		return err
-	}
-	s.say("%s created", targetOf(s.job))
-	return nil
-}
-
-// deleteUnsentJob frees the job's cluster, since nothing else would ever submit the job.
-func (s *submission) deleteUnsentJob(ctx context.Context) {
-	if s.job.Status.EndTime != nil {
-		return
-	}
-	if err := s.client.Delete(context.WithoutCancel(ctx), s.job); err == nil {
-		s.say("%s deleted, since the job was not submitted", targetOf(s.job))
-	}
-}
-
-// send waits for the cluster, and gives it the files and the job.
-func (s *submission) send(ctx context.Context) error {
-	if err := s.await(ctx, s.job, s.timeout, func() progress { return progressToSubmit(s.job) }); err != nil {
-		return err
-	}
-	if cannotRun(s.job) {
-		why := cmp.Or(s.job.Status.Message, "Ray already has a job with its id")
-		return fmt.Errorf("%s ended before it was submitted: %s", targetOf(s.job), why)
-	}
-
-	body, err := json.Marshal(s.request.fields)
-	if err != nil {
-		return err
-	}
-	for _, packed := range s.request.packages {
-		s.say("Uploading %s, %.1f MiB", plural.Count(packed.Files, "file"), float64(len(packed.Data))/(1<<20))
-	}
-
-	for try := 1; ; try++ {
-		err := s.sendOnce(ctx, string(body))
-		if err == nil {
-			return nil
-		}
-		permanent := ray.Rejected(err) || apierrors.IsForbidden(err)
-		if permanent || try == sendTries || ctx.Err() != nil {
-			return err
-		}
-		time.Sleep(time.Second)
-	}
-}
-
-func (s *submission) sendOnce(ctx context.Context, body string) error {
-	if err := s.dial(ctx); err != nil {
-		return err
-	}
-	for _, packed := range s.request.packages {
-		if err := s.session.Upload(ctx, packed.ref.Name, packed.Data); err != nil {
-			return err
-		}
-	}
-	return s.session.Submit(ctx, body)
-}
-
-// progressToSubmit is done once the job's cluster can take it, or never will.
-func progressToSubmit(job *rayv1.RayJob) progress {
-	stage := job.Status.JobDeploymentStatus
-	why := conditionOf(job.Status.Conditions, rayv1.ConditionComplete)
-	if stage == rayv1.JobSuspended {
-		why.Message = "the job is suspended, as it is while it waits in a queue"
-	}
-
-	clusterReady := stage == rayv1.JobRunning || stage == rayv1.JobWaiting
-	return progress{done: clusterReady || cannotRun(job), why: why}
-}
-
-func cannotRun(job *rayv1.RayJob) bool {
-	return job.Status.EndTime != nil || job.Status.JobDeploymentStatus == rayv1.JobValidationFailed
+	var payloadErr, linkErr error
+	s.payload, payloadErr = s.readPayload()
+	s.link, linkErr = s.newLink()
+	return errors.Join(payloadErr, linkErr)
 }

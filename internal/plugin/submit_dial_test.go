@@ -15,12 +15,12 @@ func TestAJobFindsItsClusterInItsOwnNamespace(t *testing.T) {
 	flags := genericclioptions.NewConfigFlags(true)
 	flags.Namespace = new("of-the-context")
 
-	s := &submission{app: &app{flags: flags, client: kubernetes(t, fixture.Cluster(withOwnToken), tokenSecret("mine"))}}
-	s.address = "http://127.0.0.1:1" // dial sends nothing to an address
-	s.job = &rayv1.RayJob{}
-	s.job.Namespace = "ns"
-	s.job.Status.RayClusterName = "c"
+	a := &app{flags: flags, client: kubernetes(t, fixture.Cluster(withOwnToken), tokenSecret("mine"))}
+	link := &dashboardLink{app: a, address: "http://127.0.0.1:1"} // dial sends nothing to an address
+	job := &rayv1.RayJob{}
+	job.Namespace = "ns"
+	job.Status.RayClusterName = "c"
 
-	require.NoError(t, s.dial(t.Context()))
-	assert.Equal(t, "sesame", s.session.Token)
+	require.NoError(t, link.dial(t.Context(), clusterKeyOf(job)))
+	assert.Equal(t, "sesame", link.session.Token)
 }

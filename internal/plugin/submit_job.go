@@ -19,6 +19,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/manifest"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // maxNameStem bounds the part of a job's name that comes from its script's.
@@ -30,7 +31,7 @@ var (
 	notInAName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]+`)
 )
 
-// buildJob makes the RayJob that the command line describes, and validates it.
+// buildJob makes the RayJob that the command line describes, but for its payload.
 func (s *submission) buildJob(ctx context.Context, args []string) (*rayv1.RayJob, error) {
 	s.shape.forgetUnsetFlags(s.shapeFlags)
 	job, err := s.baseJob()
@@ -46,14 +47,32 @@ func (s *submission) buildJob(ctx context.Context, args []string) (*rayv1.RayJob
 
 	job.Name = cmp.Or(s.name, job.Name, nameStem(args)+"-"+randomSuffix())
 	job.Namespace = s.namespaceFor(job.Namespace)
-	spec.JobID = cmp.Or(s.id, spec.JobID, job.Name+"-"+randomSuffix())
+	spec.JobID = cmp.Or(s.id, spec.JobID)
 	spec.EntrypointNumCpus = cmp.Or(s.cpus, spec.EntrypointNumCpus)
 	spec.EntrypointNumGpus = cmp.Or(s.gpus, spec.EntrypointNumGpus)
 	spec.EntrypointResources = cmp.Or(s.resources, spec.EntrypointResources)
-	if err := s.fillIn(ctx, job); err != nil {
+	if err := errors.Join(s.setRetries(spec), s.checkSchedule(job)); err != nil {
 		return nil, err
 	}
-	return job, s.validate(job)
+	return job, s.fillIn(ctx, job)
+}
+
+func (s *submission) setRetries(spec *rayv1.RayJobSpec) error {
+	if s.retries < 0 || s.disruptions < 0 {
+		return errors.New("--retries and --disruption-retries cannot be negative: give 0 for none")
+	}
+	if rayspec.SharesCluster(spec) && s.retries+s.disruptions > 0 {
+		return errors.New("a job is retried on a new cluster: leave out the retries, or the existing cluster")
+	}
+
+	if s.flags.Changed(retriesFlag) {
+		spec.BackoffLimit = new(s.retries)
+	}
+	if s.flags.Changed(disruptionsFlag) {
+		spec.FailurePolicy = cmp.Or(spec.FailurePolicy, &rayv1.FailurePolicy{})
+		spec.FailurePolicy.DisruptionLimit = new(s.disruptions)
+	}
+	return nil
 }
 
 // baseJob is the job in --filename, or a job on --ray-cluster, or a job whose new cluster is still to be added.
@@ -70,7 +89,7 @@ func (s *submission) baseJob() (*rayv1.RayJob, error) {
 
 	job := &rayv1.RayJob{
 		ObjectMeta: metav1.ObjectMeta{Labels: s.shape.Labels, Annotations: s.shape.Annotations},
-		Spec:       rayv1.RayJobSpec{SubmissionMode: rayv1.InteractiveMode},
+		Spec:       rayv1.RayJobSpec{SubmissionMode: rayv1.HTTPMode},
 	}
 	if s.cluster != "" {
 		job.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: s.cluster}
@@ -105,19 +124,19 @@ func (s *submission) readJob() (*rayv1.RayJob, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s: %s", s.file, documents[0].Faults)
 	}
-	if job.Spec.SubmissionMode != rayv1.InteractiveMode {
-		return nil, fmt.Errorf("%s: spec.submissionMode must be InteractiveMode; use `kubectl apply` for any other", s.file)
-	}
-
-	// A RayJob cannot tell false from unset, so the file is asked.
-	shutsDown, stated, _ := unstructured.NestedBool(documents[0].Fields, "spec", "shutdownAfterJobFinishes")
-	s.fileKeepsCluster = stated && !shutsDown
+	s.fileKeepsCluster = saysToKeepCluster(documents[0])
 
 	// manifest.Read gives a placeholder name to an object that has only a generateName.
 	if job.GenerateName != "" && strings.HasSuffix(job.Name, desired.PlaceholderSuffix) {
 		job.Name = job.GenerateName + randomSuffix()
 	}
 	return job, nil
+}
+
+// saysToKeepCluster asks a RayJob's manifest, since a RayJob cannot tell false from unset.
+func saysToKeepCluster(job manifest.Document) bool {
+	shutsDown, stated, _ := unstructured.NestedBool(job.Fields, "spec", "shutdownAfterJobFinishes")
+	return stated && !shutsDown
 }
 
 func randomSuffix() string { return rand.String(desired.SuffixLength) }

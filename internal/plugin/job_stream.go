@@ -3,6 +3,10 @@ package plugin
 import (
 	"io"
 	"strings"
+	"sync"
+	"time"
+
+	"github.com/heliostat/heliostat/internal/ray"
 )
 
 // overlap is how much text must match to join a saved tail to the stream.
@@ -20,12 +24,22 @@ type resumingWriter struct {
 	written int
 	// last is the end of what was passed on.
 	last string
+
+	// busy is held during a write, and guards lastActive. Only idleFor may be called beside a running stream.
+	busy       sync.Mutex
+	lastActive time.Time
 }
 
 // restart tells the writer that the stream starts again.
-func (w *resumingWriter) restart() { w.seen = 0 }
+func (w *resumingWriter) restart() {
+	w.seen = 0
+	w.lastActive = time.Now()
+}
 
 func (w *resumingWriter) Write(text []byte) (int, error) {
+	w.busy.Lock()
+	defer w.busy.Unlock()
+
 	repeated := min(max(w.written-w.seen, 0), len(text))
 	fresh := text[repeated:]
 	w.seen += len(text)
@@ -33,16 +47,31 @@ func (w *resumingWriter) Write(text []byte) (int, error) {
 	w.last = endOf(w.last + string(fresh))
 
 	_, err := w.out.Write(fresh)
+	w.lastActive = time.Now()
 	return len(text), err
+}
+
+// idleFor is how long the stream has been silent. One that waits for a slow reader, such as a pager, is not silent.
+func (w *resumingWriter) idleFor() time.Duration {
+	if !w.busy.TryLock() {
+		return 0
+	}
+	defer w.busy.Unlock()
+	return time.Since(w.lastActive)
 }
 
 func endOf(text string) string { return text[max(len(text)-overlap, 0):] }
 
-// finishWith passes on the part of the stream's tail that comes after what was last passed on.
-func (w *resumingWriter) finishWith(tail string) {
+// restOf is the part of the log's tail that comes after what was passed on. If the two do not meet, it is the
+// whole tail, and joins is false.
+func (w *resumingWriter) restOf(tail string) (rest string, joins bool) {
+	isWholeLog := !ray.MayLackStart(tail)
 	tail = streamLineEnds.Replace(tail)
-	if at := strings.LastIndex(tail, w.last); at >= 0 && w.last != "" {
-		tail = tail[at+len(w.last):]
+	if isWholeLog && strings.HasSuffix(tail[:min(w.written, len(tail))], w.last) {
+		return tail[min(w.written, len(tail)):], true
 	}
-	_, _ = io.WriteString(w.out, tail)
+	if at := strings.LastIndex(tail, w.last); at >= 0 && w.last != "" {
+		return tail[at+len(w.last):], true
+	}
+	return tail, false
 }

@@ -1,0 +1,157 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/ray"
+)
+
+const allLines = -1
+
+// jobLogs is one `job logs`.
+type jobLogs struct {
+	*app
+	follow bool
+	tail   int
+}
+
+func (a *app) jobLogsCommand() *cobra.Command {
+	l := &jobLogs{app: a}
+	command := &cobra.Command{
+		Use:     "logs [-f] NAME",
+		Aliases: []string{"log"},
+		Short:   "Print a job's output",
+		Long: "Print the output of a job's latest attempt. Once its cluster has gone, that is the saved log, " +
+			"which has the last 500 lines.",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeJobs,
+		RunE:              a.onJob(l.run),
+	}
+	command.Flags().BoolVarP(&l.follow, "follow", "f", false, "Go on until the job has ended, through all its attempts.")
+	command.Flags().IntVar(&l.tail, "tail", allLines, "Print only this many of the lines so far, or with -1 all.")
+	return command
+}
+
+func (l *jobLogs) run(ctx context.Context, job *rayv1.RayJob) error {
+	if l.tail < allLines {
+		return errors.New("--tail is negative: give a number of lines, or -1 for all")
+	}
+	link := l.linkByTunnel()
+	defer link.hangUp()
+	if l.follow {
+		return l.followLog(ctx, job, link)
+	}
+
+	text, err := l.readLog(ctx, job, link)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(l.Out, lastLines(text, l.tail))
+	return err
+}
+
+// followLog succeeds however the job ends, as `kubectl logs` does. `job wait` gives the exit code.
+func (l *jobLogs) followLog(ctx context.Context, job *rayv1.RayJob, link *dashboardLink) error {
+	f := &follower{app: l.app, job: job, link: link}
+	if l.tail != allLines {
+		f.printed = l.printTail(ctx, job, link)
+	}
+	endedWithTail := l.tail != allLines && job.Status.EndTime != nil && f.printed == nil
+	if endedWithTail {
+		l.follow = false
+		return l.run(ctx, job)
+	}
+
+	err := f.follow(ctx)
+	if _, ended := errors.AsType[exitCode](err); ended && ctx.Err() == nil {
+		return nil
+	}
+	return err
+}
+
+// printTail prints the last lines so far, and gives the writer that takes up from there. It is nil if there are none.
+func (l *jobLogs) printTail(ctx context.Context, job *rayv1.RayJob, link *dashboardLink) *resumingWriter {
+	text, err := l.readLive(ctx, job, link)
+	if err != nil {
+		return nil
+	}
+	_, _ = io.WriteString(l.Out, lastLines(text, l.tail))
+	return &resumingWriter{out: l.Out, written: len(text), last: endOf(text)}
+}
+
+var (
+	errNotStarted = errors.New("the attempt has not reached Ray")
+	errNoTunnel   = errors.New("you may not open a tunnel to its cluster")
+)
+
+func (l *jobLogs) readLive(ctx context.Context, job *rayv1.RayJob, link *dashboardLink) (string, error) {
+	if job.Status.JobStatus == "" {
+		return "", errNotStarted
+	}
+	source := l.logSourceFor(ctx, job, link)
+	if source == nil {
+		return "", errNoTunnel
+	}
+	return source.read(ctx, job)
+}
+
+// readLog gives the live log, or else the saved one.
+func (l *jobLogs) readLog(ctx context.Context, job *rayv1.RayJob, link *dashboardLink) (string, error) {
+	text, liveErr := l.readLive(ctx, job, link)
+	if liveErr == nil {
+		return text, nil
+	}
+
+	saved, err := l.savedTailOf(ctx, job)
+	if apierrors.IsForbidden(err) {
+		toReadSaved := need{verb: "get", resource: "configmaps", name: desired.ResultName(job.Name)}
+		return "", errors.Join(l.require(ctx, job.Namespace, toReadSaved), err)
+	}
+	if err != nil {
+		return "", err
+	}
+	if saved == nil {
+		return "", l.whyNoLog(job, liveErr)
+	}
+
+	if saved.cluster != job.Status.RayClusterName {
+		l.say("This is the saved log of an earlier attempt, since %v.", liveErr)
+	}
+	wantsMore := l.tail == allLines || l.tail > strings.Count(saved.text, "\n")
+	if ray.MayLackStart(saved.text) && wantsMore {
+		l.say("This is the saved log, which has only the last 500 lines or 64 KiB.")
+	}
+	if saved.lacksEnd {
+		l.say("The log may lack its end: the job had not been seen to end when it was last read.")
+	}
+	return saved.text, nil
+}
+
+func (l *jobLogs) whyNoLog(job *rayv1.RayJob, liveErr error) error {
+	name := job.Name + l.namespaceHint(job.Namespace)
+	switch {
+	case cannotRun(job) && job.Status.JobStatus == "":
+		return fmt.Errorf("%s has no log, since it never ran: %s", targetOf(job), job.Status.Message)
+	case job.Status.EndTime != nil:
+		return fmt.Errorf("%s has no saved log, and the live one cannot be read: %w", targetOf(job), liveErr)
+	}
+	return fmt.Errorf("%s has no log to show yet, since %w: wait for it with `kubectl ray job logs -f %s`", targetOf(job), liveErr, name)
+}
+
+func lastLines(text string, count int) string {
+	if count == allLines {
+		return text
+	}
+	lines := slices.Collect(strings.Lines(text))
+	return strings.Join(lines[max(len(lines)-count, 0):], "")
+}

@@ -1,0 +1,95 @@
+package plugin
+
+import (
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/doctor"
+	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
+)
+
+// narrator says what is new in a job's status: each cause once in an attempt, and each attempt's start and failure.
+type narrator struct {
+	*app
+	began time.Time
+	// attempt is the latest that is known to have begun, and failed the latest whose failure needs no more words.
+	attempt int32
+	failed  int32
+	said    map[string]bool
+}
+
+// newNarrator says nothing of the attempts that have failed already.
+func (a *app) newNarrator(job *rayv1.RayJob) *narrator {
+	n := &narrator{app: a, began: time.Now(), attempt: 1, said: map[string]bool{}}
+	for _, failed := range job.Status.FailedAttempts {
+		n.failed = failed.Attempt
+	}
+	return n
+}
+
+// sayAttempts leaves the failure that ends the job to sayOutcome.
+func (n *narrator) sayAttempts(job *rayv1.RayJob) {
+	status := &job.Status
+	present := rayspec.Attempt(status)
+	for _, failed := range status.FailedAttempts {
+		endsJob := failed.Attempt == present && status.EndTime != nil
+		if failed.Attempt > n.failed && !endsJob {
+			n.say("Attempt %d failed: %s", failed.Attempt, summaryOf(failed.Message))
+			n.failed = failed.Attempt
+		}
+	}
+
+	if status.Attempt > n.attempt {
+		n.say("Attempt %d begins, on a new cluster", status.Attempt)
+		n.attempt = status.Attempt
+		clear(n.said)
+	}
+}
+
+func (n *narrator) sayCauses(job *rayv1.RayJob) {
+	if job.Status.JobDeploymentStatus == "" && time.Since(n.began) > operatorPatience {
+		n.sayCause(metav1.Condition{Reason: doctor.NoOperator, Message: "no operator has looked at " + targetOf(job).String()})
+	}
+	for _, cause := range causesOf(job) {
+		n.sayCause(cause)
+	}
+}
+
+func (n *narrator) sayCause(cause metav1.Condition) {
+	key := cause.Type + "/" + cause.Reason
+	if cause.Message != "" && !n.said[key] {
+		n.say("Waiting: %s", cause.Message)
+		n.said[key] = true
+	}
+}
+
+// causesOf lists what holds a job up, by its status.
+func causesOf(job *rayv1.RayJob) []metav1.Condition {
+	status := &job.Status
+	if cannotRun(job) {
+		return nil
+	}
+	if meta.IsStatusConditionTrue(status.Conditions, rayv1.ConditionJobSuspended) {
+		const message = "the job is suspended, as it is while it waits in a queue. It runs from the start once it is resumed"
+		return []metav1.Condition{{Type: rayv1.ConditionJobSuspended, Reason: string(rayv1.JobSuspended), Message: message}}
+	}
+
+	var causes []metav1.Condition
+	if why := conditionOf(status.Conditions, rayv1.ConditionComplete); why.Reason != reasons.Running {
+		causes = append(causes, why)
+	}
+	return causes
+}
+
+func cannotRun(job *rayv1.RayJob) bool {
+	return job.Status.EndTime != nil || job.Status.JobDeploymentStatus == rayv1.JobValidationFailed
+}
+
+// summaryOf is a job's message without the lines of its log.
+func summaryOf(message string) string { return strings.TrimSpace(ray.WithoutLog(message)) }

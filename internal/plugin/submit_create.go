@@ -1,0 +1,71 @@
+package plugin
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// checkCanCreate fails if the user lacks a right, or if the cluster of --ray-cluster does not exist.
+func (s *submission) checkCanCreate(ctx context.Context, object client.Object, needs []need) error {
+	if err := s.connect(); err != nil {
+		return err
+	}
+	if err := s.require(ctx, object.GetNamespace(), needs...); err != nil {
+		return err
+	}
+
+	// A job would wait for ever for a cluster whose name is misspelt.
+	if s.cluster == "" {
+		return nil
+	}
+	_, err := s.clusterOf(ctx, s.cluster)
+	return err
+}
+
+func (s *submission) createJob(ctx context.Context, job *rayv1.RayJob) error {
+	if !s.noWait {
+		s.holdNewJobForLog(ctx, job)
+	}
+	if err := s.create(ctx, job); err != nil {
+		return err
+	}
+	s.job = job
+	s.say("%s created", targetOf(job))
+	return nil
+}
+
+// deleteUnsentJob frees the cluster of a job that has been given up.
+func (s *submission) deleteUnsentJob(ctx context.Context) {
+	if s.job.Status.EndTime != nil {
+		return
+	}
+	if err := s.client.Delete(context.WithoutCancel(ctx), s.job); err == nil {
+		s.say("%s deleted, since the job was not submitted", targetOf(s.job))
+	}
+}
+
+// awaitCluster waits until the job's cluster can take it, or never will.
+func (s *submission) awaitCluster(ctx context.Context) error {
+	return s.await(ctx, s.job, s.timeout, func() progress {
+		now := progress{done: attemptIsRunning(s.job) || cannotRun(s.job)}
+		if causes := causesOf(s.job); len(causes) > 0 {
+			now.why = causes[0]
+		}
+		return now
+	})
+}
+
+// warnIfClusterStays is for a job about whose cluster neither the user nor the team has decided.
+func (s *submission) warnIfClusterStays(job *rayv1.RayJob) {
+	queued := job.Labels[rayspec.KueueQueueLabel] != ""
+	if staysForEver(&job.Spec) && !s.keepsCluster() && !queued && s.schedule.cron == "" {
+		s.say("Warning: the job's cluster will stay until you delete the job. Give --%s 0 to have it deleted "+
+			"when the job ends, or --%s if you want it to stay", ttlFlag, keepFlag)
+	}
+}
+
+func newRayJobID(job *rayv1.RayJob) string { return job.Name + "-" + randomSuffix() }
