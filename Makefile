@@ -157,7 +157,8 @@ bench: bench-scale bench-startup ## Run every benchmark; restarts the lab (root)
 
 bench-scale: build ## Measure cost and fairness with simulated pods
 	@$(LAB_SH) install
-	@for run in scale:fleet scale:fleet:5000 scale:burst jobs:deadheads jobs:following jobs:biglog hostile:answers hostile:hosts cron:ticks; do \
+	@for run in scale:fleet scale:fleet:5000 scale:burst jobs:deadheads jobs:following jobs:biglog hostile:answers hostile:hosts cron:ticks \
+		storedcode:none storedcode:packages; do \
 		$(LAB_SH) down; $(LAB_SH) up api; $(LAB_SH) run python3 test/bench/$${run%%:*}.py bin/operator config/crd $$(tr : " " <<<"$${run#*:}"); \
 	done; $(LAB_SH) down
 

@@ -30,3 +30,16 @@ func TestOnlyNewFaultsAreRefused(t *testing.T) {
 	assert.True(t, update(fixture.Cluster(bad), fixture.Cluster(bad, fixture.Replicas(2))).Allowed)
 	assert.Len(t, update(fixture.Cluster(), fixture.Cluster(fixture.Redis(""))).Warnings, 1)
 }
+
+func TestAJobWithAFaultCanBeStopped(t *testing.T) {
+	scheme := runtime.NewScheme()
+	require.NoError(t, rayv1.AddToScheme(scheme))
+	job := fixture.Job("", "true", fixture.Hosts(0))
+	request := admission.Request{AdmissionRequest: admissionv1.AdmissionRequest{Operation: admissionv1.Update}}
+	request.OldObject.Raw, _ = json.Marshal(job)
+	job.Spec.Stop = true
+	request.Object.Raw, _ = json.Marshal(job)
+
+	handler := validator{kind: &rayv1.RayJob{}, decoder: admission.NewDecoder(scheme), config: config.Default()}
+	assert.True(t, handler.Handle(t.Context(), request).Allowed)
+}

@@ -182,7 +182,13 @@ class Operator:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def peak_mib(self):
-        return int(re.search(r"VmHWM:\s+(\d+)", open(f"/proc/{self.process.pid}/status").read())[1]) / 1024
+        return self.mib("VmHWM")
+
+    def resident_mib(self):
+        return self.mib("VmRSS")
+
+    def mib(self, field):
+        return int(re.search(field + r":\s+(\d+)", open(f"/proc/{self.process.pid}/status").read())[1]) / 1024
 
     def requests(self):
         """Kubernetes requests so far as (reads, writes), from the client's own counter."""

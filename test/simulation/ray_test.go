@@ -96,7 +96,7 @@ func (w *world) headOf(cluster string) *head {
 func (h *head) answer(request *http.Request, path string) *http.Response {
 	request = request.Clone(request.Context())
 	request.URL.Path = path
-	if request.Method == http.MethodPut {
+	if request.Method == http.MethodPut && strings.HasPrefix(path, "/api/serve/") {
 		config := must(io.ReadAll(request.Body))
 		request.Body = io.NopCloser(bytes.NewReader(config))
 		h.checkConfig(string(config))

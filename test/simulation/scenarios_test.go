@@ -26,6 +26,8 @@ var scenarios = map[string]scenario{
 	"cluster":     {play: clusterLife},
 	"jobs":        {play: jobLives},
 	"endings":     {play: jobsCutShort},
+	"stops":       {play: jobsStopped},
+	"code":        {play: jobsWithStoredCode},
 	"spot":        {play: jobsOnSpotNodes, spared: []fault{podCrashes, podIsPreempted, nodeIsDrained, nodeIsCutOff, nodeReboots}},
 	"cron":        {play: cronLife},
 	"cronpolicy":  {play: cronsWithPolicies},

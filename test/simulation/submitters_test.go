@@ -28,6 +28,7 @@ const (
 type submitter struct {
 	// id is empty for the Job that cleans Redis up.
 	id, entrypoint   string
+	runtimeEnv       string
 	cluster, session string
 	maySubmit        bool
 	// stubborn never gives up on a Ray that is out of reach, as in an earlier release. The operator has to end it.
@@ -39,12 +40,16 @@ func isOfJob(pod *corev1.Pod) bool { return pod.Labels[batchv1.ControllerUidLabe
 
 func (w *world) newSubmitter(pod *corev1.Pod) *submitter {
 	container := pod.Spec.Containers[0]
-	var request struct{ Entrypoint string }
+	var request struct {
+		Entrypoint string
+		RuntimeEnv json.RawMessage `json:"runtime_env"`
+	}
 	_ = json.Unmarshal([]byte(variable(container, "HELIOSTAT_REQUEST")), &request)
 	cluster, _, _ := strings.Cut(variable(container, "RAY_DASHBOARD_ADDRESS"), "-head-svc")
 	return &submitter{
 		id:           variable(container, "RAY_JOB_SUBMISSION_ID"),
 		entrypoint:   request.Entrypoint,
+		runtimeEnv:   string(request.RuntimeEnv),
 		cluster:      cluster,
 		session:      variable(container, "HELIOSTAT_SESSION"),
 		maySubmit:    variable(container, "HELIOSTAT_FOLLOW_ONLY") == "",
@@ -77,7 +82,7 @@ func (s *submitter) step(h *head) (exitCode int32, ended bool) {
 
 	s.lastAnswered = time.Now()
 	if s.maySubmit && h.jobs.Session == s.session {
-		h.jobs.SubmitEntrypoint(s.id, s.entrypoint)
+		h.jobs.SubmitWithEnv(s.id, s.entrypoint, s.runtimeEnv)
 	}
 	s.maySubmit = false
 	status := h.jobs.Status(s.id)
