@@ -7,42 +7,53 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
 )
 
+// cronRun is one `cronjob run`.
+type cronRun struct {
+	*app
+	noWait bool
+}
+
 func (a *app) cronRunCommand() *cobra.Command {
+	r := &cronRun{app: a}
 	command := &cobra.Command{
 		Use:               "run NAME",
 		Short:             "Run a cron job once now, even if it is suspended",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeNames(rayv1.KindRayCronJob),
+		RunE:              a.connected(r.run),
 	}
-	noWait := command.Flags().Bool("no-wait", false, "Return once the RayJob is created.")
-
-	command.RunE = a.connected(func(ctx context.Context, args []string) error {
-		cron, err := parseCronTarget(args[0])
-		if err != nil {
-			return err
-		}
-		needs := []need{cron.need("get"), onKind("create", rayv1.KindRayJob), onKind("list", rayv1.KindRayJob)}
-		if err := a.require(ctx, a.namespace(), needs...); err != nil {
-			return err
-		}
-
-		job, err := a.createRun(ctx, cron)
-		if err != nil {
-			return err
-		}
-		a.print("%s created", targetOf(job))
-		_ = noWait
-		a.say("Follow it with `kubectl ray job logs -f %s`", job.Name)
-		return nil
-	})
+	command.Flags().BoolVar(&r.noWait, "no-wait", false, "Return once the RayJob is created.")
 	return command
+}
+
+// run creates the job in one request, which nothing repeats, so no crash can start it twice.
+func (r *cronRun) run(ctx context.Context, args []string) error {
+	cron, err := parseCronTarget(args[0])
+	if err != nil {
+		return err
+	}
+	needs := []need{cron.need("get"), onKind("create", rayv1.KindRayJob), onKind("list", rayv1.KindRayJob)}
+	if !r.noWait {
+		needs = append(needs, onKind("get", rayv1.KindRayJob))
+	}
+	if err := r.require(ctx, r.namespace(), needs...); err != nil {
+		return err
+	}
+
+	job, err := r.prepareRun(ctx, cron)
+	if err != nil {
+		return err
+	}
+	if r.noWait {
+		return r.createDetached(ctx, job)
+	}
+	return r.createAndFollow(ctx, job)
 }
 
 // parseCronTarget takes a bare name for a cron job's.
@@ -57,8 +68,8 @@ func parseCronTarget(text string) (target, error) {
 	return wanted, nil
 }
 
-// createRun makes one write, which nothing repeats, so no crash can start the run twice.
-func (a *app) createRun(ctx context.Context, wanted target) (*rayv1.RayJob, error) {
+// prepareRun gives the job to create, or says why there can be none now.
+func (a *app) prepareRun(ctx context.Context, wanted target) (*rayv1.RayJob, error) {
 	cron := &rayv1.RayCronJob{}
 	if err := a.client.Get(ctx, client.ObjectKey{Namespace: a.namespace(), Name: wanted.name}, cron); err != nil {
 		return nil, err
@@ -77,12 +88,12 @@ func (a *app) createRun(ctx context.Context, wanted target) (*rayv1.RayJob, erro
 	if err := a.checkConcurrency(ctx, cron); err != nil {
 		return nil, err
 	}
-	return job, a.create(ctx, job)
+	return job, nil
 }
 
 // manualRun has a name that no tick can have, so it stands for none.
 func manualRun(cron *rayv1.RayCronJob) *rayv1.RayJob {
-	job := desired.CronRun(cron, cron.Name+"-run-"+rand.String(5))
+	job := desired.CronRun(cron, cron.Name+"-run-"+randomSuffix())
 	// Where Kubernetes enforces it, this takes a right on the cron job's finalizers, which a team's users lack.
 	job.OwnerReferences[0].BlockOwnerDeletion = nil
 	return job

@@ -73,19 +73,10 @@ func (r *rerun) run(ctx context.Context, old *rayv1.RayJob) error {
 		return err
 	}
 
-	if !r.noWait {
-		r.holdNewJobForLog(ctx, job)
-	}
-	if err := r.create(ctx, job); err != nil {
-		return err
-	}
-	r.say("%s created", targetOf(job))
 	if r.noWait {
-		r.saySubmitted(job)
-		return nil
+		return r.createDetached(ctx, job)
 	}
-	f := &follower{app: r.app, job: job, link: r.linkByTunnel()}
-	return f.follow(ctx)
+	return r.createAndFollow(ctx, job)
 }
 
 func copyForRerun(old *rayv1.RayJob, name string) *rayv1.RayJob {
