@@ -98,7 +98,11 @@ func (p *planner) tearDown() {
 		return
 	}
 	if p.ownsCluster() {
-		p.deletion = rayv1.DeleteCluster
+		// A suspension does not wait, since another job may need the room.
+		waiting := nextAttemptFollows && p.awaitLogReader(lastFailure(p.status))
+		if !waiting {
+			p.deletion = rayv1.DeleteCluster
+		}
 		return
 	}
 	if p.submitter != nil {

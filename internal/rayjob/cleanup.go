@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// longestLogPatience bounds how long a finished job's cluster waits for the operator's submitter to copy the log.
+	// longestLogPatience bounds how long a finished job's cluster waits for a submitter or a client to copy the log.
 	longestLogPatience = 30 * time.Second
 	// strandedPatience lets a submitter without a cluster end by itself, which keeps its log.
 	strandedPatience = 45 * time.Second
@@ -53,7 +53,10 @@ func (p *planner) cleanUp() {
 		p.awaitSubmitter(logDeadline)
 		return
 	}
-	p.deletion = due
+	waiting := p.awaitLogReader(end)
+	if !waiting {
+		p.deletion = due
+	}
 }
 
 // endStrandedSubmitter deletes a finished job's submitter whose pod runs on, although its cluster is gone.

@@ -28,10 +28,6 @@ const (
 	savePatience = 2 * time.Minute
 	// forbiddenSavePatience is short, since an operator that lacks the right would keep every cluster waiting.
 	forbiddenSavePatience = 5 * time.Second
-
-	resultClusterKey = "rayClusterName"
-	logCutShort      = "[the log may go on: the job had not been seen to end when this was read]"
-	logLost          = "[the log could not be read]"
 )
 
 var errForeignResult = errors.New("does not belong to this job")
@@ -69,10 +65,10 @@ func (p *planner) cutsRunShort() bool {
 
 func (p *planner) resultData() map[string]string {
 	data := map[string]string{
-		"jobId":              p.status.JobID,
-		"jobStatus":          string(p.status.JobStatus),
-		resultClusterKey:     p.status.RayClusterName,
-		desired.ResultLogKey: p.savedLog(),
+		"jobId":                  p.status.JobID,
+		"jobStatus":              string(p.status.JobStatus),
+		desired.ResultClusterKey: p.status.RayClusterName,
+		desired.ResultLogKey:     p.savedLog(),
 	}
 	if p.report.Job != nil {
 		data["jobStatus"] = p.report.Job.Status
@@ -88,9 +84,9 @@ func (s *snapshot) savedLog() string {
 	case s.report.Ended():
 		return s.report.Log
 	case s.report.EarlierLog != "":
-		return s.report.EarlierLog + logCutShort
+		return s.report.EarlierLog + desired.ResultLogCutShort
 	}
-	return logLost
+	return desired.ResultLogLost
 }
 
 // saveResult keeps the latest attempt's exit code and log in a ConfigMap, where they outlive its cluster.
@@ -150,8 +146,8 @@ func (r *reconciler) writeResult(ctx context.Context, job *rayv1.RayJob, result 
 		return fmt.Errorf("ConfigMap %s exists and %w", result.Name, errForeignResult)
 	}
 	// An operator that stopped before it could store its success may have read what this one no longer can.
-	sameAttempt := earlier.Data[resultClusterKey] == result.Data[resultClusterKey]
-	if sameAttempt && result.Data[desired.ResultLogKey] == logLost {
+	sameAttempt := earlier.Data[desired.ResultClusterKey] == result.Data[desired.ResultClusterKey]
+	if sameAttempt && result.Data[desired.ResultLogKey] == desired.ResultLogLost {
 		return nil
 	}
 	earlier.Data = result.Data
