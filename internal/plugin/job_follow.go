@@ -175,7 +175,6 @@ func (f *follower) advanceLog(ctx context.Context) {
 		if f.holds && status.EndTime == nil {
 			f.holdForLog(ctx, f.job, f.logsRead+1)
 		}
-		f.narrator.sayAttempts(f.job)
 	}
 }
 

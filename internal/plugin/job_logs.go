@@ -13,7 +13,6 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
-	"github.com/heliostat/heliostat/internal/ray"
 )
 
 const allLines = -1
@@ -48,7 +47,9 @@ func (l *jobLogs) run(ctx context.Context, job *rayv1.RayJob) error {
 	}
 	link := l.linkByTunnel()
 	defer link.hangUp()
-	if l.follow {
+	// Only a stream can give a log of any length, so a job that has ended is followed too.
+	streamsAll := l.tail == allLines && job.Status.JobStatus != ""
+	if l.follow && (job.Status.EndTime == nil || streamsAll) {
 		return l.followLog(ctx, job, link)
 	}
 
@@ -66,11 +67,6 @@ func (l *jobLogs) followLog(ctx context.Context, job *rayv1.RayJob, link *dashbo
 	if l.tail != allLines {
 		f.printed = l.printTail(ctx, job, link)
 	}
-	endedWithTail := l.tail != allLines && job.Status.EndTime != nil && f.printed == nil
-	if endedWithTail {
-		l.follow = false
-		return l.run(ctx, job)
-	}
 
 	err := f.follow(ctx)
 	if _, ended := errors.AsType[exitCode](err); ended && ctx.Err() == nil {
@@ -81,12 +77,12 @@ func (l *jobLogs) followLog(ctx context.Context, job *rayv1.RayJob, link *dashbo
 
 // printTail prints the last lines so far, and gives the writer that takes up from there. It is nil if there are none.
 func (l *jobLogs) printTail(ctx context.Context, job *rayv1.RayJob, link *dashboardLink) *resumingWriter {
-	text, err := l.readLive(ctx, job, link)
+	text, err := l.readLive(ctx, job, link, allLines)
 	if err != nil {
 		return nil
 	}
 	_, _ = io.WriteString(l.Out, lastLines(text, l.tail))
-	return &resumingWriter{out: l.Out, written: len(text), last: endOf(text)}
+	return &resumingWriter{out: l.Out, written: len(text), lines: strings.Count(text, "\n"), last: endOf(text)}
 }
 
 var (
@@ -94,7 +90,7 @@ var (
 	errNoTunnel   = errors.New("you may not open a tunnel to its cluster")
 )
 
-func (l *jobLogs) readLive(ctx context.Context, job *rayv1.RayJob, link *dashboardLink) (string, error) {
+func (l *jobLogs) readLive(ctx context.Context, job *rayv1.RayJob, link *dashboardLink, lines int) (string, error) {
 	if job.Status.JobStatus == "" {
 		return "", errNotStarted
 	}
@@ -102,12 +98,12 @@ func (l *jobLogs) readLive(ctx context.Context, job *rayv1.RayJob, link *dashboa
 	if source == nil {
 		return "", errNoTunnel
 	}
-	return source.read(ctx, job)
+	return source.read(ctx, job, lines)
 }
 
-// readLog gives the live log, or else the saved one.
+// readLog gives the live log, or else the saved one, or the submitter's if that has more.
 func (l *jobLogs) readLog(ctx context.Context, job *rayv1.RayJob, link *dashboardLink) (string, error) {
-	text, liveErr := l.readLive(ctx, job, link)
+	text, liveErr := l.readLive(ctx, job, link, l.tail)
 	if liveErr == nil {
 		return text, nil
 	}
@@ -120,6 +116,12 @@ func (l *jobLogs) readLog(ctx context.Context, job *rayv1.RayJob, link *dashboar
 	if err != nil {
 		return "", err
 	}
+	savedWillDo := saved != nil && isEnough(saved.text, l.tail)
+	if !savedWillDo && hasSubmitter(job) && job.Status.JobStatus != "" {
+		if text, err := (submitterLog{l.app}).read(ctx, job, l.tail); err == nil {
+			return text, nil
+		}
+	}
 	if saved == nil {
 		return "", l.whyNoLog(job, liveErr)
 	}
@@ -127,8 +129,7 @@ func (l *jobLogs) readLog(ctx context.Context, job *rayv1.RayJob, link *dashboar
 	if saved.cluster != job.Status.RayClusterName {
 		l.say("This is the saved log of an earlier attempt, since %v.", liveErr)
 	}
-	wantsMore := l.tail == allLines || l.tail > strings.Count(saved.text, "\n")
-	if ray.MayLackStart(saved.text) && wantsMore {
+	if !savedWillDo {
 		l.say("This is the saved log, which has only the last 500 lines or 64 KiB.")
 	}
 	if saved.lacksEnd {

@@ -24,8 +24,8 @@ var (
 
 // logSource gives the log of a job's present attempt, from its start.
 type logSource interface {
-	// read gives the log so far.
-	read(ctx context.Context, job *rayv1.RayJob) (string, error)
+	// read gives the log so far: all of it, or an end that has at least so many lines.
+	read(ctx context.Context, job *rayv1.RayJob, lines int) (string, error)
 	// attach connects, and gives the function that copies the log until it ends.
 	attach(ctx context.Context, job *rayv1.RayJob) (logStream, error)
 }
@@ -74,14 +74,14 @@ func (r rayLog) dialJob(ctx context.Context, job *rayv1.RayJob) error {
 	return err
 }
 
-func (r rayLog) read(ctx context.Context, job *rayv1.RayJob) (string, error) {
+func (r rayLog) read(ctx context.Context, job *rayv1.RayJob, lines int) (string, error) {
 	if err := r.dialJob(ctx, job); err != nil {
 		return "", err
 	}
 
 	// The tail costs the head little, and is all there is of most logs.
 	tail, tailErr := r.session.LogTail(ctx, rayJobID(job))
-	if tailErr == nil && !ray.MayLackStart(tail) {
+	if tailErr == nil && isEnough(tail, lines) {
 		return streamLineEnds.Replace(tail), nil
 	}
 	return r.session.Log(ctx, rayJobID(job))
@@ -110,10 +110,16 @@ func (r rayLog) attach(ctx context.Context, job *rayv1.RayJob) (logStream, error
 	}, nil
 }
 
+// isEnough reports whether a log's tail surely has the last lines that are wanted. Its first line may be cut.
+func isEnough(tail string, lines int) bool {
+	hasThoseLines := lines != allLines && lines < strings.Count(tail, "\n")
+	return hasThoseLines || !ray.MayLackStart(tail)
+}
+
 // submitterLog is the output of a job's submitter, which copies the driver's log.
 type submitterLog struct{ *app }
 
-func (s submitterLog) read(ctx context.Context, job *rayv1.RayJob) (string, error) {
+func (s submitterLog) read(ctx context.Context, job *rayv1.RayJob, _ int) (string, error) {
 	output, err := s.open(ctx, job, corev1.PodLogOptions{})
 	if err != nil {
 		return "", err

@@ -24,9 +24,9 @@ type narrator struct {
 	said    map[string]bool
 }
 
-// newNarrator says nothing of the attempts that have failed already.
+// newNarrator says nothing of the attempts that have begun or failed already.
 func (a *app) newNarrator(job *rayv1.RayJob) *narrator {
-	n := &narrator{app: a, began: time.Now(), attempt: 1, said: map[string]bool{}}
+	n := &narrator{app: a, began: time.Now(), attempt: max(job.Status.Attempt, 1), said: map[string]bool{}}
 	for _, failed := range job.Status.FailedAttempts {
 		n.failed = failed.Attempt
 	}

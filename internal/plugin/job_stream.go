@@ -1,7 +1,9 @@
 package plugin
 
 import (
+	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,6 +24,8 @@ type resumingWriter struct {
 	seen int
 	// written counts the bytes that were passed on.
 	written int
+	// lines counts the line ends among them.
+	lines int
 	// last is the end of what was passed on.
 	last string
 
@@ -44,6 +48,7 @@ func (w *resumingWriter) Write(text []byte) (int, error) {
 	fresh := text[repeated:]
 	w.seen += len(text)
 	w.written += len(fresh)
+	w.lines += bytes.Count(fresh, []byte("\n"))
 	w.last = endOf(w.last + string(fresh))
 
 	_, err := w.out.Write(fresh)
@@ -72,6 +77,11 @@ func (w *resumingWriter) restOf(tail string) (rest string, joins bool) {
 	}
 	if at := strings.LastIndex(tail, w.last); at >= 0 && w.last != "" {
 		return tail[at+len(w.last):], true
+	}
+	// The operator masks secrets in what it saves, which changes the text of a line and leaves the count of lines.
+	if isWholeLog {
+		lines := slices.Collect(strings.Lines(tail))
+		return strings.Join(lines[min(w.lines, len(lines)):], ""), true
 	}
 	return tail, false
 }

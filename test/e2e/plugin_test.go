@@ -105,6 +105,10 @@ func TestPlugin(t *testing.T) {
 	assert.Contains(t, listed, "\nhelper.py\n")
 	assert.NotRegexp(t, `(?m)^(weights.bin|hello.py)$`, listed)
 
+	t.Log("a flag that only the tunnel can honour")
+	byTunnel := u.ray(0, "job", "submit", "-c", "c", "--working-dir=.", "--entrypoint-memory=1000000", "--", "python", "hello.py")
+	assert.Regexp(t, `(?s)sent from this machine.*7 squared is 49`, byTunnel)
+
 	t.Log("the log's connection is cut in mid-job")
 	server, cut := u.relayAPIServer()
 	job, says := u.background("job", "submit", "--server="+server, "--tls-server-name=kubernetes.default", "-c", "c", "--name=long", "--", "echo first-line; until [ -e /tmp/end ]; do sleep 0.2; done; echo last-line")

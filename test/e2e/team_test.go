@@ -123,7 +123,7 @@ func TestTeamUserRunsEveryCommandUnderStrictLimits(t *testing.T) {
 	for _, line := range []string{"get clusters", "doctor c", "top", "doctor rayjob/volume"} {
 		victor.runsRay(0, line)
 	}
-	assert.Contains(t, victor.runsRay(1, "job submit -c c -- true"), "pods/portforward")
+	assert.Contains(t, victor.runsRay(1, "job submit -c c -- true"), "create rayjobs.ray.io")
 	assert.Contains(t, victor.runsRay(1, "get token c"), "secrets")
 
 	alice.isRefusedPastEachLimit()

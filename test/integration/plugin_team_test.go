@@ -208,9 +208,9 @@ func TestPluginNamesMissingRightsBeforeItCreatesAnything(t *testing.T) {
 		assert.NoError(t, team.try(clientOfUser(team.T, "carol"), fixture.Cluster()))
 	})
 
-	assert.Equal(t, "error: you may not list pods, create pods/portforward in namespace "+team.Namespace+
-		": check --namespace, or ask for the Role ray-team-user of charts/ray-team (see docs/teams.md)\n",
-		carol.run(1, "job submit -c c -- true"))
+	assert.Contains(t, carol.run(1, "job submit -c c --working-dir="+t.TempDir()+" -- true"),
+		"since you may not store Secrets\nerror: you may not list pods, create pods/portforward in namespace "+team.Namespace+
+			": check --namespace, or ask for the Role ray-team-user of charts/ray-team (see docs/teams.md)\n")
 	var jobs rayv1.RayJobList
 	require.NoError(t, admin.List(t.Context(), &jobs, client.InNamespace(team.Namespace)))
 	assert.Empty(t, jobs.Items)
