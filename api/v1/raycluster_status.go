@@ -95,6 +95,9 @@ type RayClusterStatus struct {
 	DashboardURL string `json:"dashboardURL,omitempty"`
 	// Activity tells whether a cluster with an idlePolicy is in use.
 	Activity *ActivityStatus `json:"activity,omitempty"`
+	// Demands are the tasks, actors and placement groups that Ray has not placed, with the worst first. At most 16 are listed.
+	// +listType=atomic
+	Demands []DemandStatus `json:"demands,omitempty"`
 	// TLS describes the certificates, if the cluster runs with TLS.
 	TLS *TLSStatus `json:"tls,omitempty"`
 	// ObservedGeneration is the metadata.generation that this status describes.

@@ -76,6 +76,8 @@ readNodes:
 requireTLS: false
 # Reaches Ray through the API server. Use this if the operator cannot reach pods directly.
 useKubernetesProxy: false
+# Stops the operator from asking each head for the work that Ray has not placed. Status and doctor then show no demands.
+disableDemandPolling: false
 batchScheduler:
   # volcano, yunikorn, kai-scheduler or scheduler-plugins.
   name: ""

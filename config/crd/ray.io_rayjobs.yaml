@@ -12087,6 +12087,37 @@ spec:
                     description: 'DashboardURL is the dashboard''s address: through
                       the ingress if that has one, or else inside the Kubernetes cluster.'
                     type: string
+                  demands:
+                    description: Demands are the tasks, actors and placement groups
+                      that Ray has not placed, with the worst first. At most 16 are
+                      listed.
+                    items:
+                      properties:
+                        cure:
+                          description: Cure says what would end the wait. It is empty
+                            for a wait that ends by itself.
+                          type: string
+                        jobId:
+                          description: JobID is the submission id of the job that
+                            asks. It is empty if Ray cannot tell.
+                          type: string
+                        message:
+                          description: Message says what waits, and why.
+                          type: string
+                        reason:
+                          description: Reason is why the work waits, in one word.
+                          type: string
+                        wants:
+                          description: 'Wants is what each task, actor or placement
+                            group asks for, such as {GPU: 1}.'
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      - wants
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   desiredCPU:
                     anyOf:
                     - type: integer

@@ -39,6 +39,7 @@ type File struct {
 	UseKubernetesProxy      bool    `json:"useKubernetesProxy"`
 	EnableMetrics           bool    `json:"enableMetrics"`
 	RequireTLS              bool    `json:"requireTLS"`
+	DisableDemandPolling    bool    `json:"disableDemandPolling"`
 	LogFile                 string  `json:"logFile"`
 	LogStdoutEncoder        string  `json:"logStdoutEncoder"`
 	LogFileEncoder          string  `json:"logFileEncoder"`
@@ -132,6 +133,8 @@ func (c *Config) bind(flags *flag.FlagSet) {
 	flags.BoolVar(&c.EnableMetrics, "enable-metrics", false, "Add the series that describe Ray objects to /metrics.")
 	flags.BoolVar(&c.RequireTLS, "require-tls", false,
 		"Start every cluster with mutual TLS. Running ones are reported, not restarted.")
+	flags.BoolVar(&c.DisableDemandPolling, "disable-demand-polling", false,
+		"Do not ask heads for the work that Ray has not placed. Status then has no demands.")
 
 	flags.StringVar(&c.LogFile, "log-file-path", "", "Also log to this file, with rotation.")
 	flags.StringVar(&c.LogStdoutEncoder, "log-stdout-encoder", c.LogStdoutEncoder,

@@ -32,14 +32,19 @@ type Usage struct {
 
 // Usage works with either autoscaler, and with none.
 func (c Client) Usage(ctx context.Context) (Usage, error) {
-	var status string
-	err := c.get(ctx, statusPath, asJSON(maxAnswer, func(a *answer) error {
-		return a.Fields(jsonstream.Fields{"data": jsonstream.Fields{"clusterStatus": a.Text(&status, maxStatus, 0)}})
-	}))
+	status, err := c.statusText(ctx)
 	if err != nil {
 		return Usage{}, err
 	}
 	return parseUsage(status)
+}
+
+func (c Client) statusText(ctx context.Context) (string, error) {
+	var status string
+	err := c.get(ctx, statusPath, asJSON(maxAnswer, func(a *answer) error {
+		return a.Fields(jsonstream.Fields{"data": jsonstream.Fields{"clusterStatus": a.Text(&status, maxStatus, 0)}})
+	}))
+	return status, err
 }
 
 func parseUsage(status string) (Usage, error) {

@@ -45,6 +45,7 @@ type Reconciler struct {
 	activities *raypoll.Activity
 	versions   *raypoll.Versions
 	members    *raypoll.Members
+	demands    *raypoll.Demands
 	nodes      *nodes.Poller
 }
 
@@ -99,6 +100,7 @@ func (r *Reconciler) manage(ctx context.Context, cluster *rayv1.RayCluster) (rec
 	p.pollRivals()
 	p.pollNodes()
 	p.pollActivity()
+	p.pollDemands()
 	ended := p.shutDownIfIdle(ctx, observed.judgeIdleness())
 	if ended {
 		return reconcile.Result{}, nil
@@ -132,6 +134,7 @@ func (r *Reconciler) forget(key types.NamespacedName) {
 	r.activities.Forget(key)
 	r.versions.Forget(key)
 	r.members.Forget(key)
+	r.demands.Forget(key)
 	r.nodes.Forget(key)
 }
 

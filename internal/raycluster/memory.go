@@ -42,6 +42,8 @@ type memory struct {
 	lastHead string
 	// statusHeldSince is when a change of status began to wait for the next one.
 	statusHeldSince time.Time
+	// demandsWritten is when status.demands last changed.
+	demandsWritten time.Time
 }
 
 // refresh drops the back-offs that an edit, or quota freed by a pod's end, may have made pointless.

@@ -34,6 +34,7 @@ func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster, mem
 	s.observedActivity = r.observeActivity(ctx, s)
 	s.observedVersion = r.observeVersion(ctx, s)
 	s.observedRivals = r.observeRivals(ctx, s)
+	s.observedDemands = r.observeDemands(ctx, s)
 	s.observedNodes = r.observeNodes(s)
 	s.warnings = s.warningsOnReportedVersion()
 	return s, nil

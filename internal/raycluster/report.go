@@ -43,6 +43,7 @@ func (p *pass) report(ctx context.Context, plan *podPlan) error {
 	}
 	before := &p.cluster.Status
 	after := summarize(acted, plan.failures)
+	p.setDemands(acted, after)
 	if equality.Semantic.DeepEqual(before, after) {
 		p.memory.statusHeldSince = time.Time{}
 		return nil
@@ -61,6 +62,7 @@ func (p *pass) report(ctx context.Context, plan *podPlan) error {
 	}
 	p.memory.statusHeldSince = time.Time{}
 	p.measureTimeToReady(before, after)
+	p.noteWrittenDemands(before.Demands, after.Demands)
 	p.announceChanges(ctx, before, after)
 	return nil
 }

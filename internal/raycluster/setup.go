@@ -49,6 +49,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		activities: &raypoll.Activity{HTTP: heads.HTTP},
 		nodes:      &nodes.Poller{Live: mgr.GetAPIReader()},
 		members:    &raypoll.Members{HTTP: heads.HTTP},
+		demands:    &raypoll.Demands{HTTP: heads.HTTP, ThroughProxy: cfg.UseKubernetesProxy},
 		versions:   &raypoll.Versions{HTTP: heads.HTTP},
 	}
 	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCluster{}); err != nil {
@@ -64,6 +65,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		For(&rayv1.RayCluster{}, r.drains.Watch()).
 		WatchesRawSource(r.activities.Source()).
 		WatchesRawSource(r.versions.Source()).
+		WatchesRawSource(r.demands.Source()).
 		WatchesRawSource(r.members.Source()).
 		WatchesRawSource(r.nodes.Source())
 	for _, kind := range watched {

@@ -42,6 +42,7 @@ type snapshot struct {
 	observedActivity
 	observedVersion
 	observedRivals
+	observedDemands
 	observedNodes
 
 	// refusals and unfinished are copies of the memory's.

@@ -16,6 +16,7 @@ const maxStatusMessage = 16 << 10
 
 // setConditions keeps Complete always, with what the job is waiting for, and Failed and Suspended while they hold.
 func (p *planner) setConditions() {
+	p.setDemands()
 	p.status.ObservedGeneration = p.job.Generation
 	p.status.Message = clip.Text(p.status.Message, maxStatusMessage)
 	p.delay.Message = clip.Text(p.delay.Message, maxStatusMessage)

@@ -7,6 +7,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/demand"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -112,6 +113,7 @@ func (p *planner) whyNoEndpoints() *cause.Cause {
 
 // finishStatus fills in the fields that every plan has.
 func (p *planner) finishStatus() {
+	p.setDemands()
 	p.status.ServiceStatus = ""
 	if meta.IsStatusConditionTrue(p.status.Conditions, rayv1.ConditionReady) {
 		p.status.ServiceStatus = reasons.Running
@@ -129,6 +131,10 @@ func (p *planner) warnOfNewReason() {
 	why := cause.New(p.status.Reason, p.status.Message)
 	if why.Reason == p.service.Status.Reason || !needsAttention(why) {
 		return
+	}
+
+	if demand.IsReason(why.Reason) {
+		return // setDemands has warned
 	}
 
 	switch why.Reason {

@@ -52,6 +52,9 @@ var classes = map[string]Class{
 	Deploying:             ClassWaiting,
 	NodeCordoned:          ClassWaiting,
 	ShiftingTraffic:       ClassWaiting,
+	GroupAtMaximum:        ClassWaiting,
+	WaitingForWorkers:     ClassWaiting,
+	WaitingForResources:   ClassWaiting,
 
 	Suspending:          ClassOff,
 	Suspended:           ClassOff,

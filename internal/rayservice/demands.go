@@ -1,0 +1,26 @@
+package rayservice
+
+import (
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/demand"
+	"github.com/heliostat/heliostat/internal/reasons"
+)
+
+// setDemands shows what Ray has not placed. It only describes: no step of the service depends on it.
+func (p *planner) setDemands() {
+	demands := demand.OfService(p.status)
+	why := demand.Summarize(demands)
+	p.setTrueOrRemove(rayv1.ConditionDemandsUnmet, why)
+
+	explainsMore := p.status.Reason == reasons.Serving || p.status.Reason == reasons.Deploying
+	if why != nil && demand.NeedsAttention(why.Reason) && explainsMore {
+		p.status.Reason = why.Reason
+		p.status.Message = p.sanitize(why.Message)
+	}
+
+	begun := demand.Begun(demand.OfService(&p.service.Status), demands)
+	if begun != nil {
+		warning := demand.NeedsAttention(begun.Reason)
+		p.events = append(p.events, event{reason: begun.Reason, message: p.sanitize(begun.Message), warning: warning})
+	}
+}
