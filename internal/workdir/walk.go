@@ -17,6 +17,8 @@ const byteOrderMark = "\ufeff"
 type file struct {
 	name string
 	info fs.FileInfo
+	// askedFor is set if a .rayignore includes the file by a line such as !.env.
+	askedFor bool
 }
 
 // directory is one level of a walk.
@@ -27,20 +29,25 @@ type directory struct {
 	// lineage has the root, and each directory down to this one.
 	lineage []fs.FileInfo
 	ignores []gitignore.Matcher
+	// envFileRules are the lines about .env files in each .rayignore down to here.
+	envFileRules []gitignore.Pattern
+	checkLink    func(path string) error
 }
 
 // listFiles lists files and empty directories. It follows links as Ray does, but not back into a parent.
-func listFiles(root string, info fs.FileInfo, excludes []string) ([]file, error) {
+func listFiles(root string, info fs.FileInfo, options Options) ([]file, error) {
 	return walk(directory{
-		root:    root,
-		lineage: []fs.FileInfo{info},
-		ignores: []gitignore.Matcher{matcher(excludes, nil)},
+		root:      root,
+		lineage:   []fs.FileInfo{info},
+		ignores:   []gitignore.Matcher{matcher(options.Excludes, nil)},
+		checkLink: options.CheckLink,
 	})
 }
 
 func walk(dir directory) ([]file, error) {
 	location := filepath.Join(dir.root, filepath.Join(dir.parts...))
 	dir.ignores = slices.Concat(dir.ignores, readIgnoreFiles(location, dir.parts))
+	dir.envFileRules = slices.Concat(dir.envFileRules, readEnvFileRules(location, dir.parts))
 
 	entries, err := os.ReadDir(location)
 	if err != nil {
@@ -60,16 +67,21 @@ func walk(dir directory) ([]file, error) {
 		if dir.leavesOut(parts, info) {
 			continue
 		}
+		if err := dir.checkIfLink(location, entry); err != nil {
+			return nil, err
+		}
 
 		switch {
 		case info.Mode().IsRegular():
-			files = append(files, file{name: path.Join(parts...), info: info})
+			files = append(files, file{name: path.Join(parts...), info: info, askedFor: dir.asksFor(parts)})
 		case info.IsDir() && !dir.isWithin(info):
 			below, err := walk(directory{
-				root:    dir.root,
-				parts:   parts,
-				lineage: append(slices.Clip(dir.lineage), info),
-				ignores: dir.ignores,
+				root:         dir.root,
+				parts:        parts,
+				lineage:      append(slices.Clip(dir.lineage), info),
+				ignores:      dir.ignores,
+				envFileRules: dir.envFileRules,
+				checkLink:    dir.checkLink,
 			})
 			if err != nil {
 				return nil, err
@@ -106,6 +118,10 @@ func readIgnoreFiles(location string, parts []string) []gitignore.Matcher {
 
 // matcher takes the lines of an ignore file, whose patterns are relative to the directory at parts.
 func matcher(lines, parts []string) gitignore.Matcher {
+	return gitignore.NewMatcher(parsePatterns(lines, parts))
+}
+
+func parsePatterns(lines, parts []string) []gitignore.Pattern {
 	var patterns []gitignore.Pattern
 	for _, line := range lines {
 		line = strings.TrimSpace(strings.TrimPrefix(line, byteOrderMark))
@@ -113,5 +129,5 @@ func matcher(lines, parts []string) gitignore.Matcher {
 			patterns = append(patterns, gitignore.ParsePattern(line, parts))
 		}
 	}
-	return gitignore.NewMatcher(patterns)
+	return patterns
 }

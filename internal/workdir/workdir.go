@@ -24,6 +24,8 @@ type Package struct {
 	Name  string
 	Data  []byte
 	Files int
+	// LeftOut names the files that were kept out because they may hold secrets.
+	LeftOut []string
 }
 
 // URI is how a runtime environment names the package.
@@ -35,10 +37,15 @@ const (
 	AsModule     = true
 )
 
-// Pack zips a directory, leaving out excludes and what .gitignore and .rayignore files list. A zip file or a wheel is
-// taken as it is, and a tarball becomes a zip file. A module keeps its directory's or its file's name, and the default
-// excludes apply only to a working directory.
+// Pack zips a directory, leaving out excludes, .env files and what .gitignore and .rayignore files list. A zip file or
+// a wheel is taken as it is, and a tarball becomes a zip file. A module keeps its directory's or its file's name, and
+// the default excludes apply only to a working directory.
 func Pack(root string, excludes []string, module bool) (Package, error) {
+	return Options{Excludes: excludes}.Pack(root, module)
+}
+
+// Pack is the function Pack with more options.
+func (o Options) Pack(root string, module bool) (Package, error) {
 	info, err := os.Stat(root)
 	if err != nil {
 		return Package{}, err
@@ -48,9 +55,10 @@ func Pack(root string, excludes []string, module bool) (Package, error) {
 	isScript := module && strings.HasSuffix(root, ".py")
 	switch {
 	case info.IsDir() && module:
-		return packModule(root, info, excludes)
+		return o.packModule(root, info)
 	case info.IsDir():
-		return packDirectory(root, info, "", slices.Concat(defaultExcludes(), excludes))
+		o.Excludes = slices.Concat(defaultExcludes(), o.Excludes)
+		return o.packDirectory(root, info, "")
 	case isWheel:
 		wheel, err := packFile(root, info)
 		wheel.Name = filepath.Base(root) // pip reads the version from the name
@@ -74,21 +82,23 @@ func defaultExcludes() []string {
 	return []string{".git", ".venv", "venv", "__pycache__"}
 }
 
-func packModule(root string, info fs.FileInfo, excludes []string) (Package, error) {
+func (o Options) packModule(root string, info fs.FileInfo) (Package, error) {
 	absolute, err := filepath.Abs(root)
 	if err != nil {
 		return Package{}, err
 	}
 	// Python's cache changes with each local run, and the package would change with it.
-	return packDirectory(root, info, filepath.Base(absolute), slices.Concat([]string{"__pycache__"}, excludes))
+	o.Excludes = slices.Concat([]string{"__pycache__"}, o.Excludes)
+	return o.packDirectory(root, info, filepath.Base(absolute))
 }
 
 // packDirectory puts the files under prefix in the archive.
-func packDirectory(root string, info fs.FileInfo, prefix string, excludes []string) (Package, error) {
-	files, err := listFiles(root, info, excludes)
+func (o Options) packDirectory(root string, info fs.FileInfo, prefix string) (Package, error) {
+	files, err := listFiles(root, info, o)
 	if err != nil {
 		return Package{}, err
 	}
+	files, leftOut := o.sift(files)
 
 	data, err := zipFiles(root, prefix, files)
 	if errors.Is(err, errTooLarge) {
@@ -101,7 +111,7 @@ func packDirectory(root string, info fs.FileInfo, prefix string, excludes []stri
 	if err != nil {
 		return Package{}, err
 	}
-	return Package{Name: nameOf(data), Data: data, Files: len(files)}, nil
+	return Package{Name: nameOf(data), Data: data, Files: len(files), LeftOut: leftOut}, nil
 }
 
 // packScript puts a module of one file at the top of an archive.
