@@ -12,9 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/heliostat/heliostat/internal/validate"
+	"github.com/heliostat/heliostat/internal/yamlerror"
 )
 
 // Schemas is a JSON object with the OpenAPI schema of each kind. `make generate` writes it.
@@ -74,18 +73,9 @@ func metadataSchema() *schema {
 	}}
 }
 
-// unknown is the message for a misspelt name. It offers the nearest known one.
+// unknown is the message for a misspelt name.
 func unknown[V any](name string, known map[string]V) string {
-	distance := func(other string) int {
-		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
-	}
-	candidates := slices.Sorted(maps.Keys(known))
-	nearest := slices.MinFunc(candidates, func(a, b string) int { return distance(a) - distance(b) })
-
-	if distance(nearest) > max(len(name), len(nearest))/2 {
-		return fmt.Sprintf("%q is unknown here, and may be indented wrongly; the nearest name is %q", name, nearest)
-	}
-	return fmt.Sprintf("%q is unknown: did you mean %q?", name, nearest)
+	return yamlerror.Unknown(name, slices.Collect(maps.Keys(known)))
 }
 
 func typeOf(value any) string {

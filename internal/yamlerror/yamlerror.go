@@ -34,14 +34,25 @@ func Explain(text string, err error) error {
 		return err
 	}
 
+	if found := Slips(text); len(found) > 0 {
+		return fmt.Errorf("%w (%s)", err, found[0])
+	}
+	return err
+}
+
+// Slips gives the first line with each kind of slip, and its cure, for a text that failed to parse.
+func Slips(text string) []string {
+	var found []string
+	seen := map[string]bool{}
 	for i, line := range strings.Split(text, "\n") {
 		for _, slip := range slips {
-			if slip.line.MatchString(line) {
-				return fmt.Errorf("%w (line %d of the file %s)", err, i+1, slip.cure)
+			if !seen[slip.cure] && slip.line.MatchString(line) {
+				seen[slip.cure] = true
+				found = append(found, fmt.Sprintf("line %d of the file %s", i+1, slip.cure))
 			}
 		}
 	}
-	return err
+	return found
 }
 
 func describe(kind reflect.Kind) string {
