@@ -29,7 +29,7 @@ func (a *app) packCode(env map[string]any) (localCode, error) {
 
 	var code localCode
 	if path, local := localPath(env["working_dir"]); local {
-		packed, err := packPath(path, excludes, workdir.AsWorkingDir)
+		packed, err := a.packPath(path, excludes, workdir.AsWorkingDir)
 		if err != nil {
 			return nil, err
 		}
@@ -43,7 +43,7 @@ func (a *app) packCode(env map[string]any) (localCode, error) {
 		if !local {
 			continue
 		}
-		packed, err := packPath(path, excludes, workdir.AsModule)
+		packed, err := a.packPath(path, excludes, workdir.AsModule)
 		if err != nil {
 			return nil, err
 		}
@@ -58,8 +58,8 @@ func localPath(value any) (string, bool) {
 	return path, isString && !strings.Contains(path, "://")
 }
 
-func packPath(path string, excludes []string, module bool) (localPackage, error) {
-	packed, err := workdir.Pack(path, excludes, module)
+func (a *app) packPath(path string, excludes []string, module bool) (localPackage, error) {
+	packed, err := a.packLocal(path, excludes, module)
 	if err != nil {
 		return localPackage{}, err
 	}

@@ -24,7 +24,7 @@ func (a *app) inlineRequirements(env map[string]any) error {
 	if !strings.HasSuffix(path, ".yml") && !strings.HasSuffix(path, ".yaml") {
 		return nil
 	}
-	text, err := a.readText(path)
+	text, err := a.readLocal(path)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (a *app) inlineLines(fields map[string]any, key string) error {
 	if path == "" {
 		return nil
 	}
-	text, err := a.readText(path)
+	text, err := a.readLocal(path)
 	if err != nil {
 		return err
 	}

@@ -32,12 +32,12 @@ func kubernetes(t *testing.T, objects ...client.Object) client.WithWatch {
 	scheme := runtime.NewScheme()
 	require.NoError(t, errors.Join(corev1.AddToScheme(scheme), rayv1.AddToScheme(scheme)))
 
-	startJobs := func(ctx context.Context, c client.WithWatch, object client.Object, _ ...client.CreateOption) error {
+	startJobs := func(ctx context.Context, c client.WithWatch, object client.Object, options ...client.CreateOption) error {
 		if job, ok := object.(*rayv1.RayJob); ok {
 			job.Status.JobDeploymentStatus = rayv1.JobRunning
 			job.Status.RayClusterName = "c"
 		}
-		return c.Create(ctx, object)
+		return c.Create(ctx, object, options...)
 	}
 	builder := fakeclient.NewClientBuilder().WithScheme(scheme).WithObjects(objects...)
 	return builder.WithInterceptorFuncs(interceptor.Funcs{Create: startJobs}).Build()

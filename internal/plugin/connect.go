@@ -76,7 +76,15 @@ func (a *app) namespaceFor(inFile string) string {
 // create records the user as the object's owner.
 func (a *app) create(ctx context.Context, object client.Object) error {
 	owner.Stamp(ctx, a.client, object)
-	return a.client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict))
+	if err := a.client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+		return err
+	}
+
+	// The flags have proved good, and the command may now run for hours.
+	if err := a.saveProject(); err != nil {
+		a.say("Warning: %v", err)
+	}
+	return nil
 }
 
 // printManifest is what --dry-run does in place of create. Somebody else may apply it, so it names no owner.

@@ -11,11 +11,9 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/teamdefaults"
-	"github.com/heliostat/heliostat/internal/yamlerror"
 )
 
 const idleFlag = "idle-timeout"
@@ -107,7 +105,7 @@ func (c *clusterCreation) checkRights(ctx context.Context, cluster *rayv1.RayClu
 }
 
 func (c *clusterCreation) build(ctx context.Context, name string) (*rayv1.RayCluster, error) {
-	shape, err := c.chosenShape()
+	shape, err := c.chosenShape(name)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +167,7 @@ func (c *clusterCreation) fillIn(cluster *rayv1.RayCluster, defaults *team) {
 }
 
 // chosenShape is that of --file, or else that of the flags.
-func (c *clusterCreation) chosenShape() (*clusterShape, error) {
+func (c *clusterCreation) chosenShape(name string) (*clusterShape, error) {
 	if c.file == "" {
 		c.shape.forgetUnsetFlags(c.shapeFlags)
 		return &c.shape, nil
@@ -178,16 +176,10 @@ func (c *clusterCreation) chosenShape() (*clusterShape, error) {
 		return nil, fmt.Errorf("%s cannot be used with --file: put it in the file", flag)
 	}
 
-	text, err := c.readText(c.file)
+	file, err := c.readFile(name)
 	if err != nil {
 		return nil, err
 	}
-	shape := &clusterShape{}
-	if err := yaml.UnmarshalStrict(text, shape); err != nil {
-		return nil, fmt.Errorf("%s: %w", c.file, yamlerror.Explain(string(text), err))
-	}
-	if shape.Workers == nil {
-		shape.Workers = make([]groupShape, 1) // a file without worker-groups gets the default one
-	}
-	return shape, nil
+	c.takeFromFile(file)
+	return &file.clusterShape, nil
 }

@@ -39,7 +39,7 @@ func TestPastedYAMLNamesTheLineAndTheCure(t *testing.T) {
 
 func TestWrongValueNamesItsField(t *testing.T) {
 	assert.Contains(t, refusalOf(t, readsShape, `{name: c, worker-groups: [{replicas: "2"}]}`),
-		"worker-groups.replicas must be a whole number, with no quotes")
+		"worker-groups[0].replicas: must be a whole number, with no quotes")
 	assert.Contains(t, refusalOf(t, readsConfig, `qps: "100"`), ": qps must be a number, with no quotes")
 	assert.Contains(t, refusalOf(t, readsShape, "tls: true"), "the cluster has no name")
 }

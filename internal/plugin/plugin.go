@@ -32,6 +32,7 @@ type app struct {
 
 	// envFiles were given to --env-file, so no package may hold them.
 	envFiles []string
+	project  project
 
 	// These are set by connect.
 	connection *rest.Config
@@ -74,7 +75,7 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	if meta.IsNoMatchError(err) {
 		err = fmt.Errorf("%w: is Heliostat installed in this cluster?", err)
 	}
-	a.say("error: %v", err)
+	a.sayError(err)
 	return int(exitFailed)
 }
 
@@ -119,6 +120,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.uiCommand(),
 		a.versionCommand(),
 	)
+	a.addProjectFile(root)
 	return root
 }
 

@@ -35,10 +35,10 @@ func (s *clusterShape) spec() (*rayv1.RayClusterSpec, error) {
 		WorkerGroupSpecs: workers,
 	}
 
+	if err := checkAutoscaler(s.Autoscaler.Version); err != nil {
+		return nil, fmt.Errorf("autoscaler %w", err)
+	}
 	if autoscaler := rayv1.AutoscalerVersion(s.Autoscaler.Version); autoscaler != "" {
-		if autoscaler != rayv1.AutoscalerV1 && autoscaler != rayv1.AutoscalerV2 {
-			return nil, fmt.Errorf("autoscaler %q is unknown: use v1 or v2", autoscaler)
-		}
 		spec.EnableInTreeAutoscaling = new(true)
 		spec.AutoscalerOptions = &rayv1.AutoscalerOptions{Version: &autoscaler}
 	}
@@ -52,6 +52,14 @@ func (s *clusterShape) spec() (*rayv1.RayClusterSpec, error) {
 		spec.AuthOptions = &rayv1.AuthOptions{Mode: rayv1.AuthModeToken}
 	}
 	return spec, nil
+}
+
+func checkAutoscaler(version string) error {
+	switch rayv1.AutoscalerVersion(version) {
+	case "", rayv1.AutoscalerV1, rayv1.AutoscalerV2:
+		return nil
+	}
+	return fmt.Errorf("%q is unknown: use v1 or v2", version)
 }
 
 func (s *clusterShape) workerGroups() ([]rayv1.WorkerGroupSpec, error) {

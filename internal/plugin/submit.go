@@ -37,6 +37,7 @@ type submitOptions struct {
 	disruptions int32
 	team        teamOptions
 	schedule    scheduleOptions
+	env         environment
 
 	// These make the payload.
 	workingDir     string
@@ -115,6 +116,7 @@ func (o *submitOptions) bind(flags *pflag.FlagSet) {
 	flags.Int32Var(&o.disruptions, disruptionsFlag, 0,
 		"Further attempts after an eviction, a preemption or a lost node. They then use up none of --retries.")
 	o.schedule.bind(flags)
+	o.env.bind(flags)
 	o.team.bind(flags)
 	o.team.bindQueue(flags)
 
@@ -140,6 +142,9 @@ func (o *submitOptions) bind(flags *pflag.FlagSet) {
 }
 
 func (s *submission) run(ctx context.Context, args []string) error {
+	if err := s.readEnvironment(&s.env); err != nil {
+		return err
+	}
 	job, err := s.buildJob(ctx, args)
 	if err != nil {
 		return err
@@ -148,6 +153,9 @@ func (s *submission) run(ctx context.Context, args []string) error {
 
 	// Whatever can fail on this machine comes first, so that a mistake costs no cluster.
 	if err := s.prepare(); err != nil {
+		return err
+	}
+	if err := s.addEnvironment(); err != nil {
 		return err
 	}
 	s.warnIfClusterStays(job)

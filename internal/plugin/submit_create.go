@@ -9,24 +9,28 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// checkCanCreate fails if the user lacks a right, or if the cluster of --ray-cluster does not exist.
+// checkCanCreate fails if the user lacks a right, or if something that the flags name does not exist.
 func (s *submission) checkCanCreate(ctx context.Context, object client.Object, needs []need) error {
 	if err := s.connect(); err != nil {
 		return err
 	}
-	if err := s.require(ctx, object.GetNamespace(), needs...); err != nil {
+	if err := s.require(ctx, object.GetNamespace(), append(needs, s.environmentNeeds()...)...); err != nil {
 		return err
 	}
 
 	// A job would wait for ever for a cluster whose name is misspelt.
-	if s.cluster == "" {
-		return nil
+	if s.cluster != "" {
+		if _, err := s.clusterOf(ctx, s.cluster); err != nil {
+			return err
+		}
 	}
-	_, err := s.clusterOf(ctx, s.cluster)
-	return err
+	return s.checkJobEnvironment(ctx)
 }
 
 func (s *submission) createJob(ctx context.Context, job *rayv1.RayJob) error {
+	if err := s.storeJobEnvironment(ctx); err != nil {
+		return err
+	}
 	if !s.noWait {
 		s.holdNewJobForLog(ctx, job)
 	}

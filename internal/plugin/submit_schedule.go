@@ -51,7 +51,7 @@ func (s *submission) checkSchedule(job *rayv1.RayJob) error {
 		if s.flags.Changed(scheduleFlag) {
 			return errors.New(`--schedule is empty: write five fields, as in "0 3 * * *"`)
 		}
-		if s.flags.Changed(timeZoneFlag) || s.flags.Changed(concurrencyFlag) {
+		if s.isTyped(s.flags, timeZoneFlag) || s.isTyped(s.flags, concurrencyFlag) {
 			return errors.New("--time-zone and --concurrency-policy describe a schedule: give --schedule too")
 		}
 		return nil
@@ -82,6 +82,9 @@ func (s *submission) submitScheduled(ctx context.Context, job *rayv1.RayJob) err
 		return err
 	}
 	if err := s.store(ctx, cron, job.Spec.EnvSecret); err != nil {
+		return err
+	}
+	if err := s.storeJobEnvironment(ctx); err != nil {
 		return err
 	}
 	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return s.applyCronJob(ctx, cron) }); err != nil {

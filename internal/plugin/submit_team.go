@@ -79,6 +79,7 @@ func (s *submission) setTimeLimits(spec *rayv1.RayJobSpec) {
 }
 
 func (s *submission) clearOverridden(defaults *team) {
+	s.env.override(defaults)
 	if s.flags.Changed(deadlineFlag) {
 		defaults.ActiveDeadlineSeconds = 0
 	}

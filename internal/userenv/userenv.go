@@ -16,8 +16,9 @@ import (
 
 var (
 	// usualName is unlikely to be a secret that was typed in the place of a name, so an error may quote it.
-	usualName    = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-	nameOfSecret = regexp.MustCompile(`(?i)(^|[_-])(token|secret|password|passwd|(api|access|secret|private)[_-]?key)$`)
+	usualName     = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+	nameOfSecret  = regexp.MustCompile(`(?i)(^|[_-])(token|secret|password|passwd|(api|access|secret|private)[_-]?key)$`)
+	passwordInURL = regexp.MustCompile(`://[^/@\s]*:[^/@\s]+@`)
 )
 
 // Flags are the values of --env, --env-file, --secret and --volume, as they were typed.
@@ -104,6 +105,9 @@ func isVariableName(name string) bool {
 // NamesASecret reports whether a name, such as HF_TOKEN, suggests that its value is a secret.
 func NamesASecret(name string) bool { return nameOfSecret.MatchString(name) }
 
+// HasPassword reports whether a text has a URL with a password.
+func HasPassword(text string) bool { return passwordInURL.MatchString(text) }
+
 func (e *Env) addVariable(text string, lookup func(string) (string, bool)) error {
 	if err := CheckVariable(text); err != nil {
 		return err
@@ -113,7 +117,8 @@ func (e *Env) addVariable(text string, lookup func(string) (string, bool)) error
 
 	if hasValue {
 		e.plain[name] = value
-		if NamesASecret(name) && value != "" {
+		looksSecret := NamesASecret(name) || HasPassword(value)
+		if looksSecret && value != "" {
 			e.warn("the value of %s is plain text to all who may read the object: export it and give --env %s, "+
 				"or use --env-file", name, name)
 		}
