@@ -59,7 +59,7 @@ func (s *server) whoAmI(w http.ResponseWriter, request *http.Request, c *caller)
 	return reply(w, map[string]string{"user": user, "namespace": namespace})
 }
 
-func diagnosis(w http.ResponseWriter, request *http.Request, c *caller) error {
+func (s *server) diagnosis(w http.ResponseWriter, request *http.Request, c *caller) error {
 	object := manifest.New(kindsByPlural[request.PathValue("plural")])
 	if object == nil {
 		return apierrors.NewNotFound(schema.GroupResource{Resource: "kinds"}, request.PathValue("plural"))
@@ -68,6 +68,6 @@ func diagnosis(w http.ResponseWriter, request *http.Request, c *caller) error {
 		return err
 	}
 
-	examiner := doctor.Doctor{Client: c, Log: doctor.LogsOf(c.core)}
+	examiner := doctor.Doctor{Client: c, Log: doctor.LogsOf(c.core), Reach: s.reachAs(c)}
 	return reply(w, examiner.Examine(request.Context(), object))
 }

@@ -3,19 +3,15 @@ package apiserver
 import (
 	"context"
 	"net/http"
-	"strings"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
-	"github.com/heliostat/heliostat/internal/rights"
 )
 
 // Where a job's log was found.
@@ -74,41 +70,23 @@ func (s *server) liveLog(ctx context.Context, c *caller, job *rayv1.RayJob) (str
 		return "", err
 	}
 
-	builder := desired.Builder{Cluster: cluster, Config: config.Default()}
-	service := builder.HeadServiceName()
-	if err := checkNames(service); err != nil {
-		return "", err
-	}
-	_, port, _ := strings.Cut(builder.DashboardAddress(), ":")
-	log, err := s.askHead(ctx, c, builder, service+":"+port, job.Status.JobID)
-	if err == nil {
-		return log, nil
-	}
-
-	// A team's viewers lack this right, and Ray's client would report Kubernetes' refusal as Ray's.
-	right := authorizationv1.ResourceAttributes{
-		Namespace:   job.Namespace,
-		Verb:        "get",
-		Resource:    "services",
-		Subresource: "proxy",
-		Name:        service + ":" + port,
-	}
-	allowed, reviewErr := rights.AskAboutSelf(c.authorization)(ctx, right)
-	if reviewErr == nil && !allowed {
-		return "", forbidden(lacking(right) + " Without that right, the log can be read once the job has ended.")
-	}
-	return "", err
-}
-
-func (s *server) askHead(ctx context.Context, c *caller, builder desired.Builder, service, jobID string) (string, error) {
-	token, err := clusterToken(ctx, c, builder)
+	route, err := routeTo(cluster)
 	if err != nil {
 		return "", err
 	}
+	log, err := s.askHead(ctx, c, route, job.Status.JobID)
+	if err != nil && route.isClosedTo(ctx, c) {
+		return "", forbidden(lacking(route.right()) + " Without that right, the log can be read once the job has ended.")
+	}
+	return log, err
+}
 
-	proxy := s.upstream.JoinPath("api/v1/namespaces", builder.Cluster.Namespace, "services", service, "proxy")
-	dashboard := ray.Dashboard{URL: proxy.String(), Token: token}
-	return ray.LogTail(ctx, &http.Client{Transport: c.transport}, dashboard, jobID)
+func (s *server) askHead(ctx context.Context, c *caller, route headRoute, jobID string) (string, error) {
+	head, err := s.headClient(ctx, c, route)
+	if err != nil {
+		return "", err
+	}
+	return ray.LogTail(ctx, head.HTTP, head.Dashboard, jobID)
 }
 
 // clusterToken reads the token that the cluster's head asks for. It is empty if the head asks for none.

@@ -34,6 +34,9 @@ const PlaceholderSuffix = "xxxxx"
 // ResultLogKey is the key of the log in the ConfigMap that ResultName names.
 const ResultLogKey = "log"
 
+// ResultOOMKillKey is there if a Ray container was OOMKilled just before the job failed.
+const ResultOOMKillKey = "oomKill"
+
 // stemLength is how much of a long name is kept, where KubeRay shortens it too.
 const stemLength = 50
 

@@ -11,15 +11,20 @@ import (
 )
 
 const (
-	overQuotaCure = "Delete what this namespace no longer needs, or have the ResourceQuota in the message raised. " +
-		"`kubectl describe resourcequota` shows its use. The operator tries again by itself."
-	refusedByPolicyCure = "Change the spec so that it meets the policy in the message, or have an administrator change " +
+	overQuotaCure = "Delete what this namespace no longer needs, or ask an administrator to raise the ResourceQuota " +
+		"in the message. `kubectl describe resourcequota` shows its use. The operator tries again by itself."
+	refusedByPolicyCure = "Change the spec so that it meets the policy in the message, or ask an administrator to change " +
 		"that policy. The operator tries again by itself."
+	operatorLacksRightCure = "Ask whoever runs the operator to give it the right that the message names. " +
+		"It tries again by itself."
+	refusedCure = "If the message names a field of the spec, correct it. Otherwise show it to an administrator. " +
+		"The operator tries again by itself."
 )
 
 // cureForRefusal goes by the API server's words, since a refused write has one reason whoever refused it.
 func cureForRefusal(finding Finding) string {
-	if !reasons.IsRefusal(finding.Cause) {
+	ofPod := finding.Cause == reasons.FailedCreateHeadPod || finding.Cause == reasons.FailedCreateWorkerPod
+	if !reasons.IsRefusal(finding.Cause) && !ofPod {
 		return ""
 	}
 	byPolicy := strings.Contains(finding.Problem, "ValidatingAdmissionPolicy")
@@ -29,8 +34,10 @@ func cureForRefusal(finding Finding) string {
 		return overQuotaCure
 	case byPolicy, byWebhook:
 		return refusedByPolicyCure
+	case strings.Contains(finding.Problem, `is forbidden: User "system:serviceaccount:`):
+		return operatorLacksRightCure
 	}
-	return ""
+	return refusedCure
 }
 
 // checkOverridden finds a child that admission changes, though its job or service goes on.

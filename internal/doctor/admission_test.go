@@ -21,7 +21,8 @@ func TestQuotasAndAdmissionHaveCuresOfTheirOwn(t *testing.T) {
 		{kind: "Complete", reason: refused, message: "exceeded quota: team", cure: "kubectl describe resourcequota"},
 		{kind: "Complete", reason: refused, message: "ValidatingAdmissionPolicy 'team' denied", cure: "meets the policy"},
 		{kind: "Complete", reason: refused, message: `admission webhook "x" denied the request`, cure: "meets the policy"},
-		{kind: "Complete", reason: refused, message: "the request was lost", cure: "Do as the message says"},
+		{kind: "Complete", reason: refused, message: "the request was lost", cure: "show it to an administrator"},
+		{kind: "Complete", reason: refused, message: `is forbidden: User "system:serviceaccount:a:b"`, cure: "runs the operator"},
 	} {
 		job := fixture.Job(rayv1.HTTPMode, "true")
 		job.Status.JobDeploymentStatus = rayv1.JobInitializing

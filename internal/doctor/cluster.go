@@ -29,19 +29,39 @@ var alarmingConditions = []string{
 	rayv1.ConditionJobHeldUp,
 }
 
-// addCluster examines a job's or a service's cluster, if it can be read. statePrefix says what it is to its owner.
-func (v *visit) addCluster(ctx context.Context, owner *Node, name, statePrefix string) {
+// addCluster examines a job's or a service's cluster, and gives it, or nil if it cannot be read. statePrefix says what
+// it is to its owner.
+func (v *visit) addCluster(ctx context.Context, owner *Node, name, statePrefix string) *rayv1.RayCluster {
 	if name == "" {
-		return
+		return nil
 	}
 	cluster := &rayv1.RayCluster{}
 	if err := v.get(ctx, name, cluster); err != nil {
-		return
+		return nil
 	}
 
 	node := v.examineCluster(ctx, cluster)
 	node.State = statePrefix + node.State
 	owner.Children = append(owner.Children, node)
+	return cluster
+}
+
+// checkPastFailures looks for what has gone wrong in a cluster although its pods may all be ready.
+func (v *visit) checkPastFailures(ctx context.Context, cluster *rayv1.RayCluster) {
+	if cluster == nil || isOff(&cluster.Status) {
+		return
+	}
+	v.checkOOMKills(cluster)
+	v.checkInside(ctx, cluster)
+}
+
+// isOff reports whether a cluster is suspended, or on its way there.
+func isOff(status *rayv1.RayClusterStatus) bool {
+	return reasons.ClassOf(condition(status.Conditions, rayv1.ConditionReady).Reason) == reasons.ClassOff
+}
+
+func groupOf(cluster *rayv1.RayCluster, group string) string {
+	return "group " + group + " of " + kindAndName(cluster)
 }
 
 func (v *visit) examineCluster(ctx context.Context, cluster *rayv1.RayCluster) *Node {
@@ -52,7 +72,7 @@ func (v *visit) examineCluster(ctx context.Context, cluster *rayv1.RayCluster) *
 		State:  cmp.Or(ready.Reason, reasons.New),
 		Health: Waiting,
 	}
-	if reasons.ClassOf(ready.Reason) == reasons.ClassOff {
+	if isOff(&cluster.Status) {
 		node.Health = Off
 		return node
 	}
@@ -66,13 +86,22 @@ func (v *visit) examineCluster(ctx context.Context, cluster *rayv1.RayCluster) *
 	}
 
 	pods := v.podsOf(ctx, cluster)
+	for i := range pods {
+		v.pods[cluster.Name] = append(v.pods[cluster.Name], &pods[i])
+	}
 	v.checkDNSPolicies(ctx, cluster, pods)
 	for _, group := range rayspec.Groups(&cluster.Spec) {
 		node.Children = append(node.Children, v.examineGroup(ctx, cluster, group, pods))
 	}
 
+	lostWorkers := slices.ContainsFunc(node.Children, hasDiedWithHead)
+	if lostWorkers {
+		v.checkRestartedHead(ctx, cluster, headAmong(pods))
+	}
+
 	// The cluster's own summary is reported only where nothing more exact was found.
-	if !v.foundSince(before) && isBroken(ready.Reason) {
+	isSymptom := lostWorkers && causeOf(ready.Reason) == Crash
+	if !v.foundSince(before) && isBroken(ready.Reason) && !isSymptom {
 		v.addReason(where, ready.Reason, ready.Message)
 	}
 	outdated := condition(cluster.Status.Conditions, rayv1.ConditionPodsOutdated)
@@ -99,7 +128,8 @@ func (v *visit) examineGroup(ctx context.Context, cluster *rayv1.RayCluster, gro
 	before := len(v.Findings)
 	node := &Node{Kind: KindGroup, Name: group.Name, Health: Healthy}
 	place := podPlace{
-		where:      "group " + group.Name + " of " + kindAndName(cluster),
+		where:      groupOf(cluster, group.Name),
+		head:       headAmong(pods),
 		mayConnect: group.IsHead() || headHasSettled(cluster),
 	}
 
@@ -112,7 +142,7 @@ func (v *visit) examineGroup(ctx context.Context, cluster *rayv1.RayCluster, gro
 
 		child := podNode(pod)
 		unready := child.Health == Waiting || child.Health == Broken
-		firstBroken := child.Health == Broken && !v.foundSince(before)
+		firstBroken := child.Health == Broken && !v.foundSince(before) && !hasDiedWithHead(node)
 		worthALog := examined < podsExamined || firstBroken
 		if unready && worthALog {
 			examined++
@@ -129,7 +159,7 @@ func (v *visit) examineGroup(ctx context.Context, cluster *rayv1.RayCluster, gro
 		return node
 	}
 
-	if !v.foundSince(before) {
+	if !v.foundSince(before) && !hasDiedWithHead(node) {
 		v.checkGroupStatus(cluster, group.Name, place.where)
 	}
 	node.Health = Waiting
@@ -137,6 +167,17 @@ func (v *visit) examineGroup(ctx context.Context, cluster *rayv1.RayCluster, gro
 		node.Health = Broken
 	}
 	return node
+}
+
+// headAmong is nil if there is no head that stays.
+func headAmong(pods []corev1.Pod) *corev1.Pod {
+	return find(pods, func(pod corev1.Pod) bool {
+		return podstate.Group(&pod) == rayv1.HeadGroupName && !podstate.Terminating(&pod)
+	})
+}
+
+func hasDiedWithHead(group *Node) bool {
+	return slices.ContainsFunc(group.Children, func(pod *Node) bool { return pod.State == diedWithHead })
 }
 
 // checkGroupStatus finds the causes that no pod shows, such as a refusal or a pod that has been replaced.
@@ -154,4 +195,8 @@ func (v *visit) checkGroupStatus(cluster *rayv1.RayCluster, group, where string)
 func headHasSettled(cluster *rayv1.RayCluster) bool {
 	head := condition(cluster.Status.Conditions, rayv1.ConditionHeadPodReady)
 	return head.Status == metav1.ConditionTrue && time.Since(head.LastTransitionTime.Time) > timeToSettle
+}
+
+func headIsReady(cluster *rayv1.RayCluster) bool {
+	return condition(cluster.Status.Conditions, rayv1.ConditionHeadPodReady).Status == metav1.ConditionTrue
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,6 +17,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -24,6 +26,12 @@ type Doctor struct {
 	Client client.Reader
 	// Log reads the last lines of a container's log, or of its previous run's.
 	Log func(ctx context.Context, pod *corev1.Pod, container string, previous bool) (string, error)
+	// Reach gives a client of a cluster's dashboard, which works until the context ends. Without it, Ray is not asked.
+	Reach func(ctx context.Context, cluster *rayv1.RayCluster) (ray.Client, error)
+	// KernelKills, if it is set, counts the processes that the kernel has killed for memory in a pod's Ray container.
+	KernelKills func(ctx context.Context, pod *corev1.Pod) (int, error)
+	// Timeout is how long a head has to answer. Zero means DefaultTimeout.
+	Timeout time.Duration
 }
 
 // Examine takes any of the four kinds.
@@ -32,12 +40,15 @@ func (d Doctor) Examine(ctx context.Context, object client.Object) Report {
 		Doctor:    d,
 		Report:    Report{Findings: []Finding{}},
 		namespace: object.GetNamespace(),
+		object:    object,
+		pods:      map[string]podFinder{},
 	}
 
 	switch object := object.(type) {
 	case *rayv1.RayCluster:
 		v.checkOperator(ctx, object, object.Status.Conditions, object.Spec.ManagedBy)
 		v.Tree = v.examineCluster(ctx, object)
+		v.checkPastFailures(ctx, object)
 		v.checkDeletion(object, object.Status.Conditions)
 	case *rayv1.RayJob:
 		v.checkOperator(ctx, object, object.Status.Conditions, object.Spec.ManagedBy)
@@ -70,16 +81,25 @@ type visit struct {
 	Doctor
 	Report
 	namespace string
+	// object is what the user has asked about, and job the one that is being examined, if any.
+	object client.Object
+	job    *rayv1.RayJob
+	// pods has those of each cluster that has been examined, by its name.
+	pods map[string]podFinder
 }
 
 // add records a finding with its cure, unless there is one like it: the pods of a group tend to fail alike.
 func (v *visit) add(finding Finding) {
 	alike := func(other Finding) bool { return other.Cause == finding.Cause && other.Where == finding.Where }
-	if slices.ContainsFunc(v.Findings, alike) {
-		return
+	if !slices.ContainsFunc(v.Findings, alike) {
+		v.record(finding)
 	}
+}
+
+// record gives a finding the cure for its cause, unless it has one.
+func (v *visit) record(finding Finding) {
 	finding.Problem = plain(finding.Problem)
-	finding.Cure = cmp.Or(cureForRefusal(finding), cureFor(finding.Cause))
+	finding.Cure = wording(v.object, v.job).Replace(cmp.Or(finding.Cure, cureFor(finding)))
 	v.Findings = append(v.Findings, finding)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +31,10 @@ type world struct {
 	// logs are keyed by "pod/container", with "/previous" for the previous run. Any other log is forbidden.
 	logs         map[string]string
 	listsRefused bool
+	// dashboard is nil if Ray is not to be asked.
+	dashboard http.Handler
+	// kernelKills are by pod. Any other pod cannot be looked into.
+	kernelKills map[string]int
 }
 
 func with(objects ...client.Object) world { return world{objects: objects} }
@@ -60,7 +65,11 @@ func (w world) examine(t *testing.T, object client.Object) Report {
 			},
 		})
 	}
-	return Doctor{Client: builder.Build(), Log: w.log}.Examine(t.Context(), object)
+	examiner := Doctor{Client: builder.Build(), Log: w.log, KernelKills: w.countKills, Timeout: 10 * time.Second}
+	if w.dashboard != nil {
+		examiner.Reach = w.reach
+	}
+	return examiner.Examine(t.Context(), object)
 }
 
 func (w world) log(_ context.Context, pod *corev1.Pod, container string, previous bool) (string, error) {
@@ -180,16 +189,4 @@ func TestWhatCannotBeReadIsListed(t *testing.T) {
 
 	assert.Equal(t, []string{"pods", "network policies"}, report.Unchecked)
 	assert.Equal(t, []string{"ImagePull in RayCluster c: no such image"}, found(report))
-}
-
-func TestEachFindingHasACure(t *testing.T) {
-	for reason, want := range map[string]string{
-		"ErrImageNeverPull": "Correct the image's name and tag, or add imagePullSecrets for its registry. Then delete the pod.",
-		"Evicted":           "Raise the pod's requests for what the node ran out of.",
-		"Unforeseen":        "Do as the message says. `kubectl describe` has the object's conditions and events.",
-	} {
-		report := with().examine(t, cluster(fails("Ready", reason, "")))
-		require.Len(t, report.Findings, 1)
-		assert.Equal(t, want, report.Findings[0].Cure)
-	}
 }

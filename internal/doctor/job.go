@@ -13,7 +13,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/podstate"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -32,20 +32,22 @@ func (v *visit) examineJob(ctx context.Context, job *rayv1.RayJob) *Node {
 		node.State += fmt.Sprintf(" (attempt %d, %d disrupted)", status.Attempt, status.Disrupted)
 	}
 
+	v.job = job
 	before := len(v.Findings)
-	v.addCluster(ctx, node, status.RayClusterName, "")
+	cluster := v.addCluster(ctx, node, status.RayClusterName, "")
 	if status.JobDeploymentStatus == rayv1.JobComplete {
 		v.Findings = v.Findings[:before] // the cluster of a complete job no longer matters
 		return node
 	}
+	if node.Health == Broken && failedByItself(job) {
+		v.Findings = v.Findings[:before] // what has become of its cluster since is not why it failed
+	}
 	v.addSubmitters(ctx, node, job)
 
-	awaited := condition(status.Conditions, rayv1.ConditionComplete)
-	switch {
-	case node.Health == Broken:
-		v.add(v.whyFailed(ctx, job))
-	case !v.foundSince(before) && isBroken(awaited.Reason):
-		v.addReason(kindAndName(job), awaited.Reason, awaited.Message)
+	if node.Health == Broken {
+		v.checkFailedJob(ctx, job, cluster)
+	} else {
+		v.checkUnfinishedJob(ctx, job, cluster, before)
 	}
 	v.checkOverridden(job, status.Conditions)
 	return node
@@ -84,21 +86,36 @@ func (v *visit) addSubmitters(ctx context.Context, node *Node, job *rayv1.RayJob
 	}
 }
 
-// whyFailed shows the saved log, if there is one, in place of the piece that Ray puts in its message.
-func (v *visit) whyFailed(ctx context.Context, job *rayv1.RayJob) Finding {
-	result := &corev1.ConfigMap{}
-	_ = v.get(ctx, desired.ResultName(job.Name), result)
-
-	cause := job.Status.Reason
-	if job.Status.Disruption != nil {
-		cause = reasons.Disrupted
+// checkUnfinishedJob reports what holds a job up, and what has failed inside it. before is the number of findings that
+// there were before its cluster's.
+func (v *visit) checkUnfinishedJob(ctx context.Context, job *rayv1.RayJob, cluster *rayv1.RayCluster, before int) {
+	where := kindAndName(job)
+	awaited := condition(job.Status.Conditions, rayv1.ConditionComplete)
+	stage := job.Status.JobDeploymentStatus
+	needsCluster := !job.Spec.Suspend && stage != rayv1.JobRetrying && healthAt(stage) != Off
+	if cluster != nil && isOff(&cluster.Status) && needsCluster {
+		v.add(Finding{Cause: ClusterSuspended, Where: where, Problem: "The job cannot run while " + kindAndName(cluster) + " is suspended."})
+		return
 	}
-	problem := ray.WithoutLog(job.Status.Message)
-	return Finding{
-		Cause:   cause,
-		Where:   kindAndName(job),
-		Problem: problem,
-		Log:     lastLines(result.Data[desired.ResultLogKey]),
+
+	reason := awaited.Reason
+	if reason == reasons.RayUnreachable && cluster != nil && !headIsReady(cluster) {
+		reason = reasons.HeadNotReady
+	}
+	// The job passes on the reason of a cluster whose workers have died with their head.
+	wasExamined := cluster != nil && causeOf(reason) == Crash && len(v.pods[cluster.Name]) > 0
+	if !v.foundSince(before) && isBroken(reason) && !wasExamined {
+		v.addReason(where, reason, awaited.Message)
+	}
+
+	if stage != rayv1.JobRunning {
+		return
+	}
+	if cluster != nil && !rayspec.SharesCluster(&job.Spec) {
+		v.checkOOMKills(cluster)
+	}
+	for _, f := range v.failuresOfJob(ctx, job, cluster) {
+		v.addFailure(f, where)
 	}
 }
 

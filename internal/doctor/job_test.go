@@ -140,5 +140,5 @@ func TestDisruptedJobIsNotToldToCorrectItself(t *testing.T) {
 	assert.Equal(t, []string{"broken RayJob j: Failed (attempt 3, 2 disrupted)"}, tree(report.Tree))
 	assert.Equal(t, []string{"Disrupted in RayJob j: " + failed.Status.Message}, found(report))
 	assert.Contains(t, report.Findings[0].Cure, "spec.failurePolicy.disruptionLimit")
-	assert.Equal(t, "Correct the job, and submit it again.", own.Cure)
+	assert.Equal(t, HeadFailed, own.Cause)
 }

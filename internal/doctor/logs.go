@@ -2,22 +2,24 @@ package doctor
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/rayerror"
 )
 
 const (
 	linesShown    = 10
 	maxLineLength = 400
-	linesRead     = 4 * linesShown
-	maxBytesRead  = 256 << 10
+	// linesRead reaches back past the native stack trace that follows an error of Ray's.
+	linesRead    = 300
+	maxBytesRead = 256 << 10
+
+	previousRun = true
 )
 
 // LogsOf makes a Doctor's Log.
@@ -53,20 +55,15 @@ func (v *visit) unreadyLog(ctx context.Context, pod *corev1.Pod) (container, log
 	return "", ""
 }
 
-// controls matches escape sequences and control characters, other than tabs and line breaks.
-var controls = regexp.MustCompile("\x1b\\[[0-9;?]*[a-zA-Z]|[\x00-\x08\x0b-\x1f\x7f\u0080-\u009f]")
-
-// plain removes whatever could repaint a terminal.
-func plain(text string) string {
-	// Invalid bytes go first: two of them could join into a control character once what is between them is removed.
-	return controls.ReplaceAllString(strings.ToValidUTF8(text, "\ufffd"), "")
-}
+// plain makes text from outside fit to print.
+func plain(text string) string { return rayerror.WithoutEnvVars(rayerror.Plain(text)) }
 
 // lastLines gives the end of a log, without blank lines and fit to print.
-func lastLines(text string) []string {
-	lines := strings.Split(plain(text), "\n")
-	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
-	lines = lines[max(len(lines)-linesShown, 0):]
+func lastLines(text string) []string { return quote(rayerror.Lines(text)) }
+
+// quote keeps as much of the end of some lines as a finding shows.
+func quote(lines []string) []string {
+	lines = slices.Clone(lines[max(len(lines)-linesShown, 0):])
 	for i, line := range lines {
 		lines[i] = clip.Text(line, maxLineLength)
 	}

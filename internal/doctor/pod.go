@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -12,23 +11,25 @@ import (
 
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/rayerror"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 // timeToSettle is how long a pod may wait for a name, or for a ready head, in an ordinary start.
 const timeToSettle = 20 * time.Second
 
-var (
-	// versionMismatch captures the head's Ray and Python versions, and then the worker's.
-	versionMismatch = regexp.MustCompile(`(?s)Version mismatch.*?Ray: (\S+)\s+Python: (\S+).*?Ray: (\S+)\s+Python: (\S+)`)
-	awaitingName    = regexp.MustCompile(`^Waiting for .*(DNS record|Name or service not known|name resolution)`)
-)
+var awaitingName = regexp.MustCompile(`^Waiting for .*(DNS record|Name or service not known|name resolution)`)
+
+// diedWithHead is the state of a worker whose crash is no finding of its own.
+const diedWithHead = "died with its head"
 
 // podPlace is what a pod's examination needs to know of its owner.
 type podPlace struct {
 	where string
 	// mayConnect is false while it is ordinary for the pod to be waiting for the head.
 	mayConnect bool
+	// head is nil if the cluster has none, or the pod is no part of a cluster.
+	head *corev1.Pod
 }
 
 // podNode goes by the pod's status alone.
@@ -60,13 +61,18 @@ func (v *visit) examinePod(ctx context.Context, pod *corev1.Pod, place podPlace)
 	}
 
 	container, log := v.unreadyLog(ctx, pod)
-	var finding *Finding
-	if node.Health == Broken {
+	finding := whyTooSmall(pod)
+	if finding == nil && node.Health == Broken {
 		finding = whyBroken(pod, log)
-	} else {
+	} else if finding == nil {
 		finding = v.whyStuck(ctx, pod, place, container, log)
 	}
 	if finding == nil {
+		return node
+	}
+	if diedOfHead(pod, place.head, finding) {
+		node.State = diedWithHead
+		node.Health = Waiting
 		return node
 	}
 
@@ -87,17 +93,14 @@ func (v *visit) examinePod(ctx context.Context, pod *corev1.Pod, place podPlace)
 func whyBroken(pod *corev1.Pod, log string) *Finding {
 	why := podstate.Diagnose(pod)
 	finding := &Finding{Cause: causeOf(why.Reason), Problem: why.Message}
-
-	versions := versionMismatch.FindStringSubmatch(log)
-	if finding.Cause == Crash && versions != nil {
-		const format = "The head runs Ray %s on Python %s, but pod %s has Ray %s on Python %s."
-		return &Finding{
-			Cause:   VersionMismatch,
-			Problem: fmt.Sprintf(format, versions[1], versions[2], pod.Name, versions[3], versions[4]),
+	switch finding.Cause {
+	case Crash:
+		return whyCrashed(pod, why.Message, log)
+	case reasons.OOMKilled:
+		finding.Log = quote(rayerror.InCrash(log))
+		if limit := podstate.MemoryLimit(podstate.RayContainer(pod)); limit != "" {
+			finding.Problem += ". Ray's container has " + limit
 		}
-	}
-	if finding.Cause == Crash || finding.Cause == reasons.OOMKilled {
-		finding.Log = lastLines(log)
 	}
 	return finding
 }
@@ -109,6 +112,10 @@ func (v *visit) whyStuck(ctx context.Context, pod *corev1.Pod, place podPlace, c
 	}
 
 	lines := lastLines(log)
+	// A head tries its Redis for a minute before it ends. Any later line means that it has got through.
+	if finding := whyNoRedis(pod, lines[max(len(lines)-1, 0):]); finding != nil {
+		return finding
+	}
 	awaitsName := len(lines) > 0 && awaitingName.MatchString(lines[len(lines)-1])
 	switch {
 	case place.mayConnect && awaitsName:

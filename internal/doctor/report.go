@@ -4,7 +4,7 @@ package doctor
 type Report struct {
 	Tree     *Node     `json:"tree"`
 	Findings []Finding `json:"findings"`
-	// Unchecked is what the caller may not read.
+	// Unchecked is what the caller may not read, or Ray did not tell in time.
 	Unchecked []string `json:"unchecked,omitempty"`
 }
 
@@ -56,4 +56,20 @@ const (
 	DNSBlocked          = "DNSBlocked"
 	CertificateExpiring = "CertificateExpiring"
 	ServeImportError    = "ServeImportError"
+	MemoryTooSmall      = "MemoryTooSmall"
+	HeadStartTimeout    = "HeadStartTimeout"
+	RedisUnreachable    = "RedisUnreachable"
+	HeadFailed          = "HeadFailed"
+	ClusterSuspended    = "ClusterSuspended"
+)
+
+// The causes of failures inside Ray.
+const (
+	OutOfMemory      = "OutOfMemory"
+	TaskFailed       = "TaskFailed"
+	WorkerDied       = "WorkerDied"
+	RayNodeDied      = "RayNodeDied"
+	ActorDied        = "ActorDied"
+	ActorRestarting  = "ActorRestarting"
+	RuntimeEnvFailed = "RuntimeEnvFailed"
 )

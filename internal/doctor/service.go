@@ -8,6 +8,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/plural"
+	"github.com/heliostat/heliostat/internal/rayerror"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -19,8 +20,8 @@ func (v *visit) examineService(ctx context.Context, service *rayv1.RayService) *
 		State:  fmt.Sprintf("%s, %s", cmp.Or(status.Reason, reasons.New), plural.Count(status.NumServeEndpoints, "endpoint")),
 		Health: Waiting,
 	}
-	v.addCluster(ctx, node, status.ActiveServiceStatus.RayClusterName, "active, ")
-	v.addCluster(ctx, node, status.PendingServiceStatus.RayClusterName, "pending, ")
+	active := v.addCluster(ctx, node, status.ActiveServiceStatus.RayClusterName, "active, ")
+	pending := v.addCluster(ctx, node, status.PendingServiceStatus.RayClusterName, "pending, ")
 
 	switch reasons.ClassOf(status.Reason) {
 	case reasons.ClassOK:
@@ -33,6 +34,8 @@ func (v *visit) examineService(ctx context.Context, service *rayv1.RayService) *
 			v.add(whyNotServing(service))
 		}
 	}
+	v.checkPastFailures(ctx, active)
+	v.checkPastFailures(ctx, pending)
 	v.checkOverridden(service, status.Conditions)
 	return node
 }
@@ -48,6 +51,10 @@ func whyNotServing(service *rayv1.RayService) Finding {
 	}
 	if strings.Contains(message, "ModuleNotFoundError") || strings.Contains(message, "ImportError") {
 		finding.Cause = ServeImportError
+	}
+	if rayerror.IsSetupFailure(message) {
+		finding.Cause = RuntimeEnvFailed
+		finding.Log = quote(rayerror.InSetup(message))
 	}
 	return finding
 }

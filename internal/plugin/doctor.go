@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,8 +32,12 @@ func (a *app) doctorCommand() *cobra.Command {
 		ValidArgsFunction: a.completeTargets,
 	}
 	format := formatFlag(command)
+	timeout := command.Flags().Duration("timeout", doctor.DefaultTimeout, "How long a head has to tell of its tasks and actors.")
 
 	command.RunE = a.connected(func(ctx context.Context, args []string) error {
+		if *timeout <= 0 {
+			return fmt.Errorf("--timeout %s is not above zero: write it as in 5s", *timeout)
+		}
 		if err := a.requireOnTargets(ctx, args); err != nil {
 			return err
 		}
@@ -41,7 +46,14 @@ func (a *app) doctorCommand() *cobra.Command {
 			return err
 		}
 
-		report := doctor.Doctor{Client: a.client, Log: doctor.LogsOf(a.core)}.Examine(ctx, object)
+		examiner := doctor.Doctor{
+			Client:      a.client,
+			Log:         doctor.LogsOf(a.core),
+			Reach:       a.reachHead,
+			KernelKills: a.kernelKills,
+			Timeout:     *timeout,
+		}
+		report := examiner.Examine(ctx, object)
 		if err := a.printData(*format, report, func() { a.drawReport(report) }); err != nil {
 			return err
 		}

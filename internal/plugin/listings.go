@@ -16,6 +16,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -55,7 +56,7 @@ var listings = []listing{
 		words:       spellings(rayv1.KindRayJob),
 		kind:        rayv1.GroupVersion.WithKind(rayv1.KindRayJob),
 		columns:     []string{"name", "namespace", "stage", "ray status", "reason", "cluster", "age"},
-		wideColumns: []string{"job id", "message"},
+		wideColumns: []string{"job id", "exception", "message"},
 		rows:        decoding(jobRows),
 	},
 	{
@@ -136,7 +137,8 @@ func jobRows(job *rayv1.RayJob) []row {
 		"cluster":    status.RayClusterName,
 		"age":        age(&job.CreationTimestamp),
 		"job id":     status.JobID,
-		"message":    cmp.Or(complete.Message, status.Message),
+		"exception":  status.Exception,
+		"message":    ray.WithoutLog(cmp.Or(complete.Message, status.Message)),
 	}}
 }
 

@@ -78,7 +78,8 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 
 	r.observeOutput(ctx, s)
 
-	if s.awaitsJudgement() {
+	savesFailure := job.Status.SavingResult && job.Status.JobStatus == rayv1.RayJobFailed && s.cluster != nil
+	if s.awaitsJudgement() || savesFailure {
 		s.workers, err = r.listWorkers(ctx, s.cluster)
 	}
 	return s, err

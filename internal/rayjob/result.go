@@ -17,6 +17,7 @@ import (
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rayerror"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -45,7 +46,11 @@ func (p *planner) planResult() {
 	if p.cutsRunShort() {
 		p.oweResult()
 	}
-	if !p.status.SavingResult || !p.report.LogSettled {
+	if !p.status.SavingResult {
+		return
+	}
+	p.noteException()
+	if !p.report.LogSettled {
 		return
 	}
 
@@ -68,13 +73,16 @@ func (p *planner) resultData() map[string]string {
 		"jobId":                  p.status.JobID,
 		"jobStatus":              string(p.status.JobStatus),
 		desired.ResultClusterKey: p.status.RayClusterName,
-		desired.ResultLogKey:     p.savedLog(),
+		desired.ResultLogKey:     rayerror.WithoutEnvVars(p.savedLog()),
 	}
 	if p.report.Job != nil {
 		data["jobStatus"] = p.report.Job.Status
 	}
 	if code := p.status.RayJobInfo.ExitCode; code != nil {
 		data["exitCode"] = strconv.Itoa(int(*code))
+	}
+	if kill := p.fatalOOMKill(); kill != "" {
+		data[desired.ResultOOMKillKey] = kill
 	}
 	return data
 }

@@ -101,7 +101,7 @@ export async function detailPage(main, plural, namespace, name, signal) {
   }
 
   function drawDiagnosis(report) {
-    const unchecked = report.unchecked && note(`You may not read: ${report.unchecked.join(", ")}.`);
+    const unchecked = report.unchecked && note(`These could not be read: ${report.unchecked.join(", ")}.`);
     fill(findings, report.findings.map(findingCard));
     fill(tree, podTree(report.tree, namespace), unchecked);
     drawSummary();

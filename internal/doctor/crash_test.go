@@ -1,0 +1,81 @@
+package doctor
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+)
+
+// recordedLog is what a container of Ray 2.54 printed.
+func recordedLog(t *testing.T, name string) string {
+	log, err := os.ReadFile("testdata/" + name + ".txt")
+	require.NoError(t, err)
+	return string(log)
+}
+
+// withRedis is a head whose container is called "ray".
+func withRedis(status corev1.PodStatus) *corev1.Pod {
+	p := rayPod("h", "headgroup", "")
+	p.Status = status
+	p.Labels[rayv1.LabelNodeType] = rayv1.NodeTypeHead
+	p.Spec.Containers[0].Name = "ray"
+	p.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "RAY_REDIS_ADDRESS", Value: "redis://me:hunter2@db:6379"}}
+	return p
+}
+
+func running(since time.Duration) corev1.PodStatus {
+	state := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: ago(since)}}
+	return corev1.PodStatus{Phase: "Running", ContainerStatuses: []corev1.ContainerStatus{{Name: "ray", State: state}}}
+}
+
+func TestCrashQuotesItsError(t *testing.T) {
+	for name, want := range map[string]struct{ cause, problem, lastLine string }{
+		"bad-flag":       {cause: Crash, lastLine: "Error: No such option: --no-such"},
+		"bad-value":      {cause: Crash, lastLine: "ValueError: Attempting to cap object store memory"},
+		"timeout":        {cause: HeadStartTimeout, problem: "a CPU request of 100m", lastLine: "timed out during startup"},
+		"redis-no-name":  {cause: RedisUnreachable, problem: "redis://db:6379: that name does not resolve", lastLine: "Host not found"},
+		"redis-refused":  {cause: RedisUnreachable, problem: "refused", lastLine: "120 attempts to connect have all failed"},
+		"redis-password": {cause: RedisUnreachable, problem: "password", lastLine: "WRONGPASS"},
+	} {
+		w := with(withRedis(crashLooping("Error", 1)))
+		w.logs = map[string]string{"h/ray/previous": recordedLog(t, name)}
+
+		report := w.examine(t, cluster(starting))
+
+		require.Len(t, report.Findings, 1, name)
+		finding := report.Findings[0]
+		assert.Equal(t, want.cause, finding.Cause, name)
+		assert.Contains(t, finding.Problem, want.problem, name)
+		assert.Contains(t, finding.Log[len(finding.Log)-1], want.lastLine, name)
+		assert.NotRegexp(t, "hunter2|ulimit|INFO|_raylet.so|bug in Ray", found(report)[0], name)
+	}
+}
+
+func TestHeadThatStillTriesItsRedis(t *testing.T) {
+	w := with(withRedis(running(time.Minute)))
+	w.logs = map[string]string{"h/ray": recordedLog(t, "redis-retrying")}
+	assert.Equal(t, []string{
+		"RedisUnreachable: The head h cannot use its Redis at redis://db:6379: the connection is refused, or gets no answer.",
+	}, problems(w.examine(t, cluster(starting))))
+
+	w.logs["h/ray"] += "2026-12-31 11:03:12,764\tINFO usage_lib.py:447 -- Usage stats collection is disabled.\n"
+	assert.Empty(t, w.examine(t, cluster(starting)).Findings, "it has got through")
+}
+
+func TestMemoryInBytesIsNotBlamedOnASecret(t *testing.T) {
+	tiny := withRedis(waiting("ContainerCreating", ""))
+	tiny.Spec.Containers[0].Resources.Limits["memory"] = resource.MustParse("4")
+	full := warning("h", "FailedMount", `MountVolume.SetUp failed for volume "kube-api-access" : write ca.crt: no space left on device`)
+
+	report := with(tiny, full).examine(t, cluster(starting))
+
+	assert.Equal(t, []string{"MemoryTooSmall: pod h: container ray has a memory limit of 4, and memory is counted in bytes"}, problems(report))
+	assert.Contains(t, report.Findings[0].Cure, "4Gi")
+}
