@@ -29,6 +29,9 @@ func (e *Env) addFile(path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 
+	if len(variables) == 0 {
+		e.warn("%s has no variables", path)
+	}
 	for _, name := range sortedKeys(variables) {
 		e.hidden[name] = variables[name]
 		if strings.Contains(variables[name], "${") {
@@ -82,9 +85,17 @@ func parseDotenv(text string) (map[string]string, error) {
 		if !isVariableName(name) {
 			return nil, errors.New("a variable's name is not valid: use letters, digits and '_', and start with a letter")
 		}
+		if strings.HasPrefix(value, "#") && hasOnlyComment(text, name) {
+			value = ""
+		}
 		variables[name] = strings.ReplaceAll(value, maskedDollar, "$")
 	}
 	return variables, nil
+}
+
+// hasOnlyComment finds a line such as `KEY= # fill this in`, whose comment the parser takes for the value.
+func hasOnlyComment(text, name string) bool {
+	return regexp.MustCompile(`(?m)(^|\s)` + regexp.QuoteMeta(name) + `[ \t]*=[ \t]+#`).MatchString(text)
 }
 
 // withoutText replaces the parser's error, which quotes the line.

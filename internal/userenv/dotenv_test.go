@@ -12,6 +12,8 @@ func TestDotenvKeepsEachValueAsItIs(t *testing.T) {
 		"A=plain":                "plain",
 		"export A = spaced \r\n": "spaced",
 		"# a\rA=b # remark\r":    "b",
+		"A= # fill in":           "",
+		"A=#fff":                 "#fff",
 		"A=":                     "",
 		"A=pa$$word$HOME${A}":    "pa$$word$HOME${A}",
 		`A="say \"$1\""`:         `say "$1"`,
