@@ -34,10 +34,10 @@ func (p *planner) cleanUp() {
 
 	due, next := p.dueDeletion(end)
 	p.alarm.At(next)
-	due = p.sparingOutput(due)
 	if stoppedBeforeItRan(p.status) && due != rayv1.DeleteSelf {
 		due = rayv1.DeleteCluster
 	}
+	due = p.sparingOutput(due)
 	if !p.hasEffect(due) || p.status.SavingResult {
 		return
 	}

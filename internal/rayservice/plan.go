@@ -63,6 +63,7 @@ func planService(s *snapshot, refusal *cause.Cause) *plan {
 	}
 
 	p.recheckUnavailableServe()
+	p.setSpecWarning()
 	p.setHealth()
 	p.setRolledOut()
 	p.finishStatus()

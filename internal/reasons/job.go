@@ -7,6 +7,7 @@ const (
 	Running               = "Running"
 	Retrying              = "Retrying"
 	Complete              = "Complete"
+	Stopped               = "Stopped"
 	WaitingForJobID       = "WaitingForJobID"
 	WaitingForSubmitter   = "WaitingForSubmitter"
 	CheckingForDisruption = "CheckingForDisruption"

@@ -19,7 +19,7 @@ const (
 	ClassOK Class = "ok"
 	// ClassWaiting is the ordinary course of things, which ends by itself.
 	ClassWaiting Class = "waiting"
-	// ClassOff means that the object is suspended, or on its way there.
+	// ClassOff means that the object is suspended, or on its way there, or was stopped on request.
 	ClassOff Class = "off"
 	// ClassBroken needs a person's attention.
 	ClassBroken Class = "broken"
@@ -58,6 +58,7 @@ var classes = map[string]Class{
 
 	Suspending:          ClassOff,
 	Suspended:           ClassOff,
+	Stopped:             ClassOff,
 	SuspendRequested:    ClassOff,
 	SuspendInProgress:   ClassOff,
 	SuspendComplete:     ClassOff,
