@@ -2,9 +2,9 @@ package desired
 
 import rayv1 "github.com/heliostat/heliostat/api/v1"
 
-// MakeOutputDir goes before an entrypoint. Only the driver's own shell can make the directory: the operator runs no
+// makeOutputDir goes before an entrypoint. Only the driver's own shell can make the directory: the operator runs no
 // command in a pod, and Ray chooses the driver's node.
-const MakeOutputDir = `mkdir -p "$` + rayv1.EnvOutputDir + `"; `
+const makeOutputDir = `mkdir -p "$` + rayv1.EnvOutputDir + `"; `
 
 // outputDir is empty for a job that has no output.
 func (j JobBuilder) outputDir() string {
@@ -18,5 +18,5 @@ func (j JobBuilder) withOutputDir(entrypoint string) string {
 	if j.outputDir() == "" {
 		return entrypoint
 	}
-	return MakeOutputDir + entrypoint
+	return makeOutputDir + entrypoint
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -105,7 +104,7 @@ func (s Source) list(ctx context.Context, node string) listing {
 	var names []string
 	for _, inLogs := range listed {
 		name, isBelow := strings.CutPrefix(inLogs, s.Dir+"/")
-		if !isBelow || !fs.ValidPath(strings.TrimSuffix(name, "/")) {
+		if !isBelow || !isPlainName(name) {
 			return listing{err: fmt.Errorf("the dashboard listed %s, which is not in the output directory", quote(inLogs))}
 		}
 		names = append(names, name)
