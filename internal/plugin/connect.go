@@ -26,6 +26,7 @@ func (a *app) connect() error {
 	connection.QPS = -1 // no rate limit on this side
 	connection.WarningHandler = rest.NewWarningWriter(a.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	a.connection = connection
+	a.runInPod = a.runThroughKubernetes
 
 	a.core, err = coreclient.NewForConfig(connection)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/tools/remotecommand"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/clip"
@@ -37,15 +36,10 @@ func (a *app) reachHead(ctx context.Context, cluster *rayv1.RayCluster) (ray.Cli
 
 // kernelKills reads how many processes of a pod's Ray container the kernel has killed for memory.
 func (a *app) kernelKills(ctx context.Context, pod *corev1.Pod) (int, error) {
-	executor, err := a.shellIn(pod, readMemoryEvents)
-	if err != nil {
-		return 0, err
-	}
-
 	// The executor's dialer can outlast its context, as the tunnel's does.
 	counters := &clip.Ends{Start: 1 << 10}
 	done := make(chan error, 1)
-	go func() { done <- executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: counters}) }()
+	go func() { done <- a.runScript(ctx, rayContainerOf(pod), podScript{text: readMemoryEvents, stdout: counters}) }()
 	select {
 	case <-ctx.Done():
 		return 0, ctx.Err()

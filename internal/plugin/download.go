@@ -5,20 +5,19 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	clientscheme "k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/tools/remotecommand"
 
 	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // archiveRayLogs runs in a pod. It accepts tar's exit code 1, which means that a log grew while it was read.
-const archiveRayLogs = `cd "${RAY_TMPDIR:-/tmp}/ray/session_latest/logs" 2>/dev/null || exit 0; tar -cf - . || [ $? = 1 ]`
+const archiveRayLogs = `cd "${RAY_TMPDIR:-/tmp}/ray/session_latest/logs" 2>/dev/null || exit 0
+tar -cf - --exclude=./` + rayspec.OutputsInLogs + ` . 2>/dev/null || [ $? = 1 ]`
 
 // download saves one pod's logs. It writes through a root, so that no name in the pod's archive can reach outside dir.
 func (r *logRequest) download(ctx context.Context, pod *corev1.Pod, dir string) error {
@@ -64,38 +63,8 @@ func (a *app) saveOutput(ctx context.Context, pod *corev1.Pod, options *corev1.P
 }
 
 func (a *app) saveRayLogs(ctx context.Context, pod *corev1.Pod, root *os.Root) error {
-	executor, err := a.shellIn(pod, archiveRayLogs)
-	if err != nil {
-		return err
-	}
-
-	reader, writer := io.Pipe()
-	defer reader.Close()
-	go func() {
-		err := executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: writer})
-		_ = writer.CloseWithError(err)
-	}()
-	return unpack(reader, root)
-}
-
-// shellIn prepares to run a script in a pod's Ray container.
-func (a *app) shellIn(pod *corev1.Pod, script string) (remotecommand.Executor, error) {
-	options := &corev1.PodExecOptions{
-		Container: podstate.RayContainer(pod).Name,
-		Command:   []string{"sh", "-c", script},
-		Stdout:    true,
-	}
-	address := a.podRequest(pod, "exec").VersionedParams(options, clientscheme.ParameterCodec).URL()
-
-	overWebSocket, err := remotecommand.NewWebSocketExecutor(a.connection, http.MethodGet, address.String())
-	if err != nil {
-		return nil, err
-	}
-	overSPDY, err := remotecommand.NewSPDYExecutor(a.connection, http.MethodPost, address)
-	if err != nil {
-		return nil, err
-	}
-	return remotecommand.NewFallbackExecutor(overWebSocket, overSPDY, lacksWebSockets)
+	read := func(archive io.Reader) error { return unpack(archive, root) }
+	return a.readScript(ctx, rayContainerOf(pod), podScript{text: archiveRayLogs}, read)
 }
 
 // unpack saves the regular files of a tar archive.

@@ -13,7 +13,7 @@ import (
 
 func (a *app) jobCommand() *cobra.Command {
 	return parentCommand("job", "Run, follow and stop jobs",
-		a.submitCommand(), a.jobLogsCommand(), a.jobWaitCommand(), a.jobStopCommand(), a.jobRerunCommand())
+		a.submitCommand(), a.jobLogsCommand(), a.jobWaitCommand(), a.jobStopCommand(), a.jobRerunCommand(), a.jobOutputCommand())
 }
 
 // parseJob reads [rayjob/]NAME.

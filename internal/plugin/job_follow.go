@@ -43,18 +43,26 @@ type follower struct {
 	logsRead int32
 }
 
-// follow says how the job ended, and returns its exit code as an error.
+// follow says how the job ended, downloads its output for --output, and returns its exit code as an error.
 func (f *follower) follow(ctx context.Context) error {
-	verdict, err := f.awaitVerdict(ctx)
-	if ctx.Err() != nil {
-		f.sayHowToComeBack(f.job)
-		return exitInterrupted
-	}
+	verdict, err := f.awaitOutcome(ctx)
 	if err != nil {
 		return err
 	}
+	return f.withOutputOf(ctx, f.job, exitCodeOf(verdict))
+}
+
+func (f *follower) awaitOutcome(ctx context.Context) (*ray.Job, error) {
+	verdict, err := f.awaitVerdict(ctx)
+	if ctx.Err() != nil {
+		f.sayHowToComeBack(f.job)
+		return nil, exitInterrupted
+	}
+	if err != nil {
+		return nil, err
+	}
 	f.sayOutcome(f.job, verdict)
-	return exitCodeOf(verdict)
+	return verdict, nil
 }
 
 func (f *follower) awaitVerdict(ctx context.Context) (*ray.Job, error) {

@@ -59,6 +59,7 @@ func (a *app) sayHowToComeBack(job *rayv1.RayJob) {
 		"  Wait for its end:  kubectl ray job wait %[1]s\n" +
 		"  Stop it:           kubectl ray job stop %[1]s"
 	a.say(format, job.Name+a.namespaceHint(job.Namespace))
+	a.sayHowToFetchOutput(job)
 }
 
 // namespaceHint is what a suggested command needs in order to find an object, with a space before it.

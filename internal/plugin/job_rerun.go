@@ -50,6 +50,7 @@ func (a *app) jobRerunCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&r.name, "name", "", "The new RayJob's name. The default is made from the old one.")
 	command.Flags().BoolVar(&r.noWait, "no-wait", false, "Return once the RayJob is created.")
+	a.output.bind(command.Flags())
 	return command
 }
 
@@ -63,6 +64,7 @@ func (r *rerun) run(ctx context.Context, old *rayv1.RayJob) error {
 	}
 
 	job := copyForRerun(old, r.name)
+	r.output.turnOn(&job.Spec)
 	if err := r.undoAdmission(ctx, old, &job.Spec); err != nil {
 		return err
 	}
@@ -75,6 +77,9 @@ func (r *rerun) run(ctx context.Context, old *rayv1.RayJob) error {
 
 	if r.noWait {
 		return r.createDetached(ctx, job)
+	}
+	if err := r.output.prepareFor(job); err != nil {
+		return err
 	}
 	return r.createAndFollow(ctx, job)
 }

@@ -21,6 +21,7 @@ func (a *app) jobWaitCommand() *cobra.Command {
 		ValidArgsFunction: a.completeJobs,
 	}
 	timeout := command.Flags().Duration("timeout", 0, "Exit with 124 after this long, and let the job go on. The default is no limit.")
+	a.output.bind(command.Flags())
 	command.RunE = a.onJob(func(ctx context.Context, job *rayv1.RayJob) error { return a.waitForJob(ctx, job, *timeout) })
 	return command
 }
@@ -29,17 +30,26 @@ func (a *app) waitForJob(ctx context.Context, job *rayv1.RayJob, timeout time.Du
 	if timeout < 0 {
 		return errors.New("--timeout is negative: give a duration such as 10m, or 0 for no limit")
 	}
+	if err := a.output.prepareFor(job); err != nil {
+		return err
+	}
+
+	// The timeout is for the job, and not for the download.
+	waiting := ctx
 	if timeout > 0 && job.Status.EndTime == nil {
 		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, timeout)
+		waiting, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
 
 	f := &follower{app: a, job: job}
-	err := f.follow(ctx)
-	if errors.Is(err, exitInterrupted) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	verdict, err := f.awaitOutcome(waiting)
+	if errors.Is(err, exitInterrupted) && errors.Is(waiting.Err(), context.DeadlineExceeded) {
 		a.say("error: %s has not ended after %s", targetOf(job), timeout)
 		return exitTimedOut
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return a.withOutputOf(ctx, f.job, exitCodeOf(verdict))
 }

@@ -33,11 +33,14 @@ type app struct {
 	// envFiles were given to --env-file, so no package may hold them.
 	envFiles []string
 	project  project
+	// output is --output, of the commands that run or await a job.
+	output outputFlag
 
 	// These are set by connect.
 	connection *rest.Config
 	client     client.WithWatch
 	core       coreclient.CoreV1Interface
+	runInPod   podRunner
 }
 
 // exitCode ends the program with a status, after the command has said why.
@@ -115,6 +118,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.resumeCommand(),
 		a.sessionCommand(),
 		a.logCommand(),
+		a.execCommand(),
+		a.copyCommand(),
 		a.doctorCommand(),
 		a.renderCommand(),
 		a.uiCommand(),

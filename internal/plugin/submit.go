@@ -92,6 +92,7 @@ func (a *app) submitCommand() *cobra.Command {
 	s.shape.bind(s.shapeFlags)
 	s.flags.AddFlagSet(s.shapeFlags)
 	s.bind(s.flags)
+	a.output.bind(s.flags)
 	a.clusterFlag(command, &s.cluster, "Run on this existing cluster.")
 
 	command.MarkFlagsMutuallyExclusive("runtime-env", "runtime-env-json")

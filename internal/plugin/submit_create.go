@@ -32,6 +32,9 @@ func (s *submission) createJob(ctx context.Context, job *rayv1.RayJob) error {
 		return err
 	}
 	if !s.noWait {
+		if err := s.output.prepareFor(job); err != nil {
+			return err
+		}
 		s.holdNewJobForLog(ctx, job)
 	}
 	if err := s.create(ctx, job); err != nil {

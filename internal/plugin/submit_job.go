@@ -51,6 +51,7 @@ func (s *submission) buildJob(ctx context.Context, args []string) (*rayv1.RayJob
 	spec.EntrypointNumCpus = cmp.Or(s.cpus, spec.EntrypointNumCpus)
 	spec.EntrypointNumGpus = cmp.Or(s.gpus, spec.EntrypointNumGpus)
 	spec.EntrypointResources = cmp.Or(s.resources, spec.EntrypointResources)
+	s.output.turnOn(spec)
 	if err := errors.Join(s.setRetries(spec), s.checkSchedule(job)); err != nil {
 		return nil, err
 	}

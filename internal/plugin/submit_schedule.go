@@ -91,6 +91,7 @@ func (s *submission) submitScheduled(ctx context.Context, job *rayv1.RayJob) err
 		return err
 	}
 
+	s.sayHowToFetchOutputOfRuns(cron)
 	if s.name == "" && s.file == "" {
 		s.say("To change it or its code, submit again with --name %s", cron.Name)
 	}

@@ -97,7 +97,11 @@ func (s *submission) request() (string, error) {
 	if err := json.Unmarshal([]byte(desired.JobBuilder{Job: job}.Request()), &fields); err != nil {
 		return "", err
 	}
-	fields["runtime_env"] = s.payload.envWithVariables()
+	env, err := withOutputDir(s.payload.envWithVariables(), job)
+	if err != nil {
+		return "", err
+	}
+	fields["runtime_env"] = env
 	if s.memory > 0 {
 		fields["entrypoint_memory"] = s.memory
 	}

@@ -20,7 +20,7 @@ type Options struct {
 	Excludes []string
 	// Secret files are left out, and listed in Package.LeftOut.
 	Secret []string
-	// Unneeded files are left out in silence.
+	// Unneeded files and directories are left out in silence.
 	Unneeded []string
 	// CheckLink, if it is set, may refuse a symbolic link that would be followed.
 	CheckLink func(path string) error
@@ -54,14 +54,12 @@ func (d directory) asksFor(parts []string) bool {
 // sift takes from a directory's files those that the options or their names keep out, and names the secret ones.
 func (o Options) sift(files []file) (kept []file, secret []string) {
 	secretFiles := statAll(o.Secret)
-	unneededFiles := statAll(o.Unneeded)
 	for _, f := range files {
 		isSame := func(other fs.FileInfo) bool { return os.SameFile(f.info, other) }
 		isUnasked := f.info.Mode().IsRegular() && isEnvFile(path.Base(f.name)) && !f.askedFor
-		switch {
-		case isUnasked || slices.ContainsFunc(secretFiles, isSame):
+		if isUnasked || slices.ContainsFunc(secretFiles, isSame) {
 			secret = append(secret, f.name)
-		case !slices.ContainsFunc(unneededFiles, isSame):
+		} else {
 			kept = append(kept, f)
 		}
 	}

@@ -32,6 +32,7 @@ type directory struct {
 	// envFileRules are the lines about .env files in each .rayignore down to here.
 	envFileRules []gitignore.Pattern
 	checkLink    func(path string) error
+	unneeded     []fs.FileInfo
 }
 
 // listFiles lists files and empty directories. It follows links as Ray does, but not back into a parent.
@@ -41,6 +42,7 @@ func listFiles(root string, info fs.FileInfo, options Options) ([]file, error) {
 		lineage:   []fs.FileInfo{info},
 		ignores:   []gitignore.Matcher{matcher(options.Excludes, nil)},
 		checkLink: options.CheckLink,
+		unneeded:  statAll(options.Unneeded),
 	})
 }
 
@@ -82,6 +84,7 @@ func walk(dir directory) ([]file, error) {
 				ignores:      dir.ignores,
 				envFileRules: dir.envFileRules,
 				checkLink:    dir.checkLink,
+				unneeded:     dir.unneeded,
 			})
 			if err != nil {
 				return nil, err
@@ -93,6 +96,9 @@ func walk(dir directory) ([]file, error) {
 }
 
 func (d directory) leavesOut(parts []string, info fs.FileInfo) bool {
+	if slices.ContainsFunc(d.unneeded, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		return true
+	}
 	return slices.ContainsFunc(d.ignores, func(ignore gitignore.Matcher) bool { return ignore.Match(parts, info.IsDir()) })
 }
 
