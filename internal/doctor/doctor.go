@@ -48,6 +48,7 @@ func (d Doctor) Examine(ctx context.Context, object client.Object) Report {
 	case *rayv1.RayCluster:
 		v.checkOperator(ctx, object, object.Status.Conditions, object.Spec.ManagedBy)
 		v.Tree = v.examineCluster(ctx, object)
+		v.addDemands(v.Tree, object.Status.Demands)
 		v.checkPastFailures(ctx, object)
 		v.checkDeletion(object, object.Status.Conditions)
 	case *rayv1.RayJob:

@@ -291,7 +291,7 @@ func TestHeadThatHangsOrRefusesIsListedAsUnchecked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for want, dashboard := range map[string]http.Handler{
 			"the head did not answer within 10s": http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }),
-			"the dashboard refused the request":   fake.RequireToken("secret", nil),
+			"the dashboard refused the request":  fake.RequireToken("secret", nil),
 		} {
 			w := replaying(nil)
 			w.dashboard = dashboard

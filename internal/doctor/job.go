@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/demand"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -43,6 +44,7 @@ func (v *visit) examineJob(ctx context.Context, job *rayv1.RayJob) *Node {
 		v.Findings = v.Findings[:before] // what has become of its cluster since is not why it failed
 	}
 	v.addSubmitters(ctx, node, job)
+	v.addDemands(node, demand.OfJob(&job.Spec, status))
 
 	if node.Health == Broken {
 		v.checkFailedJob(ctx, job, cluster)

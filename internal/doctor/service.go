@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/demand"
 	"github.com/heliostat/heliostat/internal/plural"
 	"github.com/heliostat/heliostat/internal/rayerror"
 	"github.com/heliostat/heliostat/internal/reasons"
@@ -22,6 +23,7 @@ func (v *visit) examineService(ctx context.Context, service *rayv1.RayService) *
 	}
 	active := v.addCluster(ctx, node, status.ActiveServiceStatus.RayClusterName, "active, ")
 	pending := v.addCluster(ctx, node, status.PendingServiceStatus.RayClusterName, "pending, ")
+	v.addDemands(node, demand.OfService(status))
 
 	switch reasons.ClassOf(status.Reason) {
 	case reasons.ClassOK:

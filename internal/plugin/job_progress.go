@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/demand"
 	"github.com/heliostat/heliostat/internal/doctor"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -59,6 +60,7 @@ func (n *narrator) sayCauses(job *rayv1.RayJob) {
 	for _, cause := range causesOf(job) {
 		n.sayCause(cause)
 	}
+	n.sayDemands(n.said, demand.OfJob(&job.Spec, &job.Status))
 }
 
 func (n *narrator) sayCause(cause metav1.Condition) {
@@ -81,7 +83,8 @@ func causesOf(job *rayv1.RayJob) []metav1.Condition {
 	}
 
 	var causes []metav1.Condition
-	if why := conditionOf(status.Conditions, rayv1.ConditionComplete); why.Reason != reasons.Running {
+	why := conditionOf(status.Conditions, rayv1.ConditionComplete)
+	if why.Reason != reasons.Running && !demand.IsReason(why.Reason) {
 		causes = append(causes, why)
 	}
 	return causes

@@ -108,6 +108,7 @@ func decoding[T any](rows func(*T) []row) func(*unstructured.Unstructured) []row
 
 func clusterRows(cluster *rayv1.RayCluster) []row {
 	status := &cluster.Status
+	unmet := unmetDemand(status.Conditions)
 	return []row{{
 		"name":              cluster.Name,
 		"namespace":         cluster.Namespace,
@@ -117,11 +118,11 @@ func clusterRows(cluster *rayv1.RayCluster) []row {
 		"gpus":              &status.DesiredGPU,
 		"tpus":              &status.DesiredTPU,
 		"memory":            &status.DesiredMemory,
-		"condition":         leadingCondition(status.Conditions),
+		"condition":         cmp.Or(unmet.Reason, leadingCondition(status.Conditions)),
 		"status":            status.State,
 		"age":               age(&cluster.CreationTimestamp),
-		"reason":            conditionOf(status.Conditions, rayv1.ConditionReady).Reason,
-		"message":           status.Reason,
+		"reason":            cmp.Or(unmet.Reason, conditionOf(status.Conditions, rayv1.ConditionReady).Reason),
+		"message":           cmp.Or(unmet.Message, status.Reason),
 	}}
 }
 

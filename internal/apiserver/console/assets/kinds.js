@@ -24,10 +24,16 @@ function ago(time) {
   return time && [age(time), " ago"];
 }
 
+// unmetDemand is the state of an object whose work Ray has not placed, or undefined.
+function unmetDemand(object) {
+  const { reason, message } = condition(object, "DemandsUnmet");
+  return reason && { health: healthOf(reason), word: reason, message };
+}
+
 function clusterState(cluster) {
   const { reason = "New", message } = condition(cluster, "Ready");
   const health = healthOf(reason);
-  if (health === "ok") return { health, word: "Ready" };
+  if (health === "ok") return unmetDemand(cluster) ?? { health, word: "Ready" };
   return { health, word: reason, message };
 }
 
@@ -43,6 +49,7 @@ function jobState(job) {
 
   const cause = condition(job, "Complete");
   const health = healthOf(cause.reason);
+  if (health !== "broken" && unmetDemand(job)) return unmetDemand(job);
   return { health, word: health === "broken" ? cause.reason : stage, message: cause.message };
 }
 
