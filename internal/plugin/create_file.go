@@ -63,9 +63,14 @@ func (c *clusterCreation) takeFromFile(file *clusterFile) {
 		return slices.ContainsFunc(given.Secrets, isSame)
 	})
 	given.Env = slices.Concat(file.Env, given.Env)
-	given.EnvFiles = slices.Concat(file.EnvFiles, given.EnvFiles)
 	given.Secrets = slices.Concat(file.Secrets, given.Secrets)
 	given.Volumes = slices.Concat(file.Volumes, given.Volumes)
+
+	if len(given.EnvFiles) == 0 {
+		given.EnvFiles = file.EnvFiles
+	} else {
+		given.BelowFiles = slices.Concat(file.Env, file.Secrets)
+	}
 
 	if file.IdleTimeout != nil && !c.team.flags.Changed(idleFlag) {
 		c.idleTimeout = *file.IdleTimeout

@@ -48,6 +48,9 @@ func (e *environment) bind(flags *pflag.FlagSet) {
 
 // readEnvironment needs no Kubernetes. Call it before packCode, which then leaves out the files of variables.
 func (a *app) readEnvironment(e *environment) error {
+	if len(a.project.valuesTaken(envFileFlag)) == 0 {
+		e.given.BelowFiles = slices.Concat(e.given.BelowFiles, a.project.valuesTaken(envFlag), a.project.valuesTaken(secretFlag))
+	}
 	read, err := e.given.Read(os.LookupEnv)
 	if err != nil {
 		return err

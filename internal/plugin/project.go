@@ -173,8 +173,18 @@ func (a *app) useProjectNamespace(family string, flags *pflag.FlagSet) error {
 
 // isTyped tells a flag on the command line from one that the project file holds for every run.
 func (a *app) isTyped(flags *pflag.FlagSet, name string) bool {
-	isTaken := slices.ContainsFunc(a.project.taken, func(setting projectfile.Setting) bool { return setting.Flag.Name == name })
-	return flags.Changed(name) && !isTaken
+	return flags.Changed(name) && len(a.project.valuesTaken(name)) == 0
+}
+
+// valuesTaken are those that the file has given a flag.
+func (p *project) valuesTaken(flag string) []string {
+	var values []string
+	for _, setting := range p.taken {
+		if setting.Flag.Name == flag {
+			values = append(values, setting.Values...)
+		}
+	}
+	return values
 }
 
 // describeSettings shows what the file makes the command read or mount. It leaves out values that may be private.
@@ -184,7 +194,7 @@ func describeSettings(settings []projectfile.Setting) string {
 		for _, value := range setting.Values {
 			word := setting.Flag.Name + "=" + value
 			isFreeText := strings.ContainsAny(value, "={") && setting.Flag.Name != secretFlag
-			if isFreeText || strings.ContainsFunc(value, unicode.IsControl) {
+			if isFreeText || hasCredential(value) || strings.ContainsFunc(value, unicode.IsControl) {
 				word = setting.Flag.Name
 			}
 			if !slices.Contains(words, word) {

@@ -57,6 +57,7 @@ func projectRules(commands map[string]*cobra.Command) projectfile.Rules {
 		Refusal:  func(flag string) string { return refusalInProject(flag, connectionFlags) },
 		Check:    checkInFile,
 		IsPath:   isPathFlag,
+		Written:  []string{"output"},
 		Exclude:  func(a, b projectfile.Setting) bool { return excludes(a, b, shapeFlags) || excludes(b, a, shapeFlags) },
 		Subject:  subjectOf,
 	}

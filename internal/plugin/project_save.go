@@ -59,7 +59,12 @@ func mayHoldSecret(flag, value string) bool {
 	}
 	name, _, isPair := strings.Cut(value, "=")
 	isNamedAsSecret := isPair && userenv.NamesASecret(name)
-	return isNamedAsSecret || strings.Contains(value, "env_vars") || userenv.HasPassword(value)
+	return isNamedAsSecret || strings.Contains(value, "env_vars") || hasCredential(value)
+}
+
+// hasCredential reports whether a text has a URL with a user, a password or a query, which may be a signature.
+func hasCredential(text string) bool {
+	return replaceCredentials(text, func(string) string { return "" }) != text
 }
 
 // describeLeftOut names each variable, and any other flag as a whole.

@@ -81,6 +81,17 @@ job: {head-cpu: 9}
 	assert.Contains(t, result.said, "Using heliostat.yaml: head-cpu=3, tls=false, labels, annotations, env, worker-cpu=4 (")
 }
 
+func TestAnEnvFileOnTheCommandLineWinsOverTheProjectsVariables(t *testing.T) {
+	inProject(t, "{env: {MODE: dev, OTHER: kept}, env-file: dev.env}")
+	require.NoError(t, os.WriteFile("dev.env", []byte("MODE=filed"), 0o600))
+	require.NoError(t, os.WriteFile("prod.env", []byte("MODE=prod"), 0o600))
+
+	job, _ := projectJob(t, "")
+	assert.YAMLEq(t, "env_vars: {MODE: dev, OTHER: kept}", job.Spec.RuntimeEnvYAML)
+	job, _ = projectJob(t, "--env-file=prod.env")
+	assert.YAMLEq(t, "env_vars: {OTHER: kept}", job.Spec.RuntimeEnvYAML)
+}
+
 func TestAFlagWinsOverTheKeysThatItExcludes(t *testing.T) {
 	inProject(t, "{worker-gpu: 1, tls: false, queue: ml, time-zone: UTC, job: {retries: 2, ttl-seconds-after-finished: 5}}")
 	job, _ := projectJob(t, "-c dev")
@@ -155,6 +166,8 @@ func TestAProjectFileCannotReachBeyondItsProject(t *testing.T) {
 		"env-file: " + outside + "/keys":       leaves,
 		"env-file: link/keys":                  leaves,
 		"env-file: s3://../../keys":            leaves,
+		"output: link/new":                     leaves,
+		"output: src/..":                       "is the whole project",
 		"working-dir: ..":                      leaves,
 		"working-dir: .git":                    leaves,
 		"working-dir: .":                       "the link link " + leaves,
@@ -225,6 +238,7 @@ func TestSaveKeepsTheRestOfTheFileAndNoSecret(t *testing.T) {
 	inProject(t, `# Ours.
 image: ours # pinned
 cluster:
+  namespace: old
   worker-max-replicas: 2
   env: {A: old, B: old}
   head-cpu: 1 # enough
@@ -234,7 +248,7 @@ cluster:
 	require.NoError(t, os.WriteFile(".env", []byte("F=sesame"), 0o600))
 
 	result := runWith(t, kubernetes(t), "", "create cluster c --save --max-replicas=4 --head-cpu=2 --env=A=new --env=MINE "+
-		"--env=HF_TOKEN=sesame --env=DB=pg://u:sesame@h --env-file=.env --token=sesame")
+		"--env=HF_TOKEN=sesame --env=DB=pg://u:sesame@h --annotations=a=https://h/?sig=sesame --env-file=.env --token=sesame")
 
 	require.NoError(t, result.err)
 	t.Chdir("..")
@@ -250,7 +264,7 @@ cluster:
   max-replicas: 4
 namespace: ns
 `, savedProject(t))
-	assert.Contains(t, result.said, "Not saved: --env MINE, --env HF_TOKEN, --env DB, --token.")
+	assert.Contains(t, result.said, "Not saved: --annotations, --env MINE, --env HF_TOKEN, --env DB, --token.")
 	assert.NotContains(t, result.said, "sesame")
 }
 

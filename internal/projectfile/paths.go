@@ -11,6 +11,7 @@ import (
 
 var (
 	errOutside = errors.New("leads out of the project, or into .git, which a project file may not do")
+	errWhole   = errors.New("is the whole project, whose .git and own files a job could then replace")
 	isURI      = regexp.MustCompile(`^[a-z][a-z0-9]+://`)
 )
 
@@ -35,6 +36,15 @@ func (f *File) Locate(path string) (string, error) {
 // CheckInside refuses a path that is outside the project once its links are followed.
 func (f *File) CheckInside(path string) error {
 	_, err := f.relative(path)
+	return err
+}
+
+// checkPathOf is CheckInside for the path of one flag.
+func (f *File) checkPathOf(flag, path string) error {
+	relative, err := f.relative(path)
+	if relative == "." && slices.Contains(f.rules.Written, flag) {
+		return errWhole
+	}
 	return err
 }
 

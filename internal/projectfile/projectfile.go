@@ -27,6 +27,8 @@ type Rules struct {
 	Check func(flag, value string) error
 	// IsPath tells the flags that name a local file or directory.
 	IsPath func(flag *pflag.Flag) bool
+	// Written are those of them into which a command writes what a job has made.
+	Written []string
 	// Exclude reports whether two settings cannot be used together.
 	Exclude func(a, b Setting) bool
 	// Subject is what one value of a list sets, such as a variable. A list whose values have subjects is merged with a

@@ -16,7 +16,7 @@ const heading = "# Flags for `kubectl ray`. Paths are relative to this file, and
 func (f *File) Savable(setting Setting) Setting {
 	setting.Values = slices.DeleteFunc(slices.Clone(setting.Values), func(value string) bool {
 		isPath := f.rules.IsPath(setting.Flag) && isLocal(value)
-		isOutside := isPath && (value == "-" || f.CheckInside(value) != nil)
+		isOutside := isPath && (value == "-" || f.checkPathOf(setting.Flag.Name, value) != nil)
 		return isOutside || f.rules.Refusal(setting.Flag.Name) != "" || f.rules.Check(setting.Flag.Name, value) != nil
 	})
 	return setting
@@ -30,7 +30,7 @@ func (f *File) Save(section string, settings []Setting) error {
 
 	for _, old := range before {
 		remaining := valuesFor(old, kept)
-		isRewritten := len(valuesFor(old, settings)) > 0
+		isRewritten := len(valuesFor(old, settings)) > 0 && old.Flag.Name != namespaceKey
 		if len(remaining) < len(old.Values) && !isRewritten {
 			f.write(f.sectionNode(section), Setting{Flag: old.Flag, Values: remaining})
 		}

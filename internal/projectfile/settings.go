@@ -116,6 +116,9 @@ func (f *File) settingOf(entry yamlkeys.Entry, flag *pflag.Flag) []Setting {
 		}
 
 		located, err := f.Locate(value)
+		if err == nil {
+			err = f.checkPathOf(flag.Name, located)
+		}
 		if err != nil {
 			f.yaml.Fault(entry.Key, fmt.Sprintf("%q %v: give --%s on the command line", value, err, flag.Name))
 		}

@@ -27,6 +27,8 @@ type Flags struct {
 	EnvFiles []string `json:"env-file"`
 	Secrets  []string `json:"secret"`
 	Volumes  []string `json:"volume"`
+	// BelowFiles are those of Env and Secrets that give way to EnvFiles, as a project's settings do to a flag.
+	BelowFiles []string
 }
 
 // Env is what the flags ask for. Its zero value adds nothing.
@@ -62,10 +64,18 @@ func (f Flags) Read(lookup func(name string) (string, bool)) (*Env, error) {
 	for _, path := range f.EnvFiles {
 		faults = append(faults, inFlag("--env-file", e.addFile(path)))
 	}
-	for _, text := range f.Secrets {
+	givesWay := func(text string) bool {
+		name, _, isVariable := strings.Cut(text, "=")
+		_, isInFiles := e.hidden[name]
+		return isVariable && isInFiles && slices.Contains(f.BelowFiles, text)
+	}
+	secrets := slices.DeleteFunc(slices.Clone(f.Secrets), givesWay)
+	variables := slices.DeleteFunc(slices.Clone(f.Env), givesWay)
+
+	for _, text := range secrets {
 		faults = append(faults, inFlag("--secret", e.addSecret(text)))
 	}
-	for _, text := range f.Env {
+	for _, text := range variables {
 		faults = append(faults, inFlag("--env", e.addVariable(text, lookup)))
 	}
 	for _, text := range f.Volumes {
@@ -105,9 +115,6 @@ func isVariableName(name string) bool {
 // NamesASecret reports whether a name, such as HF_TOKEN, suggests that its value is a secret.
 func NamesASecret(name string) bool { return nameOfSecret.MatchString(name) }
 
-// HasPassword reports whether a text has a URL with a password.
-func HasPassword(text string) bool { return passwordInURL.MatchString(text) }
-
 func (e *Env) addVariable(text string, lookup func(string) (string, bool)) error {
 	if err := CheckVariable(text); err != nil {
 		return err
@@ -117,7 +124,7 @@ func (e *Env) addVariable(text string, lookup func(string) (string, bool)) error
 
 	if hasValue {
 		e.plain[name] = value
-		looksSecret := NamesASecret(name) || HasPassword(value)
+		looksSecret := NamesASecret(name) || passwordInURL.MatchString(value)
 		if looksSecret && value != "" {
 			e.warn("the value of %s is plain text to all who may read the object: export it and give --env %s, "+
 				"or use --env-file", name, name)
