@@ -65,13 +65,14 @@ var (
 	escapeForPython = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\t", `\t`)
 )
 
-// spellings are the forms in which a value is quoted. The runs that no escaping changes cover all other forms.
+// spellings are the forms in which a value is quoted. The runs that nothing changes cover all other forms, as after
+// more escaping, or after Ray has expanded a ${NAME} in the value.
 func spellings(value string) []string {
 	if len(value) < shortest {
 		return nil
 	}
-	mayBeEscaped := func(r rune) bool { return r < ' ' || r > unicode.MaxASCII || strings.ContainsRune(`\"'`, r) }
-	runs := strings.FieldsFunc(value, mayBeEscaped)
+	mayChange := func(r rune) bool { return r < ' ' || r > unicode.MaxASCII || strings.ContainsRune(`\"'${}`, r) }
+	runs := strings.FieldsFunc(value, mayChange)
 	runs = slices.DeleteFunc(runs, func(run string) bool { return len(strings.TrimSpace(run)) < shortest })
 	return append(runs, value, escapeForJSON.Replace(value), escapeForPython.Replace(value), asciiJSON(value))
 }

@@ -15,11 +15,13 @@ func TestHide(t *testing.T) {
 		"QUOTED": `a"b'c\d`,
 		"UMLAUT": "pässwört",
 		"PEM":    "first line\nsecond line",
+		"DOLLAR": "before${UNSET}behind",
 		"DEBUG":  "1",
 		"EMPTY":  "",
 	})
 	for text, want := range map[string]string{
 		"":                                     "",
+		"expanded: beforebehind":               "expanded: ******",
 		"epoch 1 of 10":                        "epoch 1 of 10",
 		"a hunter2-abcdef b":                   "a *** b",
 		"a hunter2-abcdef-and-more b":          "a *** b",
