@@ -137,7 +137,9 @@ func (f *follower) step(ctx context.Context) (*ray.Job, error) {
 	// The log comes first, so that an attempt's failure is told after its last line.
 	f.advanceLog(ctx)
 	if f.log != nil {
-		if attemptIsRunning(f.job) && rayspec.Attempt(&f.job.Status) == f.log.number() {
+		// The operator learns late of a job that was sent from here, and says until then that Ray lacks it.
+		upToDate := !f.sentFromHere || f.job.Status.JobStatus != ""
+		if upToDate && attemptIsRunning(f.job) && rayspec.Attempt(&f.job.Status) == f.log.number() {
 			f.narrator.sayCauses(f.job)
 		}
 		return nil, nil
@@ -222,11 +224,14 @@ func (f *follower) attemptsBefore(number int32) *rayv1.RayJob {
 
 func (f *follower) recordedVerdict() (*ray.Job, error) {
 	status := &f.job.Status
+	invalid := status.JobDeploymentStatus == rayv1.JobValidationFailed
 	overdue := f.startTimeout > 0 && !f.hasRun && time.Since(f.narrator.began) > f.startTimeout
 	switch {
 	case status.EndTime != nil:
 		return verdictIn(status), nil
-	case status.JobDeploymentStatus == rayv1.JobValidationFailed:
+	case invalid && f.hasRun:
+		return nil, fmt.Errorf("%s cannot begin its next attempt: %s", targetOf(f.job), status.Message)
+	case invalid:
 		return nil, fmt.Errorf("%s %w: %s", targetOf(f.job), errNeverRan, status.Message)
 	case f.sentFromHere && status.JobDeploymentStatus == rayv1.JobSuspended:
 		return &ray.Job{Status: rayStopped, Message: "it was suspended, which ends a job that is submitted from here"}, nil

@@ -82,7 +82,7 @@ func (s *submission) keepsRuntimeEnv() bool {
 	return bothEmpty || reflect.DeepEqual(own, s.payload.env)
 }
 
-// letOperatorSubmit keeps a file's mode unless the job has something stored, which only the operator can read.
+// letOperatorSubmit keeps a file's mode, unless its submitter could not be given what is stored.
 func (s *submission) letOperatorSubmit(job *rayv1.RayJob) error {
 	if !s.payload.needsStoring() || !hasSubmitter(job) {
 		return nil
@@ -92,9 +92,11 @@ func (s *submission) letOperatorSubmit(job *rayv1.RayJob) error {
 			"remove that command, or use `kubectl apply`", s.file)
 	}
 
-	if job.Spec.SubmissionMode != "" {
-		s.say("The job is in HTTPMode and not in %s, since the operator has to hand its code to Ray", job.Spec.SubmissionMode)
+	mode := rayspec.SubmissionMode(&job.Spec)
+	if mode == rayv1.K8sJobMode && len(s.payload.variables) == 0 {
+		return nil
 	}
+	s.say("The job is in HTTPMode and not in %s, since only the operator can give Ray what is stored for it", mode)
 	job.Spec.SubmissionMode = rayv1.HTTPMode
 	job.Spec.SubmitterPodTemplate = nil
 	job.Spec.SubmitterConfig = nil

@@ -19,6 +19,7 @@ import (
 
 const (
 	smallCluster = " --no-cpu-limits --worker-replicas=0 --working-dir=project "
+	retriedOnce  = smallCluster + "--runtime-env=env.yaml --retries=1 --ttl-seconds-after-finished=0 "
 	// manyLines is more than the saved log has.
 	manyLines = 3000
 )
@@ -27,7 +28,7 @@ var jobProject = map[string]string{
 	"project/lib/words.py": "GREETING = 'hello from a module'\n",
 	"project/main.py": `import os, sys, time
 from lib import words
-attempt = os.environ["HELIOSTAT_JOB_ATTEMPT"]
+attempt = os.environ.get("HELIOSTAT_JOB_ATTEMPT")
 print(words.GREETING, "in attempt", attempt, "with a token of", len(os.environ.get("TOKEN", "")), flush=True)
 if sys.argv[1] == "sleep":
     time.sleep(600)
@@ -36,6 +37,26 @@ if sys.argv[1] == "flaky":
         print(f"line {attempt}.{n}")
     sys.exit(7 if attempt == "1" else 0)
 `,
+	"project/index.py": `import base64, http.server, io, zipfile
+wheel = io.BytesIO()
+with zipfile.ZipFile(wheel, "w") as archive:
+    archive.writestr("private.py", "print('a private package')")
+    archive.writestr("private-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: private\nVersion: 1.0\n")
+    archive.writestr("private-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    archive.writestr("private-1.0.dist-info/RECORD", "")
+
+class Index(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        allowed = self.headers["Authorization"] == "Basic " + base64.b64encode(b"me:hunter2").decode()
+        self.send_response(200 if allowed else 403)
+        self.end_headers()
+        self.wfile.write(wheel.getvalue() if allowed else b"")
+
+server = http.server.HTTPServer(("127.0.0.1", 8899), Index)
+print("serving", flush=True)
+server.serve_forever()
+`,
+	"pip.yaml": "pip: ['http://me:hunter2@127.0.0.1:8899/private-1.0-py3-none-any.whl']\n",
 	"env.yaml": "env_vars: {TOKEN: open-sesame}\n",
 }
 
@@ -65,12 +86,11 @@ func linesOfAttempt(attempt int) string {
 	return lines.String()
 }
 
-func TestJobRetriesWithAndWithoutAClient(t *testing.T) {
+func TestDetachedJobRetriesWithNoClient(t *testing.T) {
 	alice := onboardTeam(t, "{}")
 	alice.writeFiles(jobProject)
-	const flags = smallCluster + "--runtime-env=env.yaml --retries=1 --ttl-seconds-after-finished=0 "
 
-	detached := alice.triesRay(0, "job submit --name=detached --no-wait"+flags+"-- python main.py flaky 600")
+	detached := alice.triesRay(0, "job submit --name=detached --no-wait"+retriedOnce+"-- python main.py flaky 600")
 	assert.Contains(t, detached, "kubectl ray job logs -f detached")
 	assert.NotContains(t, alice.runsKubectl("get rayjob detached -o yaml"), "open-sesame")
 
@@ -79,11 +99,16 @@ func TestJobRetriesWithAndWithoutAClient(t *testing.T) {
 	assert.EqualValues(t, 2, job.Status.Attempt)
 	alice.AwaitClusters()
 	alice.triesRay(0, "job wait rayjob/detached")
-	assert.Regexp(t, `(?s)only the last 500 lines.*line 2.599\n$`, alice.triesRay(0, "job logs detached"))
+	saved := alice.triesRay(0, "job logs detached")
+	assert.True(t, strings.Contains(saved, "only the last 500 lines") && strings.HasSuffix(saved, "line 2.599\n"))
 	assert.Equal(t, "line 2.599\n", alice.signIn("victor").triesRay(0, "job logs detached --tail=1"))
+}
 
-	attached := alice.triesRay(0, fmt.Sprint("job submit --name=attached", flags, "-- python main.py flaky ", manyLines))
-	assert.Contains(t, attached, "already stored")
+func TestAttachedJobShowsEveryLineOfEveryAttempt(t *testing.T) {
+	alice := onboardTeam(t, "{}")
+	alice.writeFiles(jobProject)
+
+	attached := alice.triesRay(0, fmt.Sprint("job submit --name=attached", retriedOnce, "-- python main.py flaky ", manyLines))
 	inOrder := `(?s)line 1.2999\nAttempt 1 failed: .*exit code 7.*Attempt 2 begins.*in attempt 2 with a token of 11\n.*succeeded`
 	assert.True(t, regexp.MustCompile(inOrder).MatchString(attached), "the attempts are told in order")
 	assert.True(t, strings.Contains(attached, linesOfAttempt(1)) && strings.Contains(attached, linesOfAttempt(2)), "no line is lost")
@@ -91,7 +116,7 @@ func TestJobRetriesWithAndWithoutAClient(t *testing.T) {
 	alice.AwaitClusters()
 }
 
-func TestJobIsFollowedStoppedRerunAndScheduled(t *testing.T) {
+func TestJobIsFollowedStoppedAndRerun(t *testing.T) {
 	alice := onboardTeam(t, "{}")
 	alice.writeFiles(jobProject)
 	victor := alice.signIn("victor")
@@ -117,7 +142,7 @@ func TestJobIsFollowedStoppedRerunAndScheduled(t *testing.T) {
 	alice.triesRay(1, "job wait long")
 	assert.Contains(t, victor.triesRay(0, "job logs long"), "hello from a module")
 
-	alice.triesRay(7, submit+"--name=fails --runtime-env=env.yaml -- python main.py flaky 1")
+	assert.Contains(t, alice.triesRay(7, submit+"--name=fails --runtime-env=env.yaml -- python main.py flaky 1"), "already stored")
 	assert.Contains(t, alice.triesRay(7, "job rerun fails"), "with a token of 11")
 	assert.Contains(t, alice.triesRay(0, submit+"--name=sent --entrypoint-memory=1000000 -- python main.py once"), "hello from a module")
 	assert.Contains(t, alice.triesRay(1, "job rerun sent"), "its code is not stored")
@@ -126,6 +151,17 @@ func TestJobIsFollowedStoppedRerunAndScheduled(t *testing.T) {
 	alice.must("{apiVersion: ray.io/v1, kind: RayJob, metadata: {name: plain}, "+
 		"spec: {entrypoint: 'echo $((6 * 7)); sleep 8', clusterSelector: {ray.io/cluster: c}}}", alice.arguments("create -f -")...)
 	assert.Equal(t, 1, strings.Count(victor.triesRay(0, "job logs -f plain"), "\n42\n"))
+
+	t.Log("pip gets a password that the RayJob does not have")
+	_, serves := alice.background(alice.arguments(submit + "--name=index -- python index.py")...)
+	serves("serving")
+	assert.Contains(t, alice.triesRay(0, submit+"--name=pip --runtime-env=pip.yaml -- python -m private"), "a private package")
+	assert.NotContains(t, alice.runsKubectl("get rayjob pip -o yaml"), "hunter2")
+}
+
+func TestJobRunsOnAScheduleWithItsLatestCode(t *testing.T) {
+	alice := onboardTeam(t, "{}")
+	alice.writeFiles(jobProject)
 
 	const schedule = "job submit --name=often --schedule=@yearly" + smallCluster + "-- python main.py once"
 	assert.Regexp(t, `raycronjob/often created\nThe next run is at \d+-01-01 00:00 UTC`, alice.triesRay(0, schedule))
@@ -142,5 +178,5 @@ func TestJobIsFollowedStoppedRerunAndScheduled(t *testing.T) {
 	})
 	alice.runsRay(0, "suspend cronjob/often")
 	assert.Contains(t, alice.triesRay(0, "job logs -f "+runs.Items[0].Name), "new code in attempt 1")
-	alice.AwaitClusters("c")
+	alice.AwaitClusters()
 }
