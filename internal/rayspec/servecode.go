@@ -56,7 +56,8 @@ func codeOfDeployments(deployments []any) map[string]any {
 		delete(kept, "name")
 
 		// Serve's version of the code covers the policy, and whether there is an autoscaling_config at all.
-		if autoscaling, ok := kept["autoscaling_config"].(map[string]any); ok {
+		delete(kept, "autoscaling_config")
+		if autoscaling, ok := deployment["autoscaling_config"].(map[string]any); ok {
 			kept["autoscaling_config"] = []any{autoscaling["policy"]}
 		}
 		if len(kept) > 0 {

@@ -87,8 +87,16 @@ func hasWholeSecret(container *corev1.Container, name string) bool {
 }
 
 func setVariable(container *corev1.Container, variable corev1.EnvVar) {
-	container.Env = slices.DeleteFunc(container.Env, func(own corev1.EnvVar) bool { return own.Name == variable.Name })
-	container.Env = append(container.Env, variable)
+	container.Env = replace(container.Env, func(own corev1.EnvVar) bool { return own.Name == variable.Name }, variable)
+}
+
+// replace puts an entry in the place of those that match, or else last. Another order would be a change to the pod.
+func replace[T any](entries []T, matches func(T) bool, entry T) []T {
+	at := slices.IndexFunc(entries, matches)
+	if at < 0 {
+		return append(entries, entry)
+	}
+	return slices.Insert(slices.DeleteFunc(entries, matches), at, entry)
 }
 
 // CheckExisting refuses the Secrets and volumes that some pods of a cluster lack, since a job cannot add them.

@@ -145,8 +145,7 @@ func (v volume) mountIn(pod *corev1.PodSpec) {
 	}
 
 	container := &pod.Containers[0]
-	container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, v.sharesPathWith)
-	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{
+	container.VolumeMounts = replace(container.VolumeMounts, v.sharesPathWith, corev1.VolumeMount{
 		Name:      pod.Volumes[at].Name,
 		MountPath: v.path,
 		ReadOnly:  v.readOnly,

@@ -28,7 +28,8 @@ import (
 // serveWorld plays the kubelet, Ray Serve, the EndpointSlice controller and a Gateway's controller.
 type serveWorld struct {
 	*harness
-	serves sync.Map
+	serves   sync.Map
+	packages sync.Map
 	// frozen leaves new pods Pending.
 	frozen atomic.Bool
 }
@@ -41,23 +42,36 @@ func startService(t *testing.T, edits ...fixture.ServiceEdit) *serveWorld {
 		w.serve(desired.GatewayKind)
 		w.serve(desired.HTTPRouteKind)
 	}
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ctx := t.Context(); ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-			w.runPods(ctx)
-			if gateways {
-				w.acceptRoutes(ctx)
-			}
+	w.play(func(ctx context.Context) {
+		w.runPods(ctx)
+		if gateways {
+			w.acceptRoutes(ctx)
 		}
 	})
-	t.Cleanup(running.Wait)
 	w.Create(service)
 	return w
+}
+
+// play repeats a round until the test ends.
+func (w *serveWorld) play(round func(context.Context)) {
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ctx := w.T.Context(); ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+			round(ctx)
+		}
+	})
+	w.T.Cleanup(running.Wait)
 }
 
 func (w *serveWorld) serveOf(cluster string) *fake.Serve {
 	serve, _ := w.serves.LoadOrStore(cluster, &fake.Serve{})
 	return serve.(*fake.Serve)
+}
+
+// packagesOf is where a head pod stores code.
+func (w *serveWorld) packagesOf(pod string) *fake.Jobs {
+	jobs, _ := w.packages.LoadOrStore(pod, &fake.Jobs{})
+	return jobs.(*fake.Jobs)
 }
 
 func (w *serveWorld) runPods(ctx context.Context) {
@@ -71,7 +85,10 @@ func (w *serveWorld) runPods(ctx context.Context) {
 		}
 		status := readyStatus()
 		if pod.Labels[rayv1.LabelNodeType] == head {
-			w.listen(status.PodIP, w.serveOf(pod.Labels[rayv1.LabelCluster]), "8265", "8000")
+			dashboard := http.NewServeMux()
+			dashboard.Handle("/api/packages/", w.packagesOf(pod.Name))
+			dashboard.Handle("/", w.serveOf(pod.Labels[rayv1.LabelCluster]))
+			w.listen(status.PodIP, dashboard, "8265", "8000")
 		}
 		w.setStatus(pod, status)
 	}
