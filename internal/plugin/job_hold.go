@@ -21,7 +21,9 @@ const releasePatience = 3 * time.Second
 func (a *app) mayHoldForLog(ctx context.Context, job *rayv1.RayJob) bool {
 	spec := &job.Spec
 	deletes := spec.ShutdownAfterJobFinishes || spec.DeletionStrategy != nil || retries(spec)
-	return deletes && len(a.missing(ctx, job.Namespace, targetOf(job).need("patch"))) == 0
+	isCronRun := job.Labels[rayv1.LabelCronJob] != ""
+	mayGo := deletes || isCronRun // a history limit can delete it
+	return mayGo && len(a.missing(ctx, job.Namespace, targetOf(job).need("patch"))) == 0
 }
 
 // holdNewJobForLog marks a job that is about to be created.

@@ -80,6 +80,7 @@ func planRuns(s *snapshot) *plan {
 			beyondLimit(jobs.succeeded, s.cron.Spec.SuccessfulJobsHistoryLimit),
 			beyondLimit(jobs.failed, s.cron.Spec.FailedJobsHistoryLimit),
 		)
+		p.spareFollowedJobs()
 	}
 	return p.plan
 }

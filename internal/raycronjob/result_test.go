@@ -118,3 +118,19 @@ func TestAManualRunLeavesTheTickDue(t *testing.T) {
 	s.jobs[0].Status.JobDeploymentStatus = rayv1.JobComplete
 	assert.Equal(t, jobName(s.cron, tick), planRuns(s).create.Name)
 }
+
+func TestAHistoryLimitWaitsForAFollowerButNotForEver(t *testing.T) {
+	s := hourly(spec{Suspend: true, SuccessfulJobsHistoryLimit: new(int32(0))}, 0, nil)
+	job := endedRun(s.cron, "a", rayv1.JobComplete, s.now)
+	s.jobs = []*rayv1.RayJob{job}
+	s.cron.Status = *planRuns(s).status
+	assert.Len(t, planRuns(s).remove, 1)
+
+	job.Annotations = map[string]string{rayv1.AnnotationLogWanted: "1"}
+	waiting := planRuns(s)
+	assert.Empty(t, waiting.remove)
+	require.Equal(t, s.now.Add(followerPatience), waiting.alarm.Next)
+
+	s.now = waiting.alarm.Next
+	assert.Len(t, planRuns(s).remove, 1)
+}
