@@ -68,6 +68,6 @@ func (s *server) diagnosis(w http.ResponseWriter, request *http.Request, c *call
 		return err
 	}
 
-	examiner := doctor.Doctor{Client: c, Log: doctor.LogsOf(c.core), Reach: s.reachAs(c)}
+	examiner := doctor.Doctor{Client: c, Log: doctor.LogsOf(c.core), Reach: s.reachAs(c), Answers: s.answers}
 	return reply(w, examiner.Examine(request.Context(), object))
 }

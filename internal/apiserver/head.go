@@ -65,7 +65,12 @@ func (s *server) reachAs(c *caller) func(context.Context, *rayv1.RayCluster) (ra
 		if err != nil {
 			return ray.Client{}, err
 		}
-		if route.isClosedTo(ctx, c) {
+		// Callers share the heads' answers, so the right must be certain.
+		allowed, err := rights.AskAboutSelf(c.authorization)(ctx, route.right())
+		if err != nil {
+			return ray.Client{}, err
+		}
+		if !allowed {
 			return ray.Client{}, errors.New("you may not get services/proxy")
 		}
 		return s.headClient(ctx, c, route)

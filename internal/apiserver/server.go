@@ -18,6 +18,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/client-go/rest"
+
+	"github.com/heliostat/heliostat/internal/doctor"
 )
 
 const (
@@ -54,6 +56,7 @@ type server struct {
 	Options
 	upstream *url.URL
 	bodies   *budget
+	answers  *doctor.Answers
 }
 
 // New makes the handler of every route.
@@ -68,7 +71,7 @@ func New(options Options) (http.Handler, error) {
 	}
 
 	options.patience = cmp.Or(options.patience, defaultPatience)
-	s := &server{Options: options, upstream: upstream, bodies: newBudget(bodyMemory)}
+	s := &server{Options: options, upstream: upstream, bodies: newBudget(bodyMemory), answers: doctor.NewAnswers()}
 	mux := http.NewServeMux()
 	s.addAuthenticatedRoutes(mux)
 	s.addPublicRoutes(mux, pages)

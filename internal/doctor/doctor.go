@@ -30,6 +30,8 @@ type Doctor struct {
 	Reach func(ctx context.Context, cluster *rayv1.RayCluster) (ray.Client, error)
 	// KernelKills, if it is set, counts the processes that the kernel has killed for memory in a pod's Ray container.
 	KernelKills func(ctx context.Context, pod *corev1.Pod) (int, error)
+	// Answers, if it is set, keeps what heads have said for a while.
+	Answers *Answers
 	// Timeout is how long a head has to answer. Zero means DefaultTimeout.
 	Timeout time.Duration
 }

@@ -35,6 +35,7 @@ type world struct {
 	dashboard http.Handler
 	// kernelKills are by pod. Any other pod cannot be looked into.
 	kernelKills map[string]int
+	answers     *Answers
 }
 
 func with(objects ...client.Object) world { return world{objects: objects} }
@@ -65,7 +66,7 @@ func (w world) examine(t *testing.T, object client.Object) Report {
 			},
 		})
 	}
-	examiner := Doctor{Client: builder.Build(), Log: w.log, KernelKills: w.countKills, Timeout: 10 * time.Second}
+	examiner := Doctor{Client: builder.Build(), Log: w.log, KernelKills: w.countKills, Answers: w.answers, Timeout: 10 * time.Second}
 	if w.dashboard != nil {
 		examiner.Reach = w.reach
 	}

@@ -61,14 +61,18 @@ func (v *visit) readFailures(ctx context.Context, cluster *rayv1.RayCluster, sub
 	if err != nil {
 		return ray.Failures{}, cmp.Or(context.Cause(ctx), err)
 	}
-	failures, err := head.Failures(ctx, submission, since)
-	switch {
-	case ray.Rejected(err):
-		return failures, errors.New("the dashboard refused the request")
-	case err != nil:
-		return failures, cmp.Or(context.Cause(ctx), err)
-	}
-	return failures, nil
+	// The token is part of the question, so that an answer is given to nobody whom the head would refuse.
+	question := strings.Join([]string{string(cluster.UID), submission, head.Token}, "\n")
+	return v.Answers.recall(question, func() (ray.Failures, error) {
+		failures, err := head.Failures(ctx, submission, since)
+		switch {
+		case ray.Rejected(err):
+			return failures, errors.New("the dashboard refused the request")
+		case err != nil:
+			return failures, cmp.Or(context.Cause(ctx), err)
+		}
+		return failures, nil
+	})
 }
 
 func (v *visit) timeout() time.Duration { return cmp.Or(v.Timeout, DefaultTimeout) }

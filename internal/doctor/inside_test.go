@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -302,4 +303,22 @@ func TestHeadThatHangsOrRefusesIsListedAsUnchecked(t *testing.T) {
 			assert.Equal(t, []string{"Ray's tasks and actors (" + want + ")"}, report.Unchecked)
 		}
 	})
+}
+
+func TestSharedAnswersSpareTheHead(t *testing.T) {
+	recorded := fake.Replay(0)
+	var questions atomic.Int32
+	w := replaying(recorded)
+	w.answers = NewAnswers()
+	w.dashboard = http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
+		questions.Add(1)
+		recorded.ServeHTTP(out, request)
+	})
+
+	first := w.examineSubmission(t, recorded, "bad")
+	questions.Store(0)
+
+	assert.Equal(t, first, w.examineSubmission(t, recorded, "bad"))
+	assert.Zero(t, questions.Load())
+	assert.Contains(t, problems(w.examineSubmission(t, recorded, "loop"))[0], "ActorRestarting", "another job has its own")
 }

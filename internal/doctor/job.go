@@ -33,11 +33,17 @@ func (v *visit) examineJob(ctx context.Context, job *rayv1.RayJob) *Node {
 		node.State += fmt.Sprintf(" (attempt %d, %d disrupted)", status.Attempt, status.Disrupted)
 	}
 
+	wasStopped := status.JobDeploymentStatus == rayv1.JobFailed && status.Reason == rayv1.ReasonStopped
+	if wasStopped {
+		node.State = rayv1.ReasonStopped
+		node.Health = Off
+	}
+
 	v.job = job
 	before := len(v.Findings)
 	cluster := v.addCluster(ctx, node, status.RayClusterName, "")
-	if status.JobDeploymentStatus == rayv1.JobComplete {
-		v.Findings = v.Findings[:before] // the cluster of a complete job no longer matters
+	if status.JobDeploymentStatus == rayv1.JobComplete || wasStopped {
+		v.Findings = v.Findings[:before] // the cluster of such a job no longer matters
 		return node
 	}
 	if node.Health == Broken && failedByItself(job) {
@@ -94,7 +100,7 @@ func (v *visit) checkUnfinishedJob(ctx context.Context, job *rayv1.RayJob, clust
 	where := kindAndName(job)
 	awaited := condition(job.Status.Conditions, rayv1.ConditionComplete)
 	stage := job.Status.JobDeploymentStatus
-	needsCluster := !job.Spec.Suspend && stage != rayv1.JobRetrying && healthAt(stage) != Off
+	needsCluster := !job.Spec.Suspend && !job.Spec.Stop && stage != rayv1.JobRetrying && healthAt(stage) != Off
 	if cluster != nil && isOff(&cluster.Status) && needsCluster {
 		v.add(Finding{Cause: ClusterSuspended, Where: where, Problem: "The job cannot run while " + kindAndName(cluster) + " is suspended."})
 		return

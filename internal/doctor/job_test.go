@@ -35,6 +35,16 @@ func TestJobWithNothingWrong(t *testing.T) {
 	}
 }
 
+func TestStoppedJobIsNoFinding(t *testing.T) {
+	stopped := job("Failed", "Stopped")
+	stopped.Status.Reason = "Stopped"
+
+	report := with().examine(t, stopped)
+
+	assert.Equal(t, []string{"off RayJob j: Stopped"}, tree(report.Tree))
+	assert.Empty(t, report.Findings)
+}
+
 func TestJobThatIsHeldUp(t *testing.T) {
 	for reason, cause := range map[string]string{
 		"RayClusterNotFound":       "RayClusterNotFound",

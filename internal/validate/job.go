@@ -97,6 +97,7 @@ func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 	c.envSecret()
 	c.copiedNames()
 	c.submitter()
+	c.submitterMemory()
 	c.deletionStrategy()
 
 	if c.job.RayClusterSpec == nil {

@@ -17,6 +17,12 @@ func (c *checker) memory() {
 	}
 }
 
+func (c jobChecker) submitterMemory() {
+	if template := c.job.SubmitterPodTemplate; template != nil {
+		c.podMemory(c.path.Child("submitterPodTemplate", "spec"), &template.Spec)
+	}
+}
+
 func (c *checker) podMemory(path *field.Path, pod *corev1.PodSpec) {
 	for i := range pod.InitContainers {
 		c.memoryUnit(path.Child("initContainers").Index(i).Child("resources"), &pod.InitContainers[i].Resources)

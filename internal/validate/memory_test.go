@@ -32,4 +32,8 @@ func TestMemoryWithoutAUnitIsWarnedOf(t *testing.T) {
 		fixture.HeadContainer(c).Resources.Requests["memory"] = resource.MustParse("2")
 	}
 	assert.Contains(t, Cluster(fixture.Cluster(request), config.Default()).Warnings.String(), "requests.memory: 2 is less")
+
+	job := fixture.Job(rayv1.K8sJobMode, "true")
+	job.Spec.SubmitterPodTemplate = &fixture.Workers(fixture.Cluster(limit("4"))).Template
+	assert.Contains(t, checkJob(job, config.Default()).Warnings.String(), "spec.submitterPodTemplate.spec.containers[0].resources")
 }

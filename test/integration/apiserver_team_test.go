@@ -17,6 +17,8 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -203,6 +205,15 @@ func TestTheConsoleNamesMissingRights(t *testing.T) {
 	page := "/console/namespaces/" + team.Namespace + "/rayjobs/j"
 	assert.Contains(t, vic.call(403, "GET", page+"/log", ""), "You may not get services/proxy")
 	assert.NotContains(t, vic.call(200, "GET", page+"/diagnosis", ""), "unchecked")
+
+	cluster := team.Cluster()
+	headReady := metav1.Condition{Type: rayv1.ConditionHeadPodReady, Status: "True", Reason: "HeadPodRunningAndReady"}
+	meta.SetStatusCondition(&cluster.Status.Conditions, headReady)
+	require.NoError(t, admin.Status().Update(t.Context(), cluster))
+	page = "/console/namespaces/" + team.Namespace + "/rayclusters/c/diagnosis"
+	// Kubernetes lets ann through to the head's Service, of which there is none.
+	assert.Contains(t, ann.call(200, "GET", page, ""), "tasks and actors (the dashboard answered 404")
+	assert.Contains(t, vic.call(200, "GET", page, ""), "tasks and actors (you may not get services/proxy)")
 }
 
 // This test is not parallel: its burst would slow the others.

@@ -172,7 +172,8 @@ func TestPluginWorksWithTheTeamsRolesAlone(t *testing.T) {
 			assert.Contains(t, printed, want, line)
 		}
 	}
-	assert.True(t, strings.HasSuffix(victor.run(0, "doctor c"), "\nNothing is wrong.\n"))
+	const cannotAskRay = "These could not be read: Ray's tasks and actors (you may not create pods/portforward).\n"
+	assert.True(t, strings.HasSuffix(victor.run(0, "doctor c"), "\nNothing is wrong.\n"+cannotAskRay))
 	assert.Contains(t, victor.run(0, "log c --out-dir="+t.TempDir()), "Ray's log directory is left out")
 	assert.NotContains(t, alice.run(0, "log c --out-dir="+t.TempDir()), "left out")
 	assert.NotContains(t, team.background(victor, "ui")("Ctrl-C"), "Warning")
