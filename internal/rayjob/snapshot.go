@@ -93,7 +93,8 @@ func (s *snapshot) mayBeRunning() bool {
 		return false
 	}
 	// After these failures Ray is known to lack the job, and a later one with the same id is someone else's.
-	if status.Reason == rayv1.ReasonAppFailed || status.Reason == rayv1.ReasonSubmissionFailed || isUnusable(status.Reason) {
+	neverSubmitted := status.Reason == rayv1.ReasonSubmissionFailed || isUnusable(status.Reason)
+	if neverSubmitted || status.Reason == rayv1.ReasonAppFailed {
 		return false
 	}
 	return status.DashboardURL != "" || s.mode() == rayv1.SidecarMode

@@ -8,8 +8,8 @@ import (
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
-// setSpecWarning keeps SpecWarning while the Serve config names a local path, so that this shows before a cluster is up.
-// Warnings about rayClusterConfig are on the clusters.
+// setSpecWarning keeps SpecWarning while the Serve config names a local path, so that this shows before a cluster is
+// up. Warnings about rayClusterConfig are on the clusters.
 func (p *planner) setSpecWarning() {
 	if !p.editedSinceVerdict() {
 		return
