@@ -111,6 +111,7 @@ func (a *app) rootCommand() *cobra.Command {
 		parentCommand("create", "Create a cluster or a worker group", a.createClusterCommand(), a.createGroupCommand()),
 		parentCommand("scale", "Scale a worker group", a.scaleCommand()),
 		parentCommand("migrate", "Prepare to replace KubeRay", a.migrateCommand()),
+		a.serveCommand(),
 		a.getCommand(),
 		a.topCommand(),
 		a.deleteCommand(),

@@ -40,6 +40,8 @@ type project struct {
 	taken []projectfile.Setting
 	// unsaved is the section that --save is still to write, or is empty.
 	unsaved string
+	// settingsFiles hold more of the command's settings, and like the project file are no part of the code.
+	settingsFiles []string
 }
 
 // addProjectFile has each command read the project file before it runs. Call it once the root has all its commands.

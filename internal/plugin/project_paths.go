@@ -63,6 +63,7 @@ func (a *app) packLocal(path string, excludes []string, module bool) (workdir.Pa
 	// A change of flags alone must not change the code's digest, and neither must the --save that makes the file.
 	options := workdir.Options{Excludes: excludes, Secret: a.envFiles}
 	options.Unneeded = []string{filepath.Join(located, projectfile.Name), string(a.output)}
+	options.Unneeded = append(options.Unneeded, a.project.settingsFiles...)
 	if a.project.file != nil {
 		options.Unneeded = append(options.Unneeded, a.project.file.Path)
 	}

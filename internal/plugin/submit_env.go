@@ -1,14 +1,11 @@
 package plugin
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
-
-	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // payload is what Ray needs for a job, besides what its RayJob says.
@@ -73,25 +70,9 @@ func (s *submission) readMetadata() (map[string]string, error) {
 }
 
 func (s *submission) readRuntimeEnv() (map[string]any, error) {
-	text := s.job.Spec.RuntimeEnvYAML
-	if s.runtimeEnvJSON != "" {
-		text = s.runtimeEnvJSON
-	}
-	if s.runtimeEnvFile != "" {
-		contents, err := s.readText(s.runtimeEnvFile)
-		if err != nil {
-			return nil, err
-		}
-		text = string(contents)
-	}
-
-	env, err := rayspec.RuntimeEnv(&rayv1.RayJobSpec{RuntimeEnvYAML: text})
+	env, err := s.parseRuntimeEnv(s.runtimeEnvFile, cmp.Or(s.runtimeEnvJSON, s.job.Spec.RuntimeEnvYAML))
 	if err != nil {
-		// The parser's error is left out, since it may quote a secret.
-		return nil, errors.New(`the runtime environment is not a YAML or JSON mapping: write it as in {"pip": ["requests"]}`)
-	}
-	if env == nil {
-		env = map[string]any{}
+		return nil, err
 	}
 	if s.workingDir != "" {
 		env["working_dir"] = s.workingDir
@@ -101,19 +82,9 @@ func (s *submission) readRuntimeEnv() (map[string]any, error) {
 
 // takeVariables moves env_vars out of the runtime environment.
 func (p *payload) takeVariables() error {
-	given, isMapping := p.env["env_vars"].(map[string]any)
-	if !isMapping && p.env["env_vars"] != nil {
-		return errors.New(`the runtime environment's env_vars is not a mapping: write it as in {"env_vars": {"A": "b"}}`)
-	}
-	for name, value := range given {
-		text, isText := value.(string)
-		if !isText {
-			return fmt.Errorf("the runtime environment's env_vars.%s is not a string: put its value in quotes", name)
-		}
-		p.variables[name] = text
-	}
-	delete(p.env, "env_vars")
-	return nil
+	taken, err := takeEnvVars(p.env)
+	maps.Copy(p.variables, taken)
+	return err
 }
 
 // envWithVariables is the whole runtime environment, for a request that goes straight to Ray.
