@@ -6,10 +6,12 @@ package demand
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/plural"
@@ -48,6 +50,8 @@ type Verdict struct {
 
 type judge struct {
 	Facts
+	// named has the resources and the keys of labels that the demands name.
+	named   sets.Set[string]
 	pools   []pool
 	recheck time.Time
 }
@@ -64,7 +68,7 @@ func Judge(facts Facts) Verdict {
 	if len(facts.Demands) == 0 {
 		return Verdict{}
 	}
-	j := &judge{Facts: facts}
+	j := &judge{Facts: facts, named: namesIn(facts.Demands)}
 	j.pools = j.findPools()
 
 	var statuses []rayv1.DemandStatus
@@ -86,6 +90,17 @@ func Judge(facts Facts) Verdict {
 
 	slices.SortFunc(statuses, worstFirst)
 	return Verdict{Demands: statuses[:min(len(statuses), maxReported)], Recheck: j.recheck}
+}
+
+func namesIn(demands []ray.Demand) sets.Set[string] {
+	names := sets.New[string]()
+	for _, d := range demands {
+		for _, bundle := range d.Bundles {
+			names.Insert(slices.Collect(maps.Keys(bundle.Resources))...)
+			names.Insert(slices.Collect(maps.Keys(bundle.Selector))...)
+		}
+	}
+	return names
 }
 
 func worstFirst(a, b rayv1.DemandStatus) int {

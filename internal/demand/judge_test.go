@@ -200,6 +200,19 @@ func TestRaysNodesSettleWhatTheSpecLeavesOpen(t *testing.T) {
 	assert.Equal(t, "WaitingForResources", only(t, facts).Reason, "a node from elsewhere")
 }
 
+func TestOnlySoManyDifferentNodesAreCompared(t *testing.T) {
+	facts := settled(task(wants{"CPU": 5000}))
+	for i := range 1000 {
+		facts.Nodes = append(facts.Nodes, ray.LiveNode{Resources: wants{"CPU": 1, fmt.Sprint("node:", i): 1}})
+	}
+	assert.Equal(t, "LargerThanAnyNode", only(t, facts).Reason)
+
+	for i := range 1000 {
+		facts.Nodes[2+i].Resources["CPU"] = float64(i)
+	}
+	assert.Equal(t, "WaitingForResources", only(t, facts).Reason)
+}
+
 func TestWorkersOnTheirWay(t *testing.T) {
 	facts := settled(task(wants{"GPU": 1}), withGPU, autoscaler, atMost(1))
 	facts.Nodes[1].Started = now.Add(-time.Second)

@@ -17,14 +17,18 @@ import (
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-// timeToFill is how long after a node has joined Ray may still report the demands that the node has met.
-const timeToFill = 15 * time.Second
+const (
+	// timeToFill is how long after a node has joined Ray may still report the demands that the node has met.
+	timeToFill = 15 * time.Second
+	// maxOffers bounds the work of a verdict, whatever nodes a head claims to have.
+	maxOffers = 32
+)
 
 // pool is the nodes of one group, or those that joined Ray from elsewhere.
 type pool struct {
 	// group is nil for nodes from elsewhere.
 	group *rayspec.Group
-	// offers has the spec's offer and each live node's. They differ while an edit is rolled out.
+	// offers has the spec's offer, and those of the live nodes that differ in something that is asked for.
 	offers []offer
 	// size is the number of nodes that it should have, and most the number that it can reach without a person.
 	size int
@@ -45,6 +49,28 @@ func (p pool) String() string {
 		return "the head"
 	}
 	return "group " + p.group.Name
+}
+
+// add takes a live node's offer. A pool with too many different ones is taken to offer anything.
+func (p *pool) add(next offer) {
+	alike := func(o offer) bool {
+		return maps.Equal(o.resources, next.resources) && maps.Equal(o.labels, next.labels)
+	}
+	if len(p.offers) > maxOffers || slices.ContainsFunc(p.offers, alike) {
+		return
+	}
+	if len(p.offers) == maxOffers {
+		next = offer{mayHave: anyName, mayHaveLabel: anyName}
+	}
+	p.offers = append(p.offers, next)
+}
+
+// offerOf leaves out what no demand names, such as a node's id, so that a group's nodes are alike.
+func (j *judge) offerOf(node ray.LiveNode) offer {
+	o := offer{resources: maps.Clone(node.Resources), labels: maps.Clone(node.Labels)}
+	maps.DeleteFunc(o.resources, func(name string, _ float64) bool { return !j.named.Has(name) })
+	maps.DeleteFunc(o.labels, func(key, _ string) bool { return !j.named.Has(key) })
+	return o
 }
 
 // greatest is the most that a measure gives for any of the pool's nodes.
@@ -90,9 +116,11 @@ func (j *judge) findPools() []pool {
 	}
 
 	var others pool
-	for _, node := range slices.Concat(slices.Collect(maps.Values(nodes))...) {
-		others.offers = append(others.offers, offer{resources: node.Resources, labels: node.Labels})
-		others.size++
+	for _, host := range slices.Sorted(maps.Keys(nodes)) {
+		for _, node := range nodes[host] {
+			others.add(j.offerOf(node))
+			others.size++
+		}
 	}
 	others.most = others.size
 	others.joined = others.size
@@ -110,7 +138,7 @@ func (j *judge) poolOf(group rayspec.Group, pods []*corev1.Pod, nodes map[string
 	for _, pod := range pods {
 		node, listed := takeNode(nodes, pod)
 		if listed {
-			p.offers = append(p.offers, offer{resources: node.Resources, labels: node.Labels})
+			p.add(j.offerOf(node))
 		}
 		if j.hasJoined(pod, node) {
 			p.joined++

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/plural"
@@ -73,8 +75,14 @@ func OfService(status *rayv1.RayServiceStatus) []rayv1.DemandStatus {
 	return slices.Compact(all)
 }
 
-// Key stays the same while only the count or the wording of a demand changes.
-func Key(d rayv1.DemandStatus) string { return d.Reason + " " + d.Wants + " " + d.JobID }
+// identity stays the same while only the count or the wording of a demand changes. A job's waits for one reason are
+// all the same, since a busy job's requests come and go.
+func identity(d rayv1.DemandStatus) string {
+	if reasons.ClassOf(d.Reason) == reasons.ClassWaiting {
+		return d.Reason + " " + d.JobID
+	}
+	return d.Reason + " " + d.JobID + " " + d.Wants
+}
 
 // IsUrgent reports whether a change of demands is worth a write at once: the first has come, the last has gone, or
 // those that need attention are others.
@@ -82,24 +90,24 @@ func IsUrgent(before, after []rayv1.DemandStatus) bool {
 	if len(before) == 0 || len(after) == 0 {
 		return true
 	}
-	return !slices.Equal(keysNeedingAttention(before), keysNeedingAttention(after))
+	return !needingAttention(before).Equal(needingAttention(after))
 }
 
-func keysNeedingAttention(demands []rayv1.DemandStatus) []string {
-	var keys []string
+func needingAttention(demands []rayv1.DemandStatus) sets.Set[string] {
+	identities := sets.New[string]()
 	for _, d := range demands {
 		if NeedsAttention(d.Reason) {
-			keys = append(keys, Key(d))
+			identities.Insert(identity(d))
 		}
 	}
-	return keys
+	return identities
 }
 
 // Begun is the worst demand that is worth an event because it is new, or nil. An ordinary wait is worth one only if
 // nothing waited before.
 func Begun(before, after []rayv1.DemandStatus) *cause.Cause {
 	for _, d := range after {
-		known := slices.ContainsFunc(before, func(old rayv1.DemandStatus) bool { return Key(old) == Key(d) })
+		known := slices.ContainsFunc(before, func(old rayv1.DemandStatus) bool { return identity(old) == identity(d) })
 		worthTelling := NeedsAttention(d.Reason) || len(before) == 0
 		if !known && worthTelling {
 			return cause.New(d.Reason, Describe(d))

@@ -15,6 +15,10 @@ var (
 	queued = rayv1.DemandStatus{Reason: "WaitingForResources", Wants: "{CPU: 1}", Message: "2 tasks wait"}
 )
 
+func atLimit(wants string) rayv1.DemandStatus {
+	return rayv1.DemandStatus{Reason: "GroupAtMaximum", Wants: wants}
+}
+
 func recounted(d rayv1.DemandStatus) rayv1.DemandStatus {
 	d.Message = "9 tasks"
 	return d
@@ -25,12 +29,13 @@ func TestChangesOfDemands(t *testing.T) {
 		before, after list
 		urgent, event bool
 	}{
-		"the first":         {after: list{queued}, urgent: true, event: true},
-		"the last goes":     {before: list{queued}, urgent: true},
-		"a count":           {before: list{noGPU, queued}, after: list{recounted(noGPU), recounted(queued)}},
-		"one more wait":     {before: list{noGPU}, after: list{noGPU, queued}},
-		"an impossible one": {before: list{queued}, after: list{noGPU, queued}, urgent: true, event: true},
-		"that one goes":     {before: list{noGPU, queued}, after: list{queued}, urgent: true},
+		"the first":              {after: list{queued}, urgent: true, event: true},
+		"the last goes":          {before: list{queued}, urgent: true},
+		"a count":                {before: list{noGPU, queued}, after: list{recounted(noGPU), recounted(queued)}},
+		"one more wait":          {before: list{noGPU}, after: list{noGPU, queued}},
+		"an impossible one":      {before: list{queued}, after: list{noGPU, queued}, urgent: true, event: true},
+		"one more at a limit":    {before: list{atLimit("{CPU: 1}")}, after: list{atLimit("{CPU: 1}"), atLimit("{CPU: 2}")}},
+		"an impossible one goes": {before: list{noGPU, queued}, after: list{queued}, urgent: true},
 	}
 	for name, test := range tests {
 		assert.Equal(t, test.urgent, IsUrgent(test.before, test.after), name)

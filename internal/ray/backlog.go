@@ -22,8 +22,9 @@ const (
 	// maxDemands and maxDemandBytes bound what is kept of all the lists together.
 	maxDemands     = 128
 	maxDemandBytes = 128 << 10
-	// maxLiveNodeBytes has room for about 2,500 nodes.
-	maxLiveNodeBytes = 1 << 20
+	// maxLiveNodeBytes has room for over 2,000 nodes. liveNodeOverhead is what a node's maps take besides their entries.
+	maxLiveNodeBytes = 2 << 20
+	liveNodeOverhead = 512
 )
 
 // LiveNode is a node of Ray, with all that it offers.
@@ -137,5 +138,5 @@ func (b *Backlog) readNode(a *answer) error {
 	if a.kept > maxLiveNodeBytes {
 		return jsonstream.LimitError(fmt.Sprintf("its nodes take more than %d KiB", maxLiveNodeBytes>>10))
 	}
-	return a.keep(len(node.Address) + Bundle{Resources: node.Resources, Selector: node.Labels}.size())
+	return a.keep(liveNodeOverhead + len(node.Address) + Bundle{Resources: node.Resources, Selector: node.Labels}.size())
 }

@@ -115,7 +115,7 @@ func TestLiveNodes(t *testing.T) {
 	long := `{"state": "ALIVE", "labels": {"a": "` + strings.Repeat("x", 300) + `"}}`
 	answers.setList("/api/v0/nodes", strings.Repeat(long+",", 5000)+long)
 	_, err = answers.client().Backlog(t.Context(), Load{})
-	assert.ErrorContains(t, err, "its nodes take more than 1024 KiB")
+	assert.ErrorContains(t, err, "its nodes take more than 2048 KiB")
 }
 
 func TestLittleIsKeptOfHostileLists(t *testing.T) {

@@ -28,7 +28,9 @@ type observedDemands struct {
 func (r *Reconciler) observeDemands(ctx context.Context, s *snapshot) observedDemands {
 	nothingWaits := observedDemands{demandsReport: raypoll.DemandsReport{Known: true}}
 	head := s.head()
-	if r.config.DisableDemandPolling || head == nil || !podstate.Ready(head) || podstate.Terminating(head) {
+	headAnswers := head != nil && podstate.Ready(head) && !podstate.Terminating(head)
+	// A spec that cannot be read has no groups to judge by.
+	if r.config.DisableDemandPolling || !headAnswers || s.cluster.DecodeError != "" {
 		return nothingWaits
 	}
 
