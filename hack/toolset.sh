@@ -12,7 +12,7 @@ case ${1:-} in
   traefik) packages=(traefik=3.7) ;;
   prometheus) packages=(prometheus=2.34) ;;
   helm) packages=(kubernetes-helm) ;;
-  python) packages=(python=3.11 python-kubernetes=35 setuptools pip pytest selenium) ;;
+  python) packages=(python=3.11 python-kubernetes=35 pathspec setuptools pip pytest selenium) ;;
   sbom) packages=(syft=1) ;;
   *) sed -n '2,5s/^# \?//p' "$0" >&2; exit 2 ;;
 esac
