@@ -30,6 +30,23 @@ func TestEachDemandOfAJobIsSaidOnce(t *testing.T) {
 	assert.Equal(t, "Waiting: 1 task wants a GPU. Add one.\nWaiting: 1 task wants a TPU.\n", said.String())
 }
 
+func TestEachDemandOfARolloutIsSaidOnce(t *testing.T) {
+	said := &bytes.Buffer{}
+	r := rolloutOf(2, "Ready", "RolledOut", "Reconciling")
+	r.app = &app{}
+	r.ErrOut = said
+	r.saidDemands = map[string]bool{}
+	status := &r.service.Status
+	status.Reason = "NoSuchResource"
+
+	for _, message := range []string{"1 replica wants a GPU", "2 replicas want a GPU"} {
+		status.Message = message
+		status.PendingServiceStatus.RayClusterStatus.Demands = []rayv1.DemandStatus{{Reason: status.Reason, Message: message}}
+		assert.Empty(t, r.assess().why.Message)
+	}
+	assert.Equal(t, "Waiting: 1 replica wants a GPU.\n", said.String())
+}
+
 func TestGetShowsADemandThatNeedsAttention(t *testing.T) {
 	for reason, want := range map[string][]any{
 		"NoSuchResource":      {"NoSuchResource", "NoSuchResource", "why"},

@@ -39,7 +39,9 @@ func (a *app) kernelKills(ctx context.Context, pod *corev1.Pod) (int, error) {
 	// The executor's dialer can outlast its context, as the tunnel's does.
 	counters := &clip.Ends{Start: 1 << 10}
 	done := make(chan error, 1)
-	go func() { done <- a.runScript(ctx, rayContainerOf(pod), podScript{text: readMemoryEvents, stdout: counters}) }()
+	go func() {
+		done <- a.runScript(ctx, rayContainerOf(pod), podScript{text: readMemoryEvents, stdout: counters})
+	}()
 	select {
 	case <-ctx.Done():
 		return 0, ctx.Err()

@@ -13,6 +13,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/codestore"
+	"github.com/heliostat/heliostat/internal/demand"
 	"github.com/heliostat/heliostat/internal/rayerror"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/serveversion"
@@ -29,6 +30,7 @@ type rollout struct {
 	serveConfig string
 	began       time.Time
 	saidUpgrade bool
+	saidDemands map[string]bool
 	failure     error
 }
 
@@ -42,7 +44,13 @@ func (c *serviceChange) follow(ctx context.Context, service *rayv1.RayService) e
 		return nil
 	}
 
-	r := &rollout{app: c.app, service: service, serveConfig: service.Spec.ServeConfigV2, began: time.Now()}
+	r := &rollout{
+		app:         c.app,
+		service:     service,
+		serveConfig: service.Spec.ServeConfigV2,
+		began:       time.Now(),
+		saidDemands: map[string]bool{},
+	}
 	err := c.await(ctx, service, c.timeout, r.assess)
 	if ctx.Err() != nil {
 		c.say("The rollout goes on. To follow it: kubectl ray get service %s -o wide --watch", service.Name)
@@ -73,12 +81,13 @@ func (r *rollout) assess() progress {
 		r.saidUpgrade = true
 	}
 
+	r.sayDemands(r.saidDemands, demand.OfService(status))
+
 	// Each new message is a step, though many share a reason.
-	step := cmp.Or(
-		conditionOf(status.Conditions, rayv1.ConditionDemandsUnmet).Message,
-		conditionOf(status.Conditions, rayv1.ConditionReconciling).Message,
-		status.Message,
-	)
+	step := conditionOf(status.Conditions, rayv1.ConditionReconciling).Message
+	if !demand.IsReason(status.Reason) {
+		step = cmp.Or(step, status.Message)
+	}
 	step, _, _ = strings.Cut(rayerror.Plain(step), "\n")
 	return progress{why: metav1.Condition{Reason: cmp.Or(step, status.Reason), Message: step}}
 }

@@ -82,7 +82,7 @@ func TestTeamUserLearnsWhyWorkIsNotPlaced(t *testing.T) {
 	alice.runsKubectl("delete raycluster c")
 }
 
-func TestTeamUserLearnsWhyAReplicaIsNotPlaced(t *testing.T) {
+func TestTeamUserLearnsWhyWorkOfServeIsNotPlaced(t *testing.T) {
 	alice := onboardTeam(t, "{}")
 	require.NoError(t, os.WriteFile(filepath.Join(alice.home, "model.py"), []byte(gpuDeployment), 0o644))
 
