@@ -147,6 +147,7 @@ var commandsWithPods = []string{
 	"create cluster c FLAGS",
 	"create workergroup g -c old FLAGS",
 	"job submit --no-wait --working-dir=. FLAGS -- true",
+	"serve deploy s a:app --no-wait FLAGS",
 	"job submit --schedule=@daily FLAGS -- true",
 }
 

@@ -38,6 +38,8 @@ type project struct {
 	// typed is what the command line gave, and taken what the file added.
 	typed []projectfile.Setting
 	taken []projectfile.Setting
+	// defaultDir is a directory that the command packs because nobody has named one.
+	defaultDir string
 	// unsaved is the section that --save is still to write, or is empty.
 	unsaved string
 	// settingsFiles hold more of the command's settings, and like the project file are no part of the code.
@@ -176,6 +178,21 @@ func (a *app) useProjectNamespace(family string, flags *pflag.FlagSet) error {
 // isTyped tells a flag on the command line from one that the project file holds for every run.
 func (a *app) isTyped(flags *pflag.FlagSet, name string) bool {
 	return flags.Changed(name) && len(a.project.valuesTaken(name)) == 0
+}
+
+// passOverInProject unsets the file's settings for flags that an argument on the command line rules out.
+func (a *app) passOverInProject(flags []string, reason string) {
+	var kept []projectfile.Setting
+	for _, setting := range a.project.taken {
+		name := setting.Flag.Name
+		if !slices.Contains(flags, name) {
+			kept = append(kept, setting)
+			continue
+		}
+		setting.Flag.Changed = false
+		a.say("Passing over %s in %s, because %s", name, a.project.file.Path, reason)
+	}
+	a.project.taken = kept
 }
 
 // valuesTaken are those that the file has given a flag.

@@ -30,12 +30,20 @@ func (p *project) locate(path string) (string, error) {
 
 // broughtIn reports whether a path is the project file's choice, and not the user's.
 func (p *project) broughtIn(path string) bool {
-	if namesPath(p.typed, path) {
+	isDefault := p.defaultDir != "" && path == p.defaultDir
+	if isDefault || namesPath(p.typed, path) {
 		return false
 	}
-	return namesPath(p.taken, path) || slices.ContainsFunc(p.taken, func(setting projectfile.Setting) bool {
-		return slices.Contains(runtimeEnvFlags, setting.Flag.Name) && isOn(setting)
-	})
+	return namesPath(p.taken, path) || slices.ContainsFunc(p.taken, givesRuntimeEnv)
+}
+
+// workingDirGivesWay reports whether --working-dir is the file's, below a runtime environment on the command line.
+func (p *project) workingDirGivesWay() bool {
+	return len(p.valuesTaken(workingDirFlag)) > 0 && slices.ContainsFunc(p.typed, givesRuntimeEnv)
+}
+
+func givesRuntimeEnv(setting projectfile.Setting) bool {
+	return slices.Contains(runtimeEnvFlags, setting.Flag.Name) && isOn(setting)
 }
 
 func namesPath(settings []projectfile.Setting, path string) bool {

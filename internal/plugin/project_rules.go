@@ -21,9 +21,9 @@ var (
 	// dashboardFlags say where the cluster's token is sent, as kubectl's flags do for the user's own.
 	dashboardFlags = []string{"address", "headers", "verify"}
 	// oneRunFlags make no sense as a project's setting.
-	oneRunFlags = []string{projectFileFlag, noProjectFileFlag, saveFlag, "dry-run", "file", "help", "yes"}
+	oneRunFlags = []string{projectFileFlag, noProjectFileFlag, saveFlag, "dry-run", "file", "help", "yes", "unset-env"}
 	// pathFlags name local files, as does any flag that is marked for their completion.
-	pathFlags = []string{"working-dir", "runtime-env", "filename", "output"}
+	pathFlags = []string{workingDirFlag, "runtime-env", "filename", "output"}
 
 	// insteadOfShape are the flags that stand in for all those that describe a new cluster.
 	insteadOfShape = []string{"ray-cluster", "filename", "file"}
@@ -138,7 +138,7 @@ func subjectOf(flag, value string) string {
 	switch {
 	case flag == secretFlag && !isVariable:
 		return "Secret " + name
-	case flag == secretFlag || flag == envFlag:
+	case flag == secretFlag || flag == envFlag || flag == "unset-env":
 		return "variable " + name
 	case flag == volumeFlag:
 		path, _ := userenv.MountPath(value)

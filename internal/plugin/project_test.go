@@ -130,6 +130,36 @@ func TestPathsAreRelativeToTheProjectFile(t *testing.T) {
 	assert.Contains(t, projectFaults(t, "--project-file=other.yaml"), "--project-file other.yaml does not exist")
 }
 
+func TestARuntimeEnvironmentOnTheCommandLineKeepsItsDirectory(t *testing.T) {
+	inProject(t, "working-dir: .")
+	job, _ := projectJob(t, `--runtime-env-json={"working_dir":"s3://b/code.zip"}`)
+	assert.Contains(t, job.Spec.RuntimeEnvYAML, "s3://b/code.zip")
+}
+
+func TestAServiceTakesTheProjectsFlags(t *testing.T) {
+	inProject(t, "{runtime-env-json: {pip: [numpy]}, env: {MODE: fast}, serve: {max-replicas: 3, route-prefix: /api}}")
+	require.NoError(t, os.WriteFile("src/serve.yaml", []byte("applications: [{name: a, import_path: a:app}]"), 0o600))
+	t.Chdir("src")
+	deploy := func(words string) (*rayv1.RayService, string) {
+		code, out, said := offline(t, "", strings.Fields("serve deploy s --dry-run "+words)...)
+		require.Zero(t, code, said)
+		service := &rayv1.RayService{}
+		require.NoError(t, yaml.Unmarshal([]byte(out), service))
+		return service, out + said
+	}
+
+	service, all := deploy("train:app")
+	assert.Equal(t, new(int32(3)), service.Spec.RayClusterConfig.WorkerGroupSpecs[0].MaxReplicas)
+	for _, want := range []string{"numpy", "route_prefix: /api", "fast", "The code in . ("} {
+		assert.Contains(t, all, want)
+	}
+
+	_, all = deploy("serve.yaml --unset-env=MODE")
+	assert.Contains(t, all, "Passing over route-prefix in "+filepath.Join("..", "heliostat.yaml"))
+	assert.NotContains(t, all, "numpy")
+	assert.NotContains(t, all, "fast")
+}
+
 func TestEveryCommandWorksInTheProjectsNamespace(t *testing.T) {
 	inProject(t, "{namespace: ns, misspelt: 1}")
 	t.Setenv("KUBECONFIG", "none")

@@ -104,8 +104,12 @@ func (a *app) putApplication(s *serveSource, config map[string]any, service *ray
 	}
 	env := mappingAt(application, "runtime_env")
 	hasOwnDir := s.runtimeEnv != "" && env["working_dir"] != nil
-	if !hasOwnDir || s.flags.Changed(workingDirFlag) {
+	isGiven := s.flags.Changed(workingDirFlag) && !a.project.workingDirGivesWay()
+	if !hasOwnDir || isGiven {
 		setWorkingDir(env, s.workingDir)
+	}
+	if !hasOwnDir && !s.flags.Changed(workingDirFlag) {
+		a.project.defaultDir = s.workingDir
 	}
 	return a.packCode(env)
 }

@@ -83,6 +83,7 @@ func (a *app) readSource(s *serveSource, what string, arguments []string) error 
 }
 
 func (a *app) readServeConfig(s *serveSource, path string, arguments []string) error {
+	a.passOverInProject(applicationFlags, path+" describes the applications")
 	if at := slices.IndexFunc(applicationFlags, s.flags.Changed); at >= 0 {
 		return fmt.Errorf("--%s cannot be used with a Serve config: put it in %s", applicationFlags[at], path)
 	}

@@ -74,7 +74,8 @@ func (s *submission) readRuntimeEnv() (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.workingDir != "" {
+	keepsOwnDir := env["working_dir"] != nil && s.project.workingDirGivesWay()
+	if s.workingDir != "" && !keepsOwnDir {
 		env["working_dir"] = s.workingDir
 	}
 	return env, nil
