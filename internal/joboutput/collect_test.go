@@ -189,3 +189,14 @@ func TestOpenRefusesABombAndNamesThatClimb(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+// BenchmarkCollect reads the largest output that can be saved. The fake head's copies of it count too.
+func BenchmarkCollect(b *testing.B) {
+	const roomForHeaders = 16 << 10
+	head := headWith(fake.LogDirs{fake.DriverNode: logsWith(map[string]string{"a": noise(codestore.MaxSize - roomForHeaders)})})
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := collectFrom(b, head)
+		require.NoError(b, err)
+	}
+}

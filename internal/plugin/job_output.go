@@ -98,9 +98,6 @@ func progressOfOutput(job *rayv1.RayJob) progress {
 }
 
 func (a *app) fetchSavedOutput(ctx context.Context, job *rayv1.RayJob, dir string) error {
-	if err := a.require(ctx, job.Namespace, toReadSecret("")); err != nil {
-		return err
-	}
 	output := job.Status.Output
 	files, err := a.openSavedOutput(ctx, job.Namespace, output.Package)
 	if err != nil {

@@ -26,15 +26,19 @@ func (o outputFlag) turnOn(spec *rayv1.RayJobSpec) {
 	}
 }
 
-// prepareFor makes the directory, so that what would spoil the download shows before the job runs, and not after.
-func (o outputFlag) prepareFor(job *rayv1.RayJob) error {
-	if o == "" {
+// prepareForOutput makes the directory, so that what would spoil the download shows before the job runs.
+func (a *app) prepareForOutput(ctx context.Context, job *rayv1.RayJob) error {
+	if a.output == "" {
 		return nil
 	}
 	if err := checkHasOutput(job); err != nil {
 		return err
 	}
-	root, err := openDirectory(string(o))
+	if err := a.require(ctx, job.Namespace, toReadSecret("")); err != nil {
+		return fmt.Errorf("--output reads the Secrets of a saved output, but %w", err)
+	}
+
+	root, err := openDirectory(string(a.output))
 	if err != nil {
 		return fmt.Errorf("--output needs a directory: %w", err)
 	}

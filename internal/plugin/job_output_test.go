@@ -101,6 +101,8 @@ func TestMissingOutputIsExplained(t *testing.T) {
 	assert.ErrorContains(t, runWith(t, kubernetes(t, jobWithOutput(lost)), "", wait, t.TempDir()).err, "is gone")
 	assert.Equal(t, exitCode(3), runWith(t, kubernetes(t, failWith(3, jobWithOutput(lost))), "", wait, t.TempDir()).err)
 	assert.ErrorContains(t, runWith(t, kubernetes(t, running), "", wait, "/dev/null/x").err, "--output needs a directory")
+	asViewer := withRules(kubernetes(t, running), chartRules(t, "viewer"))
+	assert.ErrorContains(t, runWith(t, asViewer, "", wait, t.TempDir()).err, "you may not get secrets")
 }
 
 func TestSubmitTurnsOutputOnAndDoesNotUploadIt(t *testing.T) {

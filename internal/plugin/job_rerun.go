@@ -78,7 +78,7 @@ func (r *rerun) run(ctx context.Context, old *rayv1.RayJob) error {
 	if r.noWait {
 		return r.createDetached(ctx, job)
 	}
-	if err := r.output.prepareFor(job); err != nil {
+	if err := r.prepareForOutput(ctx, job); err != nil {
 		return err
 	}
 	return r.createAndFollow(ctx, job)

@@ -30,7 +30,7 @@ func (a *app) waitForJob(ctx context.Context, job *rayv1.RayJob, timeout time.Du
 	if timeout < 0 {
 		return errors.New("--timeout is negative: give a duration such as 10m, or 0 for no limit")
 	}
-	if err := a.output.prepareFor(job); err != nil {
+	if err := a.prepareForOutput(ctx, job); err != nil {
 		return err
 	}
 

@@ -32,7 +32,7 @@ func (s *submission) createJob(ctx context.Context, job *rayv1.RayJob) error {
 		return err
 	}
 	if !s.noWait {
-		if err := s.output.prepareFor(job); err != nil {
+		if err := s.prepareForOutput(ctx, job); err != nil {
 			return err
 		}
 		s.holdNewJobForLog(ctx, job)

@@ -8,6 +8,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 func (s *snapshot) savesOutput() bool {
@@ -53,4 +54,15 @@ func (r *reconciler) orderOutput(s *snapshot) {
 		JobID:     s.job.Status.JobID,
 		Dir:       rayspec.OutputInLogs(s.job),
 	})
+}
+
+// announceOutput warns once of an output that was not saved, since no client may be there to see its status.
+func (r *reconciler) announceOutput(job *rayv1.RayJob, status *rayv1.RayJobStatus) {
+	output := status.Output
+	if output == nil || !rayspec.OutputIsDue(&job.Status) {
+		return
+	}
+	if output.State == rayv1.OutputOnCluster || output.State == rayv1.OutputLost {
+		r.events.Warning(job, reasons.OutputNotSaved, output.Message)
+	}
 }

@@ -30,6 +30,7 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 
 	r.announceDelay(job, status)
 	r.announceDemands(job, status)
+	r.announceOutput(job, status)
 	r.announceWarning(job, status, rayv1.ConditionSpecWarning)
 	r.announceWarning(job, status, rayv1.ConditionOverridden)
 	if status.JobDeploymentStatus != job.Status.JobDeploymentStatus {

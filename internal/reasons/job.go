@@ -32,6 +32,7 @@ const (
 	Disrupted                     = "Disrupted"
 	FailedToStopJob               = "FailedToStopJob"
 	FailedToSaveResult            = "FailedToSaveResult"
+	OutputNotSaved                = "OutputNotSaved"
 	BatchSchedulerCleanedUp       = "BatchSchedulerCleanedUp"
 	FailedToCleanupBatchScheduler = "FailedToCleanupBatchScheduler"
 )

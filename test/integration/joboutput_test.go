@@ -96,6 +96,7 @@ func TestLargeOutputKeepsItsClusterUntilItIsFetched(t *testing.T) {
 	output := r.awaitOutput(rayv1.OutputOnCluster)
 	assert.Contains(t, output.Message, "too large")
 	assert.NotNil(t, output.KeptUntil)
+	r.AwaitEvent("OutputNotSaved")
 	r.quiet()
 	assert.Nil(t, r.Cluster().DeletionTimestamp)
 
