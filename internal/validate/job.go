@@ -92,6 +92,7 @@ func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 	c.retries()
 	c.failurePolicy()
 	c.timeLimits()
+	c.output()
 	c.embeddedDocuments()
 	c.storedCode()
 	c.envSecret()
