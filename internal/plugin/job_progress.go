@@ -57,9 +57,7 @@ func (n *narrator) sayCauses(job *rayv1.RayJob) {
 	if job.Status.JobDeploymentStatus == "" && time.Since(n.began) > operatorPatience {
 		n.sayCause(metav1.Condition{Reason: doctor.NoOperator, Message: "no operator has looked at " + targetOf(job).String()})
 	}
-	for _, cause := range causesOf(job) {
-		n.sayCause(cause)
-	}
+	n.sayCause(causeOf(job))
 	n.sayDemands(n.said, demand.OfJob(&job.Spec, &job.Status))
 }
 
@@ -71,23 +69,22 @@ func (n *narrator) sayCause(cause metav1.Condition) {
 	}
 }
 
-// causesOf lists what holds a job up, by its status.
-func causesOf(job *rayv1.RayJob) []metav1.Condition {
-	status := &job.Status
-	if cannotRun(job) {
-		return nil
-	}
-	if meta.IsStatusConditionTrue(status.Conditions, rayv1.ConditionJobSuspended) {
-		const message = "the job is suspended, as it is while it waits in a queue. It runs from the start once it is resumed"
-		return []metav1.Condition{{Type: rayv1.ConditionJobSuspended, Reason: string(rayv1.JobSuspended), Message: message}}
+// causeOf is what holds a job up, other than its demands. It is empty if nothing does.
+func causeOf(job *rayv1.RayJob) metav1.Condition {
+	conditions := job.Status.Conditions
+	if meta.IsStatusConditionTrue(conditions, rayv1.ConditionJobSuspended) && !cannotRun(job) {
+		return metav1.Condition{
+			Type:    rayv1.ConditionJobSuspended,
+			Reason:  string(rayv1.JobSuspended),
+			Message: "the job is suspended, as it is while it waits in a queue. It runs from the start once it is resumed",
+		}
 	}
 
-	var causes []metav1.Condition
-	why := conditionOf(status.Conditions, rayv1.ConditionComplete)
-	if why.Reason != reasons.Running && !demand.IsReason(why.Reason) {
-		causes = append(causes, why)
+	why := conditionOf(conditions, rayv1.ConditionComplete)
+	if cannotRun(job) || why.Reason == reasons.Running || demand.IsReason(why.Reason) {
+		return metav1.Condition{}
 	}
-	return causes
+	return why
 }
 
 func cannotRun(job *rayv1.RayJob) bool {

@@ -58,11 +58,7 @@ func (s *submission) deleteUnsentJob(ctx context.Context) {
 // awaitCluster waits until the job's cluster can take it, or never will.
 func (s *submission) awaitCluster(ctx context.Context) error {
 	return s.await(ctx, s.job, s.timeout, func() progress {
-		now := progress{done: attemptIsRunning(s.job) || cannotRun(s.job)}
-		if causes := causesOf(s.job); len(causes) > 0 {
-			now.why = causes[0]
-		}
-		return now
+		return progress{done: attemptIsRunning(s.job) || cannotRun(s.job), why: causeOf(s.job)}
 	})
 }
 

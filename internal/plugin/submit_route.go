@@ -66,9 +66,9 @@ func (s *submission) checkKubernetesStores(ctx context.Context, object client.Ob
 	trial := object.DeepCopyObject().(client.Object)
 	cron, isCron := trial.(*rayv1.RayCronJob)
 	if isCron {
-		cron.Spec.JobTemplate.EnvSecret = codestore.NewEnvName()
+		useEnvSecret(&cron.Spec.JobTemplate)
 	} else {
-		trial.(*rayv1.RayJob).Spec.EnvSecret = codestore.NewEnvName()
+		useEnvSecret(&trial.(*rayv1.RayJob).Spec)
 	}
 	owner.Stamp(ctx, s.client, trial)
 
@@ -80,6 +80,12 @@ func (s *submission) checkKubernetesStores(ctx context.Context, object client.Ob
 		return nil
 	}
 	return err
+}
+
+// useEnvSecret sets the mode too, without which the operator's webhook would refuse the field.
+func useEnvSecret(trial *rayv1.RayJobSpec) {
+	trial.EnvSecret = codestore.NewEnvName()
+	trial.SubmissionMode = rayv1.HTTPMode
 }
 
 // lacksField reports whether a strict write was refused because the installed CRD has no such field.

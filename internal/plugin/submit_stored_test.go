@@ -23,6 +23,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/codestore"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/validate"
 	"github.com/heliostat/heliostat/test/fake"
 	"github.com/heliostat/heliostat/test/fixture"
 )
@@ -146,6 +147,20 @@ func TestAnOlderOperatorGetsNoStoredCode(t *testing.T) {
 
 	assert.ErrorContains(t, runWith(t, api, "", submit+" --retries=1 true").err, "the operator is too old for stored code: ask for")
 	assert.Empty(t, secretsIn(t, api))
+}
+
+func TestTheTrialOfTheOperatorPassesItsWebhook(t *testing.T) {
+	webhook := func(ctx context.Context, api client.WithWatch, object client.Object, options ...client.CreateOption) error {
+		if faults := validate.Object(object, defaultSettings).Faults; len(faults) > 0 {
+			return apierrors.NewBadRequest(faults.String())
+		}
+		return api.Create(ctx, object, options...)
+	}
+	api := interceptor.NewClient(plainKubernetes(t), interceptor.Funcs{Create: webhook})
+
+	const file = "../../examples/job.yaml"
+	require.NoError(t, runWith(t, api, "", "job submit --no-wait --name=j -f "+file+" --working-dir="+t.TempDir()).err)
+	assert.Equal(t, rayv1.K8sJobMode, jobNamed(t, api, "j").Spec.SubmissionMode)
 }
 
 func TestTheTunnelSendsCodeAndVariablesPastTheJob(t *testing.T) {
