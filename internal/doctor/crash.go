@@ -17,6 +17,13 @@ import (
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
+const (
+	// raysPatience is how long Ray's own processes wait for the raylet.
+	raysPatience = 30 * time.Second
+	// longestFailedStart is by when those that have waited in vain have ended the container.
+	longestFailedStart = 4 * time.Minute
+)
+
 var (
 	// versionMismatch captures the head's Ray and Python versions, and then the worker's.
 	versionMismatch = regexp.MustCompile(`(?s)Version mismatch.*?Ray: (\S+)\s+Python: (\S+).*?Ray: (\S+)\s+Python: (\S+)`)
@@ -40,12 +47,34 @@ func whyCrashed(pod *corev1.Pod, problem, log string) *Finding {
 		return finding
 	}
 	if at := slices.IndexFunc(lines, startTimeout.MatchString); at >= 0 && podstate.IsHead(pod) {
-		return &Finding{Cause: HeadStartTimeout, Problem: tooSlow(pod), Log: lines[at:]}
+		const format = "Ray gave up in pod %s, because its raylet or its GCS was not up in time. The pod has %s."
+		return &Finding{Cause: HeadStartTimeout, Problem: fmt.Sprintf(format, pod.Name, sizesOf(pod)), Log: lines[at:]}
+	}
+	if took, hadStarted := rayerror.TimeToStart(log); hadStarted && len(lines) == 0 {
+		return whySilent(pod, problem, took)
 	}
 	return &Finding{Cause: Crash, Problem: problem, Log: lines}
 }
 
-func tooSlow(pod *corev1.Pod) string {
+// whySilent explains a container whose log ends with Ray's banner. Only its timing and its exit code tell anything.
+func whySilent(pod *corev1.Pod, problem string, timeToStart time.Duration) *Finding {
+	exit := podstate.LastRayExit(pod)
+	if exit == nil || exit.ExitCode != 1 {
+		return &Finding{Cause: Crash, Problem: problem + ". Ray had started, and printed no error", Cure: killedFromOutside}
+	}
+
+	endedSoon := exit.FinishedAt.Sub(exit.StartedAt.Time) < longestFailedStart
+	if podstate.IsHead(pod) && timeToStart >= raysPatience && endedSoon {
+		const format = "Ray took %s to start in pod %s, and ended soon after with no error. Its processes wait %s " +
+			"for the raylet, so one has most likely given up. The pod has %s."
+		text := fmt.Sprintf(format, timeToStart.Round(time.Second), pod.Name, raysPatience, sizesOf(pod))
+		return &Finding{Cause: HeadStartTimeout, Problem: text}
+	}
+	problem += ". Ray had started, and then one of its processes exited. The log does not say which"
+	return &Finding{Cause: Crash, Problem: problem, Cure: keepRaysLogs}
+}
+
+func sizesOf(pod *corev1.Pod) string {
 	resources := podstate.RayContainer(pod).Resources
 	sizes := "a CPU request of " + resources.Requests.Cpu().String()
 	if limit := resources.Limits.Cpu(); !limit.IsZero() {
@@ -54,7 +83,7 @@ func tooSlow(pod *corev1.Pod) string {
 	if limit := resources.Limits.Memory(); !limit.IsZero() {
 		sizes += ", and a memory limit of " + limit.String()
 	}
-	return fmt.Sprintf("Ray gave up in pod %s, because its raylet or its GCS was not up in time. The pod has %s.", pod.Name, sizes)
+	return sizes
 }
 
 // diedOfHead reports whether a worker's crash only follows from the loss of its head.

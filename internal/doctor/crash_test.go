@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,4 +79,66 @@ func TestMemoryInBytesIsNotBlamedOnASecret(t *testing.T) {
 
 	assert.Equal(t, []string{"MemoryTooSmall: pod h: container ray has a memory limit of 4, and memory is counted in bytes"}, problems(report))
 	assert.Contains(t, report.Findings[0].Cure, "4Gi")
+}
+
+// exitedAfter has a container that ran for so long, and ended with the code 1 a minute ago.
+func exitedAfter(run time.Duration) corev1.PodStatus {
+	status := crashLooping("Error", 1)
+	exit := status.ContainerStatuses[0].LastTerminationState.Terminated
+	exit.StartedAt = ago(time.Minute + run)
+	exit.FinishedAt = ago(time.Minute)
+	return status
+}
+
+func TestBannerIsNotQuoted(t *testing.T) {
+	examine := func(run time.Duration) Finding {
+		w := with(withRedis(exitedAfter(run)))
+		w.logs = map[string]string{"h/ray/previous": recordedLog(t, "banner-after-slow-start")}
+		return w.examine(t, cluster(starting)).Findings[0]
+	}
+
+	atStart := examine(time.Minute)
+	assert.Equal(t, HeadStartTimeout, atStart.Cause)
+	assert.Contains(t, atStart.Problem, "Ray took 40s to start")
+	assert.Empty(t, atStart.Log)
+
+	later := examine(time.Hour)
+	assert.Equal(t, Crash, later.Cause)
+	assert.Contains(t, later.Cure, "ray_process_exit.log")
+	assert.Empty(t, later.Log)
+}
+
+func TestWorkerThatDiedOfItsHeadIsNoSecondFinding(t *testing.T) {
+	restarted := running(30 * time.Second)
+	restarted.Conditions = ready().Conditions
+	restarted.ContainerStatuses[0].LastTerminationState = exitedAfter(time.Hour).ContainerStatuses[0].LastTerminationState
+	longReady := running(24 * time.Hour)
+	longReady.Conditions = ready().Conditions
+	const ofHead = "Crash in group headgroup"
+	const ofWorker = "Crash in group small"
+
+	for name, test := range map[string]struct {
+		head corev1.PodStatus
+		log  string
+		want []string
+	}{
+		"the head is down":       {head: exitedAfter(time.Hour), log: "banner-of-worker", want: []string{ofHead}},
+		"the head is back":       {head: restarted, log: "banner-of-worker", want: []string{ofHead}},
+		"the head was never out": {head: longReady, log: "banner-of-worker", want: []string{ofWorker}},
+		"it has its own error":   {head: exitedAfter(time.Hour), log: "bad-flag", want: []string{ofHead, ofWorker}},
+	} {
+		dead := rayPod("w", "small", "")
+		dead.Spec.Containers[0].Name = "ray"
+		dead.Status = exitedAfter(time.Hour)
+		w := with(withRedis(test.head), dead)
+		w.logs = map[string]string{"h/ray/previous": "no licence", "w/ray/previous": recordedLog(t, test.log)}
+		c := cluster(fails("Ready", "CrashLoopBackOff", ""))
+		c.Status.WorkerGroups = []rayv1.WorkerGroupStatus{{GroupName: "small", Reason: "CrashLoopBackOff"}}
+
+		var got []string
+		for _, finding := range w.examine(t, c).Findings {
+			got = append(got, finding.Cause+" in "+strings.TrimSuffix(finding.Where, " of RayCluster c"))
+		}
+		assert.Equal(t, test.want, got, name)
+	}
 }

@@ -70,6 +70,12 @@ const (
 		"and drivers run there. " + thenApply
 	driverKilled = "A signal ended the driver. After exit code 137 or -9 that is most often the kernel, for want of " +
 		"memory: make the driver hold less, or raise the head's memory limit (--head-memory). " + thenRunAgain
+	keepRaysLogs = "The most common reason is too little CPU or memory. To learn more, mount an emptyDir at /tmp/ray, " +
+		"where ray_process_exit.log then outlasts the container, and fetch it with `kubectl ray log`. " + thenApply
+	killedFromOutside = "See with `kubectl describe pod` whether its liveness probe failed, as it does when the pod " +
+		"has too little CPU. If so, raise its CPU request. " + thenApply
+	// A demand has its own cure in status. This one is for an object that only passes its reason on.
+	unmetDemand  = "Make the work request less, or give the cluster a worker group that fits it. " + thenApply
 	tokenRefused = "The head has another token than the cluster's Secret. " + restartPods + "."
 )
 
@@ -243,6 +249,15 @@ var cures = map[string]string{
 	reasons.ApplicationDeployFailed: "Correct the application or its config. " + thenRunAgain,
 	reasons.ApplicationUnhealthy:    "Correct what makes the replicas fail. " + seeLogs + " " + thenRunAgain,
 	rayv1.ReasonAppFailed:           "Correct the error in the job's code or command. " + seeLogs + " " + thenRunAgain,
+
+	// Work that Ray cannot place.
+	reasons.NoSuchResource:         unmetDemand,
+	reasons.NoSuchLabels:           unmetDemand,
+	reasons.LargerThanAnyNode:      unmetDemand,
+	reasons.PlacementGroupTooLarge: unmetDemand,
+	reasons.GroupHasNoPods:         unmetDemand,
+	reasons.WorkersCannotStart:     unmetDemand,
+	reasons.ClusterFull:            unmetDemand,
 
 	// Inside Ray.
 	TaskFailed: "Correct the error in the task's code, or in what it is given. " + seeLogs + " " + thenRunAgain,

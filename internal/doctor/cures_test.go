@@ -22,7 +22,7 @@ import (
 func allCures() []string {
 	templates := []string{
 		unknownCure, overQuotaCure, refusedByPolicyCure, operatorLacksRightCure, refusedCure,
-		resumeAndRerun, headOutOfMemory, driverKilled,
+		resumeAndRerun, headOutOfMemory, driverKilled, keepRaysLogs, killedFromOutside,
 	}
 	for _, cure := range cures {
 		templates = append(templates, cure)

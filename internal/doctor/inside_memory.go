@@ -27,7 +27,7 @@ func (in *inside) lostProcess(f failure, worker *ray.Worker, node string) failur
 	switch {
 	case worker != nil && worker.KilledByMonitor():
 		return f.killedByMonitor(worker.Detail, in.pods)
-	case dead != nil && (worker == nil || !worker.End.Before(dead.Time.Add(-timeToGiveUpNode))):
+	case dead != nil && !endedBefore(worker, dead):
 		return in.lostNode(f, dead)
 	case worker == nil:
 		f.what = "died with the worker's process"
@@ -54,8 +54,11 @@ func (in *inside) lostProcess(f failure, worker *ray.Worker, node string) failur
 	return f
 }
 
-// timeToGiveUpNode is how long after a node has stopped Ray may take to declare it dead.
-const timeToGiveUpNode = time.Minute
+// endedBefore reports whether a worker had ended by itself when its node stopped, which Ray takes a while to notice.
+func endedBefore(worker *ray.Worker, node *ray.DeadNode) bool {
+	const timeToNotice = time.Minute
+	return worker != nil && !worker.End.IsZero() && worker.End.Before(node.Time.Add(-timeToNotice))
+}
 
 func (in *inside) lostNode(f failure, node *ray.DeadNode) failure {
 	pod := in.pods.at(node.Address)

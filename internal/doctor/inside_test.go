@@ -176,7 +176,7 @@ func TestKernelsKillIsToldFromACrashByItsCount(t *testing.T) {
 func TestOOMKilledContainerIsOneFindingWithItsTask(t *testing.T) {
 	recorded := fake.Replay(0)
 	keepOnly(recorded, "kernel")
-	recorded.Records["workers"] = nil
+	recorded.Find("workers", "worker_id", recorded.Find("tasks", "name", "hogk")["worker_id"].(string))["end_time_ms"] = 0
 	node := recorded.Find("nodes", "node_ip", "10.244.0.6")
 	node["state"] = "DEAD"
 	node["end_time_ms"] = time.Now().UnixMilli()

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -125,9 +124,9 @@ func (m member) isTold(target, cause string, words ...string) doctor.Report {
 	return report
 }
 
-// smallGroup has one worker with 1Gi, a Ray resource of the group's name, and one variable.
+// smallGroup has no worker yet. Each gets 1Gi, a Ray resource of the group's name, and one variable.
 func smallGroup(name string, variable corev1.EnvVar) rayv1.WorkerGroupSpec {
-	group := fixture.Group(name, 1)
+	group := fixture.Group(name, 0)
 	group.Resources = map[string]string{name: "1"}
 	group.RayStartParams = map[string]string{"object-store-memory": "80000000"}
 	group.Template.Spec.Containers[0].Env = []corev1.EnvVar{variable}
@@ -145,11 +144,17 @@ func TestDoctorSeesInsideRay(t *testing.T) {
 		}
 		fixture.HeadContainer(c).Resources.Requests[corev1.ResourceCPU] = resource.MustParse("1")
 	}))
-	alice.startsScript("fine", "", "")
-	alice.runsKubectl("wait rayjob/fine --for=condition=Complete --timeout=200s")
+	// The workers come second, so that the head has the CPU for its start.
+	alice.runsKubectl("wait raycluster/c --for=condition=Ready --timeout=200s")
+	alice.runsRay(0, "scale cluster c -w watched -r 1")
+	alice.runsRay(0, "scale cluster c -w unwatched -r 1")
 	alice.startsScript("handles", handlesItsFailures, "")
 	alice.runsKubectl("wait rayjob/handles --for=condition=Complete --timeout=200s")
-	assert.True(t, strings.HasSuffix(alice.runsRay(0, "doctor c --timeout=20s"), "\nNothing is wrong.\n"))
+	alice.Eventually(func(t *assert.CollectT) {
+		out, err := alice.command(alice.arguments("doctor c --timeout=20s")...).Output()
+		assert.NoError(t, err)
+		assert.Regexp(t, `\nNothing is wrong.\n$`, string(out))
+	})
 	assert.Contains(t, victor.runsRay(0, "doctor c"), "could not be read: Ray's tasks and actors")
 
 	alice.Patience = 100 * time.Second
@@ -202,7 +207,7 @@ func TestDoctorExplainsAHeadThatCannotStart(t *testing.T) {
 	t.Log("the head of c loses its GCS, and then stays down")
 	alice.creates(rayv1.KindRayCluster, fixture.Cluster(headRunsNoTasks, func(c *rayv1.RayCluster) {
 		fixture.HeadContainer(c).Resources.Requests[corev1.ResourceCPU] = resource.MustParse("1")
-		fixture.HeadContainer(c).Command = []string{"[ ! -e /dev/shm/ran ] || exec sleep 3600; touch /dev/shm/ran"}
+		fixture.HeadContainer(c).Command = []string{"[ ! -e /dev/shm/ran ] || { echo no licence; exit 7; }; touch /dev/shm/ran"}
 	}))
 	alice.runsKubectl("wait raycluster/c --for=condition=Ready --timeout=200s")
 	_, _ = alice.kubectl("", "exec", alice.Cluster().Status.Head.PodName, "--", "sh", "-c", "kill -9 $(pidof gcs_server)")
@@ -228,9 +233,6 @@ func TestDoctorExplainsAHeadThatCannotStart(t *testing.T) {
 	alice.isTold("refused", doctor.RedisUnreachable, "refused, or gets no answer", "Will retry")
 	alice.isTold("nameless", doctor.RedisUnreachable, "absent:6379", "does not resolve")
 	alice.isTold("locked", doctor.RedisUnreachable, "WRONGPASS")
-	crash := alice.isTold("c", doctor.Crash, "gcs_server", "died with its head")
-	assert.Len(t, crash.Findings, 1)
-	assert.False(t, slices.ContainsFunc(crash.Findings, func(f doctor.Finding) bool { return len(f.Log) > 4 }))
-	t.Log(alice.kubectl("", "logs", "-l", "ray.io/cluster=c", "--previous", "--tail=45", "--prefix"))
-	alice.isTold("slow", doctor.HeadStartTimeout, "a CPU limit of 100m", "timed out during startup")
+	assert.Len(t, alice.isTold("c", doctor.Crash, "no licence", "died with its head").Findings, 1)
+	alice.isTold("slow", doctor.HeadStartTimeout, "a CPU limit of 100m")
 }
