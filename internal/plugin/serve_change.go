@@ -24,6 +24,8 @@ import (
 // serviceChange is what `serve deploy` and `serve rollback` share: they read a service, write it, and follow it.
 type serviceChange struct {
 	*app
+	// outcome says what a write has done to an existing service.
+	outcome string
 	target  target
 	dryRun  bool
 	noWait  bool
@@ -132,6 +134,9 @@ func (c *serviceChange) write(ctx context.Context, current, next *rayv1.RayServi
 		return nil
 	}
 
+	if err := c.catchUpWithStatus(ctx, current, next); err != nil {
+		return err
+	}
 	if err := serveversion.Remember(current, next); err != nil {
 		c.say("Warning: this change cannot be rolled back, because %v", err)
 	}
@@ -139,8 +144,24 @@ func (c *serviceChange) write(ctx context.Context, current, next *rayv1.RayServi
 	if err := c.client.Patch(ctx, next, patch, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
 		return err
 	}
-	c.print("%s updated", c.target)
+	c.print("%s %s", c.target, c.outcome)
 	c.warnOfDroppedRequests(current, next)
+	return nil
+}
+
+// catchUpWithStatus keeps the operator's writes from being conflicts. In a rollout they come faster than code is packed.
+func (c *serviceChange) catchUpWithStatus(ctx context.Context, current, next *rayv1.RayService) error {
+	latest, err := c.readService(ctx)
+	if err != nil {
+		return err
+	}
+	if latest.UID != current.UID || !equality.Semantic.DeepEqual(asManifest(latest), asManifest(current)) {
+		return nil // the patch will fail, and the command start again
+	}
+	for _, service := range []*rayv1.RayService{current, next} {
+		service.ResourceVersion = latest.ResourceVersion
+		service.Status = *latest.Status.DeepCopy()
+	}
 	return nil
 }
 

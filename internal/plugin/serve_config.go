@@ -177,10 +177,14 @@ func setArguments(application map[string]any, words []string) error {
 	return nil
 }
 
+// removeVariables also removes a runtime environment that is empty, which would count as a change of code.
 func removeVariables(application map[string]any, isRemoved func(string) bool) {
 	env, _ := application["runtime_env"].(map[string]any)
 	variables, _ := env["env_vars"].(map[string]any)
 	maps.DeleteFunc(variables, func(name string, _ any) bool { return isRemoved(name) })
+	if len(env) == 0 {
+		delete(application, "runtime_env")
+	}
 }
 
 // mappingsIn gives the entries of a list that are mappings. Any other is for Serve to refuse.

@@ -45,7 +45,10 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) deployCommand() *cobra.Command {
-	d := &deployment{serviceChange: serviceChange{app: a}, shapeFlags: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	d := &deployment{
+		serviceChange: serviceChange{app: a, outcome: "updated"},
+		shapeFlags:    pflag.NewFlagSet("", pflag.ContinueOnError),
+	}
 	command := &cobra.Command{
 		Use:   "deploy NAME (MODULE:APP [KEY=VALUE...] | CONFIG.yaml)",
 		Short: "Make or update a service from local code",

@@ -123,6 +123,28 @@ func TestUnchangedDeployWritesNothing(t *testing.T) {
 	}
 }
 
+func TestDeployOutlastsStatusWritesAndKeepsARivalsEdit(t *testing.T) {
+	p := newServeProject(t, fixture.Service())
+	reads := 0
+	writeMeanwhile := func(ctx context.Context, api client.WithWatch, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
+		// Each try reads the team's defaults after the service.
+		if _, isDefaults := object.(*corev1.ConfigMap); isDefaults {
+			reads++
+			service := p.service()
+			service.Status.Message = strings.Repeat("x", reads)
+			service.Spec.ExcludeHeadPodFromServeSvc = true
+			require.NoError(t, api.Update(ctx, service))
+		}
+		return api.Get(ctx, key, object)
+	}
+	p.api = interceptor.NewClient(p.api, interceptor.Funcs{Get: writeMeanwhile})
+
+	p.deploy("main:app")
+	assert.Equal(t, 2, reads, "only the edit of the spec is a conflict")
+	assert.True(t, p.service().Spec.ExcludeHeadPodFromServeSvc)
+	assert.Equal(t, "main:app", p.applications()[0]["import_path"])
+}
+
 func serviceOfFlags(t *testing.T, words ...string) (*rayv1.RayService, *clusterShape, *pflag.FlagSet) {
 	shape := &clusterShape{}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)

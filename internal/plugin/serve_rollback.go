@@ -18,7 +18,7 @@ import (
 type rollback struct{ serviceChange }
 
 func (a *app) rollbackCommand() *cobra.Command {
-	r := &rollback{serviceChange: serviceChange{app: a}}
+	r := &rollback{serviceChange: serviceChange{app: a, outcome: "rolled back"}}
 	command := &cobra.Command{
 		Use:   "rollback NAME",
 		Short: "Return a service to the version that served before",

@@ -55,6 +55,14 @@ func TestTeamUserServesLocalCode(t *testing.T) {
 	assert.Contains(t, timed(0, deploy+" --env-file=.env"), "rayservice/s unchanged")
 	assert.NotContains(t, alice.runsKubectl("get rayservices,rayclusters -o yaml"), "GUEST")
 
+	// This one has no replica for longer than a pin lasts, and then needs its code on a new node.
+	const sleeper = "serve deploy sleeper main:build --working-dir=sleeper"
+	write("sleeper/main.py", servedProject)
+	write("sleeper/shop/words.py", "def load(): return 'awake'\n")
+	timed(0, sleeper+" mark=! --env=GUEST=bob --env=RAY_RUNTIME_ENV_TEMPORARY_REFERENCE_EXPIRATION_S=135 "+
+		"--replicas=Greeter=0-1 --no-cpu-limits --head-cpu=1 --head-ray-start-params=num-cpus=0 --worker-cpu=1 --worker-replicas=0")
+	firstPinEnds := time.Now().Add(135 * time.Second)
+
 	url := alice.serveURL()
 	answers := func(want string) {
 		t.Helper()
@@ -103,4 +111,9 @@ func TestTeamUserServesLocalCode(t *testing.T) {
 	timed(0, "serve rollback s")
 	answers("two! ann worker")
 	assert.Equal(t, active, alice.AwaitServing())
+
+	time.Sleep(time.Until(firstPinEnds))
+	timed(0, sleeper+" --worker-replicas=1")
+	url = "http://" + alice.runsKubectl("get service sleeper-serve-svc -o jsonpath={.spec.clusterIP}") + ":8000/"
+	answers("awake! bob worker")
 }
