@@ -73,11 +73,12 @@ func TestHeadThatStillTriesItsRedis(t *testing.T) {
 func TestMemoryInBytesIsNotBlamedOnASecret(t *testing.T) {
 	tiny := withRedis(waiting("ContainerCreating", ""))
 	tiny.Spec.Containers[0].Resources.Limits["memory"] = resource.MustParse("4")
-	full := warning("h", "FailedMount", `MountVolume.SetUp failed for volume "kube-api-access" : write ca.crt: no space left on device`)
+	full := warning("h", "FailedMount", `MountVolume.SetUp failed for volume "token" : write ca.crt: no space left on device`)
 
 	report := with(tiny, full).examine(t, cluster(starting))
 
-	assert.Equal(t, []string{"MemoryTooSmall: pod h: container ray has a memory limit of 4, and memory is counted in bytes"}, problems(report))
+	const want = "MemoryTooSmall: pod h: container ray has a memory limit of 4, and memory is counted in bytes"
+	assert.Equal(t, []string{want}, problems(report))
 	assert.Contains(t, report.Findings[0].Cure, "4Gi")
 }
 

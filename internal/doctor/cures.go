@@ -267,8 +267,9 @@ var cures = map[string]string{
 		" If there is none, raise the pod's memory limit (--worker-memory). " + thenRunAgain,
 	RayNodeDied: "See with `kubectl get events` why the pod ended. With max_retries or max_restarts in @ray.remote, " +
 		"work survives the loss of a pod. " + thenRunAgain,
-	ActorDied:       "Correct what ends the actor. " + seeLogs + " " + thenRunAgain,
-	ActorRestarting: "Correct what ends the actor's process, since a restart only repeats it. " + seeLogs + " " + thenRunAgain,
+	ActorDied: "Correct what ends the actor. " + seeLogs + " " + thenRunAgain,
+	ActorRestarting: "Correct what ends the actor's process, since a restart only repeats it. " +
+		seeLogs + " " + thenRunAgain,
 	RuntimeEnvFailed: "Correct the package, version or address that the error names in the runtime environment. " +
 		"If pods here cannot reach a package index, put the packages in the image. " + thenRunAgain,
 }

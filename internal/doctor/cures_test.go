@@ -81,7 +81,8 @@ func TestCuresStayWithinTheTeamsRole(t *testing.T) {
 	verbs := map[string]string{"get": "list", "describe": "get", "edit": "patch", "delete": "delete"}
 	command := regexp.MustCompile("`kubectl (\\w+) ([a-z]+?)s?[/` ]")
 	beyondTheRole := regexp.MustCompile(`(?i)create (the|a|that) (Secret|ServiceAccount|claim)|a node that fits|taint|audit log|` +
-		`watchNamespace|useKubernetesProxy|CLUSTER_DOMAIN|readNodes|install (its|Gateway|the)|raise (its|the) ResourceQuota|NetworkPolicies| -A\b`)
+		`watchNamespace|useKubernetesProxy|CLUSTER_DOMAIN|readNodes|` +
+		`install (its|Gateway|the)|raise (its|the) ResourceQuota|NetworkPolicies| -A\b`)
 
 	for _, cure := range allCures() {
 		assert.NotContains(t, cure, "{")
@@ -103,7 +104,9 @@ func TestCureSaysHowTheChangeTakesEffect(t *testing.T) {
 	shared := job(rayv1.JobInitializing, "Starting")
 	shared.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: "c"}
 	ofService := broken.DeepCopy()
-	ofService.OwnerReferences = []metav1.OwnerReference{{APIVersion: "ray.io/v1", Kind: "RayService", Name: "s", Controller: new(true)}}
+	ofService.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "ray.io/v1", Kind: "RayService", Name: "s", Controller: new(true)},
+	}
 
 	assert.Contains(t, with().examine(t, broken).Findings[0].Cure, "kubectl edit raycluster/c")
 	assert.Contains(t, with(broken).examine(t, shared).Findings[0].Cure, "kubectl edit raycluster/c")

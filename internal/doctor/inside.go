@@ -53,7 +53,9 @@ func (v *visit) askRay(ctx context.Context, cluster *rayv1.RayCluster, submissio
 	return found
 }
 
-func (v *visit) readFailures(ctx context.Context, cluster *rayv1.RayCluster, submission string, since time.Time) (ray.Failures, error) {
+func (v *visit) readFailures(
+	ctx context.Context, cluster *rayv1.RayCluster, submission string, since time.Time,
+) (ray.Failures, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, v.timeout(), fmt.Errorf("the head did not answer within %s", v.timeout()))
 	defer cancel()
 

@@ -44,7 +44,8 @@ func (in *inside) lostProcess(f failure, worker *ray.Worker, node string) failur
 	case kills > 0 && kills >= in.vanishedOn(node):
 		return f.outOfMemory("the kernel killed the worker in " + podAndLimit(pod))
 	case counted && kills == 0:
-		f.what = "died with the worker's process in pod " + pod.Name + ", which crashed or exited. The kernel did not kill it for memory"
+		f.what = "died with the worker's process in pod " + pod.Name + ", which crashed or exited. " +
+			"The kernel did not kill it for memory"
 	case counted:
 		const format = "died with the worker's process in %s. The kernel has killed %d of the %d workers lost there for memory"
 		f.what = fmt.Sprintf(format, podAndLimit(pod), kills, in.vanishedOn(node))

@@ -280,9 +280,11 @@ func TestEnvVarsAreNeverShown(t *testing.T) {
 	}
 	quoteSecret(recorded.Find("tasks", "name", "envtask"), "error_message")
 	quoteSecret(recorded.Find("jobs", "submission_id", "env"), "message")
-	quoteSecret(recorded.Find("actors", "class_name", "EnvActor")["death_cause"].(fake.Record)["runtime_env_failed_context"].(fake.Record), "error_message")
+	death := recorded.Find("actors", "class_name", "EnvActor")["death_cause"].(fake.Record)
+	quoteSecret(death["runtime_env_failed_context"].(fake.Record), "error_message")
 
-	shown := fmt.Sprint(replaying(recorded).examine(t, cluster(allReady, headReady)), replaying(recorded).examineSubmission(t, recorded, "bad"))
+	w := replaying(recorded)
+	shown := fmt.Sprint(w.examine(t, cluster(allReady, headReady)), w.examineSubmission(t, recorded, "bad"))
 
 	assert.Contains(t, shown, "No matching distribution found for [hidden]")
 	assert.NotContains(t, shown, "hunter2secret")

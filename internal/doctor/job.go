@@ -102,7 +102,8 @@ func (v *visit) checkUnfinishedJob(ctx context.Context, job *rayv1.RayJob, clust
 	stage := job.Status.JobDeploymentStatus
 	needsCluster := !job.Spec.Suspend && !job.Spec.Stop && stage != rayv1.JobRetrying && healthAt(stage) != Off
 	if cluster != nil && isOff(&cluster.Status) && needsCluster {
-		v.add(Finding{Cause: ClusterSuspended, Where: where, Problem: "The job cannot run while " + kindAndName(cluster) + " is suspended."})
+		problem := "The job cannot run while " + kindAndName(cluster) + " is suspended."
+		v.add(Finding{Cause: ClusterSuspended, Where: where, Problem: problem})
 		return
 	}
 

@@ -14,7 +14,7 @@ const (
 	shortestSecret = 6
 	maxEnvValues   = 256
 	maxEnvValue    = 1 << 10
-	// maxSerializedEnv bounds what is read of a runtime environment that comes as one string.
+	// maxSerializedEnv bounds what is read of a runtime environment.
 	maxSerializedEnv = 64 << 10
 )
 
@@ -22,24 +22,20 @@ const (
 // fills them into requirements. They are read only to be hidden.
 type envValues []string
 
-// fields reads them from a runtime environment.
-func (v *envValues) fields(r *jsonstream.Reader) jsonstream.Fields {
-	readValue := func(string) error {
-		var value string
-		err := r.Text(&value, maxEnvValue, 0)()
-		if len(value) >= shortestSecret && len(*v) < maxEnvValues {
-			*v = append(*v, strings.TrimSuffix(value, clip.Gap))
-		}
-		return err
-	}
-	return jsonstream.Fields{"env_vars": func() error { return r.Members(readValue) }}
-}
-
-// valuesIn reads them from a runtime environment as the state API gives it.
+// valuesIn reads them from a runtime environment's JSON.
 func valuesIn(serialized string) envValues {
 	var values envValues
 	r := jsonstream.NewReader(strings.NewReader(serialized), maxAnswer)
-	_ = r.Fields(values.fields(r)) // one that was cut short still gives its first values
+	readValue := func(string) error {
+		var value string
+		err := r.Text(&value, maxEnvValue, 0)()
+		if len(value) >= shortestSecret && len(values) < maxEnvValues {
+			values = append(values, strings.TrimSuffix(value, clip.Gap))
+		}
+		return err
+	}
+	// JSON that was cut short still gives its first values.
+	_ = r.Fields(jsonstream.Fields{"env_vars": func() error { return r.Members(readValue) }})
 	return values
 }
 
@@ -53,11 +49,19 @@ func (v envValues) hideIn(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// hideInJobMessage leaves alone what the job itself has printed.
-func (v envValues) hideInJobMessage(message string) string {
-	verdict, details, _ := strings.Cut(message, "\n")
-	if rayerror.IsSetupFailure(verdict) {
-		message = verdict + "\n" + v.hideIn(details)
+// jobEnv is the runtime environment in a job's record. It is kept as text, so that nothing in it can spoil the record.
+type jobEnv struct{ serialized clip.Ends }
+
+func (e *jobEnv) readFrom(a *answer) func() error {
+	e.serialized.Start = maxSerializedEnv
+	return func() error { return a.Copy(&e.serialized) }
+}
+
+// hideIn takes the job's message, and leaves alone what the job itself has printed.
+func (e *jobEnv) hideIn(message string) string {
+	verdict, details, hasDetails := strings.Cut(message, "\n")
+	if hasDetails && rayerror.IsSetupFailure(verdict) {
+		message = verdict + "\n" + valuesIn(e.serialized.String()).hideIn(details)
 	}
 	return rayerror.WithoutEnvVars(message)
 }

@@ -56,7 +56,7 @@ func (c Client) runs(ctx context.Context, submission string, since time.Time) ([
 func readRun(a *answer) (Run, error) {
 	var run Run
 	var start, end float64
-	var values envValues
+	var env jobEnv
 	err := a.Fields(jsonstream.Fields{
 		"job_id":        &run.ID,
 		"submission_id": &run.Submission,
@@ -65,9 +65,9 @@ func readRun(a *answer) (Run, error) {
 		"message":       a.Text(&run.Message, errorStart, errorEnd),
 		"start_time":    &start,
 		"end_time":      &end,
-		"runtime_env":   values.fields(a.Reader),
+		"runtime_env":   env.readFrom(a),
 	})
-	run.Message = values.hideInJobMessage(run.Message)
+	run.Message = env.hideIn(run.Message)
 	run.Start = fromMillis(start)
 	run.End = fromMillis(end)
 	return run, err

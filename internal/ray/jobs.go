@@ -66,7 +66,7 @@ func (c Client) SessionName(ctx context.Context) (string, error) {
 // Job is nil if Ray itself, and not a proxy on the way, says that it has no such job.
 func (c Client) Job(ctx context.Context, id string) (*Job, error) {
 	job := &Job{}
-	var values envValues
+	var env jobEnv
 	err := c.get(ctx, jobPath(id), asJSON(maxAnswer, func(a *answer) error {
 		return a.Fields(jsonstream.Fields{
 			"status":           &job.Status,
@@ -75,7 +75,7 @@ func (c Client) Job(ctx context.Context, id string) (*Job, error) {
 			"end_time":         &job.EndTime,
 			"driver_exit_code": &job.ExitCode,
 			"driver_node_id":   &job.Node,
-			"runtime_env":      values.fields(a.Reader),
+			"runtime_env":      env.readFrom(a),
 		})
 	}))
 	if answered(err, http.StatusNotFound, "does not exist") {
@@ -91,7 +91,7 @@ func (c Client) Job(ctx context.Context, id string) (*Job, error) {
 	if err == nil && job.Status == "" {
 		return job, errors.New("the dashboard's answer is not a job record")
 	}
-	job.Message = values.hideInJobMessage(job.Message)
+	job.Message = env.hideIn(job.Message)
 	job.Status = clip.Text(job.Status, maxJobStatus)
 	return job, err
 }

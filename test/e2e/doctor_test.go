@@ -162,8 +162,9 @@ func TestDoctorSeesInsideRay(t *testing.T) {
 	alice.startsScript("monitor", hog+`ray.get(hog.options(resources={"watched": 1}).remote())`, "")
 	alice.startsScript("kernel", hog+`ray.get(hog.options(resources={"unwatched": 1}).remote())`, "")
 	alice.startsScript("raises", raises, "")
-	assert.Len(t, alice.isTold("rayjob/monitor", doctor.OutOfMemory, "Task hog", "memory monitor", "limit is 1Gi", `"Failed`).Findings, 1)
-	assert.Len(t, alice.isTold("rayjob/kernel", doctor.OutOfMemory, "Task hog", "the kernel", "limit is 1Gi", `"Failed`).Findings, 1)
+	for target, killer := range map[string]string{"rayjob/monitor": "memory monitor", "rayjob/kernel": "the kernel"} {
+		assert.Len(t, alice.isTold(target, doctor.OutOfMemory, "Task hog", killer, "limit is 1Gi", `"Failed`).Findings, 1)
+	}
 	alice.isTold("rayjob/raises", doctor.TaskFailed, "3 tasks train failed with ValueError: bad shape", `"Failed`)
 
 	alice.startsScript("container", takesItsContainer, "")
