@@ -29,7 +29,7 @@ func fetchText(t *testing.T, url string) string {
 	return string(text)
 }
 
-func TestTeamUserFollowsTheTutorial(t *testing.T) {
+func TestTeamUserAppliesTheExamples(t *testing.T) {
 	alice := onboardTeam(t, "{}")
 	require.NoError(t, os.WriteFile(filepath.Join(alice.home, "square.py"), []byte(squareScript), 0o644))
 
