@@ -5,7 +5,7 @@ from __future__ import annotations
 from kubernetes.utils import parse_quantity
 
 from heliostat._defaults_check import same_path
-from heliostat._marks import BuiltIn, is_unset, takes
+from heliostat._marks import BuiltIn, Carrier, is_unset, takes
 from heliostat._parts import ensure_part, part, parts
 from heliostat.builders import Manifest
 
@@ -69,5 +69,15 @@ def _mount(volume: Manifest, pod: Manifest) -> None:
         return
 
     mount = {key: volume[key] for key in ("name", "mountPath", "readOnly") if key in volume}
-    pod["volumes"] = [*volumes, {"name": volume["name"], **volume["source"]}]
     container["volumeMounts"] = [*mounts, mount]
+
+    # The kubelet can hang on a pod that has one claim as two volumes, so the one from a builder's `volumes` is shared.
+    claim = part(volume["source"], "persistentVolumeClaim")
+    for own in volumes:
+        own_claim = part(own, "persistentVolumeClaim").get("claimName")
+        if isinstance(own_claim, Carrier) and own_claim == claim.get("claimName"):
+            mount["name"] = own["name"]
+            if claim.get("readOnly"):
+                mount["readOnly"] = True
+            return
+    pod["volumes"] = [*volumes, {"name": volume["name"], **volume["source"]}]

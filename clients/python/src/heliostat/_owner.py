@@ -10,12 +10,12 @@ from heliostat._timeouts import CALL_SECONDS
 from heliostat.builders import Manifest
 from heliostat.errors import ApiError, translated
 
-_ANNOTATION = "heliostat.ray.io/owner"
+ANNOTATION = "heliostat.ray.io/owner"
 
 
 def owner_of(found: Manifest) -> str:
     """The Kubernetes user name of whoever made an object. It is empty if the object does not say."""
-    return str(part(found, "metadata", "annotations").get(_ANNOTATION, ""))
+    return str(part(found, "metadata", "annotations").get(ANNOTATION, ""))
 
 
 def caller(connection: client.ApiClient) -> str:
@@ -34,6 +34,6 @@ def stamp(connection: client.ApiClient, manifest: Manifest) -> None:
         name = caller(connection)
     except (ApiError, urllib3.exceptions.HTTPError):
         # A name that came with the manifest may be somebody else's.
-        part(manifest, "metadata", "annotations").pop(_ANNOTATION, None)
+        part(manifest, "metadata", "annotations").pop(ANNOTATION, None)
         return
-    ensure_part(manifest, "metadata", "annotations")[_ANNOTATION] = name
+    ensure_part(manifest, "metadata", "annotations")[ANNOTATION] = name

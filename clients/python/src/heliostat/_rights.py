@@ -13,10 +13,23 @@ from heliostat.errors import MissingRight
 
 def require(connection: client.ApiClient, namespace: str, plural: str, name: str, verbs: Sequence[str]) -> None:
     """Raises MissingRight with all the verbs that the caller may not use on a Ray object."""
-    target = {"group": "ray.io", "resource": plural, "namespace": namespace, "name": name}
-    missing = [f"{verb} {plural}" for verb in verbs if _is_denied(connection, {**target, "verb": verb})]
+    _require(connection, {"group": "ray.io", "resource": plural, "namespace": namespace, "name": name}, verbs)
+
+
+def require_to_store(connection: client.ApiClient, namespace: str) -> None:
+    """The patch calls off the deletion of what was stored earlier."""
+    _require(connection, {"resource": "secrets", "namespace": namespace}, ["get", "create", "patch"])
+
+
+def require_to_exec(connection: client.ApiClient, namespace: str) -> None:
+    _require(connection, {"resource": "pods", "subresource": "exec", "namespace": namespace}, ["get"])
+
+
+def _require(connection: client.ApiClient, target: dict[str, str], verbs: Sequence[str]) -> None:
+    resource = "/".join(target[key] for key in ("resource", "subresource") if key in target)
+    missing = [f"{verb} {resource}" for verb in verbs if _is_denied(connection, {**target, "verb": verb})]
     if missing:
-        raise MissingRight._of(missing, namespace)
+        raise MissingRight._of(missing, target["namespace"])
 
 
 def _is_denied(connection: client.ApiClient, attributes: dict[str, str]) -> bool:

@@ -1,16 +1,18 @@
 """Manifests from a few arguments. Any other field of a spec is passed under its own name, as in `backoffLimit=2`.
 
-For an argument that is left out, `create` puts the team's default in place of the built-in one.
+For an argument that is left out, `create` puts the team's default in place of the built-in one. Local code is
+packed when a builder is called, and is stored when the object is written.
 """
 
 from __future__ import annotations
 
-import json
+import os
 import shlex
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any, Dict
 
+from heliostat import _environment, _local_code, _marks, _payload
 from heliostat._images import stock_version
 from heliostat._marks import BuiltIn, Marked
 
@@ -69,6 +71,10 @@ def cluster(
     autoscale: bool = False,
     tls: bool | None = None,
     auth: bool | None = None,
+    env: Mapping[str, str] | None = None,
+    secret_env: Mapping[str, str] | None = None,
+    secrets: Sequence[str] = (),
+    volumes: Sequence[str] = (),
     **fields: Any,
 ) -> Manifest:
     """A RayCluster. `cpu` and `memory` are the head's. It needs no name if it is for `job` or `service`."""
@@ -88,7 +94,10 @@ def cluster(
         spec["tlsOptions"] = {"enabled": True}
     if auth:
         spec["authOptions"] = {"mode": "token"}
-    return _manifest("RayCluster", name, Marked({**spec, **fields}, tls=tls is None, auth=auth is None))
+
+    manifest = _manifest("RayCluster", name, Marked({**spec, **fields}, tls=tls is None, auth=auth is None))
+    _environment.Environment(env, secret_env, secrets, volumes).add_to_cluster(manifest["spec"])
+    return manifest
 
 
 def job(
@@ -96,12 +105,19 @@ def job(
     command: str | Sequence[str],
     *,
     cluster: str | Manifest,
+    working_dir: str | os.PathLike[str] | None = None,
     runtime_env: Mapping[str, Any] | None = None,
+    env: Mapping[str, str] | None = None,
+    secret_env: Mapping[str, str] | None = None,
+    secrets: Sequence[str] = (),
+    volumes: Sequence[str] = (),
+    output: bool | Mapping[str, Any] | None = None,
     **fields: Any,
 ) -> Manifest:
     """A RayJob, on the cluster of that name, or on a new one that is deleted afterwards.
 
-    A string is a shell command. The words of a list arrive as they are.
+    A string is a shell command. The words of a list arrive as they are. With `output=True`, what the job writes to
+    $HELIOSTAT_OUTPUT_DIR is saved for `jobs.download_output`.
     """
     entrypoint = command if isinstance(command, str) else shlex.join(command)
     spec: Manifest = {"submissionMode": "HTTPMode", "entrypoint": entrypoint}
@@ -112,17 +128,52 @@ def job(
         spec["rayClusterSpec"] = cluster["spec"]
         spec["shutdownAfterJobFinishes"] = True
 
-    if runtime_env:
-        spec["runtimeEnvYAML"] = json.dumps(dict(runtime_env), ensure_ascii=False)
-    return _manifest("RayJob", name, Marked({**spec, **fields}, ttl="shutdownAfterJobFinishes" not in fields))
+    if isinstance(output, Mapping):
+        spec["output"] = dict(output)
+    elif output:
+        spec["output"] = {}
+
+    manifest = _manifest("RayJob", name, Marked({**spec, **fields}, ttl="shutdownAfterJobFinishes" not in fields))
+    environment = _environment.Environment(env, secret_env, secrets, volumes)
+    _payload.fill_job(manifest["spec"], runtime_env, _local_code.LocalCode(working_dir), environment)
+    return manifest
 
 
-def service(name: str, serve_config: str | Mapping[str, Any], *, cluster: Manifest, **fields: Any) -> Manifest:
-    """A RayService. The config is Ray Serve's, as YAML or as a dict."""
-    config = serve_config if isinstance(serve_config, str) else json.dumps(dict(serve_config), ensure_ascii=False)
-    return _manifest("RayService", name, {"serveConfigV2": config, "rayClusterConfig": cluster["spec"], **fields})
+def service(
+    name: str,
+    serve_config: str | Mapping[str, Any],
+    *,
+    cluster: Manifest | None = None,
+    working_dir: str | os.PathLike[str] | None = None,
+    runtime_env: Mapping[str, Any] | None = None,
+    env: Mapping[str, str] | None = None,
+    secret_env: Mapping[str, str] | None = None,
+    secrets: Sequence[str] = (),
+    volumes: Sequence[str] = (),
+    **fields: Any,
+) -> Manifest:
+    """A RayService. The config is Ray Serve's, as YAML or as a dict, or else the import path of one application.
+
+    `working_dir` and the keys of `runtime_env` go to each application that lacks them. Without a `cluster`, a new service
+    gets a head and no workers, and `services.deploy` leaves an existing one its cluster.
+    """
+    environment = _environment.Environment(env, secret_env, secrets, volumes)
+    config = _payload.serve_config(serve_config, runtime_env, _local_code.LocalCode(working_dir), environment)
+    shape = _shape_for_service(environment) if cluster is None else cluster["spec"]
+
+    manifest = _manifest("RayService", name, {"serveConfigV2": config, "rayClusterConfig": shape, **fields})
+    environment.add_to_cluster(manifest["spec"]["rayClusterConfig"])
+    return manifest
+
+
+def _shape_for_service(environment: _environment.Environment) -> Manifest:
+    """A cluster that nobody chose. It carries the environment, for a deploy to give to the cluster that is there."""
+    spec: Manifest = cluster()["spec"]
+    head = spec["headGroupSpec"]["template"]["spec"]["containers"][0]
+    head["name"] = _marks.carrying(head["name"], environment)
+    return spec
 
 
 def cron_job(name: str, schedule: str, *, job: Manifest, **fields: Any) -> Manifest:
-    """A RayCronJob that runs copies of a job."""
+    """A RayCronJob that runs copies of a job, with that job's code and environment."""
     return _manifest("RayCronJob", name, {"schedule": schedule, "jobTemplate": job["spec"], **fields})

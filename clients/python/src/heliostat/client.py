@@ -7,10 +7,8 @@ from pathlib import Path
 
 from kubernetes import client, config
 
-from heliostat import _defaults_read
-from heliostat._timeouts import CALL_SECONDS
+from heliostat import _defaults_read, _saved_log, cron_jobs, jobs, services
 from heliostat.builders import Manifest
-from heliostat.errors import translated
 from heliostat.resource import Resource
 
 POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
@@ -34,11 +32,6 @@ def _connect(context: str | None) -> tuple[client.ApiClient, str]:
     return client.ApiClient(settings), chosen["context"].get("namespace", "default")
 
 
-def _result_name(job: str) -> str:
-    """The name of the ConfigMap in which the operator keeps a job's exit code and log."""
-    return f"{job}-result"
-
-
 class Client:
     """Ray's objects in one namespace. It connects as kubectl does, or as the pod that it runs in."""
 
@@ -56,9 +49,9 @@ class Client:
         self.namespace: str = namespace or default_namespace
 
         self.clusters = Resource(self.api_client, self.namespace, "rayclusters")
-        self.jobs = Resource(self.api_client, self.namespace, "rayjobs")
-        self.services = Resource(self.api_client, self.namespace, "rayservices")
-        self.cron_jobs = Resource(self.api_client, self.namespace, "raycronjobs")
+        self.jobs = jobs.Jobs(self.api_client, self.namespace)
+        self.services = services.Services(self.api_client, self.namespace)
+        self.cron_jobs = cron_jobs.CronJobs(self.api_client, self.namespace)
 
     def defaults(self) -> Manifest:
         """The team's defaults as they are now, with the keys of defaults.yaml. It is empty if there are none."""
@@ -66,7 +59,4 @@ class Client:
 
     def job_log(self, name: str) -> str:
         """The end of an ended job's output, which outlives its cluster."""
-        core = client.CoreV1Api(self.api_client)
-        with translated():
-            saved = core.read_namespaced_config_map(_result_name(name), self.namespace, _request_timeout=CALL_SECONDS)
-        return str(saved.data.get("log", ""))
+        return str(_saved_log.read_result(self.api_client, self.namespace, name).data.get("log", ""))

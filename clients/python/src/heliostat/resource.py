@@ -12,7 +12,7 @@ from typing import Any
 import urllib3
 from kubernetes import client, watch
 
-from heliostat import _defaults_apply, _defaults_read, _groups, _owner, _parts, _rights, states
+from heliostat import _cargo, _defaults_apply, _defaults_read, _groups, _owner, _parts, _rights, states
 from heliostat._timeouts import CALL_SECONDS
 from heliostat.builders import Manifest
 from heliostat.errors import ApiError, Error, NotFound, Timeout, translated
@@ -42,13 +42,28 @@ class Resource:
         _rights.require(self._connection, self._namespace, self._plural, _checked(name), verbs)
 
     def create(self, manifest: Manifest, *, defaults: bool = True) -> Manifest:
-        """Creates an object, with the team's defaults and with the caller as its owner. A misspelt field is refused."""
+        """Creates an object, with the team's defaults and with the caller as its owner. A misspelt field is refused.
+
+        The local code and secret variables that the builders put in it are stored first.
+        """
+        manifest = self._with_defaults(manifest, defaults)
+        _owner.stamp(self._connection, manifest)
+        return self._write("create", body=manifest)
+
+    def _with_defaults(self, manifest: Manifest, defaults: bool) -> Manifest:
         manifest = _parts.copied(self._connection, manifest)
         team_defaults = _defaults_read.read(self._connection, self._namespace) if defaults else None
         if team_defaults is not None:
             _defaults_apply.apply(team_defaults, manifest)
-        _owner.stamp(self._connection, manifest)
-        return self._call("create", manifest, field_validation="Strict")
+        return manifest
+
+    def _write(self, verb: str, *name: str, body: Manifest) -> Manifest:
+        """Stores what the body names, once Kubernetes has said that it would take the body, and then writes that."""
+        _cargo.unload(self._connection, self._namespace, body, lambda trial: self._try(verb, *name, body=trial))
+        return self._call(verb, *name, body, field_validation="Strict")
+
+    def _try(self, verb: str, *name: str, body: Manifest) -> Manifest:
+        return self._call(verb, *name, body, field_validation="Strict", dry_run="All")
 
     def get(self, name: str) -> Manifest:
         return self._call("get", _checked(name))
@@ -71,7 +86,7 @@ class Resource:
 
     def patch(self, name: str, patch: Manifest) -> Manifest:
         """Applies a merge patch, in which a list replaces the whole list."""
-        return self._call("patch", _checked(name), patch, field_validation="Strict")
+        return self._write("patch", _checked(name), body=patch)
 
     def suspend(self, name: str) -> Manifest:
         return self.patch(name, {"spec": {"suspend": True}})

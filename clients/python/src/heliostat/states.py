@@ -32,13 +32,18 @@ def ready(found: Manifest) -> bool:
         return _is_true(condition)
 
     _raise_if_true(found, "UpgradeFailed")
-    return _is_true(condition) and _status(found).get("reason") == "Serving"
+    is_rolling_out = _condition(found, "RolledOut").get("status") == "False"
+    return _is_true(condition) and _status(found).get("reason") == "Serving" and not is_rolling_out
 
 
 def succeeded(found: Manifest) -> bool:
     """Whether a job has ended well. Raises Failed if it has ended otherwise."""
     status = _status(found)
     stage = status.get("jobDeploymentStatus")
+
+    # A job that is told to stop ends at once, while its driver still runs and its log is not yet saved.
+    if status.get("reason") == "Stopped" and status.get("savingResult") and not found["metadata"].get("deletionTimestamp"):
+        return False
 
     still_invalid = stage == "ValidationFailed" and _is_current(found, status)
     if stage == "Failed" or still_invalid:
