@@ -108,11 +108,6 @@ def use_a_shared_cluster() -> None:
     assert ray.jobs.get("train")["status"]["output"]["state"] == "OnCluster"
     assert {file.name: os.path.getsize(file) for file in files} == {"result.txt": 2, "weights": 9 << 20}
 
-    ray.cron_jobs.deploy(heliostat.cron_job("often", "* * * * *", job=training("", "python train.py", cluster="dev")))
-    stop_and_rerun()
-    run_on_a_schedule()
-    assert SECRET not in json.dumps(ray.jobs.list() + ray.cron_jobs.list())
-
 
 def stop_and_rerun() -> None:
     ray.jobs.create(training("slow", "python train.py slow", cluster="dev"))
@@ -129,6 +124,7 @@ def stop_and_rerun() -> None:
 
 
 def run_on_a_schedule() -> None:
+    ray.cron_jobs.deploy(heliostat.cron_job("often", "* * * * *", job=training("", "python train.py", cluster="dev")))
     cron = ray.cron_jobs.wait("often", timeout=120, until=lambda found: "lastResult" in found.get("status", {}))
     assert cron["status"]["lastResult"]["outcome"] == "Succeeded"
     check_log(ray.jobs.logs(cron["status"]["lastResult"]["jobName"]).splitlines())
@@ -138,6 +134,7 @@ def run_on_a_schedule() -> None:
     ray.cron_jobs.deploy(heliostat.cron_job("often", "* * * * *", job=job, suspend=True))
     run = ray.cron_jobs.run("often")["metadata"]["name"]
     assert "the answer is new" in list(ray.jobs.follow(run, timeout=60))
+    assert SECRET not in json.dumps(ray.jobs.list() + ray.cron_jobs.list())
 
 
 def deploy(words: str) -> dict:

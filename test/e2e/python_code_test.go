@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -16,12 +17,13 @@ const teamWithToken = "{limits: {requireToken: true}}"
 // runsPython runs one step of local_code_use.py in a process of its own, on the project in the member's home.
 func (m member) runsPython(step ...string) {
 	m.T.Helper()
-	command := []string{
-		"KUBECONFIG=" + m.kubeconfig, "PYTHONPATH=../../clients/python/src",
-		m.toolsetPython(), "-B", "-u", "local_code_use.py", m.home,
-	}
+	arguments := append([]string{"-B", "-u", "local_code_use.py", m.home}, step...)
+	command := exec.CommandContext(m.T.Context(), m.toolsetPython(), arguments...)
+	command.Env = append(command.Environ(), "KUBECONFIG="+m.kubeconfig, "PYTHONPATH=../../clients/python/src")
+
 	began := time.Now()
-	out := m.run("", "env", append(command, step...)...)
+	out, err := command.CombinedOutput()
+	assert.NoError(m.T, err, step)
 	m.T.Logf("%s took %s:\n%s", strings.Join(step, " "), time.Since(began).Round(time.Second), out)
 }
 
@@ -33,6 +35,8 @@ func TestPythonRunsLocalCodeAsJobs(t *testing.T) {
 	// The plugin reads what Python has made.
 	assert.Contains(t, alice.runsRay(0, "job logs detached"), "the answer is 49")
 	alice.runsPython("use_a_shared_cluster")
+	alice.runsPython("stop_and_rerun")
+	alice.runsPython("run_on_a_schedule")
 }
 
 func TestPythonServesLocalCode(t *testing.T) {

@@ -36,8 +36,7 @@ class JobInRay:
         if not head.get("podName") or not head.get("serviceName"):
             raise NotFound(f"rayclusters/{self._cluster_name} has no head", HTTPStatus.NOT_FOUND.value)
 
-        port = part(cluster, "spec", "headGroupSpec", "rayStartParams").get("dashboard-port", "8265")
-        service = quote(f"{head['serviceName']}:{port}", safe=":")
+        service = quote(f"{head['serviceName']}:{_service_port_of(connection, cluster)}", safe=":")
         self._path = f"/api/v1/namespaces/{namespace}/services/{service}/proxy/api/jobs/{quote(id_of(job), safe='')}"
         token = _token_of(connection, namespace, head["podName"])
         self._headers = {_TOKEN_HEADER: f"Bearer {token}"} if token else {}
@@ -72,6 +71,21 @@ class JobInRay:
 def id_of(job: Manifest) -> str:
     """The user's own id stands in until the operator has copied it."""
     return str(part(job, "status").get("jobId") or job["spec"].get("jobId", ""))
+
+
+def _service_port_of(connection: client.ApiClient, cluster: Manifest) -> str:
+    """A Service of the user's own design can give the dashboard another port than the pod has."""
+    head = part(cluster, "spec", "headGroupSpec")
+    pod_port = str(part(head, "rayStartParams").get("dashboard-port", "8265"))
+    with translated():
+        service = client.CoreV1Api(connection).read_namespaced_service(
+            cluster["status"]["head"]["serviceName"], cluster["metadata"]["namespace"], _request_timeout=CALL_SECONDS
+        )
+
+    ports = service.spec.ports or []
+    named = [port for port in ports if port.name == "dashboard"]
+    leading_there = [port for port in ports if str(port.target_port) == pod_port]
+    return next((str(port.port) for port in [*named, *leading_there]), pod_port)
 
 
 def _token_of(connection: client.ApiClient, namespace: str, head_name: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from heliostat import _stored, _volumes
 from heliostat._marks import Reference, carrying
+from heliostat._parts import part, parts
 from heliostat.errors import Error
 
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_.-]{0,252}"
@@ -59,13 +60,16 @@ class Environment:
     def add_to_cluster(self, cluster: dict[str, Any]) -> None:
         """Gives everything to each pod."""
         self.add_references(cluster)
-        for pod in pods_of(cluster):
-            for name, value in sorted(self.plain.items()):
+        for name, value in sorted(self.plain.items()):
+            for pod in pods_of(cluster):
                 # Kubernetes would expand $(NAME), and reads $$ as $.
                 _set_variable(pod["containers"][0], {"name": name, "value": value.replace("$", "$$")})
 
     def add_references(self, cluster: dict[str, Any]) -> None:
         """Gives each pod all but the plain variables."""
+        if not self.hidden and not self.needs_pods():
+            return
+
         names = [carrying(secret.name, secret) for secret in self.whole_secrets]
         if self.hidden:
             names.append(env_secret_name(self.hidden))
@@ -119,15 +123,15 @@ def for_ray(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: _EXPANDED_BY_RAY.sub("$${HELIOSTAT_UNSET}", value) for name, value in variables.items()}
 
 
-def templates_of(cluster: Mapping[str, Any]) -> list[dict[str, Any]]:
-    groups = [cluster.get("headGroupSpec") or {}, *(cluster.get("workerGroupSpecs") or [])]
-    return [group["template"] for group in groups if group.get("template")]
+def templates_of(cluster: dict[str, Any]) -> list[dict[str, Any]]:
+    groups = [part(cluster, "headGroupSpec"), *parts(cluster, "workerGroupSpecs")]
+    return [part(group, "template") for group in groups if group.get("template")]
 
 
-def pods_of(cluster: Mapping[str, Any]) -> list[dict[str, Any]]:
+def pods_of(cluster: dict[str, Any]) -> list[dict[str, Any]]:
     """The head's comes first. A group with no container is left out, for the validator to refuse."""
-    pods = [template.get("spec") or {} for template in templates_of(cluster)]
-    return [pod for pod in pods if pod.get("containers")]
+    pods = [part(template, "spec") for template in templates_of(cluster)]
+    return [pod for pod in pods if parts(pod, "containers")]
 
 
 def _set_variable(container: dict[str, Any], variable: dict[str, Any]) -> None:

@@ -227,7 +227,8 @@ class Follower:
         if saved.lacks_end and cursor.has_begun():
             return ""
         _warn(attempt, f"lines may be missing, since {_ONLY_THE_END}")
-        return _saved_log.with_plain_line_ends(saved.text)
+        line_end = "\n" if cursor.is_within_a_line() else ""
+        return line_end + _saved_log.with_plain_line_ends(saved.text)
 
 
 def _split_into_lines(texts: Iterable[str]) -> Iterator[str]:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kubernetes import client
 
 from heliostat._marks import Marked
-from heliostat.builders import Manifest
 from heliostat.errors import Error
+
+# The builders use this module too.
+if TYPE_CHECKING:
+    from heliostat.builders import Manifest
 
 
 def copied(connection: client.ApiClient, value: Any) -> Any:

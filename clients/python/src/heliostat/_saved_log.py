@@ -68,6 +68,9 @@ class Cursor:
     def has_begun(self) -> bool:
         return self._passed > 0
 
+    def is_within_a_line(self) -> bool:
+        return self.has_begun() and not self._last.endswith("\n")
+
 
 def with_plain_line_ends(text: str) -> str:
     """Changes line ends as Ray does in the stream."""

@@ -19,13 +19,15 @@ _EXAMPLE_WORDS = {"example", "examples", "sample", "template", "tmpl", "dist"}
 class _Patterns:
     """The lines of one ignore file, which are relative to its directory."""
 
-    def __init__(self, directory: Path, lines: Iterable[str]) -> None:
+    def __init__(self, directory: Path, lines: Sequence[str]) -> None:
         self._directory = directory
-        self._spec = GitIgnoreSpec.from_lines(_usable(lines))
+        self._for_files = GitIgnoreSpec.from_lines(_usable(lines))
+        # pathspec knows only files, so a directory is matched as one, by patterns without their last slash.
+        self._for_directories = GitIgnoreSpec.from_lines(_usable(line.rstrip("/") for line in lines))
 
     def match(self, path: Path) -> bool:
-        name = path.relative_to(self._directory).as_posix()
-        return self._spec.match_file(f"{name}/" if path.is_dir() else name)
+        spec = self._for_directories if path.is_dir() else self._for_files
+        return spec.match_file(path.relative_to(self._directory).as_posix())
 
 
 @dataclass(frozen=True)
@@ -97,11 +99,9 @@ def _lines_of(path: Path) -> list[str]:
 def _usable(lines: Iterable[str]) -> Iterator[str]:
     """Passes over a malformed line, as git does."""
     for line in lines:
-        # pathspec would take data/** for the directory too, and then no later line could bring one of its files back.
-        pattern = f"{line}/*" if line.endswith("/**") else line
         with suppress(ValueError, re.error):
-            GitIgnoreSpec.from_lines([pattern])
-            yield pattern
+            GitIgnoreSpec.from_lines([line])
+            yield line
 
 
 def _is_env_file(name: str) -> bool:
