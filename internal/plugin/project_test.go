@@ -52,7 +52,7 @@ worker-cpu: 3
 worker-gpu: 3
 tls: false
 labels: {a: shared, b: shared}
-annotations: {url: "x=1,y=2"}
+annotations: {url: "x=1,y=2", quoted: '"a"'}
 env: {A: shared, B: shared, C: shared, D: shared}
 working-dir: .
 cluster:
@@ -75,6 +75,7 @@ job: {head-cpu: 9}
 	assert.Nil(t, cluster.Spec.TLSOptions)
 	assert.Subset(t, cluster.Labels, map[string]string{"a": "shared", "b": "flag"})
 	assert.Equal(t, "x=1,y=2", cluster.Annotations["url"])
+	assert.Equal(t, `"a"`, cluster.Annotations["quoted"])
 	assert.NotNil(t, worker.Env[0].ValueFrom)
 	assert.Equal(t, []corev1.EnvVar{{Name: "A", Value: "shared"}, {Name: "B", Value: "section"}, {Name: "C", Value: "flag"}},
 		worker.Env[1:])

@@ -106,8 +106,7 @@ func (s Setting) apply() error {
 		return list.Replace(slices.Concat(s.Values, list.GetSlice()))
 	}
 	for _, value := range s.Values {
-		// pflag reads a pair that has a second = as CSV.
-		if s.Flag.Value.Type() == mapType && strings.Count(value, "=") > 1 {
+		if s.Flag.Value.Type() == mapType {
 			value = asCSV(value)
 		}
 		if err := s.Flag.Value.Set(value); err != nil {
@@ -117,8 +116,9 @@ func (s Setting) apply() error {
 	return nil
 }
 
-func asCSV(field string) string {
+// asCSV writes a pair twice, because pflag strips the quotes from one that stands alone, and reads two as they are.
+func asCSV(pair string) string {
 	var line strings.Builder
-	_ = csv.NewWriter(&line).WriteAll([][]string{{field}})
+	_ = csv.NewWriter(&line).WriteAll([][]string{{pair, pair}})
 	return line.String()
 }

@@ -17,13 +17,16 @@ no-cpu-limits: true
 head-cpu: 1
 worker-cpu: 1
 head-memory: 2Gi
-worker-memory: 1Gi
+worker-memory: 2Gi
+head-ray-start-params: {num-cpus: 0}
 env: {PLAIN: "$HOME ${HOME} $(HOME) $$ ${NONE}"}
 env-file: .env
 secret: [db, ONE_KEY=db/PASSWORD]
 volume: ["secret:db:/keys", "configmap:settings:/settings"]
 job:
   working-dir: .
+  timeout: 2m
+  active-deadline-seconds: 180
   ttl-seconds-after-finished: 0
 `
 
@@ -52,7 +55,7 @@ def check(where):
 
 ray.init()
 print(check("driver"))
-print(ray.get(ray.remote(check).options(resources={"worker": 1}).remote("task")))
+print(ray.get(ray.remote(check).remote("task")))
 `
 
 func TestAJobFromAProjectFileSeesItsEnvironment(t *testing.T) {
@@ -61,7 +64,7 @@ func TestAJobFromAProjectFileSeesItsEnvironment(t *testing.T) {
 	alice.must("", "create", "configmap", "settings", "--from-literal=mode=fast")
 	t.Setenv("MINE", "sesame$PATH")
 	for name, text := range map[string]string{
-		"heliostat.yaml": projectFile + `worker-ray-start-params: {resources: '"{\"worker\": 1}"'}`,
+		"heliostat.yaml": projectFile,
 		".env":           "FILED='sesame$HOME ${NONE}\n\"two\"'\n",
 		"check.py":       environmentScript,
 	} {
@@ -78,12 +81,10 @@ func TestAJobFromAProjectFileSeesItsEnvironment(t *testing.T) {
 		shown.WriteString(out)
 	}
 	submit("")
-	alice.AwaitClusters()
 
 	// The group that is added later is the only one with a worker, so the task shows what it took from the head.
-	shown.WriteString(alice.runsRay(0, "create cluster c --worker-replicas=0 --max-replicas=0 --env=FILED=old"))
-	shown.WriteString(alice.runsRay(0, `create workergroup more -c c --no-cpu-limits --worker-cpu=1 --worker-memory=1Gi `+
-		`--worker-ray-start-params=resources='{"worker":1}'`))
+	shown.WriteString(alice.runsRay(0, "create cluster c --worker-replicas=0 --env=FILED=old"))
+	shown.WriteString(alice.runsRay(0, "create workergroup more -c c --no-cpu-limits --worker-cpu=1 --worker-memory=2Gi"))
 	submit("-c c")
 	submit("-c c --entrypoint-memory=1") // this flag sends the job by the tunnel
 
