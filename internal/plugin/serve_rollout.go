@@ -89,6 +89,7 @@ func (r *rollout) assess() progress {
 		step = cmp.Or(step, status.Message)
 	}
 	step, _, _ = strings.Cut(rayerror.Plain(step), "\n")
+	step = strings.TrimSuffix(step, " Error:") // the traceback follows once Serve has given up
 	return progress{why: metav1.Condition{Reason: cmp.Or(step, status.Reason), Message: step}}
 }
 
