@@ -56,14 +56,6 @@ func (a *app) sayNotStored(code localCode) {
 	}
 }
 
-// needs is empty if there is nothing to store.
-func (c localCode) needs() []need {
-	if len(c) == 0 {
-		return nil
-	}
-	return toStore
-}
-
 // checkSize fails with codestore.ErrTooLarge, the largest files and the other ways to get them to Ray.
 func (c localCode) checkSize() error {
 	for _, packed := range c {

@@ -67,7 +67,7 @@ func (a *app) deployCommand() *cobra.Command {
 	d.team.bind(flags)
 	d.team.bindQueue(flags)
 	d.env.bind(flags)
-	d.serviceChange.bind(flags)
+	d.bind(flags)
 	flags.StringArrayVar(&d.unset, "unset-env", nil, "A variable of an earlier deploy to remove. It can be repeated.")
 	flags.StringVar(&d.rollout, "rollout", "",
 		"How changed code goes live, from now on: new-cluster (the default), or in-place, which is quicker and can drop requests.")
@@ -181,7 +181,7 @@ func (d *deployment) findService(ctx context.Context) (*rayv1.RayService, error)
 	_, refused := errors.AsType[*unchangeableError](err)
 	if d.dryRun && !refused && client.IgnoreNotFound(err) != nil {
 		d.say("Warning: the manifest is that of a new service, since %s could not be read: %v", d.target, err)
-		return nil, nil
+		return nil, nil //nolint:nilerr // A dry run works without Kubernetes.
 	}
 	return current, client.IgnoreNotFound(err)
 }

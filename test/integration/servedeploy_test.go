@@ -31,10 +31,10 @@ func startDeployWorld(t *testing.T) deployWorld {
 	return w
 }
 
-func (w deployWorld) deploy(user, code string, exitCode int, words string) string {
+func (w deployWorld) deploy(code string, exitCode int, words string) string {
 	w.T.Helper()
 	require.NoError(w.T, os.WriteFile(filepath.Join(w.dir, "main.py"), []byte(code), 0o644))
-	return w.team.pluginOf(user).run(exitCode, "serve deploy s --timeout=1m --working-dir="+w.dir+" "+words)
+	return w.team.pluginOf("alice").run(exitCode, "serve deploy s --timeout=1m --working-dir="+w.dir+" "+words)
 }
 
 func (w deployWorld) stored() *rayv1.RayService {
@@ -53,7 +53,7 @@ func TestServeDeployAndRollback(t *testing.T) {
 	w := startDeployWorld(t)
 	alice := w.team.pluginOf("alice")
 
-	out := w.deploy("alice", "one", 0, "main:app --worker-memory=3Gi")
+	out := w.deploy("one", 0, "main:app --worker-memory=3Gi")
 	assert.Contains(t, out, "default: http://s-serve-svc."+w.Namespace+".svc:8000/\n")
 	first := w.AwaitServing()
 	before := w.stored()
@@ -61,12 +61,12 @@ func TestServeDeployAndRollback(t *testing.T) {
 	assert.NotNil(t, w.packagesOf(w.Pods(head)[0].Name).Package(one.Name))
 	assert.Contains(t, alice.run(1, "serve rollback s"), "no earlier version has served")
 
-	assert.Contains(t, w.deploy("alice", "one", 0, "main:app --worker-memory=3Gi"), "rayservice/s unchanged")
+	assert.Contains(t, w.deploy("one", 0, "main:app --worker-memory=3Gi"), "rayservice/s unchanged")
 	assert.Equal(t, before.Generation, w.stored().Generation)
-	w.deploy("alice", "one", 0, "main:app --replicas=3")
+	w.deploy("one", 0, "main:app --replicas=3")
 	assert.Equal(t, first, w.AwaitServing(), "replicas change in place")
 
-	out = w.deploy("alice", "two", 0, "main:app")
+	out = w.deploy("two", 0, "main:app")
 	assert.Contains(t, out, "Starting a new cluster because of a change to the code in spec.serveConfigV2")
 	second := w.stored().Status.ActiveServiceStatus.RayClusterName
 	assert.NotEqual(t, first, second, "the command ends only once the new version serves")
@@ -75,7 +75,7 @@ func TestServeDeployAndRollback(t *testing.T) {
 	good := w.stored().Spec
 
 	for _, code := range []string{"three", "four"} {
-		out = w.deploy("alice", code, 1, "missing:app --env=MODE="+code)
+		out = w.deploy(code, 1, "missing:app --env=MODE="+code)
 		assert.Contains(t, out, "| ModuleNotFoundError: No module named 'missing'")
 		assert.Contains(t, out, "The earlier version is still serving, on RayCluster "+second)
 	}
@@ -89,7 +89,7 @@ func TestServeDeployAndRollback(t *testing.T) {
 
 func TestServiceGetsItsCodeAfterALostHeadOrSaysThatItIsMissing(t *testing.T) {
 	w := startDeployWorld(t)
-	w.deploy("alice", "one", 0, "main:app")
+	w.deploy("one", 0, "main:app")
 	cluster := w.AwaitServing()
 	code := w.code()
 	assert.Equal(t, code.URI(), w.Cluster().Annotations[rayv1.AnnotationServeCode])
@@ -105,7 +105,7 @@ func TestServiceGetsItsCodeAfterALostHeadOrSaysThatItIsMissing(t *testing.T) {
 	assert.Contains(t, status.Message, "Store it again with `kubectl ray serve deploy`")
 	assert.Len(t, w.serveOf(cluster).Received(), 1)
 
-	assert.Contains(t, w.deploy("alice", "one", 0, "main:app"), "rayservice/s unchanged")
+	assert.Contains(t, w.deploy("one", 0, "main:app"), "rayservice/s unchanged")
 	assert.Equal(t, cluster, w.AwaitServing())
 	assert.NotNil(t, w.packagesOf(w.Pods(head)[0].Name).Package(code.Name))
 }
