@@ -119,10 +119,10 @@ func demandsChanged(before, after DemandsReport) bool {
 func (p *Demands) awaitTurn(ctx context.Context, key types.NamespacedName) {
 	hash := fnv.New32a()
 	_, _ = hash.Write([]byte(key.String()))
-	share := time.Duration(hash.Sum32() % 1000)
+	thousandths := hash.Sum32() % 1000
 
 	sleep(ctx, time.Second) // meanwhile the other heads are counted
-	sleep(ctx, p.calmPause()*share/1000)
+	sleep(ctx, p.calmPause()/1000*time.Duration(thousandths))
 }
 
 func sleep(ctx context.Context, pause time.Duration) {
