@@ -39,6 +39,10 @@ func (in *inside) lostProcess(f failure, worker *ray.Worker, node string) failur
 		f.what = "died with the worker's process, which ended without a word to Ray"
 		return f
 	}
+	// A container can be back before Ray has given its old node up.
+	if hasRestartedSince(pod, worker.Start) && worker.End.IsZero() {
+		return in.lostNode(f, &ray.DeadNode{Address: worker.Address, Time: f.time})
+	}
 	kills, counted := in.kernelKills[node]
 	switch {
 	case kills > 0 && kills >= in.vanishedOn(node):
@@ -96,7 +100,8 @@ func (v *visit) countKernelKills(ctx context.Context, in *inside, since time.Tim
 	for _, worker := range in.vanishedAtWork(since) {
 		pod := in.pods.at(worker.Address)
 		_, counted := counts[worker.Node]
-		if counted || pod == nil || in.deadNode(worker.Node) != nil || len(counts) == podsExamined {
+		// The counter starts anew with each container.
+		if counted || pod == nil || hasRestartedSince(pod, worker.End) || len(counts) == podsExamined {
 			continue
 		}
 		if v.KernelKills == nil {
@@ -130,6 +135,11 @@ func (in *inside) vanishedAtWork(since time.Time) []ray.Worker {
 	}
 	slices.SortFunc(vanished, func(a, b ray.Worker) int { return b.End.Compare(a.End) })
 	return vanished
+}
+
+func hasRestartedSince(pod *corev1.Pod, moment time.Time) bool {
+	running := podstate.RayStatus(pod).State.Running
+	return running != nil && running.StartedAt.After(moment)
 }
 
 func podAndLimit(pod *corev1.Pod) string {

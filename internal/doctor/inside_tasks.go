@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	// timeToRecover is how long a restarted actor must live for its restarts to be over.
 	timeToRecover = 10 * time.Minute
 )
+
+var nodeInError = regexp.MustCompile(`Node IP: ([^,\s]+)`)
 
 // taskFailure is nil for a task that was stopped, that may yet succeed, or that only passes on another's failure.
 func (in *inside) taskFailure(task ray.FailedTask) *failure {
@@ -38,6 +41,11 @@ func (in *inside) taskFailure(task ray.FailedTask) *failure {
 			return nil
 		}
 		f.cause = WorkerDied
+		// The task's owner finds a node gone before the GCS lists it as dead.
+		if node := nodeInError.FindStringSubmatch(task.Error); node != nil && task.ErrorType == ray.TaskNodeDied {
+			f.abrupt = true
+			return new(in.lostNode(f, &ray.DeadNode{Address: node[1], Time: task.Time}))
+		}
 		return new(in.lostProcess(f, worker, task.Node))
 	}
 

@@ -201,6 +201,29 @@ func TestOOMKilledContainerIsOneFindingWithItsTask(t *testing.T) {
 	assert.Empty(t, w.examine(t, cluster(allReady, headReady)).Findings)
 }
 
+func TestContainerThatIsBackBeforeRayHasGivenItsNodeUp(t *testing.T) {
+	recorded := fake.Replay(time.Minute)
+	keepOnly(recorded, "kernel")
+	w := replaying(recorded)
+	w.kernelKills = map[string]int{"unwatched": 0}
+	failed := time.UnixMilli(int64(recorded.Find("tasks", "name", "hogk")["end_time_ms"].(float64)))
+	w.objects[3].(*corev1.Pod).Status.ContainerStatuses = []corev1.ContainerStatus{{
+		Name:  "ray-worker",
+		State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: ago(time.Minute)}},
+		LastTerminationState: corev1.ContainerState{
+			Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", FinishedAt: metav1.NewTime(failed)},
+		},
+	}}
+	assert.NotContains(t, problems(w.examineSubmission(t, recorded, "kernel"))[0], "did not kill", "its counter is new")
+
+	recorded.Records["workers"] = nil
+	task := recorded.Find("tasks", "name", "hogk")
+	task["error_type"] = "NODE_DIED"
+	task["error_message"] = "Task failed because the node it was running on is dead or unavailable. Node IP: 10.244.0.6, node ID: 39"
+	assert.Equal(t, []string{"OutOfMemory: Task hogk ran out of memory: pod unwatched was OOMKilled at its memory limit of 2Gi."},
+		problems(w.examine(t, cluster(allReady, headReady))))
+}
+
 func TestActorThatKeepsDying(t *testing.T) {
 	recorded := fake.Replay(0)
 	report := replaying(recorded).examineSubmission(t, recorded, "loop")

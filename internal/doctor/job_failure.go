@@ -99,6 +99,7 @@ func withOutsideCause(verdict Finding, job *rayv1.RayJob) Finding {
 	case isOff(&status.RayClusterStatus) && status.JobDeploymentStatus == rayv1.JobFailed:
 		verdict.Cause = ClusterSuspended
 		verdict.Problem = "RayCluster " + status.RayClusterName + " was suspended. " + verdict.Problem
+		verdict.Log = nil
 		verdict.Cure = resumeAndRerun
 	case status.Disruption != nil:
 		verdict.Cause = reasons.Disrupted

@@ -14,14 +14,14 @@ const (
 )
 
 var (
-	// relayed matches what Ray copies into a driver's log from its other processes.
-	relayed       = regexp.MustCompile(`^\((raylet|autoscaler|gcs_server|.*?\bpid=\w+)[^)]*\) `)
+	// relayed matches what Ray copies into a driver's log from its other processes, and from a dead raylet's log.
+	relayed       = regexp.MustCompile(`^\((raylet|autoscaler|gcs_server|.*?\bpid=\w+)[^)]*\) |^ +\[[\d-]+ [\d:,]+ [IW] \d+ \d+\] `)
 	exceptionLine = regexp.MustCompile(`^[A-Za-z_][\w.<>]*(\([\w.]+\))?(:( .*)?)?$`)
 	raysException = regexp.MustCompile(`^ray\.exceptions\.\w+`)
 	tracebackHead = regexp.MustCompile(`Traceback \(most recent call last\):$|^User exception:$`)
 	frame         = regexp.MustCompile(`^ +File "`)
 	raysFrame     = regexp.MustCompile(`^ +File "(.*/site-packages/(ray|click)/|python/ray/)`)
-	underline     = regexp.MustCompile(`^ +[~^]+$`)
+	underline     = regexp.MustCompile(`^ *[~^]+$`)
 	remoteCall    = regexp.MustCompile(`ray::(.+?)\(\) \(pid=`)
 )
 

@@ -171,7 +171,8 @@ func TestDoctorSeesInsideRay(t *testing.T) {
 	alice.startsScript("dying", keepsDying, "")
 	alice.isTold("rayjob/dying", doctor.ActorRestarting, "Actor Fragile kept dying")
 	alice.isTold("rayjob/env", doctor.RuntimeEnvFailed, "No matching distribution found for absent-")
-	alice.isTold("rayjob/container", doctor.OutOfMemory, "Task glutton", "OOMKilled at its memory limit of 1Gi", `"Failed`)
+	whole := alice.isTold("rayjob/container", doctor.OutOfMemory, "Task glutton ran out", "OOMKilled at its memory", `"Failed`)
+	assert.Len(t, whole.Findings, 1)
 	ofCluster := alice.runsRay(1, "doctor c --timeout=20s")
 	for _, where := range []string{"OutOfMemory, in job monitor", "ActorRestarting, in job dying", "RuntimeEnvFailed, in RayCluster c"} {
 		assert.Contains(t, ofCluster, where)
