@@ -36,7 +36,7 @@ data:
       summary = status
     end
 
-    local off = {Suspended = true, SuspendComplete = true, SuspendedRayCronJob = true}
+    local off = {Suspended = true, SuspendComplete = true, SuspendedRayCronJob = true, Stopped = true}
     if off[summary.reason or ""] then
       return verdict("Suspended", summary)
     end

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // cacheWait bounds a scrape that comes before the cache has filled.
@@ -174,12 +175,17 @@ func (s series) cluster(cluster *rayv1.RayCluster) {
 }
 
 func (s series) job(status *rayv1.RayJobStatus) {
+	// Alerts on failed jobs must not match one that was stopped on request.
+	stage := status.JobDeploymentStatus
+	if rayspec.WasStopped(status) {
+		stage = rayv1.ReasonStopped
+	}
 	s.gauge(jobInfo, 1)
-	s.gauge(jobStage, 1, string(status.JobDeploymentStatus))
+	s.gauge(jobStage, 1, string(stage))
 
 	retried := status.FailedAttempts
 	retries := int(ptr.Deref(status.Failed, 0))
-	if status.JobDeploymentStatus == rayv1.JobFailed {
+	if stage == rayv1.JobFailed {
 		// The last attempt of a failed job was not retried.
 		retried = retried[:max(len(retried)-1, 0)]
 		retries = max(retries-1, 0)
@@ -194,9 +200,15 @@ func (s series) job(status *rayv1.RayJobStatus) {
 	}
 
 	ended := status.StartTime != nil && status.EndTime != nil
-	if ended && status.JobDeploymentStatus != rayv1.JobRetrying {
-		s.attempt(status.EndTime.Sub(status.StartTime.Time), status.JobDeploymentStatus, retries)
+	if ended && stage != rayv1.JobRetrying && !stoppedBetweenAttempts(status) {
+		s.attempt(status.EndTime.Sub(status.StartTime.Time), stage, retries)
 	}
+}
+
+// stoppedBetweenAttempts reports whether a stopped job's startTime is still that of an attempt which had failed.
+func stoppedBetweenAttempts(status *rayv1.RayJobStatus) bool {
+	failed := status.FailedAttempts
+	return rayspec.WasStopped(status) && len(failed) > 0 && status.StartTime.Equal(failed[len(failed)-1].StartTime)
 }
 
 func (s series) attempt(took time.Duration, outcome rayv1.JobDeploymentStatus, retry int) {

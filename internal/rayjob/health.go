@@ -5,6 +5,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/health"
+	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
@@ -17,6 +18,8 @@ func (p *planner) setHealth() {
 
 	var verdict health.Verdict
 	switch {
+	case rayspec.WasStopped(p.status):
+		// The job has done what its spec asks.
 	case p.hasFailed(), why.Reason == reasons.InvalidRayJobSpec:
 		verdict.Stalled = &why
 	case stage == "", stage == rayv1.JobInitializing, stage == rayv1.JobRetrying:

@@ -4,8 +4,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/test/gitops"
 )
 
 func stopAsked(s *snapshot) { s.job.Spec.Stop = true }
@@ -67,4 +71,20 @@ func TestAStoppedJobIsNotSubmittedAndStaysStopped(t *testing.T) {
 	withdrawn := running(edits{stopStored("RUNNING"), retries})
 	assert.Equal(t, "stop", gist(planOrder(withdrawn)))
 	assert.Equal(t, "Failed Stopped", outcome(planJob(withdrawn)))
+}
+
+func TestGitOpsToolsDoNotTakeAStopForAFailure(t *testing.T) {
+	s := running(edits{stopAsked})
+	s.job.Generation = 2
+	s.job.Status = *planJob(s).status
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(s.job)
+	require.NoError(t, err)
+	object := &unstructured.Unstructured{Object: fields}
+	object.SetGroupVersionKind(rayv1.GroupVersion.WithKind(rayv1.KindRayJob))
+
+	documented, err := gitops.Documented(rayv1.KindRayJob)
+	require.NoError(t, err)
+	verdicts, err := gitops.Judge(object)
+	require.NoError(t, err)
+	assert.Equal(t, documented["Stopped by `spec.stop`"], verdicts)
 }

@@ -65,3 +65,8 @@ func Strength(policy rayv1.DeletionPolicyType) int {
 		return 0
 	}
 }
+
+// WasStopped reports whether spec.stop has ended a job. Its stage is then Failed, although nothing is broken.
+func WasStopped(status *rayv1.RayJobStatus) bool {
+	return status.JobDeploymentStatus == rayv1.JobFailed && status.Reason == rayv1.ReasonStopped
+}

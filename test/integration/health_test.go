@@ -191,6 +191,10 @@ func TestGitOpsToolsJudgeAJobAsDocumented(t *testing.T) {
 	h.startTokenHead(&fake.Jobs{Session: "interactive"})
 	h.AwaitStage(job.Name, rayv1.JobWaiting)
 	table.check("Running, or waiting for its `jobId`")
+
+	h.Update(job.Name, job, func() { job.Spec.Stop = true })
+	h.AwaitStage(job.Name, rayv1.JobFailed)
+	table.check("Stopped by `spec.stop`")
 	table.checkEveryRowWasSeen()
 }
 

@@ -38,9 +38,12 @@ function clusterState(cluster) {
 }
 
 function jobState(job) {
-  const { jobDeploymentStatus: stage = "New", jobStatus, message } = job.status ?? {};
+  const { jobDeploymentStatus: stage = "New", jobStatus, reason, message } = job.status ?? {};
   if (stage === "Complete") {
     return { health: "ok", word: jobStatus === "STOPPED" ? "Stopped" : "Succeeded" };
+  }
+  if (stage === "Failed" && reason === "Stopped") {
+    return { health: healthOf(reason), word: reason, message };
   }
   if (stage === "Failed" || stage === "ValidationFailed") {
     // Ray appends the end of the log to its message, and the log has a card of its own.

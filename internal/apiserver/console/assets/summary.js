@@ -17,8 +17,9 @@ export function summaryOf(plural, object, { hasFindings }) {
     ["Command", command && el("code", {}, command)],
     ...columns,
     ["Exit code", status.rayJobInfo?.exitCode?.toString()],
+    ["Output", stateText(status.output)],
     ["Applications", applicationBadges(status)],
-    ["Activity", activityText(status.activity)],
+    ["Activity", stateText(status.activity)],
     ["Certificates", certificateExpiry(cluster.tls?.certificateExpiry)],
     ["Dashboard", cluster.head?.podIP && wayToDashboard(cluster.dashboardURL ?? "", plural, metadata)],
     ["Age", age(metadata.creationTimestamp)],
@@ -40,9 +41,9 @@ function applicationHealth(state) {
   return "broken";
 }
 
-function activityText(activity) {
-  if (!activity) return null;
-  return activity.message ? `${activity.state}: ${activity.message}` : activity.state;
+function stateText(part) {
+  if (!part) return null;
+  return part.message ? `${part.state}: ${part.message}` : part.state;
 }
 
 function certificateExpiry(expiry) {
