@@ -12,8 +12,7 @@ func (p *planner) setDemands() {
 	why := demand.Summarize(demands)
 	p.setTrueOrRemove(rayv1.ConditionDemandsUnmet, why)
 
-	explainsMore := p.status.Reason == reasons.Serving || p.status.Reason == reasons.Deploying
-	if why != nil && demand.NeedsAttention(why.Reason) && explainsMore {
+	if why != nil && explainsMore(why.Reason, p.status.Reason) {
 		p.status.Reason = why.Reason
 		p.status.Message = p.sanitize(why.Message)
 	}
@@ -23,4 +22,13 @@ func (p *planner) setDemands() {
 		warning := demand.NeedsAttention(begun.Reason)
 		p.events = append(p.events, event{reason: begun.Reason, message: p.sanitize(begun.Message), warning: warning})
 	}
+}
+
+// explainsMore reports whether a demand's reason should replace the service's. Clients wait for Serving, and an alert
+// fires without it, so only a demand that is broken replaces that.
+func explainsMore(ofDemand, ofService string) bool {
+	if ofService == reasons.Serving {
+		return reasons.ClassOf(ofDemand) == reasons.ClassBroken
+	}
+	return ofService == reasons.Deploying && demand.NeedsAttention(ofDemand)
 }

@@ -15,7 +15,7 @@ func TestDemandsOnlyDescribeAService(t *testing.T) {
 		warnings []string
 	}{
 		"NoSuchResource":    {summary: "NoSuchResource", warnings: []string{"NoSuchResource"}},
-		"GroupAtMaximum":    {summary: "GroupAtMaximum", warnings: []string{"GroupAtMaximum"}},
+		"GroupAtMaximum":    {summary: "Serving", warnings: []string{"GroupAtMaximum"}},
 		"WaitingForWorkers": {summary: "Serving"},
 	} {
 		s := snapshotOf(1, fixture.Failover).with(madeFrom("old", fixture.Failover), nil)
