@@ -188,6 +188,10 @@ func isJobNews(before, after JobReport) bool {
 	}
 	before.Asked = after.Asked
 	before.EarlierLog = after.EarlierLog
+	// Two masks must not be compared: the controller's first use of one writes to it.
+	if before.mask != nil {
+		before.mask = after.mask
+	}
 	return anyChange(before, after)
 }
 

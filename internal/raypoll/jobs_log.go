@@ -20,6 +20,9 @@ const (
 	lastLookTimeout = 3 * time.Second
 )
 
+// logBrokeOff starts the note that follows as much of a log as could be read.
+const logBrokeOff = "[the log could not be read in full: "
+
 // readFinalLog reads the log of a job that has ended. A failure only leaves a note: the verdict must not wait.
 func readFinalLog(ctx context.Context, client ray.Client, id string, report *JobReport) {
 	if report.driversNodeIsDead() {
@@ -30,7 +33,7 @@ func readFinalLog(ctx context.Context, client ray.Client, id string, report *Job
 
 	log, err := client.LogTail(ctx, id, report.Job.Node)
 	if err != nil {
-		report.Log = cmp.Or(log, report.EarlierLog) + "[the log could not be read in full: " + err.Error() + "]"
+		report.Log = cmp.Or(log, report.EarlierLog) + logBrokeOff + err.Error() + "]"
 		return
 	}
 	report.Log = log

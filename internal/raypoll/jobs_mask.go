@@ -1,5 +1,7 @@
 package raypoll
 
+import "strings"
+
 // withheld stands in for Ray's text about a job whose secret values are no longer known.
 const withheld = "[not kept: the Secret in spec.envSecret is gone, so its values cannot be masked]"
 
@@ -9,7 +11,7 @@ func (r JobReport) masked(order JobOrder) JobReport {
 		return r
 	}
 
-	r.Log = r.hide(r.Log)
+	r.Log = r.hideInLog(r.Log)
 	r.EarlierLog = r.hide(r.EarlierLog)
 	r.Rejection = r.hide(r.Rejection)
 	if r.mask != nil { // without a mask, nothing was sent that a failure could quote
@@ -20,6 +22,15 @@ func (r JobReport) masked(order JobOrder) JobReport {
 		r.Job.Message = r.hide(r.Job.Message)
 	}
 	return r
+}
+
+// hideInLog hides a log apart from the note after it, since the mask finds part of a value only at an end of a text.
+func (r JobReport) hideInLog(log string) string {
+	read, why, brokeOff := strings.Cut(log, logBrokeOff)
+	if !brokeOff || r.mask == nil {
+		return r.hide(log)
+	}
+	return r.hide(read) + logBrokeOff + r.hide(why)
 }
 
 func (r JobReport) hide(text string) string {

@@ -1,7 +1,8 @@
 // Package raypoll asks Ray in the background, so that no reconcile waits for it.
 //
-// The pollers are Jobs, Serve, Activity, Versions and Members. A controller gives one an order with Follow, and reads
-// the last report with Latest. Each order has a follower with its own goroutines, so a head that hangs delays no other.
+// The pollers are Jobs, Outputs, Serve, Demands, Activity, Versions and Members. A controller gives one an order with
+// Follow, and reads the last report with Latest. Each order has a follower with its own goroutines, so a head that
+// hangs delays no other.
 package raypoll
 
 import (
