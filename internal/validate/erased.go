@@ -83,7 +83,10 @@ func handedToMultiKueue(managedBy *string) bool {
 	return managedBy != nil && *managedBy == rayv1.ManagedByMultiKueue
 }
 
-const notCopied = "is left out of the copy that MultiKueue runs: remove it, or use a queue without MultiKueue"
+const (
+	notCopied     = "is left out of the copy that MultiKueue runs: remove it, or use a queue without MultiKueue"
+	codeNotCopied = "names stored code, which MultiKueue does not copy: use a remote URI, or a queue without MultiKueue"
+)
 
 // copiedCluster warns of what MultiKueue leaves out when it copies a cluster's spec to another Kubernetes cluster.
 func (c *checker) copiedCluster(path *field.Path, spec *rayv1.RayClusterSpec, annotations map[string]string) {
@@ -105,6 +108,25 @@ func (c *checker) copiedCluster(path *field.Path, spec *rayv1.RayClusterSpec, an
 	}
 }
 
+// copiedJob does the same for the fields that only a job has.
+func (c jobChecker) copiedJob() {
+	if !handedToMultiKueue(c.job.ManagedBy) {
+		return
+	}
+	if c.job.EnvSecret != "" {
+		c.Warnings.add(c.path.Child("envSecret"), notCopied)
+	}
+	if c.job.FailurePolicy != nil {
+		c.Warnings.add(c.path.Child("failurePolicy"), notCopied)
+	}
+	if c.job.Output != nil {
+		c.Warnings.add(c.path.Child("output"), notCopied)
+	}
+	if rayspec.StoredCode(c.job) != "" {
+		c.Warnings.add(c.path.Child("runtimeEnvYAML"), codeNotCopied)
+	}
+}
+
 // copiedService does the same for the fields that only a service has.
 func (c *checker) copiedService(spec *rayv1.RayServiceSpec) {
 	if !handedToMultiKueue(spec.ManagedBy) {
@@ -112,6 +134,9 @@ func (c *checker) copiedService(spec *rayv1.RayServiceSpec) {
 	}
 	for _, name := range kubeRayServiceFields.lacking(spec) {
 		c.Warnings.add(specPath.Child(name), notCopied)
+	}
+	if rayspec.StoredCodeList(spec.ServeConfigV2) != "" {
+		c.Warnings.add(specPath.Child("serveConfigV2"), codeNotCopied)
 	}
 }
 

@@ -96,6 +96,7 @@ func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 	c.embeddedDocuments()
 	c.storedCode()
 	c.envSecret()
+	c.copiedJob()
 	c.copiedNames()
 	c.submitter()
 	c.submitterMemory()

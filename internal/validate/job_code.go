@@ -14,10 +14,6 @@ func (c jobChecker) storedCode() {
 		c.fault("submissionMode", "SidecarMode submits the job before the operator can hand its stored code to Ray: "+
 			"use HTTPMode or K8sJobMode")
 	}
-	if handedToMultiKueue(c.job.ManagedBy) {
-		c.Warnings.add(c.path.Child("runtimeEnvYAML"),
-			"names stored code, which MultiKueue does not copy: use a remote URI, or a queue without MultiKueue")
-	}
 }
 
 func (c jobChecker) envSecret() {
@@ -30,9 +26,6 @@ func (c jobChecker) envSecret() {
 	if rayspec.SubmissionMode(c.job) != rayv1.HTTPMode {
 		c.fault("envSecret", "is read only by the operator, as it submits the job: set submissionMode to HTTPMode, "+
 			"or give the pods the Secret with envFrom")
-	}
-	if handedToMultiKueue(c.job.ManagedBy) {
-		c.Warnings.add(c.path.Child("envSecret"), notCopied)
 	}
 }
 
