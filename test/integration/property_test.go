@@ -78,7 +78,12 @@ func randomEdits(random *rand.Rand) []fixture.Edit {
 
 func randomObject(random *rand.Rand) client.Object {
 	edits := randomEdits(random)
-	job := fixture.Job(pick(random, rayv1.K8sJobMode, rayv1.SidecarMode), "echo $(A) $$ `b`", edits...)
+	job := fixture.Job(pick(random, rayv1.K8sJobMode, rayv1.SidecarMode, rayv1.HTTPMode), "echo $(A) $$ `b`", edits...)
+	job.Spec.Stop = pick(random, false, false, false, true)
+	job.Spec.Output = pick(random, nil, &rayv1.JobOutput{}, &rayv1.JobOutput{KeepSeconds: new(pick[int32](random, -1, 0, 3600))})
+	if job.Spec.SubmissionMode == rayv1.HTTPMode {
+		job.Spec.EnvSecret = pick(random, "", "ray-env-a", "a b")
+	}
 	job.Spec.FailurePolicy = pick(random, nil, &rayv1.FailurePolicy{DisruptionLimit: new(int32(3)), Rules: []rayv1.FailureRule{
 		{Action: rayv1.FailureActionFailJob, OnExitCodes: rayv1.ExitCodes{Operator: rayv1.ExitCodesIn, Values: []int32{2}}},
 	}})
