@@ -19,11 +19,11 @@ var (
 )
 
 // hideCredentials takes the credentials out of the URLs in pip's and uv's requirements. Both installers expand the
-// variables that it leaves in their place, whose values it returns.
-func hideCredentials(env map[string]any) map[string]string {
+// variables that it leaves in their place, whose names start with the prefix, and whose values it returns.
+func hideCredentials(env map[string]any, prefix string) map[string]string {
 	variables := map[string]string{}
 	hide := func(credential string) string {
-		name := fmt.Sprint(credentialPrefix, len(variables)+1)
+		name := fmt.Sprint(prefix, len(variables)+1)
 		variables[name] = credential
 		return "${" + name + "}"
 	}

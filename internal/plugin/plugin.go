@@ -32,7 +32,9 @@ type app struct {
 
 	// envFiles were given to --env-file, so no package may hold them.
 	envFiles []string
-	project  project
+	// envIsKept tells that the service being updated has stored variables already.
+	envIsKept bool
+	project   project
 	// output is --output, of the commands that run or await a job.
 	output outputFlag
 

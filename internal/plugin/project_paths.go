@@ -113,6 +113,11 @@ func (a *app) sayEnvFilesLeftOut(root string, names []string) {
 		a.say("Not uploading %s, whose variables --env-file passes", list)
 		return
 	}
+	if a.envIsKept {
+		a.say("Not uploading %s. The service keeps the variables of earlier deploys, which --env-file %s would update",
+			list, filepath.Join(root, unused[0]))
+		return
+	}
 	a.say("Not uploading %s, which may hold secrets: pass the variables with --env-file %s, "+
 		"or upload the file with the line !%s in .rayignore", list, filepath.Join(root, unused[0]), unused[0])
 }

@@ -68,11 +68,13 @@ func (a *app) packApplications(s *serveSource, config map[string]any) (localCode
 	}
 
 	var all localCode
-	for _, env := range envs {
+	for i, env := range envs {
 		code, err := a.packCode(env)
 		if err != nil {
 			return nil, err
 		}
+		s.takeCredentials(env, fmt.Sprint("config/", i))
+		a.warnOfCredential(env)
 		for _, packed := range code {
 			if !slices.ContainsFunc(all, func(other localPackage) bool { return other.ref == packed.ref }) {
 				all = append(all, packed)
@@ -111,7 +113,15 @@ func (a *app) putApplication(s *serveSource, config map[string]any, service *ray
 	if !hasOwnDir && !s.flags.Changed(workingDirFlag) {
 		a.project.defaultDir = s.workingDir
 	}
-	return a.packCode(env)
+	code, err := a.packCode(env)
+	if err != nil {
+		return nil, err
+	}
+	if s.runtimeEnv != "" {
+		s.takeCredentials(env, nameOfApplication(application))
+	}
+	a.warnOfCredential(env)
+	return code, nil
 }
 
 func (s *serveSource) findOrAddApplication(config map[string]any) (map[string]any, error) {

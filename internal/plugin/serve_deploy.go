@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/userenv"
 )
 
 // progressDeadlineSeconds has the operator give up a new cluster whose code does not start, and so free its resources.
@@ -143,16 +144,22 @@ func (d *deployment) deployOnce(ctx context.Context) (*rayv1.RayService, error) 
 	}
 	d.setRollout(next)
 
-	variables, err := d.env.UpdateCluster(ctx, d.storeIn(next.Namespace), &next.Spec.RayClusterConfig, d.unset)
-	if err != nil {
-		return nil, err
-	}
-	env := &environment{Env: variables}
+	d.envIsKept = userenv.HasStored(&next.Spec.RayClusterConfig)
 	replaced := func(variable string) bool { return d.env.Sets(variable) || slices.Contains(d.unset, variable) }
 	code, err := d.writeServeConfig(&d.source, next, replaced)
 	if err != nil {
 		return nil, err
 	}
+
+	if err := d.env.Hide(d.source.credentials); err != nil {
+		return nil, err
+	}
+	variables, err := d.env.UpdateCluster(ctx, d.storeIn(next.Namespace), &next.Spec.RayClusterConfig, d.unset)
+	if err != nil {
+		return nil, err
+	}
+	env := &environment{Env: variables}
+
 	if err := errors.Join(code.checkSize(), d.check(current, next)); err != nil {
 		return nil, err
 	}

@@ -49,10 +49,13 @@ type serveSource struct {
 	// runtimeEnv is JSON, and empty if no flag gives one. hidden has its env_vars, which may be secret.
 	runtimeEnv string
 	hidden     map[string]string
+	// credentials are the variables that stand in for those of the requirements' URLs.
+	credentials map[string]string
 }
 
 func (s *serveSource) bind(flags *pflag.FlagSet) {
 	s.flags = flags
+	s.credentials = map[string]string{}
 	flags.StringVar(&s.workingDir, workingDirFlag, ".",
 		`A directory, .zip or .tar.gz file to upload, a remote URI, or "" if the code is in the image.`)
 	flags.StringVar(&s.runtimeEnvFile, "runtime-env", "", "A YAML file with the runtime environment.")

@@ -45,7 +45,7 @@ func (s *submission) readPayload() (*payload, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(p.variables, hideCredentials(p.env))
+	maps.Copy(p.variables, hideCredentials(p.env, credentialPrefix))
 	return p, nil
 }
 

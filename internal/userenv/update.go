@@ -83,6 +83,12 @@ func hiddenIn(ctx context.Context, store codestore.Store, spec *rayv1.RayCluster
 	return variables, nil
 }
 
+// HasStored reports whether a cluster's head gets variables from a stored Secret.
+func HasStored(spec *rayv1.RayClusterSpec) bool {
+	pods := podsOf(spec)
+	return len(pods) > 0 && slices.ContainsFunc(pods[0].Containers[0].EnvFrom, isStored)
+}
+
 func isStored(from corev1.EnvFromSource) bool {
 	return from.SecretRef != nil && codestore.IsEnvName(from.SecretRef.Name)
 }
