@@ -62,7 +62,8 @@ func (a *app) await(ctx context.Context, object client.Object, timeout time.Dura
 		}
 
 		if timeout > 0 && time.Since(began) > timeout {
-			return false, fmt.Errorf("%s is not ready after %s: see `kubectl ray doctor %[1]s`", targetOf(object), timeout)
+			diagnose := a.suggestDoctor(object.GetNamespace(), targetOf(object))
+			return false, fmt.Errorf("%s is not ready after %s: see `%s`", targetOf(object), timeout, diagnose)
 		}
 		return false, nil
 	})

@@ -79,6 +79,9 @@ func (p localPackage) String() string {
 }
 
 func sizeInWords(bytes int) string {
+	if bytes < 1<<10 {
+		return plural.Count(bytes, "byte")
+	}
 	if bytes < 1<<20 {
 		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
 	}

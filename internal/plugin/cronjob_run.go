@@ -114,13 +114,13 @@ func (a *app) checkConcurrency(ctx context.Context, cron *rayv1.RayCronJob) erro
 	}
 	for i := range jobs.Items {
 		if job := &jobs.Items[i]; isActiveRun(cron, job) {
-			const format = "%s is still active, and concurrencyPolicy is %s: wait for it, or end it with `kubectl ray job stop %s`"
-			return fmt.Errorf(format, targetOf(job), policy, job.Name)
+			const format = "%s is still active, and concurrencyPolicy is %s: wait for it, or end it with `%s`"
+			return fmt.Errorf(format, targetOf(job), policy, a.suggest(job.Namespace, "job stop", job.Name))
 		}
 	}
 	if starting := cron.Status.StartingJob; starting != "" {
-		const format = "the operator is starting rayjob/%s, and concurrencyPolicy is %s: see `kubectl ray doctor %s`"
-		return fmt.Errorf(format, starting, policy, targetOf(cron))
+		const format = "the operator is starting rayjob/%s, and concurrencyPolicy is %s: see `%s`"
+		return fmt.Errorf(format, starting, policy, a.suggestDoctor(cron.Namespace, targetOf(cron)))
 	}
 	return nil
 }

@@ -29,8 +29,8 @@ func (a *app) jobLogsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "logs [-f] NAME",
 		Aliases: []string{"log"},
-		Short:   "Print a job's output",
-		Long: "Print the output of a job's latest attempt. Once its cluster has gone, that is the saved log, " +
+		Short:   "Print a job's log",
+		Long: "Print the log of a job's latest attempt. Once its cluster has gone, that is the saved log, " +
 			"which has the last 500 lines.",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeJobs,
@@ -139,14 +139,14 @@ func (l *jobLogs) readLog(ctx context.Context, job *rayv1.RayJob, link *dashboar
 }
 
 func (l *jobLogs) whyNoLog(job *rayv1.RayJob, liveErr error) error {
-	name := job.Name + l.namespaceHint(job.Namespace)
 	switch {
 	case cannotRun(job) && job.Status.JobStatus == "":
 		return fmt.Errorf("%s has no log, since it never ran: %s", targetOf(job), job.Status.Message)
 	case job.Status.EndTime != nil:
 		return fmt.Errorf("%s has no saved log, and the live one cannot be read: %w", targetOf(job), liveErr)
 	}
-	return fmt.Errorf("%s has no log to show yet, since %w: wait for it with `kubectl ray job logs -f %s`", targetOf(job), liveErr, name)
+	follow := l.suggest(job.Namespace, "job logs -f", job.Name)
+	return fmt.Errorf("%s has no log to show yet, since %w: wait for it with `%s`", targetOf(job), liveErr, follow)
 }
 
 func lastLines(text string, count int) string {

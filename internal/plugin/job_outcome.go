@@ -49,25 +49,20 @@ func (a *app) sayOutcome(job *rayv1.RayJob, verdict *ray.Job) {
 
 func (a *app) sayIfClusterStays(job *rayv1.RayJob) {
 	if leavesItsCluster(&job.Spec) && job.Status.RayClusterName != "" {
-		a.say("The job's cluster stays until you run `kubectl ray delete %s%s`.", targetOf(job), a.namespaceHint(job.Namespace))
+		a.say("The job's cluster stays until you run `%s`.", a.suggestDelete(job))
 	}
+}
+
+func (a *app) suggestDelete(job *rayv1.RayJob) string {
+	return a.suggest(job.Namespace, "delete", targetOf(job).String())
 }
 
 func (a *app) sayHowToComeBack(job *rayv1.RayJob) {
-	const format = "The job goes on without this terminal.\n" +
-		"  Follow its log:    kubectl ray job logs -f %[1]s\n" +
-		"  Wait for its end:  kubectl ray job wait %[1]s\n" +
-		"  Stop it:           kubectl ray job stop %[1]s"
-	a.say(format, job.Name+a.namespaceHint(job.Namespace))
+	a.say("The job goes on without this terminal.")
+	a.say("  Follow its log:    %s", a.suggest(job.Namespace, "job logs -f", job.Name))
+	a.say("  Wait for its end:  %s", a.suggest(job.Namespace, "job wait", job.Name))
+	a.say("  Stop it:           %s", a.suggest(job.Namespace, "job stop", job.Name))
 	a.sayHowToFetchOutput(job)
-}
-
-// namespaceHint is what a suggested command needs in order to find an object, with a space before it.
-func (a *app) namespaceHint(namespace string) string {
-	if *a.flags.Namespace == "" && namespace == a.namespace() {
-		return ""
-	}
-	return " -n " + namespace
 }
 
 func leavesItsCluster(spec *rayv1.RayJobSpec) bool {

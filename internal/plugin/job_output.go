@@ -52,7 +52,8 @@ func (a *app) downloadOutput(ctx context.Context, args []string) error {
 		return err
 	}
 	if job.Status.EndTime == nil {
-		return fmt.Errorf("%s has not ended: wait for its output with `kubectl ray job wait %s --output DIR`", targetOf(job), job.Name)
+		wait := a.suggest(job.Namespace, "job wait", job.Name, "--output", "DIR")
+		return fmt.Errorf("%s has not ended: wait for its output with `%s`", targetOf(job), wait)
 	}
 	return a.fetchOutput(ctx, job, dir)
 }

@@ -68,7 +68,7 @@ func (a *app) withOutputOf(ctx context.Context, job *rayv1.RayJob, exit error) e
 }
 
 func (a *app) commandForOutput(job, namespace string) string {
-	return entrypointOf([]string{"kubectl", "ray", "job", "output", job, string(a.output)}) + a.namespaceHint(namespace)
+	return a.suggest(namespace, "job output", job, string(a.output))
 }
 
 // sayHowToFetchOutput follows sayHowToComeBack.

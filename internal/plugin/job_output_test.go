@@ -62,7 +62,7 @@ func TestSavedOutputComesBackEvenFromAFailedJob(t *testing.T) {
 
 	result := pods.run("", "job", "output", "j")
 	require.NoError(t, result.err)
-	assert.Equal(t, "The job's output is in j (2 files, 0.0 KiB)\nWarning: the output lacks x\n", result.said)
+	assert.Equal(t, "The job's output is in j (2 files, 1 byte)\nWarning: the output lacks x\n", result.said)
 	assert.Equal(t, exitCode(3), pods.run("", "job", "wait", "j", "--output", "waited").err)
 	assert.Equal(t, map[string]string{"j/a": "a", "j/sub/empty": "", "waited/a": "a", "waited/sub/empty": ""}, filesBelow(t, "."))
 }

@@ -28,7 +28,8 @@ var generatedSuffix = regexp.MustCompile(`-([bcdfghjklmnpqrstvwxz2456789]{5}|\d{
 // notInherited starts each key of a label or an annotation that ties a job to its maker, or to one run.
 // A GitOps tool would prune a copy that had its keys.
 var notInherited = []string{
-	rayv1.LabelCronJob, rayv1.AnnotationScheduledTime, rayv1.AnnotationLogWanted, corev1.LastAppliedConfigAnnotation,
+	rayv1.LabelCronJob, rayv1.AnnotationScheduledTime, rayv1.AnnotationLogWanted, rayv1.AnnotationOutputFetched,
+	corev1.LastAppliedConfigAnnotation,
 	"argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "meta.helm.sh/",
 }
 
@@ -75,6 +76,9 @@ func (r *rerun) run(ctx context.Context, old *rayv1.RayJob) error {
 		return err
 	}
 
+	if staysForEver(&job.Spec) {
+		r.say("Warning: the job's cluster will stay until you run `%s`", r.suggestDelete(job))
+	}
 	if r.noWait {
 		return r.createDetached(ctx, job)
 	}

@@ -70,7 +70,7 @@ func (a *app) askToStop(ctx context.Context, job *rayv1.RayJob) error {
 	stop := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"stop":true}}`))
 	err := a.client.Patch(ctx, job, stop, client.FieldValidation(metav1.FieldValidationStrict))
 	if lacksField(err, "stop") {
-		return fmt.Errorf("the operator is too old to stop a job: use `kubectl ray delete %s`, or %s", targetOf(job), upgradeTheOperator)
+		return fmt.Errorf("the operator is too old to stop a job: use `%s`, or %s", a.suggestDelete(job), upgradeTheOperator)
 	}
 	return err
 }
@@ -87,7 +87,8 @@ func (a *app) awaitStop(ctx context.Context, job *rayv1.RayJob) error {
 		a.print("%s stopped, and has been deleted", targetOf(job))
 		return nil
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%s was told to stop, and has not ended yet: see `kubectl ray doctor %[1]s`", targetOf(job))
+		diagnose := a.suggestDoctor(job.Namespace, targetOf(job))
+		return fmt.Errorf("%s was told to stop, and has not ended yet: see `%s`", targetOf(job), diagnose)
 	case err != nil:
 		return err
 	}

@@ -36,7 +36,8 @@ func (a *app) findContainer(ctx context.Context, name string, choice podChoice) 
 		return podContainer{}, err
 	}
 	if ptr.Deref(cluster.Spec.Suspend, false) {
-		return podContainer{}, fmt.Errorf("%s is suspended, so it has no pods: run `kubectl ray resume %[1]s`", targetOf(cluster))
+		resume := a.suggest(cluster.Namespace, "resume", targetOf(cluster).String())
+		return podContainer{}, fmt.Errorf("%s is suspended, so it has no pods: run `%s`", targetOf(cluster), resume)
 	}
 	pods, err := a.podsOf(ctx, cluster, "")
 	if err != nil {
@@ -47,7 +48,7 @@ func (a *app) findContainer(ctx context.Context, name string, choice podChoice) 
 	slices.SortFunc(pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	chosen := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return choice.matches(&pod) })
 	if chosen < 0 {
-		return podContainer{}, choice.whyNoPod(cluster)
+		return podContainer{}, a.whyNoPod(cluster, choice)
 	}
 	return choice.containerOf(&pods[chosen])
 }
@@ -59,12 +60,12 @@ func (c podChoice) matches(pod *corev1.Pod) bool {
 	return pod.Name == c.worker || podstate.Group(pod) == c.worker
 }
 
-func (c podChoice) whyNoPod(cluster *rayv1.RayCluster) error {
-	if c.worker == "" {
-		return fmt.Errorf("%s has no running head: see `kubectl ray doctor %[1]s`", targetOf(cluster))
+func (a *app) whyNoPod(cluster *rayv1.RayCluster, choice podChoice) error {
+	if choice.worker == "" {
+		return fmt.Errorf("%s has no running head: see `%s`", targetOf(cluster), a.suggestDoctor(cluster.Namespace, targetOf(cluster)))
 	}
-	const format = "--worker %q is no running pod of %s, and no group that has one: see `kubectl ray get nodes -c %s`"
-	return fmt.Errorf(format, c.worker, targetOf(cluster), cluster.Name)
+	const format = "--worker %q is no running pod of %s, and no group that has one: see `%s`"
+	return fmt.Errorf(format, choice.worker, targetOf(cluster), a.suggest(cluster.Namespace, "get nodes -c", cluster.Name))
 }
 
 func (c podChoice) containerOf(pod *corev1.Pod) (podContainer, error) {

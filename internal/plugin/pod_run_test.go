@@ -140,7 +140,7 @@ func TestExecAndCopySayWhatIsWrong(t *testing.T) {
 
 	for line, want := range map[string]string{
 		"exec c ls":              "the command after --",
-		"exec asleep":            "run `kubectl ray resume raycluster/asleep`",
+		"exec asleep":            "run `kubectl ray resume raycluster/asleep -n ns`",
 		"exec starting":          "has no running head",
 		"exec job/j":             "job/j has no cluster now",
 		"exec c --worker=cpu":    `--worker "cpu" is no running pod`,

@@ -28,7 +28,7 @@ const (
 var unpackedCode = regexp.MustCompile(`/\S*/runtime_resources/\w+_files/[^/\s]+/`)
 
 // describeFailure says why a version does not serve, and what does.
-func describeFailure(service *rayv1.RayService, message string) error {
+func (a *app) describeFailure(service *rayv1.RayService, message string) error {
 	cluster := service.Status.PendingServiceStatus
 	if cluster.RayClusterName == "" {
 		cluster = service.Status.ActiveServiceStatus
@@ -40,7 +40,7 @@ func describeFailure(service *rayv1.RayService, message string) error {
 	}
 	why := rayerror.Plain(cmp.Or(strings.Join(failures, "\n"), message))
 	const format = "the new version of %s does not serve: %s\n%s %s"
-	return fmt.Errorf(format, targetOf(service), why, whatServes(service), wayBack(service))
+	return fmt.Errorf(format, targetOf(service), why, whatServes(service), a.wayBack(service))
 }
 
 // failedApplications quotes a deployment's error if there is one, since its application then only names it.
@@ -92,11 +92,11 @@ func whatServes(service *rayv1.RayService) string {
 	}
 }
 
-func wayBack(service *rayv1.RayService) string {
+func (a *app) wayBack(service *rayv1.RayService) string {
 	if _, err := serveversion.Previous(service); err != nil {
 		return "Correct that, and deploy again."
 	}
-	return fmt.Sprintf("Correct that and deploy again, or run `kubectl ray serve rollback %s`.", service.Name)
+	return fmt.Sprintf("Correct that and deploy again, or run `%s`.", a.suggest(service.Namespace, "serve rollback", service.Name))
 }
 
 // printAddresses says how to reach a service that serves.
@@ -119,7 +119,7 @@ func (a *app) printAddresses(service *rayv1.RayService) {
 			a.print("  %s: %s%s", nameOfApplication(application), addressOf(service), prefix)
 		}
 	}
-	a.print("From this machine: kubectl ray session %s", targetOf(service))
+	a.print("From this machine: %s", a.suggest(service.Namespace, "session", targetOf(service).String()))
 }
 
 // addressOf is where clients inside Kubernetes send their requests.

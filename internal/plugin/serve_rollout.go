@@ -40,7 +40,7 @@ func (c *serviceChange) follow(ctx context.Context, service *rayv1.RayService) e
 		return nil
 	}
 	if service.Spec.Suspend {
-		c.say("%s is suspended, so this version starts after `kubectl ray resume %[1]s`", c.target)
+		c.say("%s is suspended, so this version starts after `%s`", c.target, c.suggest(service.Namespace, "resume", c.target.String()))
 		return nil
 	}
 
@@ -53,7 +53,7 @@ func (c *serviceChange) follow(ctx context.Context, service *rayv1.RayService) e
 	}
 	err := c.await(ctx, service, c.timeout, r.assess)
 	if ctx.Err() != nil {
-		c.say("The rollout goes on. To follow it: kubectl ray get service %s -o wide --watch", service.Name)
+		c.say("The rollout goes on. To follow it: %s", c.suggest(service.Namespace, "get service", service.Name, "-o", "wide", "--watch"))
 	}
 	if err != nil {
 		return err
@@ -106,16 +106,16 @@ func (r *rollout) whyFailed() error {
 	namesStoredCode := len(codestore.RefsIn(r.serveConfig)) > 0
 	if namesStoredCode && meta.FindStatusCondition(service.Status.Conditions, rayv1.ConditionRolledOut) == nil {
 		return errors.New("the operator is too old to hand stored code to Ray: have it upgraded, " +
-			"or give a remote URI as --working-dir.\n" + wayBack(service))
+			"or give a remote URI as --working-dir.\n" + r.wayBack(service))
 	}
 
 	stalled := conditionOf(service.Status.Conditions, rayv1.ConditionStalled)
 	mayPass := stalled.Reason == reasons.StoredCodeMissing && time.Since(r.began) < storedCodePatience
 	switch {
 	case stalled.Status == metav1.ConditionTrue && !mayPass:
-		return describeFailure(service, stalled.Message)
+		return r.describeFailure(service, stalled.Message)
 	case service.Status.Reason == reasons.ClusterOutdated:
-		return describeFailure(service, service.Status.Message)
+		return r.describeFailure(service, service.Status.Message)
 	default:
 		return nil
 	}

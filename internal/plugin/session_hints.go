@@ -3,8 +3,6 @@ package plugin
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -35,41 +33,13 @@ func authHint(getToken string, spec *rayv1.RayClusterSpec, posture rayspec.Postu
 	return "Unless you gave the cluster a token yourself, " + cure
 }
 
-// tokenCommandLine prints a target's token in another terminal. It repeats the flags that say where the target is
-// and who asks, and none that holds a credential.
+// tokenCommandLine prints a target's token in another terminal.
 func (a *app) tokenCommandLine(name string) string {
-	kubeconfig := *a.flags.KubeConfig
-	if kubeconfig != "" {
-		kubeconfig, _ = filepath.Abs(kubeconfig) // the other terminal may be in another directory
-	}
-
 	words := []string{"kubectl ray get token", asShellWord(name)}
-	repeat := func(flag string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				words = append(words, "--"+flag+"="+asShellWord(value))
-			}
-		}
+	if namespace := *a.flags.Namespace; namespace != "" {
+		words = append(words, "--namespace="+asShellWord(namespace))
 	}
-	repeat("namespace", *a.flags.Namespace)
-	repeat("context", *a.flags.Context)
-	repeat("kubeconfig", kubeconfig)
-	repeat("cluster", *a.flags.ClusterName)
-	repeat("server", *a.flags.APIServer)
-	repeat("tls-server-name", *a.flags.TLSServerName)
-	repeat("user", *a.flags.AuthInfoName)
-	repeat("as", *a.flags.Impersonate)
-	repeat("as-group", *a.flags.ImpersonateGroup...)
-	return strings.Join(words, " ")
-}
-
-var needsNoQuotes = regexp.MustCompile(`^[\w@%+:,./-]+$`)
-
-func asShellWord(text string) string {
-	if needsNoQuotes.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return strings.Join(append(words, a.connectionWords()...), " ")
 }
 
 // versionsOf asks the head, and falls back on the spec, which does not know Python's version.

@@ -78,8 +78,8 @@ func (a *app) submitCommand() *cobra.Command {
 	s := &submission{app: a, shapeFlags: pflag.NewFlagSet("", pflag.ContinueOnError)}
 	command := &cobra.Command{
 		Use:   "submit [flags] -- ENTRYPOINT",
-		Short: "Run a command on Ray, with local files, and show its output",
-		Long: "Run a command on a new or an existing cluster, show its output, and exit with its exit code.\n" +
+		Short: "Run a command on Ray, with local files, and show its log",
+		Long: "Run a command on a new or an existing cluster, show its log, and exit with its exit code.\n" +
 			"The working directory is stored in the namespace, without what .gitignore and .rayignore list, so the job\n" +
 			"needs no terminal. Above 8 MiB, zipped, and up to 100 MiB, it is sent from this machine instead.",
 		Example: "  kubectl ray job submit --working-dir . --ttl-seconds-after-finished 0 -- python train.py\n" +

@@ -25,11 +25,7 @@ import (
 // maxNameStem bounds the part of a job's name that comes from its script's.
 const maxNameStem = 30
 
-var (
-	// plainWord needs no quotes in a shell.
-	plainWord  = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	notInAName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]+`)
-)
+var notInAName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]+`)
 
 // buildJob makes the RayJob that the command line describes, but for its payload.
 func (s *submission) buildJob(ctx context.Context, args []string) (*rayv1.RayJob, error) {
@@ -150,10 +146,7 @@ func entrypointOf(words []string) string {
 
 	var quoted []string
 	for _, word := range words {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		quoted = append(quoted, word)
+		quoted = append(quoted, asShellWord(word))
 	}
 	return strings.Join(quoted, " ")
 }

@@ -152,7 +152,7 @@ func (s *submission) applyCronJob(ctx context.Context, wanted *rayv1.RayCronJob)
 func (a *app) printSchedule(cron *rayv1.RayCronJob, happened string) error {
 	a.print("%s %s", targetOf(cron), happened)
 	if cron.Spec.Suspend {
-		a.say("It is suspended, and has no next run until `kubectl ray resume %s%s`", targetOf(cron), a.namespaceHint(cron.Namespace))
+		a.say("It is suspended, and has no next run until `%s`", a.suggest(cron.Namespace, "resume", targetOf(cron).String()))
 		return nil
 	}
 

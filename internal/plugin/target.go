@@ -114,7 +114,7 @@ func (a *app) clusterOf(ctx context.Context, text string) (*rayv1.RayCluster, er
 		return nil, err
 	}
 	if cluster == nil {
-		return nil, fmt.Errorf("%s has no cluster now: see `kubectl ray doctor %[1]s`", text)
+		return nil, fmt.Errorf("%s has no cluster now: see `%s`", text, a.suggest(object.GetNamespace(), "doctor", text))
 	}
 	return cluster, nil
 }

@@ -68,7 +68,7 @@ func (a *app) headDialer(ctx context.Context, cluster *rayv1.RayCluster) (httpst
 		return nil, err
 	}
 	if len(heads) == 0 || !podstate.Running(&heads[0]) {
-		return nil, fmt.Errorf("%s has no running head: see `kubectl ray doctor %[1]s`", targetOf(cluster))
+		return nil, fmt.Errorf("%s has no running head: see `%s`", targetOf(cluster), a.suggestDoctor(cluster.Namespace, targetOf(cluster)))
 	}
 	address := a.podRequest(&heads[0], "portforward").URL()
 
