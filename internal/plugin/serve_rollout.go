@@ -19,8 +19,12 @@ import (
 	"github.com/heliostat/heliostat/internal/serveversion"
 )
 
-// storedCodePatience is how long the operator is given to notice that code has just been stored again.
-const storedCodePatience = 15 * time.Second
+const (
+	// storedCodePatience is how long the operator is given to notice that code has just been stored again.
+	storedCodePatience = 15 * time.Second
+	// routingDelay lets the nodes learn of a Service's new endpoints. Kubernetes does not report when they have.
+	routingDelay = 2 * time.Second
+)
 
 // rollout follows one version of a service until it serves or fails.
 type rollout struct {
@@ -51,6 +55,7 @@ func (c *serviceChange) follow(ctx context.Context, service *rayv1.RayService) e
 		began:       time.Now(),
 		saidDemands: map[string]bool{},
 	}
+	servedAlready := serveversion.Serves(service)
 	err := c.await(ctx, service, c.timeout, r.assess)
 	if ctx.Err() != nil {
 		c.say("The rollout goes on. To follow it: %s", c.suggest(service.Namespace, "get service", service.Name, "-o", "wide", "--watch"))
@@ -60,6 +65,10 @@ func (c *serviceChange) follow(ctx context.Context, service *rayv1.RayService) e
 	}
 	if r.failure != nil {
 		return r.failure
+	}
+
+	if !servedAlready {
+		time.Sleep(routingDelay)
 	}
 	c.printAddresses(service)
 	return nil

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from copy import copy, deepcopy
 
 from kubernetes import client
@@ -14,6 +15,8 @@ _ROLLOUT_ANNOTATION = "heliostat.ray.io/serve-code-rollout"
 _ROLLOUTS = {"new-cluster": "NewCluster", "in-place": "InPlace"}
 # After this, the operator gives up a new cluster whose code does not start, and so frees its resources.
 _PROGRESS_DEADLINE_SECONDS = 3600
+# This lets the nodes learn of a Service's new endpoints. Kubernetes does not report when they have.
+_ROUTING_DELAY_SECONDS = 2
 
 
 class Services(_deploy.Deployable):
@@ -93,7 +96,11 @@ class Services(_deploy.Deployable):
     def _await_serving(self, service: Manifest, timeout: float | None) -> Manifest:
         if service["spec"].get("suspend"):
             return service
-        return self.wait(service["metadata"]["name"], timeout, until=_rollout.Rollout(service).is_done)
+
+        serving = self.wait(service["metadata"]["name"], timeout, until=_rollout.Rollout(service).is_done)
+        if not _rollout.has_served(service):
+            time.sleep(_ROUTING_DELAY_SECONDS)
+        return serving
 
 
 def _set_rollout(service: Manifest, rollout: str | None) -> None:
