@@ -74,7 +74,10 @@ func TestOutputOfTheLastAttemptOutlivesItsCluster(t *testing.T) {
 func TestOutputOfAStoppedJobSurvivesARestartOfTheOperator(t *testing.T) {
 	r := startJobRun(t, rayv1.HTTPMode, withOutput)
 	dashboard := r.writeOutput([]byte("checkpoint"))
-	r.answer("/api/v0/logs", func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() })
+	stalling := http.NewServeMux()
+	stalling.Handle("/", dashboard)
+	stalling.HandleFunc("/api/v0/logs", func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() })
+	r.answer("/", stalling.ServeHTTP)
 	r.editJob(func(spec *rayv1.RayJobSpec) { spec.Stop = true })
 	r.awaitOutput(rayv1.OutputSaving)
 
