@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs a set of programs from conda-forge into the user's cache, once, and prints its bin directory.
 #
-#   toolset.sh apiserver|lint|helm|traefik|prometheus|sbom|python
+#   toolset.sh apiserver|lint|helm|traefik|prometheus|s3|sbom|python
 #   toolset.sh apiserver-1.30     the API server of another Kubernetes
 set -euo pipefail
 
@@ -11,6 +11,7 @@ case ${1:-} in
   lint) packages=(golangci-lint=2.12 shellcheck=0.11 ruff=0.16 mypy=2.3 actionlint=1.7) ;;
   traefik) packages=(traefik=3.7) ;;
   prometheus) packages=(prometheus=2.34) ;;
+  s3) packages=(minio-server) ;;
   helm) packages=(kubernetes-helm) ;;
   python) packages=(python=3.11 python-kubernetes=35 pathspec setuptools pip pytest selenium) ;;
   sbom) packages=(syft=1) ;;

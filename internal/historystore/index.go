@@ -63,6 +63,27 @@ func (i *index) in(namespace string) []*history.Summary {
 	return slices.Collect(maps.Values(i.byNamespace[namespace]))
 }
 
+func (i *index) all() []*history.Summary {
+	i.lock.RLock()
+	defer i.lock.RUnlock()
+	var runs []*history.Summary
+	for _, ofNamespace := range i.byNamespace {
+		runs = slices.AppendSeq(runs, maps.Values(ofNamespace))
+	}
+	return runs
+}
+
+// resizeOpen leaves alone a record that has been closed meanwhile, which was measured then.
+func (i *index) resizeOpen(key history.Key, size int64) {
+	i.lock.Lock()
+	defer i.lock.Unlock()
+	if run := i.byNamespace[key.Namespace][key.ID]; run != nil && !run.Closed {
+		resized := *run
+		resized.Size = size
+		i.byNamespace[key.Namespace][key.ID] = &resized
+	}
+}
+
 // Namespaces lists those that have records.
 func (s *Store) Namespaces() []string {
 	s.index.lock.RLock()

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
@@ -24,12 +23,15 @@ var (
 // Store is safe for concurrent use, provided that each record has one writer.
 type Store struct {
 	bucket *blob.Bucket
-	index  *index
+	// directory is where the bucket is, if it is on a volume.
+	directory string
+	index     *index
+	growth    *growth
 }
 
 // Open reads every summary into memory, so that a list asks nothing of the bucket.
 func Open(ctx context.Context, bucket *blob.Bucket) (*Store, error) {
-	s := &Store{bucket: bucket, index: newIndex()}
+	s := &Store{bucket: bucket, index: newIndex(), growth: &growth{written: map[history.Key]int64{}}}
 	if err := s.loadSummaries(ctx); err != nil {
 		return nil, fmt.Errorf("reading the history: %w", err)
 	}
@@ -48,6 +50,13 @@ func (s *Store) Put(ctx context.Context, record history.Record) error {
 	// The summary is last, so that a crash cannot leave a run listed as closed before its record says so.
 	if err := s.write(ctx, recordPath(record.Key), record); err != nil {
 		return err
+	}
+	if record.Closed {
+		size, err := s.measure(ctx, record.Key)
+		if err != nil {
+			return err
+		}
+		record.Size = size
 	}
 	return s.putSummary(ctx, record.Summary)
 }
@@ -142,6 +151,10 @@ func (s *Store) write(ctx context.Context, path string, value any) error {
 }
 
 func (s *Store) writeBytes(ctx context.Context, path, contentType string, data []byte) error {
+	s.growth.add(path, len(data))
+	if s.directory != "" {
+		return s.writeAndSync(ctx, path, contentType, data)
+	}
 	return s.bucket.WriteAll(ctx, path, data, &blob.WriterOptions{ContentType: contentType})
 }
 
@@ -154,21 +167,25 @@ func (s *Store) remove(ctx context.Context, path string) error {
 	return err
 }
 
+// listPageSize is large because the driver for files does not list in the order of the keys, and so skips some between
+// pages: "team-a/" comes after "team/" in a directory, and before it as a key.
+const listPageSize = 1_000_000
+
 // walk visits every object under a prefix.
 func (s *Store) walk(ctx context.Context, prefix string, visit func(*blob.ListObject) error) error {
-	objects := s.bucket.List(&blob.ListOptions{Prefix: prefix})
-	for {
-		object, err := objects.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
+	for page := blob.FirstPageToken; len(page) > 0; {
+		objects, next, err := s.bucket.ListPage(ctx, page, listPageSize, &blob.ListOptions{Prefix: prefix})
 		if err != nil {
 			return err
 		}
-		if err := visit(object); err != nil {
-			return err
+		for _, object := range objects {
+			if err := visit(object); err != nil {
+				return err
+			}
 		}
+		page = next
 	}
+	return nil
 }
 
 func translated(err error) error {
