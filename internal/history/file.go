@@ -38,4 +38,13 @@ type Chunk struct {
 	To   int64 `json:"to"`
 	// Size differs from To-From if secret values were taken out.
 	Size int64 `json:"size"`
+	Bookmark
+}
+
+// Bookmark lets the recorder go on where a file's last chunk ends.
+type Bookmark struct {
+	// Base is the offset at which the file on the pod begins. It is above zero once a log has been rotated or truncated.
+	Base int64 `json:"base,omitempty"`
+	// Check is a checksum, which tells whether the file on the pod is still the same one.
+	Check uint32 `json:"check,omitempty"`
 }

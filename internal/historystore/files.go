@@ -12,18 +12,21 @@ import (
 // smallChunk is the size below which a file's last chunk is extended, so that a slow log does not become many objects.
 const smallChunk = 128 << 10
 
+const chunkType = "application/octet-stream"
+
 // Piece is a part of a file, as it is to be stored.
 type Piece struct {
 	// From and To are its offsets in the original.
 	From int64
 	To   int64
 	Data []byte
+	history.Bookmark
 }
 
 // Append stores a piece, and enters it in the file. It counts once the caller has stored the list history.Files. If the
 // recorder stops before that, the file reads as it did, and the piece may be appended again.
 func (s *Store) Append(ctx context.Context, at Attempt, file *history.File, piece Piece) error {
-	chunk := history.Chunk{From: piece.From, To: piece.To, Size: int64(len(piece.Data))}
+	chunk := history.Chunk{From: piece.From, To: piece.To, Size: int64(len(piece.Data)), Bookmark: piece.Bookmark}
 	data := piece.Data
 	kept := slices.Clone(file.Chunks)
 
@@ -39,7 +42,7 @@ func (s *Store) Append(ctx context.Context, at Attempt, file *history.File, piec
 		kept = kept[:len(kept)-1]
 	}
 
-	if err := s.writeBytes(ctx, at.chunkPath(file.Number, chunk), "application/octet-stream", data); err != nil {
+	if err := s.writeBytes(ctx, at.chunkPath(file.Number, chunk), chunkType, data); err != nil {
 		return err
 	}
 	SetChunks(file, append(kept, chunk))
