@@ -1,8 +1,10 @@
 package ray
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"strconv"
 	"time"
@@ -83,6 +85,9 @@ type stateQuery struct {
 	resource string
 	filters  []filter
 	limit    int
+	// timeout and maxBytes are zero for the usual bounds.
+	timeout  time.Duration
+	maxBytes int
 }
 
 func (q stateQuery) path() string {
@@ -97,9 +102,24 @@ func (q stateQuery) path() string {
 
 // listState calls read for each record, and says how many match, listed or not.
 func (c Client) listState(ctx context.Context, query stateQuery, read func(*answer) error) (int, error) {
+	counts, err := c.countAndListState(ctx, query, read)
+	return counts.Matching, err
+}
+
+// Counts tell how complete a list of the state API is.
+type Counts struct {
+	// Matching is how many records the dashboard got from the GCS, and found to match.
+	Matching int
+	// Total adds those that were past Ray's limit or that the GCS has dropped, whether or not they match.
+	Total int
+}
+
+func (c Client) countAndListState(ctx context.Context, query stateQuery, read func(*answer) error) (Counts, error) {
 	var succeeded bool
-	var matching, listed int
-	err := c.get(ctx, query.path(), asJSON(maxLongAnswer, func(a *answer) error {
+	var counts Counts
+	var listed int
+	ask := request{method: http.MethodGet, path: query.path(), timeout: cmp.Or(query.timeout, callTimeout)}
+	err := c.call(ctx, ask, asJSON(cmp.Or(query.maxBytes, maxLongAnswer), func(a *answer) error {
 		readRecord := func() error {
 			listed++
 			if listed > query.limit {
@@ -108,7 +128,8 @@ func (c Client) listState(ctx context.Context, query stateQuery, read func(*answ
 			return read(a)
 		}
 		return a.Fields(stateResult(&succeeded, jsonstream.Fields{
-			"num_filtered": &matching,
+			"num_filtered": &counts.Matching,
+			"total":        &counts.Total,
 			"result":       func() error { return a.Items(readRecord) },
 		}))
 	}))
@@ -116,9 +137,9 @@ func (c Client) listState(ctx context.Context, query stateQuery, read func(*answ
 		err = nil // versions of Ray differ in a few types, and the other fields still count
 	}
 	if err == nil && !succeeded {
-		return 0, errors.New("the dashboard cannot list the " + query.resource)
+		return Counts{}, errors.New("the dashboard cannot list the " + query.resource)
 	}
-	return matching, err
+	return counts, err
 }
 
 // fromMillis is zero for a time that Ray has not set. The state API writes some times as floats.

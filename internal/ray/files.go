@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -69,7 +70,16 @@ func (c Client) LiveNodes(ctx context.Context) ([]string, error) {
 // ListFiles lists all that is below a directory of a node's logs, in no order, and with the directory in front. The
 // name of a subdirectory ends with a slash. A directory that does not exist is empty.
 func (c Client) ListFiles(ctx context.Context, node, dir string, most int) ([]string, error) {
-	query := url.Values{"node_id": {node}, "glob": {dir + "/**/*"}, "timeout": {inSeconds(listTimeout)}}
+	return c.listMatches(ctx, node, dir+"/**/*", most)
+}
+
+// ListDirectory is like ListFiles, but does not look into subdirectories. The log directory itself is ".".
+func (c Client) ListDirectory(ctx context.Context, node, dir string, most int) ([]string, error) {
+	return c.listMatches(ctx, node, path.Join(dir, "*"), most)
+}
+
+func (c Client) listMatches(ctx context.Context, node, glob string, most int) ([]string, error) {
+	query := url.Values{"node_id": {node}, "glob": {glob}, "timeout": {inSeconds(listTimeout)}}
 
 	var names []string
 	var succeeded bool

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,15 +96,21 @@ func (r *Recorded) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 func (r *Recorded) serveState(w http.ResponseWriter, request *http.Request) {
 	query := request.URL.Query()
-	records := slices.Clone(r.Records[strings.TrimPrefix(request.URL.Path, "/api/v0/")])
+	records := matching(r.Records[strings.TrimPrefix(request.URL.Path, "/api/v0/")], query)
+
+	limit, _ := strconv.Atoi(query.Get("limit"))
+	list := map[string]any{"num_filtered": len(records), "result": records[:min(limit, len(records))]}
+	writeJSON(w, map[string]any{"result": true, "msg": "", "data": map[string]any{"result": list}})
+}
+
+// matching applies the filters of a question to the state API.
+func matching(records []Record, query url.Values) []Record {
+	records = slices.Clone(records)
 	for i, key := range query["filter_keys"] {
 		wantsEqual := query["filter_predicates"][i] == "="
 		records = slices.DeleteFunc(records, func(record Record) bool {
 			return strings.EqualFold(fmt.Sprint(record[key]), query["filter_values"][i]) != wantsEqual
 		})
 	}
-
-	limit, _ := strconv.Atoi(query.Get("limit"))
-	list := map[string]any{"num_filtered": len(records), "result": records[:min(limit, len(records))]}
-	writeJSON(w, map[string]any{"result": true, "msg": "", "data": map[string]any{"result": list}})
+	return records
 }
