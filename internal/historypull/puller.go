@@ -4,11 +4,13 @@ package historypull
 import (
 	"context"
 	"errors"
-	"time"
+	"slices"
+	"sync/atomic"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/history"
 	"github.com/heliostat/heliostat/internal/historystore"
+	"github.com/heliostat/heliostat/internal/ray"
 )
 
 // Depth is how much a pull takes.
@@ -39,35 +41,56 @@ type Result struct {
 type Puller struct {
 	store   *historystore.Store
 	budgets Budgets
+	memory  *memory
 }
 
 // New makes a Puller.
 func New(store *historystore.Store, budgets Budgets) *Puller {
-	return &Puller{store: store, budgets: budgets.withDefaults()}
+	return &Puller{store: store, budgets: budgets.withDefaults(), memory: newMemory()}
 }
 
 // Attempt pulls one attempt. Keep it between pulls, and make one pull at a time.
+// A restart loses nothing of it that the store or Ray cannot tell again.
 type Attempt struct {
-	puller *Puller
-	at     historystore.Attempt
-	state  *history.RayState
+	store   *historystore.Store
+	budgets Budgets
+	memory  *memory
+
+	at historystore.Attempt
+	// state is nil until the head has answered. Its Cuts are in cuts.
+	state   *history.RayState
+	cuts    *cuts
+	secrets secrets
+	lists   lists
+	// catalog is nil until what is stored has been read.
+	catalog *catalog
+	logs    logs
+	// hasOutput tells that the output of a job that has ended needs no further pull.
+	hasOutput bool
+	// changes counts the writes that tell of something that the cluster has done.
+	changes atomic.Int64
 }
 
 // Attempt goes on from what is stored. The state is the last Result's, or nil. Store the record before the first pull.
 func (p *Puller) Attempt(at historystore.Attempt, state *history.RayState) *Attempt {
-	return &Attempt{puller: p, at: at, state: state}
+	a := &Attempt{store: p.store, budgets: p.budgets, memory: p.memory, at: at, cuts: &cuts{}, lists: newLists()}
+	if state != nil {
+		a.state = new(*state)
+		a.cuts.list = slices.Clone(state.Cuts)
+	}
+	return a
 }
 
 // Pull stores what is new. It returns by the context's deadline, and what it has copied by then is kept.
 // The Result counts even if there is an error.
-func (a *Attempt) Pull(ctx context.Context, source Source, _ Depth) (Result, error) {
-	session, err := source.Head.SessionName(ctx)
-	if err != nil {
-		return Result{State: a.state}, err
+func (a *Attempt) Pull(ctx context.Context, source Source, depth Depth) (Result, error) {
+	p := &pull{Attempt: a, source: source, depth: depth}
+	err := p.run(ray.WithTenant(ctx, a.at.Namespace))
+
+	result := Result{Used: p.used}
+	if a.state != nil {
+		result.State = new(*a.state)
+		result.State.Cuts = a.cuts.all()
 	}
-	if a.state != nil && a.state.Session != session {
-		return Result{State: a.state}, ErrNewSession
-	}
-	a.state = &history.RayState{Session: session, Pulled: time.Now()}
-	return Result{State: a.state}, nil
+	return result, err
 }
