@@ -70,7 +70,10 @@ func TestAJobOnASharedClusterGetsOnlyItsOwn(t *testing.T) {
 		r.cluster.Records["jobs"] = append(r.cluster.Records["jobs"], jobRecord("other", "03000000"))
 		r.addTasks(2, "FAILED", nil)
 		r.addTasks(3, "FAILED", fake.Record{"job_id": "03000000"})
-		r.cluster.Records["actors"] = []fake.Record{{"actor_id": "1", "job_id": "02000000"}, {"actor_id": "2", "job_id": "03000000"}}
+		r.cluster.Records["actors"] = []fake.Record{
+			{"actor_id": "1", "job_id": "02000000"},
+			{"actor_id": "2", "job_id": "03000000"},
+		}
 		for name, text := range map[string]string{
 			driverLog:                        "own",
 			"job-driver-other.log":           "other's",

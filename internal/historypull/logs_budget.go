@@ -118,5 +118,5 @@ func (p *pull) noteGap(tracked *log, share int64) {
 	if tracked.size > share {
 		why = fmt.Sprintf("the budget of %s for logs leaves this one %s", inWords(p.budgets.LogBytes), inWords(share))
 	}
-	p.cuts.setDetail(tracked.title(), fmt.Sprintf("%s of its middle are missing, because %s.", inWords(tracked.file.Omitted), why))
+	p.cuts.setDetail(tracked.title(), inWords(tracked.file.Omitted)+" of its middle are missing, because "+why+".")
 }

@@ -85,7 +85,8 @@ func (c *logCopy) finishRotated(ctx context.Context, path string) error {
 			return c.copyBackups(ctx, path, age)
 		}
 	}
-	c.cuts.setDetail("part of "+c.title(), "The file was truncated or replaced. What it had gained since the pull before is missing.")
+	const why = "The file was truncated or replaced. What it had gained since the pull before is missing."
+	c.cuts.setDetail("part of "+c.title(), why)
 	return nil
 }
 
@@ -115,7 +116,8 @@ func (c *logCopy) copyUpTo(ctx context.Context, path string, fileSize int64) err
 
 	from := c.end
 	if share := c.shareOf(c.file.Role); size > share {
-		if err := c.copyRange(ctx, stretch{name: path, from: c.end, to: share / 2}, size); err != nil && !errors.Is(err, errHurry) {
+		err := c.copyRange(ctx, stretch{name: path, from: c.end, to: share / 2}, size)
+		if err != nil && !errors.Is(err, errHurry) {
 			return err
 		}
 		from = max(c.end, size-share/2)

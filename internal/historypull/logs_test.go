@@ -33,7 +33,8 @@ func byEachRoute(t *testing.T, test func(t *testing.T, r *rig)) {
 
 func assertSameText(t *testing.T, want, got string) {
 	t.Helper()
-	assert.True(t, want == got, "%d bytes were wanted, and there are %d that end in %q", len(want), len(got), got[max(len(got)-80, 0):])
+	end := got[max(len(got)-80, 0):]
+	assert.True(t, want == got, "%d bytes were wanted, and there are %d that end in %q", len(want), len(got), end)
 }
 
 func TestALogIsResumedExactly(t *testing.T) {
@@ -90,8 +91,9 @@ func TestRotatedTruncatedAndMovedLogsAreFollowed(t *testing.T) {
 			r.pull(Heavy)
 		}
 
-		assert.Equal(t, map[string]string{"worker:" + rotated: "first\nsecond\nthird\nfourth, which is longer\n"}, r.files(history.SystemLog))
-		assert.Equal(t, map[string]string{"worker:" + truncated: "first\nnew\n", "worker:" + moved: "first\nlast\n"}, r.files(history.WorkerLog))
+		assert.Equal(t, "first\nsecond\nthird\nfourth, which is longer\n", r.files(history.SystemLog)["worker:"+rotated])
+		want := map[string]string{"worker:" + truncated: "first\nnew\n", "worker:" + moved: "first\nlast\n"}
+		assert.Equal(t, want, r.files(history.WorkerLog))
 		assert.Len(t, r.state.Cuts, 1)
 		assert.Contains(t, r.cut("part of "+truncated+" of worker"), "truncated")
 	})

@@ -66,7 +66,8 @@ func TestOutputPastItsBudgetsIsLeftOutWhole(t *testing.T) {
 		r.pull(Last)
 
 		assert.Equal(t, map[string]string{"head:b": "b", "head:c": "c"}, r.files(history.Output))
-		const want = `The output lacks the files past the budget of 3, and the files that did not fit in the budget of 10 bytes (such as "a-large").`
+		const want = `The output lacks the files past the budget of 3, ` +
+			`and the files that did not fit in the budget of 10 bytes (such as "a-large").`
 		assert.Equal(t, want, r.cut("output"))
 	})
 }

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -11,15 +12,13 @@ import (
 // Reach is the length of the longest text that a Stream looks for.
 const Reach = 256
 
-// signLength is how many bytes at a position tell whether a pattern may start there. No pattern is shorter.
-const signLength = 3
-
 // Stream hides values in a text that is read in parts. Its speed hardly depends on how many values there are.
 type Stream struct {
 	// patterns are sorted by their texts.
 	patterns []pattern
-	// signs has a bit for the first bytes of each pattern.
-	signs [1 << 10]uint64
+	// signs has a bit for the first signLength bytes of each pattern, which rules out most positions in a text at once.
+	signs      [1 << 10]uint64
+	signLength int
 }
 
 // pattern is a text in which the bytes from start to end are secret.
@@ -36,7 +35,7 @@ type Variable struct {
 
 // NewStream hides what New does. Several variables may have one name.
 func NewStream(variables []Variable) *Stream {
-	s := &Stream{}
+	s := &Stream{signLength: shortest}
 	for _, variable := range variables {
 		for pair := range slices.Chunk(afterName(variable.Name, variable.Value), 2) {
 			before, after, _ := strings.Cut(pair[1], hidden)
@@ -52,21 +51,30 @@ func NewStream(variables []Variable) *Stream {
 	slices.SortStableFunc(s.patterns, func(a, b pattern) int { return bytes.Compare(a.text, b.text) })
 	s.patterns = slices.CompactFunc(s.patterns, func(a, b pattern) bool { return bytes.Equal(a.text, b.text) })
 	s.patterns = slices.Clone(s.patterns) // frees the room that the repeats took
+	for _, p := range s.patterns {
+		word, bit := s.signOf(p.text)
+		s.signs[word] |= bit
+	}
 	return s
 }
 
 func (s *Stream) add(p pattern) {
-	if len(p.text) < signLength || len(p.text) > Reach || p.end <= p.start {
+	if len(p.text) > Reach || p.end <= p.start {
 		return
 	}
-	word, bit := signOf(p.text)
-	s.signs[word] |= bit
+	s.signLength = min(s.signLength, len(p.text))
 	s.patterns = append(s.patterns, p)
 }
 
-func signOf(text []byte) (word uint32, bit uint64) {
-	const spread = 2654435761 // Knuth's multiplicative hash
-	hash := (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16) * spread >> 16
+func (s *Stream) signOf(text []byte) (word, bit uint64) {
+	var padded [8]byte
+	if len(text) < len(padded) {
+		copy(padded[:], text)
+		text = padded[:]
+	}
+	const spread = 0x9e3779b97f4a7c15 // Fibonacci hashing
+	first := binary.LittleEndian.Uint64(text) << (64 - 8*s.signLength)
+	hash := (first ^ first>>32) * spread >> 48
 	return hash >> 6, 1 << (hash & 63)
 }
 
@@ -78,8 +86,8 @@ func (s *Stream) Append(out, text []byte, from, to int) []byte {
 	}
 
 	done := from
-	for i := 0; i < to && i+signLength <= len(text); i++ {
-		if word, bit := signOf(text[i:]); s.signs[word]&bit == 0 {
+	for i := 0; i < to && i+s.signLength <= len(text); i++ {
+		if word, bit := s.signOf(text[i:]); s.signs[word]&bit == 0 {
 			continue
 		}
 		found, isFound := s.longestAt(text[i:])
@@ -163,7 +171,7 @@ func (s *Stream) leftOver(text string) int {
 // longestAt finds the longest pattern that a text starts with. That is the last one which sorts before the text, or
 // else it is within what those two have in common.
 func (s *Stream) longestAt(text []byte) (pattern, bool) {
-	for len(text) >= signLength {
+	for len(text) >= s.signLength {
 		at, isWhole := s.search(text)
 		if isWhole {
 			return s.patterns[at], true
@@ -182,5 +190,6 @@ func (s *Stream) longestAt(text []byte) (pattern, bool) {
 }
 
 func (s *Stream) search(text []byte) (int, bool) {
-	return slices.BinarySearchFunc(s.patterns, text, func(p pattern, text []byte) int { return bytes.Compare(p.text, text) })
+	compare := func(p pattern, text []byte) int { return bytes.Compare(p.text, text) }
+	return slices.BinarySearchFunc(s.patterns, text, compare)
 }

@@ -36,7 +36,9 @@ type JobRecord struct {
 }
 
 // EachJob visits the job with a submission id, or all if that is empty. The env_vars of each go to variable first.
-func (c Client) EachJob(ctx context.Context, submission string, variable func(name, value string), visit func(JobRecord)) error {
+func (c Client) EachJob(
+	ctx context.Context, submission string, variable func(name, value string), visit func(JobRecord),
+) error {
 	err := c.get(ctx, jobPath(submission), asJSON(maxLongAnswer, func(a *answer) error {
 		readNext := func() error {
 			job, err := readJobRecord(a, variable)
