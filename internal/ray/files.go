@@ -116,7 +116,7 @@ func (c Client) CopyFile(ctx context.Context, node, name string, to io.Writer) e
 
 	// The handler of Ray 2.54 crashes on an empty file. A dashboard that is broken answers in the same words, so the
 	// file counts as empty only if the handler works for a file that cannot exist, and then crashes again.
-	if !errors.Is(c.copyFileOnce(ctx, node, name+"/absent", io.Discard), ErrUnreadable) {
+	if !c.missesFile(ctx, node, name+"/absent") {
 		return err
 	}
 	err = c.copyFileOnce(ctx, node, name, to)
@@ -124,6 +124,18 @@ func (c Client) CopyFile(ctx context.Context, node, name string, to io.Writer) e
 		return nil
 	}
 	return err
+}
+
+// missesFile reports whether Ray says that a file is missing. It asks again after a crash, because a busy Ray now and
+// then loses the agent's words, and takes the file to be empty.
+func (c Client) missesFile(ctx context.Context, node, name string) bool {
+	const tries = 4
+	for range tries {
+		if err := c.copyFileOnce(ctx, node, name, io.Discard); !isCrash(err) {
+			return errors.Is(err, ErrUnreadable)
+		}
+	}
+	return false
 }
 
 // isCrash reports whether an error is the answer of Ray's web server to an exception that Ray has not caught.

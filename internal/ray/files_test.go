@@ -1,0 +1,28 @@
+package ray
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/heliostat/heliostat/test/fake"
+)
+
+func TestAnEmptyFileIsReadThoughRayLosesAnAnswer(t *testing.T) {
+	cluster := &fake.Cluster{Logs: fake.LogDirs{"node": fstest.MapFS{"empty": {}}}}
+	hasLostOne := false
+	head := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if !hasLostOne && strings.Contains(request.URL.RawQuery, "absent") {
+			hasLostOne = true
+			request.URL.RawQuery = strings.Replace(request.URL.RawQuery, "%2Fabsent", "", 1)
+		}
+		cluster.Head().ServeHTTP(w, request)
+	})
+
+	assert.NoError(t, clientInMemory(head).CopyFile(t.Context(), "node", "empty", io.Discard))
+	assert.True(t, hasLostOne)
+}
