@@ -43,6 +43,9 @@ func (c *logCopy) follow(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	if !isSame && size == 0 && !c.isFinal {
+		return nil // the head can take a file that has just been moved for an empty one
+	}
 	if !isSame {
 		if err := c.finishRotated(ctx, path); err != nil {
 			return err
@@ -73,6 +76,7 @@ func (c *logCopy) recognize(ctx context.Context, path string) (size int64, isSam
 
 // finishRotated looks for the file under the names that Ray rotates it to, and copies the rest of it and the newer ones.
 func (c *logCopy) finishRotated(ctx context.Context, path string) error {
+	oldest := 0
 	for age := 1; age <= maxBackups; age++ {
 		_, isSame, err := c.recognize(ctx, backupName(path, age))
 		if errors.Is(err, ray.ErrUnreadable) {
@@ -84,10 +88,16 @@ func (c *logCopy) finishRotated(ctx context.Context, path string) error {
 		if isSame {
 			return c.copyBackups(ctx, path, age)
 		}
+		oldest = age
 	}
-	const why = "The file was truncated or replaced. What it had gained since the pull before is missing."
+
+	const why = "Between two pulls the file was truncated, replaced or rotated away, so some lines may be missing."
 	c.cuts.setDetail("part of "+c.title(), why)
-	return nil
+	if c.Base > 0 {
+		return nil // the rotated files may be stored already
+	}
+	c.Bookmark = history.Bookmark{Base: c.end}
+	return c.copyBackups(ctx, path, oldest)
 }
 
 func (c *logCopy) copyBackups(ctx context.Context, path string, oldest int) error {

@@ -99,6 +99,19 @@ func TestRotatedTruncatedAndMovedLogsAreFollowed(t *testing.T) {
 	})
 }
 
+func TestALogThatWasRotatedAwayGoesOnWithWhatIsLeft(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		write(r.head, driverLog, "first\n")
+		r.pull(Cheap)
+		write(r.head, driverLog+".1", "third\n")
+		write(r.head, driverLog, "fourth\n")
+		r.pull(Cheap)
+
+		assert.Equal(t, "first\nthird\nfourth\n", r.driverLog())
+		assert.Contains(t, r.cut("part of "+driverLog), "rotated away")
+	})
+}
+
 func TestPastTheBudgetALogKeepsBothEnds(t *testing.T) {
 	byEachRoute(t, func(t *testing.T, r *rig) {
 		r.budgets.LogBytes = 400 << 10
