@@ -40,6 +40,7 @@ type File struct {
 	EnableMetrics           bool    `json:"enableMetrics"`
 	RequireTLS              bool    `json:"requireTLS"`
 	DisableDemandPolling    bool    `json:"disableDemandPolling"`
+	History                 bool    `json:"history"`
 	LogFile                 string  `json:"logFile"`
 	LogStdoutEncoder        string  `json:"logStdoutEncoder"`
 	LogFileEncoder          string  `json:"logFileEncoder"`
@@ -135,6 +136,8 @@ func (c *Config) bind(flags *flag.FlagSet) {
 		"Start every cluster with mutual TLS. Running ones are reported, not restarted.")
 	flags.BoolVar(&c.DisableDemandPolling, "disable-demand-polling", false,
 		"Do not ask heads for the work that Ray has not placed. Status then has no demands.")
+	flags.BoolVar(&c.History, "history", false,
+		"A recorder runs beside the operator: wait up to 30 s for its last snapshot before taking a cluster's pods away.")
 
 	flags.StringVar(&c.LogFile, "log-file-path", "", "Also log to this file, with rotation.")
 	flags.StringVar(&c.LogStdoutEncoder, "log-stdout-encoder", c.LogStdoutEncoder,
