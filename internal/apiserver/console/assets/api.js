@@ -35,7 +35,7 @@ export function fieldSelector(field, value) {
 }
 
 // send gives a successful response. For any other it throws an Error whose `code` is the HTTP status.
-async function send(path, { method = "GET", body, type = "application/json", signal } = {}) {
+export async function send(path, { method = "GET", body, type = "application/json", signal } = {}) {
   let response;
   try {
     response = await fetch(path, {
@@ -56,6 +56,7 @@ async function send(path, { method = "GET", body, type = "application/json", sig
   }
   const error = new Error(status.message ?? `The server answered ${response.status}.`);
   error.code = response.status;
+  error.reason = status.reason;
   throw error;
 }
 

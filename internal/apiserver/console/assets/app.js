@@ -2,6 +2,8 @@
 import { call, token } from "./api.js";
 import { detailPage } from "./detail.js";
 import { button, el, errorNote, field, fill, note } from "./dom.js";
+import { historyPage } from "./history.js";
+import { isHistoryAddress } from "./history-address.js";
 import { kinds } from "./kinds.js";
 import { listPage } from "./list.js";
 import { shortName } from "./owner.js";
@@ -66,7 +68,7 @@ function readAddress() {
 }
 
 function drawHeader(shownPlural) {
-  const tabs = Object.entries(kinds).map(([plural, kind]) => {
+  const tabs = Object.entries({ ...kinds, history: { title: "History" } }).map(([plural, kind]) => {
     const current = plural === shownPlural ? "page" : null;
     return el("a", { href: `#/${plural}`, "aria-current": current }, kind.title);
   });
@@ -93,6 +95,12 @@ async function show() {
       main.replaceChildren(errorNote(error), button("Try again", show), " ", button("Sign out", () => signOut()));
       return;
     }
+  }
+
+  if (isHistoryAddress()) {
+    drawHeader("history");
+    historyPage(main, signal, me);
+    return;
   }
 
   const { plural, namespace, name } = readAddress();

@@ -3,6 +3,7 @@ import { actionsFor } from "./actions.js";
 import { call, consolePath, eventsPath, fieldSelector, objectPath, repeat, watch } from "./api.js";
 import { findingCard, podTree } from "./diagnosis.js";
 import { age, badge, card, el, errorNote, fill, link, note, table } from "./dom.js";
+import { listAddress } from "./history-address.js";
 import { kinds } from "./kinds.js";
 import { drawLog } from "./log.js";
 import { lackNote, missingRights } from "./rights.js";
@@ -34,7 +35,7 @@ export async function detailPage(main, plural, namespace, name, signal) {
     card("Events", events),
   );
   main.replaceChildren(
-    el("p", { class: "crumbs" }, link(kind.title, `#/${plural}`), ` / ${namespace}`),
+    el("p", { class: "crumbs" }, link(kind.title, `#/${plural}`), ` / ${namespace}`, el("span", { class: "to-history" }, pastRuns("Its history"))),
     el("div", { class: "title" }, el("h1", {}, name), state, actions),
     lacks,
     notice,
@@ -59,6 +60,10 @@ export async function detailPage(main, plural, namespace, name, signal) {
     onError: (error) => fill(notice, errorNote(error)),
   });
 
+  function pastRuns(text) {
+    return link(text, listAddress({ namespace, name }));
+  }
+
   function update(current) {
     object = current;
     if (!object) {
@@ -79,7 +84,7 @@ export async function detailPage(main, plural, namespace, name, signal) {
     fill(state);
     fill(notice, el("div", { class: "empty" },
       el("h2", {}, `There is no ${kind.noun} of this name`),
-      note("It may have been deleted."),
+      note(["It may have been deleted. ", pastRuns("Look for it in History")]),
     ));
   }
 
