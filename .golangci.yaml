@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e]
+  build-tags: [e2e, browser]
 linters:
   enable: [bodyclose, copyloopvar, durationcheck, errorlint, misspell, nilerr, unconvert, unparam, wastedassign]
   exclusions:

@@ -21,7 +21,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
+.PHONY: help build image release generate verify lint test test-browser simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -66,6 +66,9 @@ lint: ## Run the linters and type checkers
 test: ## Run the unit and integration tests; needs no root and no lab
 	go test -timeout 20m ./...
 	$$(hack/toolset.sh python)/python -B -m pytest -q -p no:cacheprovider clients/python
+
+test-browser: ## Test the console in Chromium, or only the tests that match TESTS; needs chromedriver and no lab
+	go test -tags browser -count 1 -timeout 20m ./test/browser -run '$(TESTS)'
 
 simulate: ## The long simulation: a crash after every write, and storms until a million faults, or SEEDS for each scenario
 	cd test/simulation && go test -count 1 -timeout 2h -stride 1 $(if $(SEEDS),-seeds $(SEEDS),-seeds 1000 -faults 1000000)
