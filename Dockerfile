@@ -9,10 +9,12 @@ COPY api api
 COPY cmd cmd
 COPY internal internal
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath \
-    -ldflags "-s -w -X github.com/heliostat/heliostat/internal/version.Version=$VERSION" -o /out/ ./cmd/operator ./cmd/apiserver
+    -ldflags "-s -w -X github.com/heliostat/heliostat/internal/version.Version=$VERSION" -o /out/ \
+    ./cmd/operator ./cmd/apiserver ./cmd/recorder
 
 FROM scratch
 COPY --from=build /out/operator /manager
 COPY --from=build /out/apiserver /apiserver
+COPY --from=build /out/recorder /recorder
 USER 65532:65532
 ENTRYPOINT ["/manager"]

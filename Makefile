@@ -31,7 +31,7 @@ build: ## Build the programs into bin/
 
 image: ## Build the operator's image as bin/operator-image.tar, without Docker
 	@echo "==> Building the operator's image"
-	@GOOS=linux CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/image/ ./cmd/operator ./cmd/apiserver
+	@GOOS=linux CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/image/ ./cmd/operator ./cmd/apiserver ./cmd/recorder
 	@hack/image.sh bin/image bin/operator-image.tar $(IMAGE):$(VERSION)
 
 release: ## Build the binaries, images, charts, manifest, SBOM and checksums into dist/
@@ -84,8 +84,8 @@ test-kubernetes: ## Run the integration tests on the oldest and the newest suppo
 test-race: ## Run all Go tests with the race detector; needs a C compiler
 	$(RACE_TEST) ./...
 
-test-race-unit: ## The same without the integration tests, and with a shorter simulation
-	$(RACE_TEST) -short $$(go list ./... | grep -v /test/integration)
+test-race-unit: ## The same without the integration tests or the clouds' SDKs, and with a shorter simulation
+	$(RACE_TEST) -short $$(go list ./... | grep -v -e /test/integration -e /cmd/recorder)
 
 record-release: ## Add this checkout's names and stored objects to the safety net, as release VERSION
 	go test ./test/surface -count 1 -add
@@ -114,6 +114,7 @@ e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
 	command -v chromedriver >/dev/null || apt-get install -y -qq chromium-driver
 	hack/toolset.sh python >/dev/null
 	hack/toolset.sh prometheus >/dev/null
+	hack/toolset.sh s3 >/dev/null
 	GOBIN=$(PLUGIN_DIR) go install ./cmd/kubectl-ray
 	$(RUN_E2E) '$(E2E)'
 

@@ -33,6 +33,11 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [localqueues, workloads]
     verbs: [get, list, watch]
+  # The ticket to the namespace's history. It does not open the jobs' outputs.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [ray-history]
+    verbs: [get]
   # Making, changing and deleting Ray objects.
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]

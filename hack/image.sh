@@ -9,4 +9,5 @@ trap 'rm -rf "$root"' EXIT
 chmod 755 "$root"
 install -m 755 "$1/operator" "$root/manager"
 install -m 755 "$1/apiserver" "$root/apiserver"
+install -m 755 "$1/recorder" "$root/recorder"
 "$(dirname "$0")/pack-image.sh" "$root" "$2" '{"User":"65532:65532","Entrypoint":["/manager"]}' "$3"

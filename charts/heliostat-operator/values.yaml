@@ -104,6 +104,38 @@ apiServer:
     requests: {cpu: 50m, memory: 64Mi}
     limits: {memory: 512Mi}
 
+# The recorder, which keeps what happened to each job and cluster.
+history:
+  enabled: false
+  # s3://BUCKET, gs://BUCKET or azblob://CONTAINER, with the parameters of gocloud.dev/blob. Empty means the volume.
+  storage: ""
+  volume:
+    size: 20Gi
+    # Empty means the default class.
+    storageClassName: ""
+    # A claim of your own, in place of the chart's.
+    existingClaim: ""
+  # The oldest records are deleted past either limit, and 0 means no limit. Keep maxSize well below the volume's size.
+  maxDays: 30
+  maxSize: 15Gi
+  # The most that is kept of one attempt's logs, and of its output.
+  logBudget: 256Mi
+  outputBudget: 256Mi
+  # The bucket's credentials: a Secret of environment variables, or the settings of a cloud's workload identity.
+  envSecret: ""
+  env: []
+  serviceAccountAnnotations: {}
+  podLabels: {}
+  # Who may send the recorder a request. Which records they may read is up to their rights in each namespace.
+  callerGroups: [system:authenticated]
+  # If these are empty, the operator's apply.
+  nodeSelector: {}
+  affinity: {}
+  tolerations: []
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+
 leaderElectionEnabled: true
 # A list of {name, enabled}.
 featureGates: []

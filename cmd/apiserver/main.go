@@ -14,7 +14,6 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -34,9 +33,6 @@ func main() {
 		os.Exit(1)
 	}
 }
-
-// ownCertificateLifetime outlasts any pod, because a certificate that is made at start is never renewed.
-const ownCertificateLifetime = 5 * 365 * 24 * time.Hour
 
 type settings struct {
 	address         string
@@ -126,7 +122,7 @@ func findKubernetes(kubeconfig, caFile string) (*rest.Config, error) {
 func tlsConfig(ctx context.Context, s settings) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
 	if s.certificateFile == "" {
-		pair, err := makeCertificate(strings.Split(s.tlsNames, ","))
+		pair, err := pki.OwnCertificate("apiserver", strings.Split(s.tlsNames, ","))
 		if err != nil {
 			return nil, err
 		}
@@ -141,18 +137,4 @@ func tlsConfig(ctx context.Context, s settings) (*tls.Config, error) {
 	go func() { _ = watcher.Start(ctx) }()
 	config.GetCertificate = watcher.GetCertificate
 	return config, nil
-}
-
-func makeCertificate(names []string) (tls.Certificate, error) {
-	now := time.Now()
-	authority, err := pki.NewAuthority("apiserver", nil, now)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-
-	files, err := authority.Issue(pki.Names{DNS: names, IPs: []string{"127.0.0.1"}}, ownCertificateLifetime, now)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	return tls.X509KeyPair(files[pki.CertificateFile], files[pki.KeyFile])
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heliostat/heliostat/internal/history"
+	"github.com/heliostat/heliostat/internal/mask"
 	"github.com/heliostat/heliostat/test/fake"
 )
 
@@ -156,7 +157,7 @@ func TestWorkersLogsCannotCrowdOutADrivers(t *testing.T) {
 
 func TestSecretValuesAreMaskedAcrossReads(t *testing.T) {
 	byEachRoute(t, func(t *testing.T, r *rig) {
-		r.source.Secrets = map[string]string{"GIVEN": "given-hunter2"}
+		r.source.Secrets = []mask.Variable{{Name: "GIVEN", Value: "given-hunter2"}}
 		r.job["runtime_env"] = fake.Record{"env_vars": fake.Record{"REPORTED": "reported-hunter2"}}
 		r.job["entrypoint"] = "train --key given-hunter2"
 		r.addTasks(1, "FAILED", fake.Record{"error_message": "KeyError: reported-hunter2"})

@@ -7,12 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/heliostat/heliostat/internal/history"
+	"github.com/heliostat/heliostat/internal/mask"
 )
 
 func TestOutputComesFromAllNodesOnceTheJobHasEnded(t *testing.T) {
 	byEachRoute(t, func(t *testing.T, r *rig) {
 		r.source.OutputDir = "outputs/uid"
-		r.source.Secrets = map[string]string{"KEY": "hunter2secret"}
+		r.source.Secrets = []mask.Variable{{Name: "KEY", Value: "hunter2secret"}}
 		model := strings.Repeat("\x00\xffhunter2secret", pieceSize/6)
 		write(r.head, "outputs/uid/a b#?%.txt", "driver's")
 		write(r.head, "outputs/uid/deep/down/empty", "")

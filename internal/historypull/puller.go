@@ -10,6 +10,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/history"
 	"github.com/heliostat/heliostat/internal/historystore"
+	"github.com/heliostat/heliostat/internal/mask"
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
@@ -35,6 +36,8 @@ type Result struct {
 	State *history.RayState
 	// Used is the load on the cluster's pods. It is nil if Ray did not say, and for a job on a shared cluster.
 	Used *rayv1.ResourceAmounts
+	// Mask hides the source's secret values, and those of every job that Ray has told of.
+	Mask *mask.Stream
 }
 
 // Puller is shared by all attempts, so that its bounds on memory hold for the whole process.
@@ -87,7 +90,7 @@ func (a *Attempt) Pull(ctx context.Context, source Source, depth Depth) (Result,
 	p := &pull{Attempt: a, source: source, depth: depth}
 	err := p.run(ray.WithTenant(ctx, a.at.Namespace))
 
-	result := Result{Used: p.used}
+	result := Result{Used: p.used, Mask: p.mask}
 	if a.state != nil {
 		result.State = new(*a.state)
 		result.State.Cuts = a.cuts.all()

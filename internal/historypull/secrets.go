@@ -24,9 +24,9 @@ type secrets struct {
 	stream *mask.Stream
 }
 
-func (s *secrets) addAll(variables map[string]string) {
-	for name, value := range variables {
-		s.add(name, value)
+func (s *secrets) addAll(variables []mask.Variable) {
+	for _, variable := range variables {
+		s.add(variable.Name, variable.Value)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/mask"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -25,8 +26,8 @@ type Source struct {
 	// OutputDir is rayspec.OutputInLogs of a job that has an output.
 	OutputDir string
 
-	// Secrets are the values to mask, by the names of their variables. A value stays masked in later pulls.
-	Secrets map[string]string
+	// Secrets are the values to mask. A value stays masked in later pulls.
+	Secrets []mask.Variable
 }
 
 // Pod is a head or a worker.

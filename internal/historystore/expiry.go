@@ -99,6 +99,11 @@ func endOf(run *history.Summary) time.Time {
 	return run.End
 }
 
+// DeleteAttempt frees the lists and files of an attempt that its record no longer has.
+func (s *Store) DeleteAttempt(ctx context.Context, at Attempt) error {
+	return s.walk(ctx, at.folder(), func(object *blob.ListObject) error { return s.remove(ctx, object.Key) })
+}
+
 // delete takes the summary last, so that a deletion which was cut short is found and finished later.
 func (s *Store) delete(ctx context.Context, run history.Summary) error {
 	s.index.delete(run.Key)

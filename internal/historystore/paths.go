@@ -27,10 +27,10 @@ func recordPath(key history.Key) string { return folderOf(key) + "record.json" }
 
 func objectsPath(key history.Key) string { return folderOf(key) + "objects.json" }
 
-func (a Attempt) listPath(name history.ListName) string {
-	return fmt.Sprintf("%s%d/%s.json", folderOf(a.Key), a.Number, name)
-}
+func (a Attempt) folder() string { return fmt.Sprintf("%s%d/", folderOf(a.Key), a.Number) }
+
+func (a Attempt) listPath(name history.ListName) string { return a.folder() + string(name) + ".json" }
 
 func (a Attempt) chunkPath(file int, chunk history.Chunk) string {
-	return fmt.Sprintf("%s%d/file-%d-from-%d", folderOf(a.Key), a.Number, file, chunk.From)
+	return fmt.Sprintf("%sfile-%d-from-%d", a.folder(), file, chunk.From)
 }

@@ -57,6 +57,15 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- printf "%s:%s" ($repository | default .Values.heliostatImage) ($tag | default .Chart.AppVersion) -}}
 {{- end -}}
 
+{{/* This is empty unless history is on. */}}
+{{- define "heliostat.historyEnabled" -}}
+{{- if (.Values.history).enabled }}true{{ end -}}
+{{- end -}}
+
+{{- define "heliostat.historyName" -}}
+{{- printf "%s-history" (include "heliostat.fullname" . | trunc 47 | trimSuffix "-") -}}
+{{- end -}}
+
 {{- define "heliostat.logFile" -}}
 {{- with .Values.logging }}{{ if and .baseDir .fileName }}{{ printf "%s/%s" (trimSuffix "/" .baseDir) .fileName }}{{ end }}{{ end -}}
 {{- end -}}

@@ -19,5 +19,12 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
     verbs: [{{ join ", " $verbs }}]
+  {{- if and (eq $role "view") (include "heliostat.historyEnabled" $) }}
+  # The ticket to a namespace's history, without the jobs' outputs.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [ray-history]
+    verbs: [get, list]
+  {{- end }}
 {{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{/* A role and its binding. With no namespace they are cluster-wide. */}}
+{{/* A role and its binding. With no namespace they are cluster-wide, and with no account they are the operator's. */}}
 {{- define "heliostat.grant" }}
 {{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
 {{- range $suffix := list "" "Binding" }}
@@ -14,7 +14,7 @@ metadata:
 {{- if $suffix }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $.name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ include "heliostat.account" $.root }}, namespace: {{ quote $.root.Release.Namespace }}}
+  - {kind: ServiceAccount, name: {{ $.account | default (include "heliostat.account" $.root) }}, namespace: {{ quote $.root.Release.Namespace }}}
 {{- else }}
 rules: {{- $.rules | trim | nindent 2 }}
 {{- end }}

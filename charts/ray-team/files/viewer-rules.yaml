@@ -26,3 +26,8 @@
 - apiGroups: [kueue.x-k8s.io]
   resources: [localqueues, workloads]
   verbs: [get, list, watch]
+# The ticket to the namespace's history. It does not open the jobs' outputs.
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [ray-history]
+  verbs: [get]

@@ -1,0 +1,234 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/doctor"
+	"github.com/heliostat/heliostat/internal/historydraft"
+	"github.com/heliostat/heliostat/internal/historypull"
+	"github.com/heliostat/heliostat/internal/historystore"
+	"github.com/heliostat/heliostat/internal/mask"
+	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rayspec"
+)
+
+// visit asks Ray and the doctor in the background, so that a slow head keeps no death from being noted.
+type visit struct {
+	order
+	job        *rayv1.RayJob
+	cluster    *rayv1.RayCluster
+	isShared   bool
+	submission string
+	secrets    []mask.Variable
+	pulling    *historypull.Attempt
+
+	cancel  context.CancelFunc
+	gaveWay bool
+	// done is closed once the fields below are set.
+	done chan struct{}
+
+	hadHead   bool
+	pulled    historypull.Result
+	pullError error
+	// report is nil if there was no diagnosis.
+	report *doctor.Report
+	// skipped says why there was none although one was ordered.
+	skipped string
+}
+
+// giveWayTo ends a visit early for one that cannot wait. What it has copied is kept.
+func (v *visit) giveWayTo(next order) {
+	isMoreUrgent := v.depth != historypull.Last || (next.snapshot != "" && next.snapshot != v.snapshot)
+	if next.depth == historypull.Last && isMoreUrgent {
+		v.gaveWay = true
+		v.cancel()
+	}
+}
+
+func (r *run) startVisit(ctx context.Context, seen *sight, plan order) {
+	s := &r.schedule
+	attempt := r.draft.Attempt(plan.attempt)
+	if s.pulling == nil {
+		s.pulling = r.puller.Attempt(historystore.Attempt{Key: r.key(), Number: attempt.Number}, attempt.Ray)
+	}
+	s.began(plan, seen)
+	hasPods := seen.cluster != nil && (seen.isShared || len(seen.pods) > 0)
+	plan.pull = plan.pull && hasPods && r.secrets.isComplete && !s.isForgotten
+
+	deadline := seen.now.Add(visitTimeout)
+	if plan.snapshot != "" {
+		deadline = latest(s.asked.Add(snapshotTimeout), seen.now.Add(shortestInterval))
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	v := &visit{
+		order:      plan,
+		job:        seen.job,
+		cluster:    seen.cluster,
+		isShared:   seen.isShared,
+		submission: attempt.Submission,
+		secrets:    slices.Clone(r.secrets.variables),
+		pulling:    s.pulling,
+		cancel:     cancel,
+		done:       make(chan struct{}),
+	}
+	r.visit = v
+
+	go func() {
+		defer r.inbox.wake()
+		defer close(v.done)
+		defer cancel()
+		r.makeVisit(ctx, v)
+	}()
+}
+
+func (r *recorder) makeVisit(ctx context.Context, v *visit) {
+	if v.depth != historypull.Last {
+		if v.pullError = r.routineVisits.Acquire(ctx, 1); v.pullError != nil {
+			return
+		}
+		defer r.routineVisits.Release(1)
+	}
+
+	var working sync.WaitGroup
+	if v.pull {
+		working.Go(func() { v.pullError = r.pull(ctx, v) })
+	}
+	if v.diagnose {
+		working.Go(func() { r.diagnose(ctx, v) })
+	}
+	working.Wait()
+}
+
+func (r *recorder) pull(ctx context.Context, v *visit) error {
+	pods, err := r.podsIn(ctx, v.cluster)
+	if err != nil {
+		return err
+	}
+	source := historypull.Source{Submission: v.submission, Shared: v.isShared, Secrets: v.secrets}
+	if v.job != nil && v.job.Spec.Output != nil {
+		source.OutputDir = rayspec.OutputInLogs(v.job)
+	}
+	for _, pod := range pods {
+		described := historypull.PodOf(&v.cluster.Spec, pod)
+		_, isOnLostNode := podstate.NodeLostAt(pod)
+		described.Gone = described.Gone || isOnLostNode
+		source.Pods = append(source.Pods, described)
+	}
+
+	// The workers' logs can be read without a head.
+	source.Head, err = r.reach(ctx, v.cluster)
+	v.hadHead = err == nil
+	if token := source.Head.Token; token != "" {
+		source.Secrets = append(source.Secrets, mask.Variable{Name: "RAY_AUTH_TOKEN", Value: token})
+	}
+
+	v.pulled, err = v.pulling.Pull(ctx, source, v.depth)
+	return err
+}
+
+var errNoHead = errors.New("the cluster has no running head")
+
+// reach gives a client with no URL if it fails. It never calls a pod that has ended, whose IP may be another's.
+func (r *recorder) reach(ctx context.Context, cluster *rayv1.RayCluster) (ray.Client, error) {
+	head := ray.Client{HTTP: r.heads.HTTP}
+	pod := r.heads.Of(ctx, cluster)
+	dashboard, err := r.heads.Dashboard(ctx, cluster, pod)
+	if err != nil {
+		return head, err
+	}
+
+	head.Token = dashboard.Token
+	if _, isOnLostNode := podstate.NodeLostAt(pod); isOnLostNode || !podstate.Running(pod) {
+		return head, errNoHead
+	}
+	head.URL = dashboard.URL
+	return head, nil
+}
+
+// collectVisit enters in the record what a visit has found, if one has ended.
+func (r *run) collectVisit() {
+	v := r.visit
+	if v == nil {
+		return
+	}
+	select {
+	case <-v.done:
+		r.visit = nil
+	default:
+		return
+	}
+
+	if v.pulled.Mask != nil {
+		r.secrets.ofJobs = v.pulled.Mask
+	}
+	if attempt := r.draft.Attempt(v.attempt); attempt != nil && v.pulled.State != nil {
+		attempt.Ray = v.pulled.State
+	}
+	if v.gaveWay {
+		return
+	}
+	r.collectDiagnosis(v)
+
+	isNewSession := errors.Is(v.pullError, historypull.ErrNewSession)
+	if v.pull && !v.isShared {
+		r.draft.NoteUsed(v.pulled.Used, time.Now())
+	}
+	if isNewSession && v.attempt == r.schedule.attempt && r.noteNewSession() {
+		return // the next attempt takes the snapshot, if one is wanted
+	}
+
+	headFailed := v.hadHead && v.pullError != nil && !isNewSession
+	if headFailed {
+		r.metrics.failedPulls.Inc()
+		why := r.secrets.hide(v.pullError.Error())
+		slog.Warn("A pull from Ray was incomplete", "namespace", r.namespace, "name", r.name, "error", why)
+	}
+	r.schedule.ended(v.order, headFailed)
+}
+
+// noteNewSession reports whether a new attempt has begun. A job's begins only when the operator says so.
+func (r *run) noteNewSession() bool {
+	if r.kind == rayv1.KindRayJob || !r.draft.Latest().End.IsZero() {
+		r.schedule.isForgotten = true
+		return false
+	}
+	r.draft.NoteNewSession(time.Now())
+	return true
+}
+
+func (r *run) collectDiagnosis(v *visit) {
+	if v.skipped != "" {
+		r.draft.SetCut("diagnosis", v.skipped)
+	}
+	if v.report == nil {
+		return
+	}
+	r.draft.ClearCut("diagnosis")
+
+	// A routine diagnosis that ends after its attempt may have seen the pods being taken away.
+	attempt := r.draft.Attempt(v.attempt)
+	if attempt == nil || (v.depth != historypull.Last && !attempt.End.IsZero()) {
+		return
+	}
+	if !r.secrets.isComplete {
+		for i := range v.report.Findings {
+			v.report.Findings[i].Log = nil
+		}
+	}
+	for _, stream := range r.secrets.masks() {
+		historydraft.HideInReport(v.report, stream)
+	}
+	r.draft.NoteDiagnosis(v.attempt, *v.report, v.job)
+
+	isFinal := (v.depth == historypull.Last && v.ending != "") || (v.job == nil && v.snapshot != "" && !attempt.End.IsZero())
+	if isFinal && v.attempt == r.schedule.attempt {
+		r.schedule.hasVerdict = true
+	}
+}
