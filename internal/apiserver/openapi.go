@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"regexp"
@@ -36,7 +37,7 @@ var openAPIDocument = sync.OnceValue(func() node {
 	_ = json.Unmarshal(manifest.Schemas, &crdSchemas) // the file is generated
 
 	schemas := node{"ComputeTemplate": templateSchema()}
-	operations := slices.Concat(eventAndProxyOperations(), templateOperations(), consoleOperations())
+	operations := slices.Concat(eventAndProxyOperations(), templateOperations(), historyOperations(), consoleOperations())
 	for plural, kind := range kindsByPlural {
 		schemas[kind] = crdSchemas[kind]
 		operations = append(operations, objectOperations(plural, kind)...)
@@ -68,9 +69,11 @@ type operation struct {
 	path    string
 	summary string
 	// body is nil if the request has none.
-	body    node
-	answer  node
-	queries []string
+	body   node
+	answer node
+	// answerType is empty for JSON.
+	answerType string
+	queries    []string
 }
 
 func (op operation) describe() node {
@@ -83,7 +86,7 @@ func (op operation) describe() node {
 	}
 
 	responses := node{
-		"2XX":     response("Done.", op.answer),
+		"2XX":     node{"description": "Done.", "content": content(cmp.Or(op.answerType, "application/json"), op.answer)},
 		"default": response("A Kubernetes Status that says why not.", anyObject),
 	}
 	described := node{

@@ -107,6 +107,8 @@ func (s *server) addAuthenticatedRoutes(mux *http.ServeMux) {
 	handle("GET /apis/v1/namespaces/{namespace}/compute_templates/{name}", getTemplate)
 	handle("DELETE /apis/v1/namespaces/{namespace}/compute_templates/{name}", deleteTemplate)
 
+	handle("GET /history/{namespace}/{route...}", s.history)
+
 	handle("GET /console/whoami", s.whoAmI)
 	handle("GET /console/rights", missingRights)
 	handle("GET /console/namespaces/{namespace}/jobform", startJobForm)
