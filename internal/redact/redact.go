@@ -3,6 +3,7 @@ package redact
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -164,7 +165,7 @@ func isDocument(value any) bool {
 }
 
 // freeText has the fields in which a value may be quoted. Names and images are left alone, whatever they equal.
-var freeText = map[string]bool{"message": true, "exception": true, "entrypoint": true, "command": true, "args": true}
+var freeText = []string{"message", "exception", "entrypoint", "command", "args", "runtimeEnvYAML", "serveConfigV2"}
 
 func maskTexts(name string, value any, hide func(string) string) any {
 	switch value := value.(type) {
@@ -177,7 +178,7 @@ func maskTexts(name string, value any, hide func(string) string) any {
 			value[i] = maskTexts(name, inner, hide)
 		}
 	case string:
-		if freeText[name] {
+		if slices.Contains(freeText, name) {
 			return hide(value)
 		}
 	}

@@ -78,7 +78,9 @@ func startReady(t *testing.T, edits ...fixture.Edit) *harness {
 	return h
 }
 
-func (h *harness) grant(file string) {
+func (h *harness) grant(file string) { h.grantTo(file, h.Namespace) }
+
+func (h *harness) grantTo(file, user string) {
 	role := &rbacv1.Role{ObjectMeta: h.Meta("operator-" + file)}
 	rules, err := os.ReadFile("../../charts/heliostat-operator/files/" + file + ".yaml")
 	require.NoError(h.T, err)
@@ -87,7 +89,7 @@ func (h *harness) grant(file string) {
 	h.Create(&rbacv1.RoleBinding{
 		ObjectMeta: h.Meta(role.Name),
 		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: role.Name},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: h.Namespace}},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}},
 	})
 }
 
