@@ -14,12 +14,14 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64};
   os=${platform%/*} arch=${platform#*/}
   dir=$work/$os-$arch
   echo "==> $platform"
-  GOOS=$os GOARCH=$arch CGO_ENABLED=0 go build -trimpath -ldflags "$LDFLAGS" -o "$dir/" ./cmd/...
+  GOOS=$os GOARCH=$arch CGO_ENABLED=0 go build -trimpath -ldflags "$LDFLAGS" -o "$dir/" ./cmd/{operator,apiserver,kubectl-ray}
   if [ "$os" = linux ]; then
+    # The recorder is large, so it is left out of the archive that krew downloads.
+    GOOS=$os GOARCH=$arch CGO_ENABLED=0 go build -trimpath -ldflags "$LDFLAGS" -o "$dir/" ./cmd/recorder
     GOARCH=$arch hack/image.sh "$dir" "dist/heliostat-image_${VERSION}_$arch.tar" "$IMAGE:$VERSION"
   fi
   cp LICENSE "$dir"
-  tar -C "$dir" --sort=name --owner=0 --group=0 --mtime=@0 -cf - . | gzip -n >"dist/heliostat_${VERSION}_${os}_$arch.tar.gz"
+  tar -C "$dir" --exclude=./recorder --sort=name --owner=0 --group=0 --mtime=@0 -cf - . | gzip -n >"dist/heliostat_${VERSION}_${os}_$arch.tar.gz"
 done
 
 echo "==> The Python client, charts, manifests, SBOM and checksums"

@@ -101,7 +101,7 @@ func record(ctx context.Context, s *settings, connection *rest.Config, probes *p
 		return nil
 	})
 	parts.Go(func() error {
-		keepExpiring(ctx, store, s.limits(), runtimemetrics.Registry)
+		recorder.KeepExpiring(ctx, store, s.limits(), runtimemetrics.Registry)
 		return nil
 	})
 	probes.isReady.Store(true)

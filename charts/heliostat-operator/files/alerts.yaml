@@ -20,6 +20,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Most calls to Ray get no answer. A network policy may keep the operator out.
+      - alert: HeliostatCannotStoreHistory
+        expr: sum(rate(heliostat_history_failed_writes_total[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The recorder cannot write its records. Its volume may be full, and its log says why.
       - alert: RayClusterNotReady
         expr: max by (namespace, name) (heliostat_cluster_ready{reason!~"Suspend.*"}) == 0
         for: 15m

@@ -17,6 +17,19 @@ spec:
     matchLabels: {{- include "heliostat.selector" $ | nindent 6 }}
   endpoints:
     - {port: http, path: /metrics, interval: {{ quote .interval }}, honorLabels: {{ .honorLabels }}}
+{{- if include "heliostat.historyEnabled" $ }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+{{- include "heliostat.monitoringMeta" (dict "root" $ "options" . "suffix" "-history") }}
+spec:
+  namespaceSelector:
+    matchNames: [{{ quote $.Release.Namespace }}]
+  selector:
+    matchLabels: {app.kubernetes.io/name: heliostat-recorder, app.kubernetes.io/instance: {{ quote $.Release.Name }}}
+  endpoints:
+    - {port: http, path: /metrics, interval: {{ quote .interval }}}
+{{- end }}
 {{- end }}{{ end }}
 
 {{- with .Values.metrics.podMonitor }}{{ if .enabled }}

@@ -1,4 +1,4 @@
-package main
+package recorder
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 
 const expiryInterval = time.Minute
 
-// keepExpiring deletes what is past the limits until the context ends.
-func keepExpiring(ctx context.Context, store *historystore.Store, limits historystore.Limits, registry prometheus.Registerer) {
+// KeepExpiring deletes what is past the limits until the context ends.
+func KeepExpiring(ctx context.Context, store *historystore.Store, limits historystore.Limits, registry prometheus.Registerer) {
 	metrics := promauto.With(registry)
 	records := metrics.NewGauge(prometheus.GaugeOpts{Name: "heliostat_history_records", Help: "Stored records."})
 	bytes := metrics.NewGauge(prometheus.GaugeOpts{Name: "heliostat_history_bytes", Help: "The size of all records."})
