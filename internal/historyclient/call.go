@@ -63,11 +63,14 @@ func (c *Client) callWith(ctx context.Context, secret types.NamespacedName, rout
 			return nil, err
 		}
 		response, err := c.send(ctx, secret.Namespace, ticket, route)
-		if apierrors.ReasonForError(err) != historyapi.BadTicket {
+		reason := apierrors.ReasonForError(err)
+		if err != nil && reason != historyapi.NeedsOutputTicket {
+			c.forget(secret) // it may have been renewed, or name another Service by now
+		}
+		if reason != historyapi.BadTicket {
 			return response, err
 		}
 
-		c.forget(secret)
 		if try == len(renewalPauses) {
 			return nil, unavailable("the recorder has not renewed the ticket in the Secret %s: "+
 				"try again, or ask an administrator to look at its log", secret)

@@ -14,8 +14,10 @@ const (
 	// maxExcerpt is the most of a line that a match shows, and excerptLead how much of that comes before the text.
 	maxExcerpt  = 2000
 	excerptLead = 200
-	// maxHeld is how much of a line is held. A longer one is searched in parts, which overlap by maxExcerpt.
+	// maxHeld is how much of a line is held. A longer one is searched in parts that overlap.
 	maxHeld = 64 << 10
+	// maxShown bounds the text of all matches together. JSON can take six times as much.
+	maxShown = 512 << 10
 )
 
 // finder is a writer that finds the lines with a text. It takes the same memory however long the file or a line is.
@@ -25,6 +27,7 @@ type finder struct {
 	text    []byte
 	limit   int
 	matches history.List[historyapi.Match]
+	shown   int
 
 	line int64
 	// held is the end of what has come of the current line, and offset is where that starts in the file.
@@ -49,8 +52,9 @@ func (f *finder) Write(data []byte) (int, error) {
 		if isEnd {
 			f.endLine()
 		} else if len(f.held) >= maxHeld {
-			f.searchHeld()
-			f.drop(len(f.held) - maxExcerpt)
+			// A match near the end is left for the next part, which has the text on both its sides.
+			f.searchBefore(len(f.held) - maxExcerpt)
+			f.drop(len(f.held) - 2*maxExcerpt)
 		}
 	}
 	return len(data), f.ctx.Err()
@@ -64,7 +68,7 @@ func (f *finder) finish() history.List[historyapi.Match] {
 }
 
 func (f *finder) endLine() {
-	f.searchHeld()
+	f.searchBefore(len(f.held))
 	f.drop(len(f.held))
 	f.offset++
 	f.line++
@@ -76,22 +80,24 @@ func (f *finder) drop(count int) {
 	f.offset += int64(count)
 }
 
-func (f *finder) searchHeld() {
+// searchBefore looks for a match that starts before an index of held.
+func (f *finder) searchBefore(end int) {
 	if f.hasMatched {
 		return
 	}
 	f.folded = fold(f.folded, f.held)
 	at := bytes.Index(f.folded, f.text)
-	if at < 0 {
+	if at < 0 || at >= end {
 		return
 	}
 
 	f.hasMatched = true
 	f.matches.Total++
-	if len(f.matches.Items) < f.limit {
+	if len(f.matches.Items) < f.limit && f.shown < maxShown {
 		from, to := excerpt(f.held, at)
 		match := historyapi.Match{Line: f.line, Offset: f.offset + int64(from), Text: string(f.held[from:to])}
 		f.matches.Items = append(f.matches.Items, match)
+		f.shown += len(match.Text)
 	}
 }
 

@@ -103,8 +103,8 @@ func (t *Tickets) checkDue(ctx context.Context, namespaces []string, due map[str
 
 // pauseAfter tries again soon only if that may help.
 func pauseAfter(err error) time.Duration {
-	isSettled := err == nil || isNamespaceGone(err) || apierrors.IsForbidden(err) || errors.Is(err, historyapi.ErrForeignSecret)
-	if isSettled {
+	isRefused := apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || errors.Is(err, historyapi.ErrForeignSecret)
+	if err == nil || isRefused || isNamespaceGone(err) {
 		return checkInterval
 	}
 	return retryInterval
