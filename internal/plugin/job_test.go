@@ -14,6 +14,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/codestore"
 	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/rerun"
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
@@ -117,6 +118,6 @@ func TestARerunsNameDoesNotGrow(t *testing.T) {
 		"train-large":           `^train-large-\w{5}$`,
 		strings.Repeat("a", 47): `^a{41}-\w{5}$`,
 	} {
-		assert.Regexp(t, want, copyForRerun(&rayv1.RayJob{ObjectMeta: metav1.ObjectMeta{Name: name}}, "").Name)
+		assert.Regexp(t, want, rerun.Copy(&rayv1.RayJob{ObjectMeta: metav1.ObjectMeta{Name: name}}, "").Name)
 	}
 }

@@ -1,4 +1,4 @@
-package plugin
+package rerun
 
 import (
 	"context"
@@ -29,6 +29,12 @@ var kueuesOwnKeys = []string{
 	kueuePrefix + "tas",
 }
 
+// WorkloadKinds are the versions of Kueue's Workload that UndoAdmission reads, the newest first.
+var WorkloadKinds = []schema.GroupVersionKind{
+	{Group: "kueue.x-k8s.io", Version: "v1beta2", Kind: "Workload"},
+	{Group: "kueue.x-k8s.io", Version: "v1beta1", Kind: "Workload"},
+}
+
 // workload is the part of Kueue's Workload that has the pod templates as they were before the admission.
 type workload struct {
 	Spec struct {
@@ -39,19 +45,21 @@ type workload struct {
 	} `json:"spec"`
 }
 
-// undoAdmission takes out of a copy of a job's spec what Kueue put there, which would tie it to the same nodes.
-func (a *app) undoAdmission(ctx context.Context, admitted *rayv1.RayJob, spec *rayv1.RayJobSpec) error {
+// UndoAdmission takes out of a copy of a job's spec what Kueue put there, which would tie it to the same nodes.
+// It gives a warning if some of that has to stay.
+func UndoAdmission(ctx context.Context, reader client.Reader, admitted *rayv1.RayJob, spec *rayv1.RayJobSpec) (string, error) {
 	cluster := spec.RayClusterSpec
 	if cluster == nil || !rayspec.AdmittedByKueue(cluster) {
-		return nil
+		return "", nil
 	}
-	originals, err := a.templatesBeforeAdmission(ctx, admitted)
+	originals, err := templatesBeforeAdmission(ctx, reader, admitted)
 	if err != nil {
-		return err
+		return "", err
 	}
+	var warning string
 	if len(originals) == 0 {
-		a.say("Warning: Kueue's Workload of %s cannot be read, so the new job keeps any node selectors "+
-			"and tolerations that Kueue added", targetOf(admitted))
+		warning = "Kueue's Workload of rayjob/" + admitted.Name + " cannot be read, " +
+			"so the new job keeps any node selectors and tolerations that Kueue added"
 	}
 
 	templates := []*corev1.PodTemplateSpec{&cluster.HeadGroupSpec.Template}
@@ -76,17 +84,17 @@ func (a *app) undoAdmission(ctx context.Context, admitted *rayv1.RayJob, spec *r
 			return strings.HasPrefix(gate.Name, kueuePrefix)
 		})
 	}
-	return nil
+	return warning, nil
 }
 
 // templatesBeforeAdmission gives each pod set's template by its name. It is empty if the Workload cannot be read.
-func (a *app) templatesBeforeAdmission(ctx context.Context, job *rayv1.RayJob) (map[string]corev1.PodTemplateSpec, error) {
+func templatesBeforeAdmission(ctx context.Context, reader client.Reader, job *rayv1.RayJob) (map[string]corev1.PodTemplateSpec, error) {
 	templates := map[string]corev1.PodTemplateSpec{}
 	ofJob := client.MatchingLabels{kueuePrefix + "job-uid": string(job.UID)}
-	for _, version := range []string{"v1beta2", "v1beta1"} {
+	for _, kind := range WorkloadKinds {
 		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(schema.GroupVersionKind{Group: "kueue.x-k8s.io", Version: version, Kind: "WorkloadList"})
-		if err := a.client.List(ctx, list, client.InNamespace(job.Namespace), ofJob); err != nil || len(list.Items) == 0 {
+		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if err := reader.List(ctx, list, client.InNamespace(job.Namespace), ofJob); err != nil || len(list.Items) == 0 {
 			continue
 		}
 
