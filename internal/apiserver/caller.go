@@ -25,6 +25,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/owner"
+	"github.com/heliostat/heliostat/internal/rerun"
 )
 
 // reviewTimeout bounds the wait for Kubernetes to check a token.
@@ -121,6 +122,9 @@ var knownKinds = sync.OnceValues(func() (*runtime.Scheme, meta.RESTMapper) {
 			scope = meta.RESTScopeRoot
 		}
 		mapper.Add(kind, scope)
+	}
+	for _, kind := range rerun.WorkloadKinds {
+		mapper.Add(kind, meta.RESTScopeNamespace)
 	}
 	return scheme, mapper
 })

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -35,6 +33,8 @@ type jobForm struct {
 	Workers int32             `json:"workers"`
 	Head    teamdefaults.Size `json:"head"`
 	Worker  teamdefaults.Size `json:"worker"`
+	// From is set if the job is a copy of another, with the changes that the other fields ask for.
+	From *original `json:"from,omitempty"`
 }
 
 // formStart is the form before the user has typed anything.
@@ -44,6 +44,10 @@ type formStart struct {
 	OnNewCluster      teamdefaults.Used `json:"onNewCluster"`
 	OnExistingCluster teamdefaults.Used `json:"onExistingCluster"`
 	Warnings          []string          `json:"warnings"`
+	// Kept lists what a copy takes from its original, and the form has no field for.
+	Kept []string `json:"kept,omitempty"`
+	// Group names the original's worker group that the form's fields describe.
+	Group string `json:"group,omitempty"`
 }
 
 func startJobForm(w http.ResponseWriter, request *http.Request, c *caller) error {
@@ -61,6 +65,12 @@ func startJobForm(w http.ResponseWriter, request *http.Request, c *caller) error
 	if err != nil {
 		return err
 	}
+
+	if name := request.URL.Query().Get("from"); name != "" {
+		if err := start.copyFrom(request, c, original{Name: name}); err != nil {
+			return err
+		}
+	}
 	return reply(w, start)
 }
 
@@ -77,11 +87,7 @@ func submitJobForm(w http.ResponseWriter, request *http.Request, c *caller) erro
 		return err
 	}
 
-	form := startingForm(defaults)
-	if err := json.Unmarshal(body, &form); err != nil {
-		return badRequest("the body is not a valid job form: %v", err)
-	}
-	job, _, err := form.job(defaults)
+	job, err := jobFromBody(request, c, body, defaults)
 	if err != nil {
 		return err
 	}
@@ -92,6 +98,30 @@ func submitJobForm(w http.ResponseWriter, request *http.Request, c *caller) erro
 		return err
 	}
 	return reply(w, job)
+}
+
+func jobFromBody(request *http.Request, c *caller, body []byte, defaults *teamdefaults.Defaults) (*rayv1.RayJob, error) {
+	form, err := startingForm(defaults).overlaid(body)
+	if err != nil {
+		return nil, err
+	}
+	if form.From != nil {
+		return form.From.editedCopy(request, c, body, defaults)
+	}
+
+	if err := form.check(jobForm{}); err != nil {
+		return nil, err
+	}
+	job, _, err := form.job(defaults)
+	return job, err
+}
+
+// overlaid is the form with the fields that a request's body has.
+func (f jobForm) overlaid(body []byte) (jobForm, error) {
+	if err := json.Unmarshal(body, &f); err != nil {
+		return f, badRequest("the body is not a valid job form: %v", err)
+	}
+	return f, nil
 }
 
 // readDefaults gives empty defaults for a namespace that has none.
@@ -139,9 +169,15 @@ func (f jobForm) job(defaults *teamdefaults.Defaults) (*rayv1.RayJob, teamdefaul
 		return job, defaults.Apply(job), nil
 	}
 
+	used, err := f.addCluster(job, defaults)
+	return job, used, err
+}
+
+// addCluster gives a job the cluster that the form describes, which is deleted after it.
+func (f jobForm) addCluster(job *rayv1.RayJob, defaults *teamdefaults.Defaults) (teamdefaults.Used, error) {
 	cluster, err := f.clusterSpec()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	job.Spec.RayClusterSpec = cluster
 	used := defaults.Apply(job)
@@ -149,7 +185,7 @@ func (f jobForm) job(defaults *teamdefaults.Defaults) (*rayv1.RayJob, teamdefaul
 	// These come after the defaults, which leave alone a job that names its version or says how it ends.
 	cluster.RayVersion = cmp.Or(cluster.RayVersion, rayspec.StockImageVersion(f.Image))
 	job.Spec.ShutdownAfterJobFinishes = true
-	return job, used, nil
+	return used, nil
 }
 
 func (f jobForm) clusterSpec() (*rayv1.RayClusterSpec, error) {
@@ -157,56 +193,24 @@ func (f jobForm) clusterSpec() (*rayv1.RayClusterSpec, error) {
 	if err != nil {
 		return nil, err
 	}
-	worker, err := f.podTemplate("worker", f.Worker)
+	workers, err := f.workerGroup()
 	if err != nil {
 		return nil, err
 	}
 
 	return &rayv1.RayClusterSpec{
 		HeadGroupSpec:    rayv1.HeadGroupSpec{Template: head},
-		WorkerGroupSpecs: []rayv1.WorkerGroupSpec{{GroupName: "workers", Replicas: &f.Workers, Template: worker}},
+		WorkerGroupSpecs: []rayv1.WorkerGroupSpec{workers},
 	}, nil
 }
 
-func (f jobForm) podTemplate(nodeType string, size teamdefaults.Size) (corev1.PodTemplateSpec, error) {
-	amounts := []struct {
-		field    string
-		resource corev1.ResourceName
-		amount   teamdefaults.Amount
-		example  string
-	}{
-		{field: "cpu", resource: corev1.ResourceCPU, amount: size.CPU, example: builtInCPU},
-		{field: "memory", resource: corev1.ResourceMemory, amount: size.Memory, example: builtInMemory},
-		{field: "gpu", resource: defaultAccelerator, amount: size.GPU, example: "1"},
-	}
-
-	limits := corev1.ResourceList{}
-	for _, entry := range amounts {
-		quantity, valid := parseAmount(entry.amount)
-		if !valid {
-			return corev1.PodTemplateSpec{},
-				badRequest("%s.%s is not a valid quantity: write it as in %s", nodeType, entry.field, entry.example)
-		}
-		if !quantity.IsZero() {
-			limits[entry.resource] = quantity
-		}
-	}
-
-	container := corev1.Container{
-		Name:      "ray-" + nodeType,
-		Image:     f.Image,
-		Resources: corev1.ResourceRequirements{Limits: limits},
-	}
-	return corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}}, nil
+func (f jobForm) workerGroup() (rayv1.WorkerGroupSpec, error) {
+	template, err := f.podTemplate("worker", f.Worker)
+	return rayv1.WorkerGroupSpec{GroupName: "workers", Replicas: &f.Workers, NumOfHosts: 1, Template: template}, err
 }
 
-// plainAmount leaves out long numbers and large exponents, which take the parser of quantities minutes.
-var plainAmount = regexp.MustCompile(`^\+?[0-9.]{1,24}([A-Za-z]{0,2}|[eE][-+]?[0-9]{1,2})$`)
-
-func parseAmount(amount teamdefaults.Amount) (resource.Quantity, bool) {
-	if !plainAmount.MatchString(string(amount)) {
-		return resource.Quantity{}, false
-	}
-	quantity, err := resource.ParseQuantity(string(amount))
-	return quantity, err == nil
+func (f jobForm) podTemplate(nodeType string, size teamdefaults.Size) (corev1.PodTemplateSpec, error) {
+	container := corev1.Container{Name: "ray-" + nodeType, Image: f.Image}
+	err := resize(&container, nodeType, teamdefaults.Size{}, size)
+	return corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}}, err
 }

@@ -159,7 +159,7 @@ def as_a_teams_user():
     press("Submit a job")
     shows("tls=true", "#job-defaults")
     assert find("#job-head-memory").get_property("value") == "3Gi"
-    assert find("#job-cpus").get_property("value") == "500m"
+    assert find("#job-cpus").get_property("value") == "0.5"
 
     fill("#job-namespace", "kube-system" + Keys.TAB)
     shows("You may not create rayjobs.ray.io in namespace kube-system", "dialog")

@@ -108,7 +108,7 @@ async function show() {
   document.title = `${name ?? kinds[plural].title} · Heliostat`;
   if (name) {
     me.namespace ||= namespace; // for a user who may not list in all namespaces
-    detailPage(main, plural, namespace, name, signal);
+    detailPage(main, plural, namespace, name, signal, me);
   } else {
     listPage(main, plural, signal, me);
   }

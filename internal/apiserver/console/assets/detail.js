@@ -1,20 +1,24 @@
 // The page of one object.
 import { actionsFor } from "./actions.js";
 import { call, consolePath, eventsPath, fieldSelector, objectPath, repeat, watch } from "./api.js";
+import { applicationsCard } from "./applications.js";
 import { findingCard, podTree } from "./diagnosis.js";
 import { age, badge, card, el, errorNote, fill, link, note, table } from "./dom.js";
 import { listAddress } from "./history-address.js";
 import { kinds } from "./kinds.js";
-import { drawLog } from "./log.js";
-import { lackNote, missingRights } from "./rights.js";
+import { logView, readLog } from "./log.js";
+import { guardedButton, lackNote, missingRights } from "./rights.js";
+import { followRuns } from "./runs.js";
+import { submitJob } from "./submit.js";
 import { summaryOf, upgradeCard } from "./summary.js";
 
 const POLL_MS = 3000;
 const MAX_EVENTS = 30;
 
-export async function detailPage(main, plural, namespace, name, signal) {
+export async function detailPage(main, plural, namespace, name, signal, me) {
   const kind = kinds[plural];
   const hasLog = plural === "rayjobs";
+  const hasRuns = plural === "raycronjobs";
 
   const state = el("span");
   const actions = el("div", { class: "actions" });
@@ -23,15 +27,19 @@ export async function detailPage(main, plural, namespace, name, signal) {
   const findings = el("div");
   const summary = loading();
   const upgrade = el("div");
-  const log = loading();
+  const applications = el("div");
+  const runs = loading();
+  const log = logView();
   const tree = loading();
   const events = loading();
   const body = el("div", { hidden: true },
     findings,
     card("Summary", summary),
     upgrade,
-    hasLog && card("Log", log),
-    card(plural === "raycronjobs" ? "Latest job" : "Groups and pods", tree),
+    applications,
+    hasRuns && card("Runs", runs),
+    hasLog && card("Log", log.element),
+    card(hasRuns ? "Latest job" : "Groups and pods", tree),
     card("Events", events),
   );
   main.replaceChildren(
@@ -93,11 +101,19 @@ export async function detailPage(main, plural, namespace, name, signal) {
     body.hidden = false;
     fill(notice);
     const buttons = actionsFor(plural, () => object, missing);
+    if (hasLog && hasEnded(object)) {
+      buttons.unshift(guardedButton("Run again", runAgain, { lack: missing.create }));
+    }
     fill(actions, buttons);
     fill(lacks, lackNote(buttons));
     fill(state, badge(health, object.metadata.deletionTimestamp ? "Deleting" : word));
     fill(upgrade, upgradeCard(object));
+    fill(applications, applicationsCard(object));
     drawSummary();
+  }
+
+  function runAgain() {
+    submitJob(namespace, { user: me.user, from: object.metadata });
   }
 
   function drawSummary() {
@@ -116,9 +132,12 @@ export async function detailPage(main, plural, namespace, name, signal) {
     const base = consolePath(namespace, plural, name);
     poll(tree, () => `${base}/diagnosis`, drawDiagnosis);
     poll(events, () => eventsPath(namespace, uid), (list) => fill(events, eventTable(list.items)));
-    if (hasLog) {
-      poll(log, () => `${base}/log`, (answer) => drawLog(log, answer));
-    }
+    if (hasRuns) followRuns(runs, () => object, signal);
+    if (hasLog) repeat({ signal, pauseMs: POLL_MS, step: drawLog, onError: log.drawError });
+  }
+
+  async function drawLog() {
+    if (object) log.draw(await readLog(object, signal));
   }
 
   // poll keeps one part of the page current, and shows any error in its place. A viewer's lack of a right is no error.
@@ -130,6 +149,10 @@ export async function detailPage(main, plural, namespace, name, signal) {
       onError: (error) => fill(part, error.code === 403 ? note(error.message) : errorNote(error)),
     });
   }
+}
+
+function hasEnded({ status }) {
+  return ["Complete", "Failed", "ValidationFailed"].includes(status?.jobDeploymentStatus);
 }
 
 function loading() {

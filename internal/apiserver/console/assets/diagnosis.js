@@ -1,6 +1,7 @@
 // Draws the doctor's report: its findings, and the tree of clusters, groups and pods.
 import { badge, el, link, note } from "./dom.js";
 import { pageOf } from "./kinds.js";
+import { messageText, plainText } from "./message.js";
 
 const MAX_PODS = 200;
 const marks = { ok: "✓", waiting: "…", broken: "✕", off: "–" };
@@ -8,8 +9,8 @@ const marks = { ok: "✓", waiting: "…", broken: "✕", off: "–" };
 export function findingCard({ cause, where, problem, log, cure }) {
   return el("section", { class: "card finding" },
     el("h2", {}, `${cause}, in ${where}`),
-    el("p", {}, problem),
-    log?.length > 0 && el("pre", { tabindex: 0 }, log.join("\n")),
+    el("div", { class: "problem" }, messageText(problem)),
+    log?.length > 0 && el("pre", { tabindex: 0 }, plainText(log.join("\n"))),
     el("p", {}, el("strong", {}, "Cure: "), cure),
   );
 }

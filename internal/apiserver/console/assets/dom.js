@@ -1,4 +1,5 @@
 // Builds the page. Every string becomes a text node, so nothing from an object or a log is ever read as markup.
+import { keepPlace } from "./place.js";
 
 // el makes an element. An attribute named onEVENT is a listener. An attribute or child that is null, undefined or
 // false is left out, so `condition && child` makes an optional child. Children may be nested in arrays.
@@ -21,18 +22,21 @@ function isPresent(value) {
   return value !== null && value !== undefined && value !== false;
 }
 
-// fill replaces an element's children. So that live updates do not disturb the keyboard, it leaves an unchanged
-// element alone, and gives the focus back to the child with the same data-key.
+// fill replaces an element's children. So that live updates do not disturb the reader, it leaves an unchanged
+// element alone, keeps what is selected and scrolled, and gives the focus back to the child with the same data-key.
 export function fill(parent, ...children) {
   const next = el(parent.localName, {}, children);
   if (next.innerHTML === parent.innerHTML) return;
 
   const focusedKey = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const restorePlace = keepPlace(parent);
   parent.replaceChildren(...next.childNodes);
-  if (!focusedKey) return;
 
-  const keyed = [...parent.querySelectorAll("[data-key]")];
-  keyed.find((node) => node.dataset.key === focusedKey)?.focus();
+  if (focusedKey) {
+    const keyed = [...parent.querySelectorAll("[data-key]")];
+    keyed.find((node) => node.dataset.key === focusedKey)?.focus();
+  }
+  restorePlace();
 }
 
 export function link(text, href) {

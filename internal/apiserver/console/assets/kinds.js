@@ -1,5 +1,7 @@
 // What the console knows of each kind.
-import { age, link } from "./dom.js";
+import { countText, memoryText } from "./amounts.js";
+import { age, duration, el, link } from "./dom.js";
+import { outcomeBadge } from "./history-format.js";
 // The server makes reasons.js, from the classification that the controllers and the doctor use.
 import { classes } from "./reasons.js";
 
@@ -20,7 +22,7 @@ function healthOf(reason = "New") {
   return Object.hasOwn(classes, reason) ? classes[reason] : "broken";
 }
 
-function ago(time) {
+export function ago(time) {
   return time && [age(time), " ago"];
 }
 
@@ -61,13 +63,37 @@ function serviceState(service) {
   return { health: healthOf(reason), word: reason, message };
 }
 
+// A schedule that works is not healthy while its last run has failed.
 function cronJobState(cronJob) {
   const { status, reason = "New", message } = condition(cronJob, "Ready");
-  return {
-    health: status === "True" ? "ok" : healthOf(reason),
-    word: cronJob.spec?.suspend ? "Suspended" : reason,
-    message,
-  };
+  const health = status === "True" ? "ok" : healthOf(reason);
+  if (cronJob.spec?.suspend && health !== "broken") return { health: "off", word: "Suspended", message };
+
+  const hasFailed = cronJob.status?.lastResult?.outcome === "Failed";
+  if (health === "ok" && hasFailed) return { health: "broken", word: "LastRunFailed", message };
+  return { health, word: reason, message };
+}
+
+function schedule({ spec }) {
+  return spec?.schedule && [el("code", {}, spec.schedule), spec.timeZone && [" ", el("small", {}, spec.timeZone)]];
+}
+
+function nextRun({ status }) {
+  const time = status?.nextScheduleTime;
+  if (!time) return null;
+
+  const secondsLeft = (new Date(time) - Date.now()) / 1000;
+  return el("time", { datetime: time, title: time }, secondsLeft > 0 ? `in ${duration(secondsLeft)}` : "due");
+}
+
+// A service's first cluster is its pending one until it serves.
+function currentSide({ status }) {
+  return status?.activeServiceStatus?.rayClusterName ? status.activeServiceStatus : status?.pendingServiceStatus;
+}
+
+function nextCluster(service) {
+  const pending = service.status?.pendingServiceStatus;
+  return pending !== currentSide(service) && clusterLink(service, pending?.rayClusterName);
 }
 
 // jobCluster makes no link to a cluster that goes when its job ends.
@@ -90,9 +116,9 @@ export const kinds = {
     state: clusterState,
     columns: {
       Workers: ({ status }) => `${status?.readyWorkerReplicas ?? 0} of ${status?.desiredWorkerReplicas ?? 0}`,
-      CPUs: ({ status }) => status?.desiredCPU,
-      GPUs: ({ status }) => status?.desiredGPU,
-      Memory: ({ status }) => status?.desiredMemory,
+      CPUs: ({ status }) => countText(status?.desiredCPU),
+      GPUs: ({ status }) => countText(status?.desiredGPU),
+      Memory: ({ status }) => memoryText(status?.desiredMemory),
     },
     clusterStatus: ({ status }) => status,
   },
@@ -119,10 +145,10 @@ export const kinds = {
     state: serviceState,
     columns: {
       Endpoints: ({ status }) => String(status?.numServeEndpoints ?? 0),
-      Cluster: (service) => clusterLink(service, service.status?.activeServiceStatus?.rayClusterName),
-      "Next cluster": (service) => clusterLink(service, service.status?.pendingServiceStatus?.rayClusterName),
+      Cluster: (service) => clusterLink(service, currentSide(service)?.rayClusterName),
+      "Next cluster": nextCluster,
     },
-    clusterStatus: ({ status }) => status?.activeServiceStatus?.rayClusterStatus,
+    clusterStatus: (service) => currentSide(service)?.rayClusterStatus,
   },
 
   raycronjobs: {
@@ -132,9 +158,11 @@ export const kinds = {
     effectOfSuspending: "No new job is started. Jobs that are running go on.",
     state: cronJobState,
     columns: {
-      Schedule: ({ spec }) => spec?.schedule,
+      Schedule: schedule,
       Active: ({ status }) => String(status?.active?.length ?? 0),
       "Last run": ({ status }) => ago(status?.lastScheduleTime),
+      "Last result": ({ status }) => status?.lastResult && outcomeBadge(status.lastResult.outcome),
+      "Next run": nextRun,
     },
     clusterStatus: () => undefined,
   },

@@ -57,7 +57,7 @@ export function listPage(main, plural, signal, me) {
   signal.addEventListener("abort", () => clearInterval(redrawing));
 
   function openSubmitForm() {
-    submitJob(namespace.value.trim() || me.namespace || "default");
+    submitJob(namespace.value.trim() || me.namespace || "default", { user: me.user });
   }
 
   // follow watches the namespace that is entered, in place of the last one.

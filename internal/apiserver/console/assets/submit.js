@@ -1,58 +1,97 @@
-// The form that submits a job. The server makes the RayJob from it, with the team's defaults.
+// The form that submits a job. The server makes the RayJob from it, with the team's defaults or as a copy of another.
 import { call, consolePath, objectPath } from "./api.js";
-import { confirm, el, errorNote, field, fill, note } from "./dom.js";
-import { pageOf } from "./kinds.js";
+import { button, confirm, el, errorNote, field, fill, note } from "./dom.js";
+import { jobFields } from "./jobfields.js";
+import { kinds, pageOf } from "./kinds.js";
 import { missingRights } from "./rights.js";
 
-export function submitJob(initialNamespace) {
-  const randomSuffix = Math.random().toString(36).slice(2, 7);
-  const name = requiredInput("job-name", {
-    value: `job-${randomSuffix}`,
-    pattern: "[a-z]([\\-a-z0-9]{0,45}[a-z0-9])?",
-    title: "Up to 47 lower-case letters, digits and dashes",
-  });
-  const namespace = requiredInput("job-namespace", { value: initialNamespace, onchange: loadNamespace });
-  const entrypoint = el("textarea", {
-    id: "job-entrypoint",
+const CLUSTER_PREFIX = "rayClusterSpec.";
+
+// drafts has what was typed in each form that was closed with no job made. It is in memory only, since a runtime
+// environment may hold secrets.
+const drafts = new Map();
+
+// submitJob opens the form. `from` is the metadata of a job to run again, if any. `user` is who is signed in.
+export function submitJob(initialNamespace, { user, from }) {
+  const draftKey = JSON.stringify([user, initialNamespace, from?.uid]);
+  const draft = drafts.get(draftKey);
+  const freshName = `job-${Math.random().toString(36).slice(2, 7)}`;
+
+  const fields = jobFields();
+  const namespace = el("input", {
+    id: "job-namespace",
     required: true,
-    rows: 2,
-    autofocus: true,
-    placeholder: "python -c 'import ray; print(ray.cluster_resources())'",
+    readonly: Boolean(from),
+    value: draft?.namespace ?? initialNamespace,
+    onchange: loadNamespace,
   });
-  const runtimeEnv = el("textarea", { id: "job-env", rows: 2, placeholder: "pip: [requests]" });
-  const cluster = el("select", { id: "job-cluster", onchange: showFieldsForChoice });
-  const newCluster = newClusterFields();
-  const defaults = el("div", { id: "job-defaults" });
+  const cluster = el("select", { id: "job-cluster", onchange: chooseCluster });
+  const clusterWarning = el("div", { id: "job-cluster-warning" });
+  const newCluster = el("fieldset", {},
+    fields.labelled("image"),
+    el("div", { class: "row" }, fields.labelled("head.cpu"), fields.labelled("head.memory")),
+    el("div", { class: "row" }, ["workers", "worker.cpu", "worker.memory", "worker.gpu"].map((key) => fields.labelled(key))),
+  );
+  const extras = el("div", { id: "job-defaults" });
   const obstacle = el("div");
 
-  // start is the server's answer about the namespace's defaults. loading aborts the questions about that namespace.
+  // start is the server's answer about the namespace. loading aborts the questions about that namespace.
   let start;
   let loading;
+  let clusters = [];
+  // chosen is the cluster that the user has picked, if they have.
+  let chosen = draft?.chosen;
+  let keepsDraft = true;
 
+  fields.retype(draft?.typed ?? {});
   const submit = confirm({
-    title: "Submit a job",
+    title: from ? `Run ${from.name} again` : "Submit a job",
     verb: "Submit",
     body: [
-      el("div", { class: "row" }, field("Name", name), field("Namespace", namespace)),
-      field("Command", entrypoint),
-      field("Runtime environment", runtimeEnv, "Optional, as YAML. To upload local files, use kubectl ray job submit."),
+      draft && el("p", { class: "note draft" }, "This is what you typed last time. ", button("Start over", startOver)),
+      el("div", { class: "row" }, fields.labelled("name"), field("Namespace", namespace)),
+      fields.labelled("entrypoint"),
+      fields.labelled("runtimeEnvYAML", "Optional, as YAML. To upload local files, use kubectl ray job submit."),
       field("Cluster", cluster),
-      newCluster.fieldset,
-      defaults,
+      clusterWarning,
+      newCluster,
+      extras,
       obstacle,
     ],
     action: createJob,
   });
+  const dialog = submit.closest("dialog");
+  dialog.addEventListener("close", saveDraft);
+  drafts.delete(draftKey);
   loadNamespace();
+
+  function saveDraft() {
+    loading.abort();
+    const typed = fields.typed();
+    // Without a name, one user's draft could not be told from the next one's.
+    if (user && keepsDraft && Object.keys(typed).length > 0) {
+      drafts.set(draftKey, { typed, chosen, namespace: namespace.value });
+    }
+  }
+
+  function startOver() {
+    keepsDraft = false;
+    dialog.close();
+    submitJob(initialNamespace, { user, from });
+  }
+
+  function chooseCluster() {
+    chosen = cluster.value;
+    showFieldsForChoice();
+  }
 
   // Hidden fields are also disabled, or the browser would still require them.
   function showFieldsForChoice() {
     const usesExisting = cluster.value !== "";
-    newCluster.fieldset.hidden = usesExisting;
-    newCluster.fieldset.disabled = usesExisting;
-
-    const used = usesExisting ? start?.onExistingCluster : start?.onNewCluster;
-    fill(defaults, used && note(`From the team's defaults: ${used.join(", ")}.`), start?.warnings?.map(note));
+    newCluster.hidden = usesExisting;
+    newCluster.disabled = usesExisting;
+    fill(clusterWarning, usesExisting && warningOf(cluster.value, clusters));
+    fill(extras, start && [extraNotes(start, usesExisting), start.warnings?.map(note)]);
   }
 
   // loadNamespace lets the form be submitted only once it shows the defaults of the namespace that is entered.
@@ -64,23 +103,24 @@ export function submitJob(initialNamespace) {
 
     start = undefined;
     submit.disabled = true;
-    cluster.replaceChildren(el("option", { value: "" }, "A new one, deleted after the job"));
+    cluster.replaceChildren(el("option", { value: "" }, from ? "A new one" : "A new one, deleted after the job"));
     showFieldsForChoice();
     fill(obstacle, note(entered ? "Loading…" : "Enter a namespace."));
     if (!entered) return;
 
     try {
-      const [missing, answer, clusters] = await Promise.all([
+      const query = from ? `?${new URLSearchParams({ from: from.name })}` : "";
+      const [missing, answer, listed] = await Promise.all([
         missingRights({ plural: "rayjobs", namespace: entered, signal }),
-        call(consolePath(entered, "jobform"), { signal }),
-        standaloneClusters(entered, signal),
+        call(consolePath(entered, "jobform") + query, { signal }),
+        listClusters(entered, signal),
       ]);
       if (signal.aborted) return;
 
       start = answer;
-      newCluster.startFrom(start.form);
-      cluster.append(...clusters.map(({ metadata }) => el("option", {}, metadata.name)));
-      showFieldsForChoice();
+      clusters = listed;
+      fields.startFrom({ ...start.form, name: start.form.name || freshName });
+      offerClusters(chosen ?? start.form.cluster);
       fill(obstacle, missing.create && errorNote(missing.create));
       submit.disabled = Boolean(missing.create);
     } catch (error) {
@@ -88,68 +128,78 @@ export function submitJob(initialNamespace) {
     }
   }
 
-  async function createJob() {
-    const form = {
-      name: name.value,
-      entrypoint: entrypoint.value,
-      runtimeEnvYAML: runtimeEnv.value,
-      cluster: cluster.value,
-      ...newCluster.read(),
-    };
-    const { metadata } = await call(consolePath(namespace.value.trim(), "jobform"), { method: "POST", body: form });
-    location.hash = pageOf("rayjobs", metadata.namespace, metadata.name);
+  // The wanted cluster is offered even if it is not listed, so that the job never moves to another unnoticed.
+  function offerClusters(wanted) {
+    const standalone = (clusters ?? []).filter(({ metadata }) => !metadata.ownerReferences);
+    const names = new Set([...standalone.map(({ metadata }) => metadata.name), wanted].filter(Boolean));
+    cluster.append(...[...names].map((name) => clusterOption(name, clusters)));
+    cluster.value = wanted;
+    showFieldsForChoice();
+  }
+
+  async function createJob(signal) {
+    const form = { ...fields.read(), cluster: cluster.value, from: from && { name: from.name, uid: from.uid } };
+    try {
+      const path = consolePath(namespace.value.trim(), "jobform");
+      const { metadata } = await call(path, { method: "POST", body: form, signal });
+      keepsDraft = false;
+      location.hash = pageOf("rayjobs", metadata.namespace, metadata.name);
+    } catch (error) {
+      if (signal?.aborted) throw error;
+
+      const isTaken = error.code === 409 && error.message.endsWith("already exists");
+      throw new Error(fields.blame(isTaken ? "name is that of another job: choose a new one" : error.message));
+    }
   }
 }
 
-// A user who may not list clusters can still make a new one.
-async function standaloneClusters(namespace, signal) {
-  const list = await call(objectPath(namespace, "rayclusters"), { signal }).catch(() => ({ items: [] }));
-  return list.items.filter(({ metadata }) => !metadata.ownerReferences);
+// listClusters gives undefined to a user who may not list clusters, and can still make a new one.
+async function listClusters(namespace, signal) {
+  const list = await call(objectPath(namespace, "rayclusters"), { signal }).catch(() => ({}));
+  return list.items;
 }
 
-function requiredInput(id, attributes) {
-  return el("input", { id, required: true, ...attributes });
+// obstacleOn says what would hold up a job on a cluster: a mark for its name, and a sentence.
+function obstacleOn(name, clusters) {
+  if (!clusters) return undefined;
+
+  const cluster = clusters.find(({ metadata }) => metadata.name === name);
+  if (!cluster) return { mark: "does not exist", effect: "There is no such cluster here. Choose another." };
+  if (cluster.metadata.deletionTimestamp) return { mark: "being deleted", effect: "This cluster is being deleted." };
+
+  const { health, word } = kinds.rayclusters.state(cluster);
+  if (health === "off" || cluster.spec?.suspend) {
+    return { mark: "suspended", effect: "This cluster is suspended. The job will wait until it is resumed." };
+  }
+  if (health === "ok") return undefined;
+  return { mark: word, effect: `This cluster's status is ${word}, so the job may have to wait.` };
 }
 
-// newClusterFields gives the fields that describe a new cluster, with functions that set and read them.
-function newClusterFields() {
-  const image = requiredInput("job-image");
-  const headCPUs = requiredInput("job-head-cpus");
-  const headMemory = requiredInput("job-head-memory");
-  const workers = requiredInput("job-workers", { type: "number", min: 0 });
-  const cpus = requiredInput("job-cpus");
-  const memory = requiredInput("job-memory");
-  const gpus = requiredInput("job-gpus", { type: "number", min: 0 });
-  const fieldset = el("fieldset", {},
-    field("Image", image),
-    el("div", { class: "row" }, field("Head's CPUs", headCPUs), field("Head's memory", headMemory)),
-    el("div", { class: "row" },
-      field("Workers", workers),
-      field("CPUs each", cpus),
-      field("Memory each", memory),
-      field("GPUs each", gpus),
-    ),
-  );
+function clusterOption(name, clusters) {
+  const obstacle = obstacleOn(name, clusters);
+  return el("option", { value: name }, obstacle ? `${name} (${obstacle.mark})` : name);
+}
 
-  // A browser shows a new defaultValue only in a field that the user has not typed in.
-  function startFrom(form) {
-    image.defaultValue = form.image;
-    headCPUs.defaultValue = form.head.cpu;
-    headMemory.defaultValue = form.head.memory;
-    workers.defaultValue = form.workers;
-    cpus.defaultValue = form.worker.cpu;
-    memory.defaultValue = form.worker.memory;
-    gpus.defaultValue = form.worker.gpu;
-  }
+function warningOf(name, clusters) {
+  const obstacle = obstacleOn(name, clusters);
+  return obstacle && el("p", { class: "warning", role: "status" }, obstacle.effect);
+}
 
-  function read() {
-    return {
-      image: image.value.trim(),
-      workers: Number(workers.value),
-      head: { cpu: headCPUs.value.trim(), memory: headMemory.value.trim() },
-      worker: { cpu: cpus.value.trim(), memory: memory.value.trim(), gpu: gpus.value },
-    };
-  }
+// extraNotes say what the job gets that the form has no field for.
+function extraNotes({ form, kept = [], group, onNewCluster, onExistingCluster }, usesExisting) {
+  const defaultsNote = (used) => used && note(`From the team's defaults: ${used.join(", ")}.`);
+  if (!form.from) return defaultsNote(usesExisting ? onExistingCluster : onNewCluster);
 
-  return { fieldset, startFrom, read };
+  const hadOwnCluster = form.cluster === "";
+  const keepsCluster = hadOwnCluster && !usesExisting;
+  const copied = kept.filter((key) => keepsCluster || !key.startsWith(CLUSTER_PREFIX));
+  const names = copied.map((key) => key.replace(CLUSTER_PREFIX, ""));
+  if (keepsCluster) names.push("the rest of each group and its pods");
+
+  return [
+    keepsCluster && group && note(`The workers above are those of the group ${group}.`),
+    names.length > 0 && note(`Also copied from ${form.from.name}: ${names.join(", ")}.`),
+    hadOwnCluster && usesExisting && note(`The cluster that ${form.from.name} describes is not copied.`),
+    !hadOwnCluster && !usesExisting && defaultsNote(onNewCluster),
+  ];
 }

@@ -1,6 +1,8 @@
 // What an object's own spec and status say: its summary, and the progress of an upgrade.
 import { age, badge, card, duration, el, table } from "./dom.js";
-import { clusterLink, condition, kinds } from "./kinds.js";
+import { outcomeBadge } from "./history-format.js";
+import { ago, clusterLink, condition, kinds } from "./kinds.js";
+import { messageText } from "./message.js";
 import { ownerOf } from "./owner.js";
 
 // summaryOf leaves the status message out if the doctor's findings already explain it.
@@ -9,16 +11,14 @@ export function summaryOf(plural, object, { hasFindings }) {
   const cluster = kind.clusterStatus(object) ?? {};
   const { metadata, spec = {}, status = {} } = object;
   const command = spec.entrypoint ?? spec.jobTemplate?.entrypoint;
-  const columns = Object.entries(kind.columns).map(([label, cell]) => [label, cell(object)]);
 
   const rows = [
-    ["Status", !hasFindings && kind.state(object).message?.split("\n")[0]],
+    ["Status", !hasFindings && messageText(kind.state(object).message)],
     ["Owner", ownerOf(object)],
     ["Command", command && el("code", {}, command)],
-    ...columns,
+    ...columnRows(plural, object),
     ["Exit code", status.rayJobInfo?.exitCode?.toString()],
     ["Output", stateText(status.output)],
-    ["Applications", applicationBadges(status)],
     ["Activity", stateText(status.activity)],
     ["Certificates", certificateExpiry(cluster.tls?.certificateExpiry)],
     ["Dashboard", cluster.head?.podIP && wayToDashboard(cluster.dashboardURL ?? "", plural, metadata)],
@@ -28,17 +28,35 @@ export function summaryOf(plural, object, { hasFindings }) {
   return el("dl", {}, known.map(([label, value]) => [el("dt", {}, label), el("dd", {}, value)]));
 }
 
-function applicationBadges(status) {
-  const applications = Object.entries(status.activeServiceStatus?.applicationStatuses ?? {});
-  if (applications.length === 0) return null;
-
-  return applications.map(([name, { status: state }]) => badge(applicationHealth(state), `${name}: ${state}`));
+// cronJobRows say more than the list's columns of the same names.
+function cronJobRows(cronJob) {
+  const { spec = {}, status = {} } = cronJob;
+  const { columns } = kinds.raycronjobs;
+  const { lastResult: last, nextScheduleTime: next } = status;
+  return {
+    Schedule: el("code", {}, spec.schedule),
+    "Time zone": spec.timeZone ?? "The operator's",
+    "Next run": next && [columns["Next run"](cronJob), `, on ${timeIn(spec.timeZone, next)}`],
+    Active: columns.Active(cronJob),
+    "Last run": columns["Last run"](cronJob),
+    "Last result": last && [outcomeBadge(last.outcome), " ", last.jobName, last.reason && `: ${last.reason}`],
+    "Last success": ago(status.lastSuccessfulTime) ?? (last && "Never"),
+  };
 }
 
-function applicationHealth(state) {
-  if (state === "RUNNING") return "ok";
-  if (state === "DEPLOYING") return "waiting";
-  return "broken";
+// timeIn falls back to UTC for a zone that is not given, or that the browser does not know.
+function timeIn(timeZone = "UTC", time) {
+  try {
+    const text = new Date(time).toLocaleString("en-GB", { timeZone, dateStyle: "medium", timeStyle: "short" });
+    return `${text} (${timeZone})`;
+  } catch {
+    return timeIn("UTC", time);
+  }
+}
+
+function columnRows(plural, object) {
+  if (plural === "raycronjobs") return Object.entries(cronJobRows(object));
+  return Object.entries(kinds[plural].columns).map(([label, cell]) => [label, cell(object)]);
 }
 
 function stateText(part) {
