@@ -19,7 +19,9 @@ const (
 	LabelSubmissionMode  = "ray.io/job-submission-mode"
 	LabelCronJob         = "ray.io/cronjob-name"
 	// LabelOperator marks the operator's own pods, for network policies to admit.
-	LabelOperator  = "heliostat.ray.io/operator"
+	LabelOperator = "heliostat.ray.io/operator"
+	// LabelRecorder does the same for the pods of the history's recorder.
+	LabelRecorder  = "heliostat.ray.io/recorder"
 	LabelAppName   = "app.kubernetes.io/name"
 	LabelCreatedBy = "app.kubernetes.io/created-by"
 )
@@ -116,6 +118,17 @@ const (
 	// AnnotationCertificate on a pod records the certificate that it started with.
 	AnnotationCertificate = "heliostat.ray.io/certificate"
 )
+
+// Annotations on a RayCluster whose pods are about to go, while history is on.
+const (
+	// AnnotationSnapshotWanted is the operator's request for a last snapshot: the time at which it asked.
+	AnnotationSnapshotWanted = "heliostat.ray.io/snapshot-wanted"
+	// AnnotationSnapshotTaken is the recorder's answer: a copy of the request that it has served.
+	AnnotationSnapshotTaken = "heliostat.ray.io/snapshot-taken"
+)
+
+// FinalizerLastSnapshot holds a deleted cluster, and so its pods, until the history has its last snapshot.
+const FinalizerLastSnapshot = "heliostat.ray.io/last-snapshot"
 
 // FinalizerRedisCleanup holds a fault-tolerant cluster until its Redis keys are removed.
 const FinalizerRedisCleanup = "ray.io/gcs-ft-redis-cleanup-finalizer"

@@ -86,6 +86,8 @@ func inheritable(annotations map[string]string) map[string]string {
 	delete(copied, corev1.LastAppliedConfigAnnotation)
 	delete(copied, rayv1.AnnotationApplied)
 	delete(copied, rayv1.AnnotationDrift)
+	delete(copied, rayv1.AnnotationSnapshotWanted)
+	delete(copied, rayv1.AnnotationSnapshotTaken)
 	maps.DeleteFunc(copied, func(key, _ string) bool { return strings.HasPrefix(key, "heliostat.ray.io/serve-") })
 	return copied
 }

@@ -72,7 +72,7 @@ func (b Builder) resolveServeNames(group rayspec.Group, rules []ingressRule) {
 
 func (b Builder) ingressRules(group rayspec.Group, own []ingressRule) []ingressRule {
 	fromCluster := []ingressRule{{From: b.clusterPeers()}}
-	return slices.Concat(fromCluster, b.submitterRule(group), own, b.operatorRule(group))
+	return slices.Concat(fromCluster, b.submitterRule(group), own, b.operatorRule(group), b.recorderRule(group))
 }
 
 func (b Builder) egressRules(group rayspec.Group, own []egressRule, apiServers []netip.AddrPort) []egressRule {
@@ -133,6 +133,26 @@ func (b Builder) operatorRule(group rayspec.Group) []ingressRule {
 		ports = append(ports, portOf(corev1.ProtocolTCP, ServePort(b.Cluster, group)))
 	}
 	return []ingressRule{{From: []peer{operator}, Ports: ports}}
+}
+
+// recorderRule lets the history's recorder ask the dashboard, and read each pod's logs from its agent.
+func (b Builder) recorderRule(group rayspec.Group) []ingressRule {
+	if !b.Config.History || b.Config.OwnNamespace == "" {
+		return nil
+	}
+	var ports []port
+	if group.IsHead() {
+		ports = append(ports, portOf(corev1.ProtocolTCP, b.DashboardPodPort()))
+	}
+	if agent, known := group.KnownPort(rayspec.AgentPort); known {
+		ports = append(ports, portOf(corev1.ProtocolTCP, agent))
+	}
+	if len(ports) == 0 {
+		return nil // a rule without ports would open them all
+	}
+	recorder := podsLabelled(map[string]string{rayv1.LabelRecorder: "true"})
+	recorder.NamespaceSelector = inNamespace(b.Config.OwnNamespace)
+	return []ingressRule{{From: []peer{recorder}, Ports: ports}}
 }
 
 func inNamespace(name string) *metav1.LabelSelector {

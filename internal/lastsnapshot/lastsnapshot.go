@@ -14,19 +14,15 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
 
+// The keys that the operator and the recorder share.
 const (
-	// Finalizer holds a deleted cluster, and so its pods, until the snapshot is taken.
-	Finalizer = "heliostat.ray.io/last-snapshot"
-	// AnnotationWanted is the operator's request: the time at which it asked.
-	AnnotationWanted = "heliostat.ray.io/snapshot-wanted"
-	// AnnotationTaken is the recorder's answer: a copy of the request that it has served.
-	AnnotationTaken = "heliostat.ray.io/snapshot-taken"
-	// LabelRecorder is "true" on the recorder's pods, for network policies to admit.
-	LabelRecorder = "heliostat.ray.io/recorder"
-
-	// Patience is the longest that the operator waits for an answer.
-	Patience = 30 * time.Second
+	Finalizer        = rayv1.FinalizerLastSnapshot
+	AnnotationWanted = rayv1.AnnotationSnapshotWanted
+	AnnotationTaken  = rayv1.AnnotationSnapshotTaken
 )
+
+// Patience is the longest that the operator waits for an answer.
+const Patience = 30 * time.Second
 
 // Wanted gives the token of a cluster's request, and reports whether that still lacks its answer.
 func Wanted(cluster *rayv1.RayCluster) (token string, isOpen bool) {

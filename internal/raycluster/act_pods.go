@@ -46,7 +46,8 @@ func (p *pass) actOnPods(ctx context.Context, plan *podPlan) {
 		p.record(ctx, restampTask, err)
 	}
 
-	refusedGroups := p.deleteInOrder(ctx, plan.deletions)
+	deletions := p.holdForLastSnapshot(ctx, plan)
+	refusedGroups := p.deleteInOrder(ctx, deletions)
 	if plan.createHead {
 		created := p.createHead(ctx)
 		if !created {

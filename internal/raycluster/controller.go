@@ -96,12 +96,17 @@ func (r *Reconciler) manage(ctx context.Context, cluster *rayv1.RayCluster) (rec
 	}
 	p := r.newPass(observed, memory)
 
+	ended := p.matchSnapshotFinalizer(ctx)
+	if ended {
+		return reconcile.Result{}, nil
+	}
+
 	p.pollVersion()
 	p.pollRivals()
 	p.pollNodes()
 	p.pollActivity()
 	p.pollDemands()
-	ended := p.shutDownIfIdle(ctx, observed.judgeIdleness())
+	ended = p.shutDownIfIdle(ctx, observed.judgeIdleness())
 	if ended {
 		return reconcile.Result{}, nil
 	}

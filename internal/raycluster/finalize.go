@@ -15,15 +15,20 @@ import (
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/finalizer"
+	"github.com/heliostat/heliostat/internal/lastsnapshot"
 	"github.com/heliostat/heliostat/internal/limitrange"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/rediscleanup"
 )
 
-// finalize removes a deleted cluster's keys from Redis, and then lets it go. The garbage collector removes its children.
+// finalize waits for a deleted cluster's last snapshot, removes its keys from Redis, and then lets it go.
+// The garbage collector removes its children.
 func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (reconcile.Result, error) {
 	r.activities.Forget(client.ObjectKeyFromObject(cluster))
+	if finalizer.Has(cluster, lastsnapshot.Finalizer) {
+		return r.finalizeLastSnapshot(ctx, cluster)
+	}
 	if !finalizer.Has(cluster, rayv1.FinalizerRedisCleanup) {
 		return reconcile.Result{}, r.reportStuck(ctx, cluster, nil)
 	}

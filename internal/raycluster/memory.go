@@ -44,6 +44,10 @@ type memory struct {
 	statusHeldSince time.Time
 	// demandsWritten is when status.demands last changed.
 	demandsWritten time.Time
+
+	snapshotWait snapshotWait
+	// deaths has when each dead pod was first seen so, while history is on.
+	deaths map[string]time.Time
 }
 
 // refresh drops the back-offs that an edit, or quota freed by a pod's end, may have made pointless.

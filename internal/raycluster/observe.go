@@ -69,6 +69,8 @@ func (r *Reconciler) observeSpecAndPods(ctx context.Context, cluster *rayv1.RayC
 
 	memory.unfinished = s.stillUnfinished(memory.unfinished)
 	s.unfinished = memory.unfinished.Clone()
+	memory.deaths = s.deathsSeen(memory.deaths)
+	s.deaths = memory.deaths
 	return s, nil
 }
 

@@ -42,6 +42,11 @@ func (p *podPlanner) planFailureRecords() {
 // stays, with its logs. The delay counts from the pod's creation, so one that ran for long is replaced at once.
 // It grows with each round of replacements that fails, not with each pod.
 func (p *podPlanner) planReplacement(group rayspec.Group, pod *corev1.Pod) string {
+	stays := p.planLastLines(pod)
+	if stays {
+		return ""
+	}
+
 	failure := podstate.WhyNotWorking(pod)
 	last := p.failures[group.Name]
 	if last == nil || p.outdated(pod) { // an edit may be the cure, so it starts the count anew

@@ -45,9 +45,10 @@ type snapshot struct {
 	observedDemands
 	observedNodes
 
-	// refusals and unfinished are copies of the memory's.
+	// refusals, unfinished and deaths are copies of the memory's.
 	refusals   map[task]backoff.Refusal
 	unfinished sets.Set[string]
+	deaths     map[string]time.Time
 	// newLosses says of each group that has just lost another round of new pods how that happened.
 	newLosses []cause.Cause
 }

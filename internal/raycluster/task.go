@@ -46,6 +46,9 @@ var (
 	certificatesTask = task{verb: apply.Create, kind: "PKI"}
 	shutdownTask     = task{verb: apply.Update, kind: rayv1.KindRayCluster}
 	cleanupTask      = task{verb: apply.Create, kind: "RedisCleanupJob"}
+
+	snapshotFinalizerTask = task{verb: apply.Update, kind: rayv1.KindRayCluster, subject: "finalizer"}
+	snapshotRequestTask   = task{verb: apply.Update, kind: rayv1.KindRayCluster, subject: "request"}
 )
 
 func createWorkersTask(group string) task {
@@ -68,7 +71,7 @@ func (t task) onPods() bool {
 	return slices.Contains([]string{kindAnyPod, kindHeadPod, kindWorkerPod, kindWholeGroup, kindAllPods}, t.kind)
 }
 
-func (t task) onChildren() bool { return !t.onPods() && t != shutdownTask }
+func (t task) onChildren() bool { return !t.onPods() && t.kind != rayv1.KindRayCluster }
 
 func compareTasks(a, b task) int {
 	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.subject, b.subject), cmp.Compare(a.verb, b.verb))

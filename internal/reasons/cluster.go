@@ -66,6 +66,7 @@ const (
 const (
 	DeletedWhenIdle               = "DeletedWhenIdle"
 	DeletedLostPod                = "DeletedLostPod"
+	LastSnapshotMissed            = "LastSnapshotMissed"
 	CreatedPVC                    = "CreatedPVC"
 	CreatedRedisCleanupJob        = "CreatedRedisCleanupJob"
 	FailedToCreateRedisCleanupJob = "FailedToCreateRedisCleanupJob"

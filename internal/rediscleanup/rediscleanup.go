@@ -18,6 +18,7 @@ import (
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/lastsnapshot"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
@@ -189,6 +190,9 @@ func (f Facts) jobEnd() *batchv1.JobCondition {
 func (f Facts) waitFor(action Action, what string) Decision {
 	seconds := f.timeoutSeconds()
 	deadline := f.Builder.Cluster.DeletionTimestamp.Add(time.Duration(seconds) * time.Second)
+	if f.Builder.Config.History {
+		deadline = deadline.Add(lastsnapshot.Patience) // the last snapshot comes first, and must not use the time up
+	}
 	if f.Now.Before(deadline) {
 		return Decision{Action: action, Why: what, Deadline: deadline}
 	}

@@ -131,3 +131,13 @@ func TestSomeoneElsesJobIsNotStopped(t *testing.T) {
 	facts.Job.Labels = nil
 	assert.False(t, Decide(facts).StopJob)
 }
+
+func TestLastSnapshotDoesNotUseUpTheTimeout(t *testing.T) {
+	f := justDeleted()
+	fixture.Annotate(rayv1.AnnotationCleanupTimeout, "20")(f.Builder.Cluster)
+	f.Builder.Config.History = true
+	f.Now = now.Add(30 * time.Second)
+	withJob(f.Now, batchv1.JobSuspended)(&f)
+
+	assert.Equal(t, now.Add(50*time.Second), Decide(f).Deadline)
+}

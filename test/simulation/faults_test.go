@@ -29,6 +29,8 @@ type weather struct {
 	standby bool
 	// noLease lets every replica act.
 	noLease bool
+	// snapshotTakes is how long the recorder needs for a last snapshot. Unless it is zero, history is on.
+	snapshotTakes time.Duration
 }
 
 // fault is a kind of fault, in the words of the tally.

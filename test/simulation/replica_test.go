@@ -64,6 +64,7 @@ func (p *replica) operate() error {
 	cfg.ProbeAddr = "0"
 	cfg.EnableLeaderElection = !p.noLease
 	cfg.UseKubernetesProxy = p.throughProxy
+	cfg.History = p.history.Load()
 	// So many failures can keep a head away for longer than a job waits for one, which rightly fails it.
 	if p.failures > 0.4 {
 		cfg.JobStatusCheckTimeout += stormLength

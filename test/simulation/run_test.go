@@ -28,6 +28,8 @@ type run struct {
 	calm  atomic.Bool
 	// outage fails every call but those for the lease and the watches.
 	outage atomic.Bool
+	// history is the setting with which the next replica starts.
+	history atomic.Bool
 	// mustServe is true while the service "s" has to answer every request.
 	mustServe atomic.Bool
 	// striking waits for the blows that are under way, and stormOver for the last of them.
@@ -82,6 +84,10 @@ func (r *run) play(t *testing.T, s scenario) {
 		time.Sleep(time.Hour) // for whatever is still on a timer
 	}()
 	running.Go(func() { r.world.turn(ctx) })
+	if r.snapshotTakes > 0 {
+		r.history.Store(true)
+		running.Go(func() { r.runRecorder(ctx) })
+	}
 	running.Go(func() { r.keepOperatorRunning(ctx) })
 	if r.standby {
 		running.Go(func() { r.keepOperatorRunning(ctx) })

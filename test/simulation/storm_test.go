@@ -39,6 +39,9 @@ func stormOf(seed uint64) weather {
 		throughProxy: seed%3 == 1,
 		standby:      seed%11%3 == 0,
 	}
+	if seed%17%3 == 1 {
+		w.snapshotTakes = time.Duration(seed%17) * 3 * time.Second
+	}
 	if seed%13 == 2 {
 		w.crashes = 0
 		w.failures = 0
