@@ -11,6 +11,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/heliostat/heliostat/internal/historyclient"
 	"github.com/heliostat/heliostat/internal/owner"
 )
 
@@ -29,6 +30,10 @@ func (a *app) connect() error {
 	a.runInPod = a.runThroughKubernetes
 
 	a.core, err = coreclient.NewForConfig(connection)
+	if err != nil {
+		return err
+	}
+	a.history, err = historyclient.New(connection)
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,9 @@ func (r *copyRequest) run(ctx context.Context, args []string) error {
 	}
 
 	container, err := r.findContainer(ctx, from.target+to.target, r.choice)
+	if isGone(err) && from.isRemote() && r.choice.container == "" {
+		return r.copyFromHistory(ctx, from, to.path, err)
+	}
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -45,7 +46,7 @@ func (a *app) unpackCopy(archive io.Reader, destination string) error {
 
 	switch first.Typeflag {
 	case tar.TypeReg:
-		return saveAs(destination, first, entries)
+		return saveAs(destination, first.FileInfo().Mode(), entries)
 	case tar.TypeDir:
 		into, err := a.unpackerFor(destination)
 		if err != nil {
@@ -58,7 +59,7 @@ func (a *app) unpackCopy(archive io.Reader, destination string) error {
 }
 
 // saveAs takes nothing of the name that the pod has given a single file.
-func saveAs(destination string, header *tar.Header, contents io.Reader) error {
+func saveAs(destination string, mode fs.FileMode, contents io.Reader) error {
 	if linked, err := filepath.EvalSymlinks(destination); err == nil {
 		destination = linked
 	}
@@ -71,7 +72,7 @@ func saveAs(destination string, header *tar.Header, contents io.Reader) error {
 		return err
 	}
 	defer root.Close()
-	return saveWhole(root, filepath.Base(destination), header.FileInfo().Mode(), contents)
+	return saveWhole(root, filepath.Base(destination), mode, contents)
 }
 
 func endsWithSeparator(path string) bool { return path != "" && os.IsPathSeparator(path[len(path)-1]) }

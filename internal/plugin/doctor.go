@@ -42,6 +42,9 @@ func (a *app) doctorCommand() *cobra.Command {
 			return err
 		}
 		object, err := a.fetch(ctx, args[0])
+		if isGone(err) {
+			return a.diagnoseGone(ctx, args[0], *format, err)
+		}
 		if err != nil {
 			return err
 		}
@@ -54,15 +57,21 @@ func (a *app) doctorCommand() *cobra.Command {
 			Timeout:     *timeout,
 		}
 		report := examiner.Examine(ctx, object)
-		if err := a.printData(*format, report, func() { a.drawReport(report) }); err != nil {
-			return err
-		}
-		if len(report.Findings) > 0 {
-			return exitFailed
-		}
-		return nil
+		a.addRecordedFindings(ctx, object, &report)
+		return a.printReport(*format, report)
 	})
 	return command
+}
+
+// printReport fails if anything is wrong.
+func (a *app) printReport(format string, report doctor.Report) error {
+	if err := a.printData(format, report, func() { a.drawHarmlessly(func() { a.drawReport(report) }) }); err != nil {
+		return err
+	}
+	if len(report.Findings) > 0 {
+		return exitFailed
+	}
+	return nil
 }
 
 func (a *app) drawReport(report doctor.Report) {

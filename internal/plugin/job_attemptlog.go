@@ -22,7 +22,7 @@ const (
 	lastTries = 2
 )
 
-// attemptLog prints the log of one attempt: from its source while that answers, and then from the saved result.
+// attemptLog prints the log of one attempt: from its source while that answers, and then from the history or the saved result.
 type attemptLog struct {
 	*app
 	// source is nil if there is only the saved result.
@@ -147,11 +147,17 @@ func (l *attemptLog) close() {
 // finishFromSaved prints what the saved log has beyond what was streamed, and says what neither has.
 func (l *attemptLog) finishFromSaved(ctx context.Context) {
 	saved, err := l.savedTailOf(ctx, l.job)
+	if saved != nil && saved.cluster != l.job.Status.RayClusterName {
+		saved = nil
+	}
+	if l.finishFromHistory(ctx, saved) {
+		return
+	}
 	if err != nil {
 		l.say("The log may be incomplete, since the saved one cannot be read: %v", err)
 		return
 	}
-	if saved == nil || saved.cluster != l.job.Status.RayClusterName {
+	if saved == nil {
 		if l.job.Status.JobStatus != "" {
 			l.say("The log may be incomplete, since its cluster cannot be reached and none was saved.")
 		}
@@ -164,19 +170,20 @@ func (l *attemptLog) finishFromSaved(ctx context.Context) {
 	_, fromSubmitter := l.source.(submitterLog)
 	mayRepeat := streamed && !joins && (saved.lacksEnd || fromSubmitter)
 	if !mayRepeat {
-		l.printRest(rest, joins)
+		l.printRest(l.out, rest, joins)
 	}
 	if saved.lacksEnd {
 		l.say("The log may lack its end: the job had not been seen to end when it was last read.")
 	}
 }
 
-func (l *attemptLog) printRest(rest string, joins bool) {
+// printRest prints what restOf gave.
+func (a *app) printRest(printed *resumingWriter, rest string, joins bool) {
 	if !joins && ray.MayLackStart(rest) {
-		if l.out.written > 0 && !strings.HasSuffix(l.out.last, "\n") {
-			l.print("")
+		if printed.written > 0 && !strings.HasSuffix(printed.last, "\n") {
+			a.print("")
 		}
-		l.say("Lines may be missing here. What follows is the saved log, which has only the last 500 lines or 64 KiB.")
+		a.say("Lines may be missing here. What follows is the saved log, which has only the last 500 lines or 64 KiB.")
 	}
-	_, _ = io.WriteString(l.out.out, rest)
+	_, _ = io.WriteString(printed.out, rest)
 }

@@ -15,13 +15,17 @@ import (
 	"github.com/heliostat/heliostat/internal/desired"
 )
 
-const allLines = -1
+const (
+	allLines      = -1
+	latestAttempt = 0
+)
 
 // jobLogs is one `job logs`.
 type jobLogs struct {
 	*app
-	follow bool
-	tail   int
+	follow  bool
+	tail    int
+	attempt int
 }
 
 func (a *app) jobLogsCommand() *cobra.Command {
@@ -30,21 +34,40 @@ func (a *app) jobLogsCommand() *cobra.Command {
 		Use:     "logs [-f] NAME",
 		Aliases: []string{"log"},
 		Short:   "Print a job's log",
-		Long: "Print the log of a job's latest attempt. Once its cluster has gone, that is the saved log, " +
-			"which has the last 500 lines.",
+		Long: "Print the log of a job's latest attempt. Once its cluster has gone, that comes from the history.\n" +
+			"NAME can also be a run's ID there. Without history it is the saved log, which has the last 500 lines.",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeJobs,
-		RunE:              a.onJob(l.run),
+		RunE:              a.connected(l.run),
 	}
 	command.Flags().BoolVarP(&l.follow, "follow", "f", false, "Go on until the job has ended, through all its attempts.")
 	command.Flags().IntVar(&l.tail, "tail", allLines, "Print only this many of the lines so far, or with -1 all.")
+	command.Flags().IntVar(&l.attempt, "attempt", latestAttempt, "Print the log of this attempt, from the history. The first is 1.")
+	command.MarkFlagsMutuallyExclusive("follow", "attempt")
 	return command
 }
 
-func (l *jobLogs) run(ctx context.Context, job *rayv1.RayJob) error {
+func (l *jobLogs) run(ctx context.Context, args []string) error {
 	if l.tail < allLines {
 		return errors.New("--tail is negative: give a number of lines, or -1 for all")
 	}
+	if l.attempt < latestAttempt {
+		return errors.New("--attempt is negative: give an attempt's number, from 1")
+	}
+
+	jobs, err := l.fetchJobs(ctx, args)
+	switch {
+	case isGone(err):
+		return l.printOfGone(ctx, args[0], err)
+	case err != nil:
+		return err
+	case l.attempt != latestAttempt:
+		return l.printAttempt(ctx, jobs[0])
+	}
+	return l.printLatest(ctx, jobs[0])
+}
+
+func (l *jobLogs) printLatest(ctx context.Context, job *rayv1.RayJob) error {
 	link := l.linkByTunnel()
 	defer link.hangUp()
 	// Only a stream can give a log of any length, so a job that has ended is followed too.
@@ -53,7 +76,13 @@ func (l *jobLogs) run(ctx context.Context, job *rayv1.RayJob) error {
 		return l.followLog(ctx, job, link)
 	}
 
-	text, err := l.readLog(ctx, job, link)
+	text, err := l.readLive(ctx, job, link, l.tail)
+	if err != nil {
+		if found, err := l.printFromHistory(ctx, job); found {
+			return err
+		}
+		text, err = l.readSaved(ctx, job, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -101,13 +130,8 @@ func (l *jobLogs) readLive(ctx context.Context, job *rayv1.RayJob, link *dashboa
 	return source.read(ctx, job, lines)
 }
 
-// readLog gives the live log, or else the saved one, or the submitter's if that has more.
-func (l *jobLogs) readLog(ctx context.Context, job *rayv1.RayJob, link *dashboardLink) (string, error) {
-	text, liveErr := l.readLive(ctx, job, link, l.tail)
-	if liveErr == nil {
-		return text, nil
-	}
-
+// readSaved gives the saved log, or the submitter's if that has more.
+func (l *jobLogs) readSaved(ctx context.Context, job *rayv1.RayJob, liveErr error) (string, error) {
 	saved, err := l.savedTailOf(ctx, job)
 	if apierrors.IsForbidden(err) {
 		toReadSaved := need{verb: "get", resource: "configmaps", name: desired.ResultName(job.Name)}

@@ -45,7 +45,11 @@ func (a *app) downloadOutput(ctx context.Context, args []string) error {
 		return err
 	}
 	job := &rayv1.RayJob{}
-	if err := a.client.Get(ctx, client.ObjectKey{Namespace: a.namespace(), Name: named.name}, job); err != nil {
+	err = a.client.Get(ctx, client.ObjectKey{Namespace: a.namespace(), Name: named.name}, job)
+	if isGone(err) {
+		return a.fetchOutputOfGone(ctx, named, dir, err)
+	}
+	if err != nil {
 		return err
 	}
 	if err := checkHasOutput(job); err != nil {
@@ -65,8 +69,17 @@ func checkHasOutput(job *rayv1.RayJob) error {
 	return nil
 }
 
-// fetchOutput downloads the output of a job that Ray has ended, once the operator has said where it is.
+// fetchOutput downloads the output of a job that Ray has ended.
 func (a *app) fetchOutput(ctx context.Context, job *rayv1.RayJob, dir string) error {
+	err := a.fetchKeptOutput(ctx, job, dir)
+	if isGone(err) || errors.Is(err, codestore.ErrMissing) {
+		return a.fetchOutputFromHistory(ctx, job, dir, err)
+	}
+	return err
+}
+
+// fetchKeptOutput waits until the operator has said where it keeps the output.
+func (a *app) fetchKeptOutput(ctx context.Context, job *rayv1.RayJob, dir string) error {
 	job = job.DeepCopy()
 	if err := a.await(ctx, job, 0, func() progress { return progressOfOutput(job) }); err != nil {
 		return err
@@ -86,9 +99,10 @@ func (a *app) fetchOutput(ctx context.Context, job *rayv1.RayJob, dir string) er
 		a.warnOfGaps(output)
 		return nil
 	case rayv1.OutputFetched:
-		return fmt.Errorf("the output of %s was fetched from its cluster, which has gone since: %s", targetOf(job), output.Message)
+		const format = "the output of %s was fetched from its cluster, which has gone since: %s"
+		return goneError{fmt.Errorf(format, targetOf(job), output.Message)}
 	}
-	return fmt.Errorf("the output of %s is gone: %s", targetOf(job), output.Message)
+	return goneError{fmt.Errorf("the output of %s is gone: %s", targetOf(job), output.Message)}
 }
 
 func progressOfOutput(job *rayv1.RayJob) progress {

@@ -48,7 +48,7 @@ func (a *app) fetchLiveOutput(ctx context.Context, job *rayv1.RayJob, dir string
 		return err
 	}
 	if len(into.written) == 0 {
-		return fmt.Errorf("no pod of the job's cluster has a file in %s", output.Directory)
+		return goneError{fmt.Errorf("no pod of the job's cluster has a file in %s", output.Directory)}
 	}
 
 	into.sayOutputArrived()

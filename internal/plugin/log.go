@@ -58,6 +58,12 @@ func (r *logRequest) run(ctx context.Context, args []string) error {
 
 	// Which rights are needed depends on whether there is still a cluster.
 	cluster, err := r.clusterOf(ctx, args[0])
+	if isGone(err) && r.link == "" {
+		named, _ := parseTarget(args[0])
+		if found, err := r.downloadRecorded(ctx, args[0], named.name); found {
+			return err
+		}
+	}
 	if err != nil {
 		return r.fallBackOnSavedLog(ctx, args[0], err)
 	}
@@ -67,7 +73,7 @@ func (r *logRequest) run(ctx context.Context, args []string) error {
 	if r.link != "" {
 		return r.printLink(cluster)
 	}
-	return r.downloadAll(ctx, cluster)
+	return r.downloadAll(ctx, args[0], cluster)
 }
 
 func (r *logRequest) checkRights(ctx context.Context, name string) error {
@@ -77,11 +83,19 @@ func (r *logRequest) checkRights(ctx context.Context, name string) error {
 	return r.requireWithCluster(ctx, name, toListPods, toReadLogs)
 }
 
-// downloadAll goes on past a pod that fails.
-func (r *logRequest) downloadAll(ctx context.Context, cluster *rayv1.RayCluster) error {
+// downloadAll goes on past a pod that fails. Without a head it starts with the history, whose files the pods' own then replace.
+func (r *logRequest) downloadAll(ctx context.Context, name string, cluster *rayv1.RayCluster) error {
 	pods, err := r.podsOf(ctx, cluster, r.nodeType)
 	if err != nil {
 		return err
+	}
+	var isRecorded bool
+	var recordedErr error
+	if r.history != nil && r.lacksHead(ctx, name) {
+		isRecorded, recordedErr = r.downloadRecorded(ctx, name, cluster.Name)
+	}
+	if len(pods) == 0 && isRecorded {
+		return recordedErr
 	}
 	if len(pods) == 0 {
 		return fmt.Errorf("%s has no pods to take logs from", targetOf(cluster))
@@ -92,7 +106,7 @@ func (r *logRequest) downloadAll(ctx context.Context, cluster *rayv1.RayCluster)
 		r.say("Ray's log directory is left out, because %v", err)
 	}
 
-	var failures []error
+	failures := []error{recordedErr}
 	for i := range pods {
 		pod := &pods[i]
 		dir := filepath.Join(cmp.Or(r.dir, cluster.Name), pod.Name)
@@ -124,7 +138,7 @@ func (r *logRequest) fallBackOnSavedLog(ctx context.Context, name string, noClus
 	}
 
 	dir := cmp.Or(r.dir, job.name)
-	path := filepath.Join(dir, "driver.log")
+	path := filepath.Join(dir, driverLogName)
 	r.say("The job's cluster is gone, so there is only the end of its driver's log.")
 	r.print("%s", path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {

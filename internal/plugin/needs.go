@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/historyclient"
 )
 
 var (
@@ -13,6 +14,9 @@ var (
 	// Some versions of Kubernetes take a stream over a WebSocket for a get.
 	toForward = need{verb: "create", otherVerb: "get", resource: "pods", subresource: "portforward"}
 	toExec    = need{verb: "create", otherVerb: "get", resource: "pods", subresource: "exec"}
+
+	toReadHistory = toReadSecret(historyclient.Secret)
+	toFindHistory = need{verb: "list", resource: "secrets", name: historyclient.Secret}
 )
 
 func toReadSecret(name string) need { return need{verb: "get", resource: "secrets", name: name} }

@@ -3,6 +3,7 @@ package plugin
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,20 +26,27 @@ func formatFlag(command *cobra.Command) *string {
 	return command.Flags().StringP("output", "o", "", "The format: json or yaml. The default is text.")
 }
 
+func checkFormat(format string) error {
+	if !slices.Contains([]string{"", "json", "yaml"}, format) {
+		return fmt.Errorf("--output %q is unknown: use json or yaml", format)
+	}
+	return nil
+}
+
 // printData prints a value as JSON or YAML. With no format, it calls printText.
 func (a *app) printData(format string, value any, printText func()) error {
-	var text []byte
-	var err error
-	switch format {
-	case "":
+	if err := checkFormat(format); err != nil {
+		return err
+	}
+	if format == "" {
 		printText()
 		return nil
-	case "json":
-		text, err = json.MarshalIndent(value, "", "    ")
-	case "yaml":
-		text, err = yaml.Marshal(value)
-	default:
-		return fmt.Errorf("--output %q is unknown: use json or yaml", format)
+	}
+
+	text, err := json.MarshalIndent(value, "", "    ")
+	text = escapeInJSON(text)
+	if err == nil && format == "yaml" {
+		text, err = yaml.JSONToYAML(text)
 	}
 	if err != nil {
 		return err

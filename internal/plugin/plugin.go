@@ -21,6 +21,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/crdcheck"
+	"github.com/heliostat/heliostat/internal/historyclient"
 )
 
 // app is what the commands share.
@@ -42,6 +43,7 @@ type app struct {
 	connection *rest.Config
 	client     client.WithWatch
 	core       coreclient.CoreV1Interface
+	history    *historyclient.Client
 	runInPod   podRunner
 }
 
@@ -124,6 +126,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.execCommand(),
 		a.copyCommand(),
 		a.doctorCommand(),
+		a.historyCommand(),
 		a.renderCommand(),
 		a.uiCommand(),
 		a.versionCommand(),

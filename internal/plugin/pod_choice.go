@@ -37,7 +37,7 @@ func (a *app) findContainer(ctx context.Context, name string, choice podChoice) 
 	}
 	if ptr.Deref(cluster.Spec.Suspend, false) {
 		resume := a.suggest(cluster.Namespace, "resume", targetOf(cluster).String())
-		return podContainer{}, fmt.Errorf("%s is suspended, so it has no pods: run `%s`", targetOf(cluster), resume)
+		return podContainer{}, goneError{fmt.Errorf("%s is suspended, so it has no pods: run `%s`", targetOf(cluster), resume)}
 	}
 	pods, err := a.podsOf(ctx, cluster, "")
 	if err != nil {
@@ -48,7 +48,7 @@ func (a *app) findContainer(ctx context.Context, name string, choice podChoice) 
 	slices.SortFunc(pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	chosen := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return choice.matches(&pod) })
 	if chosen < 0 {
-		return podContainer{}, a.whyNoPod(cluster, choice)
+		return podContainer{}, goneError{a.whyNoPod(cluster, choice)}
 	}
 	return choice.containerOf(&pods[chosen])
 }

@@ -61,7 +61,10 @@ func (n need) lacksItsName() bool {
 
 // viewersHave reports whether the Role of a team's viewers is enough.
 func (n need) viewersHave() bool {
-	return slices.Contains([]string{"get", "list", "watch"}, n.verb) && n.resource != "secrets"
+	if n.resource == "secrets" {
+		return n == toReadHistory
+	}
+	return slices.Contains([]string{"get", "list", "watch"}, n.verb)
 }
 
 // require fails with all that the user lacks in a namespace, or with "" in all of them.

@@ -3,6 +3,7 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,9 @@ import (
 )
 
 var kinds = []string{rayv1.KindRayCluster, rayv1.KindRayJob, rayv1.KindRayService, rayv1.KindRayCronJob}
+
+// errOtherKind begins the hint for a bare name that belongs to another kind than a cluster.
+var errOtherKind = errors.New("did you mean")
 
 // spellings are the words for a kind. The short singular comes first, and its plural second.
 func spellings(kind string) []string {
@@ -70,7 +74,7 @@ func (a *app) fetch(ctx context.Context, text string) (client.Object, error) {
 	if bareName && apierrors.IsNotFound(err) {
 		for _, kind := range kinds {
 			if kind != wanted.kind && a.client.Get(ctx, key, manifest.New(kind)) == nil {
-				return nil, fmt.Errorf("%w: did you mean %s?", err, target{kind: kind, name: wanted.name})
+				return nil, fmt.Errorf("%w: %w %s?", err, errOtherKind, target{kind: kind, name: wanted.name})
 			}
 		}
 	}
@@ -114,7 +118,7 @@ func (a *app) clusterOf(ctx context.Context, text string) (*rayv1.RayCluster, er
 		return nil, err
 	}
 	if cluster == nil {
-		return nil, fmt.Errorf("%s has no cluster now: see `%s`", text, a.suggest(object.GetNamespace(), "doctor", text))
+		return nil, goneError{fmt.Errorf("%s has no cluster now: see `%s`", text, a.suggest(object.GetNamespace(), "doctor", text))}
 	}
 	return cluster, nil
 }
