@@ -3,7 +3,7 @@
 from heliostat._owner import owner_of
 from heliostat.builders import cluster, cron_job, job, service, worker_group
 from heliostat.client import Client
-from heliostat.errors import ApiError, Error, Failed, MissingRight, NotFound, Timeout
+from heliostat.errors import ApiError, Error, Failed, MissingRight, NoHistory, NotFound, Timeout
 
 __all__ = [
     "ApiError",
@@ -11,6 +11,7 @@ __all__ = [
     "Error",
     "Failed",
     "MissingRight",
+    "NoHistory",
     "NotFound",
     "Timeout",
     "cluster",

@@ -22,15 +22,7 @@ _MAX_REFUSAL = 4 << 10
 
 def get(connection: client.ApiClient, path: str, headers: Mapping[str, str], limit: int) -> bytes:
     """Reads at most `limit` bytes of an answer. Users' code runs in the pod, so an answer can be anything."""
-    response = connection.rest_client.pool_manager.request(
-        "GET",
-        _url(connection, path),
-        headers={**_credentials(connection), **headers},
-        timeout=CALL_SECONDS,
-        retries=False,
-        redirect=False,
-        preload_content=False,
-    )
+    response = send(connection, path, headers)
     try:
         if response.status != HTTPStatus.OK:
             refusal = client.ApiException(response.status, f"the request was answered with the status {response.status}")
@@ -39,8 +31,27 @@ def get(connection: client.ApiClient, path: str, headers: Mapping[str, str], lim
                 raise refusal
         return bytes(response.read(limit, decode_content=False))
     finally:
-        response.close()
-        response.release_conn()
+        close(response)
+
+
+def send(connection: client.ApiClient, path: str, headers: Mapping[str, str]) -> Any:
+    """Gives an answer whose body is still to be read, and then closed."""
+    return connection.rest_client.pool_manager.request(
+        "GET",
+        _url(connection, path),
+        headers={**_credentials(connection), **headers},
+        timeout=CALL_SECONDS,
+        retries=False,
+        redirect=False,
+        preload_content=False,
+        decode_content=False,
+        enforce_content_length=True,
+    )
+
+
+def close(response: Any) -> None:
+    response.close()
+    response.release_conn()
 
 
 def open_socket(connection: client.ApiClient, path: str, headers: Mapping[str, str], protocols: Sequence[str] = ()) -> Any:

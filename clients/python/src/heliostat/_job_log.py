@@ -1,4 +1,4 @@
-"""A job's log: from Ray while its cluster answers, and then from the saved result."""
+"""A job's log: from Ray while its cluster answers, and then from the history or the saved result."""
 
 from __future__ import annotations
 
@@ -13,10 +13,12 @@ from typing import Any
 import websocket
 from kubernetes import client
 
-from heliostat import _channel, _saved_log, states
+from heliostat import _channel, _job_history, _saved_log, states
 from heliostat._dashboard import JobInRay, id_of
 from heliostat._job_copies import CRON_JOB_LABEL, LOG_WANTED
+from heliostat._job_history import JobHistory
 from heliostat._parts import part
+from heliostat._past_run import RecordedLog
 from heliostat.builders import Manifest
 from heliostat.errors import ApiError, Error, MissingRight, NotFound, Timeout
 from heliostat.resource import Resource
@@ -30,10 +32,10 @@ _MAX_LINE = 1 << 20
 
 _UNREACHABLE: tuple[type[Exception], ...] = (ApiError, *_channel.BROKEN)
 _ONLY_THE_END = "the saved log has only the last 500 lines or 64 KiB"
-_LACKS_END = "the log may lack its end: the job had not been seen to end when it was last read"
+LACKS_END = "the log may lack its end: the job had not been seen to end when it was last read"
 
 
-def read(connection: client.ApiClient, job: Manifest) -> str:
+def read(connection: client.ApiClient, history: JobHistory, job: Manifest) -> str:
     """It is empty for a job that Ray does not have yet."""
     status = part(job, "status")
     failure = None
@@ -44,6 +46,12 @@ def read(connection: client.ApiClient, job: Manifest) -> str:
             failure = error
 
     saved = _saved_log.read(connection, job)
+    recorded = history.latest_log(job)
+    if recorded and not _saved_is_better(job, saved, recorded):
+        _job_history.announce_log(recorded)
+        cursor = _saved_log.Cursor()
+        return cursor.take(recorded.text()) + _beyond_recorded(job, recorded, saved, cursor)
+
     if saved is None and isinstance(failure, MissingRight):
         raise failure
     if saved is None and failure:
@@ -56,16 +64,51 @@ def read(connection: client.ApiClient, job: Manifest) -> str:
     if saved.may_lack_start():
         _warn(job, _ONLY_THE_END)
     if saved.lacks_end:
-        _warn(job, _LACKS_END)
+        _warn(job, LACKS_END)
     return saved.text
+
+
+def _saved_is_better(job: Manifest, saved: _saved_log.SavedLog | None, recorded: RecordedLog) -> bool:
+    """The recorder may be behind the operator, or have missed the attempt."""
+    if saved is None or saved.cluster != part(job, "status").get("rayClusterName"):
+        return False
+    is_whole = not saved.lacks_end and not saved.may_lack_start()
+    return saved.cluster != recorded.attempt.get("cluster") or (is_whole and recorded.may_lack_end())
+
+
+def _beyond_recorded(job: Manifest, recorded: RecordedLog, saved: _saved_log.SavedLog | None, cursor: _saved_log.Cursor) -> str:
+    """What the saved log adds to a recorded one, which has gone through the cursor."""
+    if not recorded.may_lack_end():
+        return ""
+    if saved is None or saved.cluster != recorded.attempt.get("cluster"):
+        _warn(job, LACKS_END)
+        return ""
+    return _rest_of_saved(job, saved, cursor)
+
+
+def _rest_of_saved(job: Manifest, saved: _saved_log.SavedLog, cursor: _saved_log.Cursor) -> str:
+    if saved.lacks_end:
+        _warn(job, LACKS_END)
+    rest = cursor.rest_of(saved)
+    if rest is not None:
+        return rest
+    # An early copy may be older than what was passed on.
+    if saved.lacks_end and cursor.has_begun():
+        return ""
+    _warn(job, f"lines may be missing, since {_ONLY_THE_END}")
+    line_end = "\n" if cursor.is_within_a_line() else ""
+    return line_end + _saved_log.with_plain_line_ends(saved.text)
 
 
 class Follower:
     """Stays with a job through its attempts and suspensions, until it has ended."""
 
-    def __init__(self, connection: client.ApiClient, jobs: Resource, job: Manifest, timeout: float | None) -> None:
+    def __init__(
+        self, connection: client.ApiClient, jobs: Resource, history: JobHistory, job: Manifest, timeout: float | None
+    ) -> None:
         self._connection = connection
         self._jobs = jobs
+        self._history = history
         self._job = job
         self._name = job["metadata"]["name"]
         self._timeout = timeout
@@ -147,7 +190,7 @@ class Follower:
 
         self._saw_the_end = False
         with closing(self._text_of_attempt()) as text:
-            yield from _split_into_lines(text)
+            yield from split_into_lines(text)
         self._read = number
         self._hold(str(number + 1))
 
@@ -169,7 +212,7 @@ class Follower:
             elif is_over and not self._status().get("savingResult"):
                 break
             self._pause()
-        yield self._rest_from_saved(attempt, cursor)
+        yield from self._rest_without_ray(attempt, cursor)
 
     def _stream(self, attempt: Manifest, cursor: _saved_log.Cursor) -> Generator[str, None, bool]:
         """Yields what is new in Ray's log, and returns whether that was all of it."""
@@ -211,27 +254,30 @@ class Follower:
             yield cursor.take(message.decode(errors="replace"))
             last_heard = time.monotonic()
 
-    def _rest_from_saved(self, attempt: Manifest, cursor: _saved_log.Cursor) -> str:
+    def _rest_without_ray(self, attempt: Manifest, cursor: _saved_log.Cursor) -> Iterator[str]:
         saved = _saved_log.read(self._connection, attempt)
-        if saved is None or saved.cluster != attempt["status"]["rayClusterName"]:
-            if attempt["status"].get("jobStatus"):
-                _warn(attempt, "the log may be incomplete, since its cluster cannot be reached and none was saved")
-            return ""
-        if saved.lacks_end:
-            _warn(attempt, _LACKS_END)
+        if saved and saved.cluster != attempt["status"]["rayClusterName"]:
+            saved = None
 
-        rest = cursor.rest_of(saved)
-        if rest is not None:
-            return rest
-        # An early copy may be older than the stream.
-        if saved.lacks_end and cursor.has_begun():
-            return ""
-        _warn(attempt, f"lines may be missing, since {_ONLY_THE_END}")
-        line_end = "\n" if cursor.is_within_a_line() else ""
-        return line_end + _saved_log.with_plain_line_ends(saved.text)
+        saved_will_do = saved and not saved.lacks_end and cursor.rest_of(saved) is not None
+        recorded = None if saved_will_do else self._history.log_of_attempt(attempt)
+        if recorded and _can_go_on_with(cursor, recorded):
+            _job_history.announce_log(recorded)
+            yield from cursor.take_by_lines(recorded.pieces())
+            yield _beyond_recorded(attempt, recorded, saved, cursor)
+        elif saved:
+            yield _rest_of_saved(attempt, saved, cursor)
+        elif attempt["status"].get("jobStatus"):
+            _warn(attempt, "the log may be incomplete, since its cluster cannot be reached and none was saved")
 
 
-def _split_into_lines(texts: Iterable[str]) -> Iterator[str]:
+def _can_go_on_with(cursor: _saved_log.Cursor, recorded: RecordedLog) -> bool:
+    """The two are joined by their count of lines, which masking does not change and a gap does."""
+    is_whole = not recorded.may_lack_end() and not recorded.file.get("omitted")
+    return is_whole or not cursor.has_begun()
+
+
+def split_into_lines(texts: Iterable[str]) -> Generator[str, None, None]:
     unfinished = ""
     for text in texts:
         *lines, unfinished = (unfinished + text).split("\n")

@@ -36,6 +36,10 @@ find . \( -xtype d -o -xtype f -readable \) -print0 | tar -chf - --hard-derefere
 _FAILURES: tuple[type[Exception], ...] = (Error, tarfile.TarError, *_channel.BROKEN)
 
 
+class Gone(Error):
+    """Neither the operator nor the cluster has the output any more."""
+
+
 def is_settled(job: Manifest) -> bool:
     """Whether the job has ended, and the operator has said where its output is."""
     status = part(job, "status")
@@ -54,7 +58,7 @@ def download(connection: client.ApiClient, jobs: Resource, job: Manifest, direct
     if not state:
         raise Error(f"rayjobs/{name} has no output: it never had a cluster, or spec.output was set after it started")
     if state not in ("Saved", "OnCluster", "Empty"):
-        raise Error(f"the output of rayjobs/{name} is gone ({state}): {message}")
+        raise Gone(f"the output of rayjobs/{name} is gone ({state}): {message}")
 
     into = Unpacker(directory)
     if state == "Saved":
@@ -115,7 +119,7 @@ def _fetch_from_pods(connection: client.ApiClient, job: Manifest, into: Unpacker
     if failures:
         raise Error("; ".join(failures))
     if not into.files:
-        raise Error(f"no pod of the job's cluster has a file in {source}")
+        raise Gone(f"no pod of the job's cluster has a file in {source}")
 
 
 def _fetch_from_pod(connection: client.ApiClient, pod: Any, source: str, into: Unpacker) -> None:

@@ -8,7 +8,7 @@ from kubernetes import client
 from heliostat._parts import ensure_part, part
 from heliostat._timeouts import CALL_SECONDS
 from heliostat.builders import Manifest
-from heliostat.errors import ApiError, translated
+from heliostat.errors import ApiError, Error, translated
 
 ANNOTATION = "heliostat.ray.io/owner"
 
@@ -37,3 +37,15 @@ def stamp(connection: client.ApiClient, manifest: Manifest) -> None:
         part(manifest, "metadata", "annotations").pop(ANNOTATION, None)
         return
     ensure_part(manifest, "metadata", "annotations")[ANNOTATION] = name
+
+
+def chosen(connection: client.ApiClient, owner: str | None, mine: bool) -> str | None:
+    """The owner that a list's two arguments choose, or None for any."""
+    if not mine:
+        return owner
+    if owner is not None:
+        raise Error("owner and mine both choose an owner: pass only one of them")
+    try:
+        return caller(connection)
+    except ApiError as refusal:
+        raise ApiError(f"Kubernetes does not say who you are ({refusal}): pass owner instead of mine", refusal.code) from None

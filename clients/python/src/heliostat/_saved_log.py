@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +52,18 @@ class Cursor:
         self._lines += fresh.count("\n")
         self._last = (self._last + fresh)[-_OVERLAP:]
         return fresh
+
+    def take_by_lines(self, texts: Iterable[str]) -> Iterator[str]:
+        """What is new in another copy of the log, whose lines may differ. A line that was begun comes again, whole."""
+        to_skip = self._lines
+        if self.is_within_a_line():
+            yield "\n"
+        self._seen = self._passed
+        for text in texts:
+            *skipped, rest = text.split("\n", to_skip)
+            to_skip -= len(skipped)
+            if to_skip == 0:
+                yield self.take(rest)
 
     def rest_of(self, saved: SavedLog) -> str | None:
         """The part of a saved log that comes after what was passed on, or None if the two do not meet."""

@@ -65,6 +65,9 @@ class Unpacker:
                     self._write(path, contents, member.mode & 0o777)
         return repeated
 
+    def add_file(self, name: str, contents: IO[bytes]) -> None:
+        self._write(self._path_of(name), contents, 0o666)
+
     def _path_of(self, name: str) -> Path:
         relative = PurePosixPath(name)
         if relative.is_absolute() or ".." in relative.parts:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kubernetes import client, config
 
-from heliostat import _defaults_read, _saved_log, cron_jobs, jobs, services
+from heliostat import _defaults_read, _saved_log, cron_jobs, history, jobs, services
 from heliostat.builders import Manifest
 from heliostat.resource import Resource
 
@@ -52,6 +52,7 @@ class Client:
         self.jobs = jobs.Jobs(self.api_client, self.namespace)
         self.services = services.Services(self.api_client, self.namespace)
         self.cron_jobs = cron_jobs.CronJobs(self.api_client, self.namespace)
+        self.history = history.History(self.api_client, self.namespace)
 
     def defaults(self) -> Manifest:
         """The team's defaults as they are now, with the keys of defaults.yaml. It is empty if there are none."""

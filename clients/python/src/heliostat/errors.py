@@ -34,6 +34,10 @@ class NotFound(ApiError):
     """The object does not exist."""
 
 
+class NoHistory(NotFound):
+    """History is off, or nothing has run in the namespace."""
+
+
 class MissingRight(ApiError):
     """The caller lacks the `rights` in the `namespace`. Each right reads as in "create rayjobs"."""
 

@@ -70,19 +70,9 @@ class Resource:
 
     def list(self, label_selector: str = "", *, owner: str | None = None, mine: bool = False) -> builtins.list[Manifest]:
         """Lists all objects, or one user's, or the caller's own. An empty `owner` finds those that have none."""
-        if mine and owner is not None:
-            raise Error("owner and mine both choose an owner: pass only one of them")
-        if mine:
-            owner = self._caller()
-
+        owner = _owner.chosen(self._connection, owner, mine)
         items = self._call("list", label_selector=label_selector)["items"]
         return [found for found in items if owner is None or _owner.owner_of(found) == owner]
-
-    def _caller(self) -> str:
-        try:
-            return _owner.caller(self._connection)
-        except ApiError as refusal:
-            raise ApiError(f"Kubernetes does not say who you are ({refusal}): pass owner instead of mine", refusal.code) from None
 
     def patch(self, name: str, patch: Manifest) -> Manifest:
         """Applies a merge patch, in which a list replaces the whole list."""
