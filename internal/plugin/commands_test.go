@@ -22,6 +22,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
+	"github.com/heliostat/heliostat/internal/historyclient"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/test/fake"
 	"github.com/heliostat/heliostat/test/fixture"
@@ -52,6 +53,10 @@ type outcome struct {
 
 // runWith runs a command line in the namespace "ns", with some standard input. The words in last may hold spaces.
 func runWith(t *testing.T, api client.WithWatch, stdin, line string, last ...string) outcome {
+	return runWithHistory(t, api, nil, stdin, line, last...)
+}
+
+func runWithHistory(t *testing.T, api client.WithWatch, past *historyclient.Client, stdin, line string, last ...string) outcome {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	streams, in, out, said := genericiooptions.NewTestIOStreams()
 	in.WriteString(stdin)
@@ -60,6 +65,7 @@ func runWith(t *testing.T, api client.WithWatch, stdin, line string, last ...str
 		flags:     genericclioptions.NewConfigFlags(true),
 		scheme:    runtime.NewScheme(),
 		client:    api,
+		history:   past,
 	}
 	err := a.execute(t.Context(), append(strings.Fields("--namespace=ns "+line), last...))
 	return outcome{out: out.String(), said: said.String(), err: err}

@@ -58,6 +58,9 @@ func (r *historyRequest) run(ctx context.Context, args []string) error {
 		return err
 	}
 	query.Owner = r.filter.owner.name
+	if r.history == nil {
+		return r.whyNoHistory()
+	}
 
 	if len(args) == 0 {
 		err = r.list(ctx, query)

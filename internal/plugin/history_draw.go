@@ -181,10 +181,21 @@ func (a *app) drawFailedTasks(tasks *failedTasks, attempts int) {
 		}
 		a.drawMessage("  ", heading)
 		if task.Error != quoted {
-			a.drawQuoted("    ", task.Error, quotedLines)
+			a.drawQuoted("    ", withoutMiddle(task.Error), quotedLines)
 		}
 		quoted = task.Error
 	}
+}
+
+// withoutMiddle keeps both ends of an error. Ray's own lead with their cause, and a traceback ends with it.
+func withoutMiddle(text string) string {
+	const firstLines = 2
+	lines := strings.Split(strings.TrimSpace(harmless(text)), "\n")
+	if len(lines) > quotedLines {
+		lastStart := len(lines) - (quotedLines - firstLines - 1)
+		lines = slices.Replace(lines, firstLines, lastStart, "...")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // ofAttempt is empty for a run's only attempt.

@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -17,8 +18,12 @@ import (
 	"github.com/heliostat/heliostat/internal/historyclient"
 )
 
-// historyPatience bounds the search for a record, since a command that falls back on one can do without it.
-const historyPatience = 15 * time.Second
+const (
+	// historyPatience bounds the search for a record, since a command that falls back on one can do without it.
+	historyPatience = 15 * time.Second
+	// closingPatience is longer than the recorder has for the last snapshot of a deleted object.
+	closingPatience = 35 * time.Second
+)
 
 // pastRun is the record that a name or an ID stands for.
 type pastRun struct {
@@ -81,18 +86,42 @@ func (a *app) readLatest(ctx context.Context, wanted target, runs []history.Summ
 	if err != nil {
 		return nil, err
 	}
-	return &pastRun{Record: record, among: len(runs), named: wanted.name}, nil
+	return &pastRun{Record: &record, among: len(runs), named: wanted.name}, nil
 }
 
 // recallNamed finds the latest run of an object that is gone, or the run of an ID. It is nil if there is none.
 func (a *app) recallNamed(ctx context.Context, wanted target) *pastRun {
-	return a.recall(ctx, func(ctx context.Context) (*pastRun, error) {
+	run := a.recall(ctx, func(ctx context.Context) (*pastRun, error) {
 		runs, err := a.history.List(ctx, a.namespace(), history.Query{Name: wanted.name})
 		if err != nil {
 			return nil, err
 		}
 		return a.readLatest(ctx, wanted, runs.Items)
 	})
+	if run != nil && run.isOfDeleted() {
+		a.awaitClosing(ctx, run)
+	}
+	return run
+}
+
+// isOfDeleted is for a run whose name no object has. An ID or a cluster's name may still be that of a job that goes on.
+func (r *pastRun) isOfDeleted() bool { return r.named == r.Name || !r.Deleted.IsZero() }
+
+// awaitClosing lets the recorder finish, for a command that comes straight after a deletion.
+func (a *app) awaitClosing(ctx context.Context, run *pastRun) {
+	if run.Closed {
+		return
+	}
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, closingPatience, false, func(ctx context.Context) (bool, error) {
+		record, err := a.history.Get(ctx, run.Key)
+		if err == nil {
+			run.Record = &record
+		}
+		return run.Closed, err
+	})
+	if err != nil && ctx.Err() == nil {
+		a.say("Warning: the recorder has not finished %s, so its record may be incomplete.", run)
+	}
 }
 
 // recallObject finds the run of an object that exists, and never that of an earlier one of the same name.
@@ -110,7 +139,7 @@ func (a *app) recallObject(ctx context.Context, object client.Object) *pastRun {
 		if err != nil {
 			return nil, err
 		}
-		return &pastRun{Record: record, among: 1, named: object.GetName()}, nil
+		return &pastRun{Record: &record, among: 1, named: object.GetName()}, nil
 	})
 }
 

@@ -76,7 +76,7 @@ func (a *app) printRecordedLog(ctx context.Context, log *recordedLog, tail int, 
 
 	what := "the driver's log"
 	if len(log.run.Attempts) > 1 {
-		what += fmt.Sprintf(" in attempt %d of %d (--attempt of `job logs` chooses another)", log.attempt.Number, len(log.run.Attempts))
+		what += fmt.Sprintf(" (attempt %d of %d)", log.attempt.Number, len(log.run.Attempts))
 	}
 	a.sayFromHistory(what, log.run)
 	if err := copyWithPlainLineEnds(printed, contents); err != nil {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	"github.com/heliostat/heliostat/internal/historyclient"
+	"github.com/heliostat/heliostat/internal/historyapi"
 )
 
 var (
@@ -15,8 +15,8 @@ var (
 	toForward = need{verb: "create", otherVerb: "get", resource: "pods", subresource: "portforward"}
 	toExec    = need{verb: "create", otherVerb: "get", resource: "pods", subresource: "exec"}
 
-	toReadHistory = toReadSecret(historyclient.Secret)
-	toFindHistory = need{verb: "list", resource: "secrets", name: historyclient.Secret}
+	toReadHistory = toReadSecret(historyapi.RecordsSecret)
+	toFindHistory = need{verb: "list", resource: "secrets", name: historyapi.RecordsSecret}
 )
 
 func toReadSecret(name string) need { return need{verb: "get", resource: "secrets", name: name} }

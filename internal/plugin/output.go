@@ -44,13 +44,12 @@ func (a *app) printData(format string, value any, printText func()) error {
 	}
 
 	text, err := json.MarshalIndent(value, "", "    ")
-	text = escapeInJSON(text)
 	if err == nil && format == "yaml" {
-		text, err = yaml.JSONToYAML(text)
+		text, err = yaml.JSONToYAML(escapeControls(text))
 	}
 	if err != nil {
 		return err
 	}
-	a.print("%s", strings.TrimSpace(string(text)))
+	a.print("%s", strings.TrimSpace(string(escapeControls(text))))
 	return nil
 }

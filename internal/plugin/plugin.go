@@ -43,8 +43,9 @@ type app struct {
 	connection *rest.Config
 	client     client.WithWatch
 	core       coreclient.CoreV1Interface
-	history    *historyclient.Client
 	runInPod   podRunner
+	// history may be nil, which stands for none.
+	history *historyclient.Client
 }
 
 // exitCode ends the program with a status, after the command has said why.

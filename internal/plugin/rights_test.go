@@ -88,6 +88,8 @@ var (
 		"get node -w --owner=a": "list pods, watch pods, list rayclusters.ray.io",
 		"top":                   "list rayclusters.ray.io, list rayjobs.ray.io, list pods",
 		"doctor service/s":      "get rayservices.ray.io",
+		"history":               "get secrets",
+		"history j":             "get secrets",
 		"job logs -f j":         "get rayjobs.ray.io",
 		"job wait j":            "get rayjobs.ray.io",
 		"log c":                 "get rayclusters.ray.io, list pods, get pods/log",

@@ -61,12 +61,13 @@ func guardTerminal(out io.Writer) io.Writer {
 	return out
 }
 
-// escapeInJSON escapes what encoding/json leaves as it is, and a terminal would obey or YAML's parser refuse.
-func escapeInJSON(text []byte) []byte {
+// escapeControls escapes what the encoders of JSON and YAML leave as it is, and a terminal would obey or a parser refuse.
+func escapeControls(text []byte) []byte {
 	var escaped []byte
 	for _, r := range string(text) {
 		isNoCharacter := r == 0xfffe || r == 0xffff
-		if isNoCharacter || r != '\n' && commandsTerminal(r) {
+		isControl := r != '\n' && r != '\t' && commandsTerminal(r)
+		if isNoCharacter || isControl {
 			escaped = fmt.Appendf(escaped, `\u%04x`, r)
 		} else {
 			escaped = utf8.AppendRune(escaped, r)
