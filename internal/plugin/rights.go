@@ -147,7 +147,9 @@ func (a *app) ownRules(ctx context.Context, namespace string) []authorizationv1.
 func allowedOnSomeName(rules []authorizationv1.ResourceRule, wanted need) bool {
 	var withoutNames []rbacv1.PolicyRule
 	for _, rule := range rules {
-		if len(rule.ResourceNames) > 0 {
+		// Every viewer has the history's ticket, which is never the Secret that a command comes to.
+		isOnlyTicket := slices.Equal(rule.ResourceNames, []string{toReadHistory.name})
+		if len(rule.ResourceNames) > 0 && !isOnlyTicket {
 			withoutNames = append(withoutNames, rbacv1.PolicyRule{
 				Verbs:     rule.Verbs,
 				APIGroups: rule.APIGroups,
