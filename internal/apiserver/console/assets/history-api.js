@@ -22,22 +22,26 @@ export async function readBytes(path, offset, length, signal) {
 }
 
 // loader gives a function that fills a part of the page with what `load` makes, or with its error.
-// Each call cancels the one before, so that a slow answer never replaces a later one.
+// Each call cancels the one before, so that a slow answer never replaces a later one. onShown follows a success.
 export function loader(part, pageSignal) {
   let latest;
-  return async function show(load) {
+  return async function show(load, onShown) {
     latest?.abort();
     latest = new AbortController();
     const signal = AbortSignal.any([pageSignal, latest.signal]);
 
     if (!part.hasChildNodes()) fill(part, note("Loading…"));
     part.ariaBusy = "true";
-    const content = await load(signal).catch((error) => [errorNote(error), button("Try again", () => show(load))]);
-    if (signal.aborted) return false;
+    const { content, error } = await load(signal).then((content) => ({ content }), (error) => ({ error }));
+    if (signal.aborted) return;
 
     part.ariaBusy = null;
+    if (error) {
+      replace(part, errorNote(error), button("Try again", () => show(load, onShown)));
+      return;
+    }
     replace(part, content);
-    return true;
+    onShown?.();
   };
 }
 

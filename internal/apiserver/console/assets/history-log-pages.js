@@ -21,10 +21,10 @@ export async function pageUpTo(path, offset, signal) {
   return withWholeStart(page, page.to - 1);
 }
 
-// lastPage asks for the size first, since a log grows while its run is recorded.
-export async function lastPage(path, signal) {
-  const { size } = await read(path, 0, 1, signal);
-  return pageUpTo(path, size, signal);
+// lastPage reads again if the size is not the one that was known, as when a run is still being recorded.
+export async function lastPage(path, knownSize, signal) {
+  const page = await pageUpTo(path, knownSize, signal);
+  return page.size === knownSize ? page : pageUpTo(path, page.size, signal);
 }
 
 export async function pageAround(path, offset, signal) {
