@@ -31,6 +31,7 @@ func TestARunsPageTellsWhatHappened(t *testing.T) {
 	tab.Shows("checkpoints/epoch-3.bin", "#output")
 	tab.Shows("The 12 oldest events were left out.", "#cuts")
 	assert.NotContains(t, tab.Text("#log"), "[36m")
+	tab.Resize(1200, 1640)
 	tab.Screenshot("history-run-top")
 	tab.WholeScreenshot("history-run")
 
@@ -168,7 +169,7 @@ func TestALargeRunIsShownInParts(t *testing.T) {
 	tab := r.open(runPage(r.addLargeRun()) + "?list=tasks")
 	tab.Lists("#timeline .of-pod .failed", "gpu-worker-999")
 	tab.Shows("1–5 of 1,000", "#failed-tasks")
-	tab.Shows("1–20 of 10,000", "#ray")
+	tab.Shows("1–10 of 10,000", "#ray")
 	tab.WholeScreenshot("history-large")
 	assert.Less(t, tab.Evaluate(`return document.querySelectorAll("main *").length`), 2000.0)
 

@@ -1,8 +1,8 @@
 // Downloads a run's files, and lists its output.
 import { send } from "./api.js";
-import { button, el, errorNote, fill, note, table } from "./dom.js";
+import { button, el, errorNote, fill, note } from "./dom.js";
 import { loader } from "./history-api.js";
-import { byteSize } from "./history-format.js";
+import { byteSize, labelledTable } from "./history-format.js";
 import { fromArray, pagedList } from "./history-paging.js";
 
 const ROWS_PER_PAGE = 10;
@@ -77,7 +77,7 @@ export function outputList({ path, readFiles, signal }) {
       noun: "output files",
       source: fromArray(outputs, ({ name }) => name),
       pageSize: ROWS_PER_PAGE,
-      draw: (files) => table(["File", "Size", ""], files.map(row)),
+      draw: (files) => labelledTable(["File", "Size", ""], files.map(row)),
       signal,
     });
   });

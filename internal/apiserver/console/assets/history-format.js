@@ -1,5 +1,5 @@
 // How history writes times, amounts and states.
-import { badge, el } from "./dom.js";
+import { badge, el, table } from "./dom.js";
 
 export const outcomeHealth = {
   Running: "waiting",
@@ -67,9 +67,13 @@ export function lasted(start, end) {
   const hours = Math.floor(minutes / 60);
   if (milliseconds > 0 && milliseconds < 1000) return `${milliseconds}ms`;
   if (minutes === 0) return `${seconds}s`;
-  if (hours === 0) return `${minutes}m ${seconds % 60}s`;
-  if (hours < 48) return `${hours}h ${minutes % 60}m`;
-  return `${Math.floor(hours / 24)}d ${hours % 24}h`;
+  if (hours === 0) return twoUnits(minutes, "m", seconds % 60, "s");
+  if (hours < 48) return twoUnits(hours, "h", minutes % 60, "m");
+  return twoUnits(Math.floor(hours / 24), "d", hours % 24, "h");
+}
+
+function twoUnits(large, largeUnit, small, smallUnit) {
+  return small === 0 ? `${large}${largeUnit}` : `${large}${largeUnit} ${small}${smallUnit}`;
 }
 
 export function amount(number) {
@@ -90,6 +94,13 @@ export function byteSize(bytes) {
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value);
   return el("dl", {}, known.map(([label, value]) => [el("dt", {}, label), el("dd", {}, value)]));
+}
+
+// labelledTable gives each cell its column's heading, which a narrow screen shows in place of the row of headings.
+export function labelledTable(headings, rows) {
+  const node = table(headings, rows);
+  for (const cell of node.querySelectorAll("td")) cell.dataset.label = headings[cell.cellIndex];
+  return node;
 }
 
 export function textBlock(text) {

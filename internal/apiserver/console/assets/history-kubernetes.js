@@ -1,8 +1,8 @@
 // The rest of a record: Kubernetes' events and objects, and what the recorder left out.
 import { call } from "./api.js";
-import { badge, el, note, table } from "./dom.js";
+import { badge, el, note } from "./dom.js";
 import { loader, runPath } from "./history-api.js";
-import { amount, textBlock, when } from "./history-format.js";
+import { amount, labelledTable, textBlock, when } from "./history-format.js";
 import { fromArray, pagedList } from "./history-paging.js";
 
 const ROWS_PER_PAGE = 10;
@@ -13,7 +13,7 @@ export function eventList(run, signal) {
     noun: "events",
     source: fromArray(latestFirst, ({ type, reason, kind, name, message }) => [type, reason, kind, name, message].join(" ")),
     pageSize: ROWS_PER_PAGE,
-    draw: (events) => table(["Time", "Reason", "Message"], events.map(eventRow)),
+    draw: (events) => labelledTable(["Time", "Reason", "Message"], events.map(eventRow)),
     empty: "No events were recorded.",
     signal,
   });
@@ -59,7 +59,7 @@ export function cutList(run, signal) {
     noun: "cuts",
     source: fromArray(cutsOf(run), ({ what, why }) => `${what} ${why}`),
     pageSize: ROWS_PER_PAGE,
-    draw: (cuts) => table(["What", "Why"], cuts.map(row)),
+    draw: (cuts) => labelledTable(["What", "Why"], cuts.map(row)),
     empty: "Nothing was cut.",
     signal,
   });

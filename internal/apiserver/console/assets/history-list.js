@@ -1,9 +1,9 @@
 // The list of past runs.
 import { call } from "./api.js";
-import { button, el, field, link, note, table } from "./dom.js";
+import { button, el, field, link, note } from "./dom.js";
 import { listAddress, remember, runAddress, wholeNumber, withQuery } from "./history-address.js";
 import { emptyState, listPath, loader, whyUnreadable } from "./history-api.js";
-import { kindNames, lasted, outcomeBadge, outcomeHealth, when } from "./history-format.js";
+import { kindNames, labelledTable, lasted, outcomeBadge, outcomeHealth, when } from "./history-format.js";
 import { pager, searchBox } from "./history-paging.js";
 import { shortName } from "./owner.js";
 
@@ -105,7 +105,7 @@ function noRuns(filters) {
 }
 
 function runTable(runs) {
-  return table(["Name", "Outcome", "Cause", "Owner", "Started", "Lasted"], runs.map(runRow));
+  return labelledTable(["Name", "Outcome", "Cause", "Owner", "Started", "Lasted"], runs.map(runRow));
 }
 
 function runRow(run) {

@@ -72,7 +72,7 @@ export function logReader({ path, file, rememberPlace, signal }) {
     const omitted = file.omitted > 0 && ` ${byteSize(file.omitted)} more was not recorded, and the log says where.`;
     if (from === 0 && to === size) return note([`This is all of it, ${byteSize(size)}.`, omitted]);
 
-    return el("div", { class: "pager" },
+    return el("div", { class: "pager log-pager" },
       note([`Bytes ${amount(from)}–${amount(to)} of ${amount(size)}.`, omitted]),
       stepButton("Start", from > 0, () => goFrom(0)),
       stepButton("Earlier", from > 0, () => goUpTo(from)),

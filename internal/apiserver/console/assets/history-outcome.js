@@ -18,9 +18,10 @@ const headlines = {
 
 export function outcomeCard(run, showCuts) {
   const cuts = cutsOf(run).length;
-  return el("section", { id: "outcome-card", class: `card outcome ${healthOf(run.outcome)}` },
+  const isInFinding = findingsOf(run)[0]?.problem === run.message;
+  return el("section", { class: `card outcome ${healthOf(run.outcome)}` },
     el("h2", {}, headline(run)),
-    run.message && el("p", { class: "message" }, plain(run.message)),
+    run.message && !isInFinding && el("p", { class: "message" }, plain(run.message)),
     el("div", { class: "columns" }, facts(whatRan(run)), facts(whenItRan(run))),
     !run.closed && note(["This run is still being recorded. The page shows it as of ", when(run.updated), "."]),
     cuts > 0 && note([`The record is incomplete in ${counted(cuts, "place")}. `, button("See what was cut", showCuts, "as-link")]),
@@ -42,7 +43,6 @@ function whatRan(run) {
     ["Owner", owner && link(owner, listAddress({ namespace, owner }))],
     ["Made by", parent && [`${parent.kind} `, link(parent.name, listAddress({ namespace, name: parent.name }))]],
     ["Cluster", run.kind === "RayJob" && last && clusterOf(namespace, last)],
-    ["Attempts", run.attemptCount > 1 && amount(run.attemptCount)],
     ["Ray", last?.ray?.version],
   ];
 }
@@ -56,6 +56,7 @@ function whenItRan(run) {
     ["Started", when(run.start)],
     ["Ended", run.end && [when(run.end), `, after ${lasted(run.start, run.end)}`]],
     ["Deleted", when(run.deleted)],
+    ["Attempts", run.attemptCount > 1 && amount(run.attemptCount)],
     ["Held", run.resourceSeconds && resourceHours(run.resourceSeconds)],
   ];
 }
@@ -65,10 +66,14 @@ function resourceHours({ cpu, gpu, memoryGiB }) {
   return held.map(([seconds, unit]) => `${amount(seconds / 3600)} ${unit}-hours`).join(", ");
 }
 
-// findingCards prefers the last diagnosis. If that found nothing, the last attempt may have kept the cause.
-export function findingCards(run) {
+// findingsOf prefers the last diagnosis. If that found nothing, the last attempt may have kept the cause.
+function findingsOf(run) {
   const diagnosed = run.diagnosis?.findings ?? [];
-  const findings = diagnosed.length > 0 ? diagnosed : (run.attempts.at(-1)?.findings ?? []);
+  return diagnosed.length > 0 ? diagnosed : (run.attempts.at(-1)?.findings ?? []);
+}
+
+export function findingCards(run) {
+  const findings = findingsOf(run);
   const rest = findings.slice(MAX_OPEN_FINDINGS);
   const unchecked = run.diagnosis?.unchecked;
   return [

@@ -1,12 +1,12 @@
 // What Ray knew of an attempt: its failed tasks, and its lists of jobs, nodes, actors and tasks.
-import { badge, button, el, note, table } from "./dom.js";
+import { badge, button, el, note } from "./dom.js";
 import { readAddress, remember } from "./history-address.js";
 import { replace } from "./history-api.js";
-import { amount, byteSize, lasted, plain, rayStateBadge, textBlock, when } from "./history-format.js";
+import { amount, byteSize, labelledTable, lasted, plain, rayStateBadge, textBlock, when } from "./history-format.js";
 import { fromServer, pagedList } from "./history-paging.js";
 
 const FAILED_TASKS_PER_PAGE = 5;
-const ROWS_PER_PAGE = 20;
+const ROWS_PER_PAGE = 10;
 const SHORT_ID = 12;
 
 // Each list has a function for each of its columns.
@@ -97,7 +97,7 @@ function failedTaskEntry(task, index) {
       el("small", {}, when(task.end), place && [" on ", place], task.try > 0 && `, retry ${task.try}`),
     ),
     task.error && el("details", { class: "task-error", open: index === 0 },
-      el("summary", {}, el("span", {}, lastLine)),
+      el("summary", {}, el("span", { class: "if-open" }, "Error"), el("span", { class: "if-closed" }, lastLine)),
       textBlock(task.error),
     ),
   );
@@ -141,7 +141,7 @@ function rayTable(path, name, signal) {
     noun: name,
     source: fromServer(`${path}/${name}`),
     pageSize: ROWS_PER_PAGE,
-    draw: (items) => table(Object.keys(columns), items.map(row)),
+    draw: (items) => labelledTable(Object.keys(columns), items.map(row)),
     empty: `No ${name} were recorded.`,
     signal,
   });

@@ -125,12 +125,11 @@ function podLane(pod, attempt, axis) {
 // failuresOf gives each death of a pod's containers, and the pod's own reason if that is another one.
 function failuresOf(pod) {
   const failures = (pod.deaths ?? []).map(({ container, time, reason, exitCode, lastLines }) => {
-    const message = `Container ${container} ended with exit code ${exitCode}.`;
-    return { subject: pod.name, time, reason, message, lastLines };
+    return { subject: pod.name, time, reason, detail: `container ${container}, exit code ${exitCode}`, lastLines };
   });
 
   const same = failures.findLast(({ reason }) => reason === pod.reason);
-  if (same && pod.message) same.message += `\n${pod.message}`;
+  if (same) same.message = pod.message;
   if (pod.reason && !same) failures.push({ subject: pod.name, time: pod.end, reason: pod.reason, message: pod.message });
   return failures;
 }
@@ -159,9 +158,10 @@ export function failureList(run, signal) {
   ];
 }
 
-function failureEntry({ subject, time, reason, message, lastLines, findings = [] }) {
+function failureEntry({ subject, time, reason, detail, message, lastLines, findings = [] }) {
+  const circumstances = el("small", {}, when(time), detail && `, ${detail}`);
   return el("div", { class: "entry" },
-    el("div", { class: "entry-head" }, el("strong", {}, subject), badge("broken", reason), el("small", {}, when(time))),
+    el("div", { class: "entry-head" }, el("strong", {}, subject), badge("broken", reason), circumstances),
     message && el("p", { class: "message" }, plain(message)),
     findings.map(({ cure }) => el("p", {}, el("strong", {}, "Cure: "), cure)),
     lastLines && el("details", {}, el("summary", {}, "Its last lines"), textBlock(lastLines.join("\n"))),
