@@ -4,6 +4,8 @@ package browser
 
 import (
 	"crypto/rand"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -86,6 +88,7 @@ func (c *console) serveForOneUser(token string) string {
 
 func (c *console) newServer() *httptest.Server {
 	server := httptest.NewUnstartedServer(nil)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // Chromium opens spare connections, and drops them
 	c.T.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()

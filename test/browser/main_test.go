@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -38,9 +40,19 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "starting Kubernetes' API server:", err)
 		os.Exit(1)
 	}
+	go stopWhenInterrupted(kubernetes)
 	code := m.Run()
 	_ = kubernetes.Stop()
 	os.Exit(code)
+}
+
+// stopWhenInterrupted is needed because envtest's processes have their own groups, which Ctrl-C does not reach.
+func stopWhenInterrupted(kubernetes *envtest.Environment) {
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	<-interrupts
+	_ = kubernetes.Stop()
+	os.Exit(1)
 }
 
 func start(kubernetes *envtest.Environment) error {

@@ -55,6 +55,8 @@ func startChromedriver(t *testing.T) string {
 // startSession starts a Chromium with an empty profile, which stops with the test.
 func startSession(t *testing.T, patience time.Duration) *session {
 	flags := []string{"--headless", "--no-proxy-server", "--disable-background-networking", "--window-size=1200,1000"}
+	// Chromium draws parts of its own toolbar as web pages, at a cost in CPU even when it is headless.
+	flags = append(flags, "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox") // Chromium does not start as root without it
 	}
