@@ -192,6 +192,12 @@ func consoleOperations() []operation {
 			answer:  anyObject,
 			queries: []string{"resource", "namespace", "name"},
 		},
+		{
+			method:  "get",
+			path:    "/console/namespaces/{namespace}/rayclusters/{name}/jobs",
+			summary: "List the jobs and drivers that are running in Ray",
+			answer:  listOf("items", anyObject),
+		},
 		{method: "get", path: form, summary: "Give the console's job form, with the team's defaults", answer: anyObject},
 		{
 			method:  "post",

@@ -114,6 +114,7 @@ func (s *server) addAuthenticatedRoutes(mux *http.ServeMux) {
 	handle("GET /console/namespaces/{namespace}/jobform", startJobForm)
 	handle("POST /console/namespaces/{namespace}/jobform", submitJobForm)
 	handle("GET /console/namespaces/{namespace}/{plural}/{name}/diagnosis", s.diagnosis)
+	handle("GET /console/namespaces/{namespace}/rayclusters/{name}/jobs", s.runningJobs)
 	handle("GET /console/namespaces/{namespace}/rayjobs/{name}/log", s.jobLog)
 }
 

@@ -41,8 +41,19 @@ func Start(t *testing.T, patience time.Duration) *Tab {
 // NewTab opens an empty tab in the same browser. Whichever tab is used comes to the front, and hides the others.
 func (tab *Tab) NewTab() *Tab {
 	tab.t.Helper()
+	return tab.openAnother("tab")
+}
+
+// NewWindow opens an empty tab in a window of its own, where it stays visible.
+func (tab *Tab) NewWindow() *Tab {
+	tab.t.Helper()
+	return tab.openAnother("window")
+}
+
+func (tab *Tab) openAnother(kind string) *Tab {
+	tab.t.Helper()
 	var opened struct{ Handle string }
-	tab.once(func() error { return tab.session.post("/window/new", map[string]any{"type": "tab"}, &opened) })
+	tab.once(func() error { return tab.session.post("/window/new", map[string]any{"type": kind}, &opened) })
 	return &Tab{Patience: tab.Patience, t: tab.t, session: tab.session, window: opened.Handle}
 }
 

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,6 +39,8 @@ func (j *Jobs) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		j.serveLogFile(w, request)
 	case "GET /api/v0/nodes":
 		j.serveNodes(w)
+	case "GET /api/jobs/":
+		j.serveList(w)
 	case "POST /api/jobs/":
 		j.serveSubmission(w, request)
 	default:
@@ -70,6 +74,16 @@ func (j *Jobs) serveSubmission(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	writeJSON(w, map[string]string{"job_id": submission.ID, "submission_id": submission.ID})
+}
+
+func (j *Jobs) serveList(w http.ResponseWriter) {
+	j.mutex.Lock()
+	records := []map[string]any{}
+	for _, id := range slices.Sorted(maps.Keys(j.byID)) {
+		records = append(records, j.byID[id].at(time.Now()).record())
+	}
+	j.mutex.Unlock()
+	writeJSON(w, records)
 }
 
 func (j *Jobs) serveOneJob(w http.ResponseWriter, request *http.Request) {

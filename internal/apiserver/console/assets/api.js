@@ -1,12 +1,8 @@
-// Calls the server. The token is kept for this tab alone, and no cookie is used, so no other site can act with it.
+// Calls the server.
+import { token } from "./session.js";
+import { streamIfPossible } from "./streams.js";
 
 const WATCH_RETRY_MS = 2000;
-
-export const token = {
-  get: () => sessionStorage.getItem("token"),
-  set: (value) => sessionStorage.setItem("token", value),
-  clear: () => sessionStorage.removeItem("token"),
-};
 
 // scoped gives [namespaces/NAMESPACE/]PLURAL[/NAME].
 function scoped(namespace, plural, name) {
@@ -36,13 +32,14 @@ export function fieldSelector(field, value) {
 
 // send gives a successful response. For any other it throws an Error whose `code` is the HTTP status.
 export async function send(path, { method = "GET", body, type = "application/json", signal } = {}) {
+  const sentToken = token.get();
   let response;
   try {
     response = await fetch(path, {
       method,
       signal,
       body: body && JSON.stringify(body),
-      headers: { Authorization: `Bearer ${token.get()}`, "Content-Type": type },
+      headers: { Authorization: `Bearer ${sentToken}`, "Content-Type": type },
     });
   } catch (error) {
     if (signal?.aborted) throw error;
@@ -51,8 +48,9 @@ export async function send(path, { method = "GET", body, type = "application/jso
   if (response.ok) return response;
 
   const status = await response.json().catch(() => ({}));
-  if (response.status === 401) {
-    dispatchEvent(new CustomEvent("signedout", { detail: status.message }));
+  // A late refusal of an earlier token must not sign the next user out.
+  if (response.status === 401 && sentToken === token.get()) {
+    dispatchEvent(new CustomEvent("signedout", { detail: status.message ?? "Unauthorized" }));
   }
   const error = new Error(status.message ?? `The server answered ${response.status}.`);
   error.code = response.status;
@@ -65,16 +63,22 @@ export async function call(path, options) {
   return response.json();
 }
 
-export function mergePatch(path, changes) {
-  return call(path, { method: "PATCH", body: changes, type: "application/merge-patch+json" });
+export function jsonPatch(path, operations, signal) {
+  return call(path, { method: "PATCH", body: operations, type: "application/json-patch+json", signal });
 }
 
-export function jsonPatch(path, operations) {
-  return call(path, { method: "PATCH", body: operations, type: "application/json-patch+json" });
-}
-
+// pause ends early if the tab is shown or hidden, so that a tab is current as soon as it is looked at.
 function pause(milliseconds) {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+  return new Promise((resolve) => {
+    const timer = setTimeout(end, milliseconds);
+    document.addEventListener("visibilitychange", end);
+
+    function end() {
+      clearTimeout(timer);
+      document.removeEventListener("visibilitychange", end);
+      resolve();
+    }
+  });
 }
 
 // repeat runs a step until the signal aborts. After the first run, it rests while the tab is hidden.
@@ -92,6 +96,7 @@ export async function repeat({ signal, pauseMs, step, onError }) {
 }
 
 // watch calls onChange with the whole list whenever it changes, and starts again whenever the stream ends.
+// While there can be no stream, that amounts to polling.
 export function watch({ path, query = "", signal, onChange, onError }) {
   repeat({
     signal,
@@ -106,7 +111,12 @@ async function listAndFollow(url, signal, onChange) {
   const objects = new Map(list.items.map((object) => [object.metadata.uid, object]));
   onChange([...objects.values()]);
 
-  const stream = await send(`${url}&watch=true&resourceVersion=${list.metadata.resourceVersion}`, { signal });
+  const changes = `${url}&watch=true&resourceVersion=${list.metadata.resourceVersion}`;
+  await streamIfPossible(signal, (whileShown) => follow(changes, objects, whileShown, onChange));
+}
+
+async function follow(url, objects, signal, onChange) {
+  const stream = await send(url, { signal });
   for await (const events of eventBatches(stream)) {
     for (const { type, object } of events) {
       if (type === "ERROR") return;

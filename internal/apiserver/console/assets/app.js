@@ -1,15 +1,15 @@
 // Signs in, and shows the page that the address names.
-import { call, token } from "./api.js";
+import { splitAddress } from "./address.js";
+import { call } from "./api.js";
 import { detailPage } from "./detail.js";
-import { button, el, errorNote, field, fill, note } from "./dom.js";
+import { button, el, errorNote, fill, note } from "./dom.js";
 import { historyPage } from "./history.js";
 import { isHistoryAddress } from "./history-address.js";
 import { kinds } from "./kinds.js";
 import { listPage } from "./list.js";
 import { shortName } from "./owner.js";
-import { settings } from "./settings.js";
-
-const TOKEN_PREFIX = "#token=";
+import { forgetUser, startAs, takeTokenFromAddress, token } from "./session.js";
+import { signInPage } from "./signin.js";
 
 const main = document.querySelector("main");
 const nav = document.querySelector("nav");
@@ -26,45 +26,19 @@ function leavePage() {
   document.querySelector("dialog")?.close();
 }
 
-// signOut forgets the token and asks for another. It shows `why`, if that is given.
-function signOut(why) {
+// askToSignIn keeps the address, so that a link leads to its page after the sign-in.
+function askToSignIn(refusal) {
   leavePage();
   token.clear();
   me = undefined;
   fill(nav);
   fill(account);
-
-  const input = el("input", { id: "token", type: "password", required: true, autocomplete: "off" });
-  function signIn(event) {
-    event.preventDefault();
-    token.set(input.value.trim());
-    show();
-  }
-
-  main.replaceChildren(el("form", { class: "card sign-in", onsubmit: signIn },
-    el("h1", {}, "Sign in"),
-    field("Kubernetes token", input, "For example, from: kubectl create token SERVICE-ACCOUNT"),
-    why && errorNote(why),
-    el("button", { class: "primary" }, "Sign in"),
-    note("You can do what your own Kubernetes rights allow. The token stays in this tab."),
-  ));
-  input.focus();
+  signInPage(main, refusal, show);
 }
 
-// `kubectl ray ui` puts its secret in the fragment, which a browser sends nowhere. The shared console only drops
-// it: there, a link could sign its reader in as somebody else.
-function takeTokenFromAddress() {
-  if (!location.hash.startsWith(TOKEN_PREFIX)) return;
-
-  if (settings.secretInLink) token.set(location.hash.slice(TOKEN_PREFIX.length));
-  history.replaceState(null, "", "#/rayclusters");
-}
-
-// readAddress reads #/PLURAL[/NAMESPACE/NAME].
-function readAddress() {
-  const [, wanted, namespace, name] = location.hash.split("/");
-  const plural = Object.hasOwn(kinds, wanted) ? wanted : "rayclusters";
-  return { plural, namespace, name };
+function signOut() {
+  forgetUser();
+  askToSignIn();
 }
 
 function drawHeader(shownPlural) {
@@ -74,13 +48,13 @@ function drawHeader(shownPlural) {
   });
   fill(nav, tabs);
 
-  fill(account, el("span", {}, shortName(me.user)), button("Sign out", () => signOut(), "quiet"));
+  fill(account, el("span", {}, shortName(me.user)), button("Sign out", signOut, "quiet"));
 }
 
 async function show() {
   takeTokenFromAddress();
   if (!token.get()) {
-    signOut();
+    askToSignIn();
     return;
   }
 
@@ -92,9 +66,10 @@ async function show() {
       me = await call("console/whoami", { signal });
     } catch (error) {
       if (signal.aborted) return;
-      main.replaceChildren(errorNote(error), button("Try again", show), " ", button("Sign out", () => signOut()));
+      main.replaceChildren(errorNote(error), button("Try again", show), " ", button("Sign out", signOut));
       return;
     }
+    startAs(me.user);
   }
 
   if (isHistoryAddress()) {
@@ -103,9 +78,10 @@ async function show() {
     return;
   }
 
-  const { plural, namespace, name } = readAddress();
+  const { section, namespace, name } = splitAddress();
+  const plural = Object.hasOwn(kinds, section) ? section : "rayclusters";
   drawHeader(plural);
-  document.title = `${name ?? kinds[plural].title} · Heliostat`;
+  document.title = `${name || kinds[plural].title} · Heliostat`;
   if (name) {
     me.namespace ||= namespace; // for a user who may not list in all namespaces
     detailPage(main, plural, namespace, name, signal, me);
@@ -115,11 +91,15 @@ async function show() {
   main.focus({ preventScroll: true });
 }
 
-function onSignedOut({ detail }) {
-  const rejected = "Kubernetes does not accept this token. It may have expired.";
-  signOut(detail === "Unauthorized" ? rejected : detail);
+// onStorage follows another tab of `kubectl ray ui` that has signed in or out.
+function onStorage({ key }) {
+  if (key !== "token") return;
+
+  me = undefined;
+  show();
 }
 
 addEventListener("hashchange", show);
-addEventListener("signedout", onSignedOut);
+addEventListener("signedout", ({ detail }) => askToSignIn(detail));
+addEventListener("storage", onStorage);
 show();

@@ -64,6 +64,12 @@ export function field(label, input, hint) {
   return el("label", {}, el("span", {}, label), input, hint && el("small", {}, hint));
 }
 
+// choose sets a select to a value, or to its first option if it has no such value.
+export function choose(select, value) {
+  select.value = value;
+  if (select.selectedIndex < 0) select.selectedIndex = 0;
+}
+
 export function card(title, ...body) {
   return el("section", { class: "card" }, el("h2", {}, title), body);
 }
@@ -97,11 +103,15 @@ export function age(time) {
 }
 
 // confirm shows a dialog, which stays open with the error if the action fails. It returns the button that acts.
-export function confirm({ title, body, verb, danger, action }) {
+// `action` and `onOpen` get a signal that aborts when the dialog closes.
+export function confirm({ title, body, verb, danger, action, onOpen }) {
+  const closing = new AbortController();
+  let isActing = false;
+
   const failure = el("div");
   const submit = el("button", { class: danger ? "danger" : "primary" }, verb);
   const cancel = button("Cancel", () => dialog.close());
-  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() },
+  const dialog = el("dialog", { "aria-label": title, onclose: onClose },
     el("form", { onsubmit: act },
       el("h2", {}, title),
       body,
@@ -113,17 +123,35 @@ export function confirm({ title, body, verb, danger, action }) {
   async function act(event) {
     event.preventDefault();
     submit.disabled = true;
+    isActing = true;
+    fill(failure);
     try {
-      await action();
+      await action(closing.signal);
       dialog.close();
     } catch (error) {
       fill(failure, errorNote(error));
       submit.disabled = false;
       dialog.scrollTop = dialog.scrollHeight;
+    } finally {
+      isActing = false;
     }
   }
 
+  function onClose() {
+    if (isActing) sayCancelled(verb);
+    closing.abort();
+    dialog.remove();
+  }
+
+  document.querySelector(".cancelled")?.remove();
   document.body.append(dialog);
   dialog.showModal();
+  onOpen?.(closing.signal);
   return submit;
+}
+
+// The browser can drop a request, but cannot call back one that Kubernetes has already got.
+function sayCancelled(verb) {
+  const text = `${verb} was cancelled. Its request was under way, so it may still have taken effect.`;
+  document.querySelector("main").prepend(el("p", { class: "cancelled", role: "status" }, text));
 }

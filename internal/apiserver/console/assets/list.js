@@ -1,12 +1,15 @@
 // The live list of one kind.
+import { replaceAddress, splitAddress, withQuery } from "./address.js";
 import { objectPath, watch } from "./api.js";
-import { age, badge, el, errorNote, field, fill, link, note, table } from "./dom.js";
+import { age, badge, button, choose, el, errorNote, field, fill, link, note, table } from "./dom.js";
 import { kinds, pageOf } from "./kinds.js";
 import { ownerFilter, ownerOf, shortName } from "./owner.js";
 import { guardedButton, lackNote, missingRights } from "./rights.js";
 import { submitJob } from "./submit.js";
 
 const MAX_ROWS = 500;
+// An address needs a word for all namespaces, since one that names none means the last that was used in this tab.
+const ALL_NAMESPACES = "*";
 // The list is redrawn this often even if nothing changes, so that its ages stay true.
 const REDRAW_MS = 5000;
 
@@ -20,17 +23,14 @@ const healthLabels = {
 
 export function listPage(main, plural, signal, me) {
   const kind = kinds[plural];
+  const { query } = splitAddress();
 
-  const namespace = el("input", {
-    id: "namespace",
-    value: sessionStorage.getItem("namespace") ?? "",
-    placeholder: "All",
-    onchange: follow,
-  });
-  const search = el("input", { id: "search", type: "search", placeholder: "Name", oninput: draw });
+  const namespace = el("input", { id: "namespace", value: firstNamespace(query), placeholder: "All", onchange: follow });
+  const search = el("input", { id: "search", type: "search", value: query.search, placeholder: "Name", oninput: filter });
   const healthOptions = Object.entries(healthLabels).map(([value, text]) => el("option", { value }, text));
-  const health = el("select", { id: "state", onchange: draw }, healthOptions);
-  const owner = ownerFilter(me, draw);
+  const health = el("select", { id: "state", onchange: filter }, healthOptions);
+  choose(health, query.status);
+  const owner = ownerFilter(me, filter, query.owner);
   const actions = el("div", { class: "actions" });
   const lacks = el("div");
   const failure = el("div");
@@ -60,8 +60,35 @@ export function listPage(main, plural, signal, me) {
     submitJob(namespace.value.trim() || me.namespace || "default", { user: me.user });
   }
 
+  function writeAddress() {
+    // A field that loses the focus reports its change even while the next page replaces this one.
+    if (signal.aborted) return;
+
+    replaceAddress(withQuery(`#/${plural}`, {
+      namespace: namespace.value.trim() || ALL_NAMESPACES,
+      search: search.value,
+      status: health.value,
+      owner: owner.select.value,
+    }));
+  }
+
+  function filter() {
+    writeAddress();
+    draw();
+  }
+
+  function clearFilters() {
+    search.value = "";
+    health.value = "";
+    owner.select.value = "";
+    filter();
+    search.focus();
+  }
+
   // follow watches the namespace that is entered, in place of the last one.
   async function follow() {
+    if (signal.aborted) return;
+
     watching?.abort();
     watching = new AbortController();
     const whileEntered = AbortSignal.any([signal, watching.signal]);
@@ -71,6 +98,7 @@ export function listPage(main, plural, signal, me) {
 
     const entered = namespace.value.trim();
     sessionStorage.setItem("namespace", entered);
+    writeAddress();
     const missing = await missingRights({ plural, namespace: entered, signal: whileEntered });
     if (whileEntered.aborted) return;
 
@@ -127,11 +155,17 @@ export function listPage(main, plural, signal, me) {
     if (objects.length === 0) {
       fill(body, el("div", { class: "empty" }, el("h2", {}, `No ${kind.title.toLowerCase()} here`), note(kind.hint)));
     } else if (matching.length === 0) {
-      fill(body, el("div", { class: "empty" }, note("Nothing matches these filters.")));
+      const clear = button("Clear the filters", clearFilters);
+      fill(body, el("div", { class: "empty" }, note("Nothing matches these filters."), clear));
     } else {
       fill(body, objectTable(plural, matching));
     }
   }
+}
+
+function firstNamespace(query) {
+  if (query.namespace === ALL_NAMESPACES) return "";
+  return query.namespace ?? sessionStorage.getItem("namespace");
 }
 
 function newestFirst({ metadata: a }, { metadata: b }) {

@@ -1,5 +1,5 @@
 // Who made an object.
-import { el, fill } from "./dom.js";
+import { choose, el, fill } from "./dom.js";
 // The server makes settings.js.
 import { settings } from "./settings.js";
 
@@ -15,11 +15,11 @@ export function shortName(user) {
 }
 
 // ownerFilter gives a select, a function that offers the owners of some objects in it, and a test of one object.
-export function ownerFilter(me, onchange) {
+// `initial` is the value that the select starts with.
+export function ownerFilter(me, onchange, initial = "") {
   const select = el("select", { id: "owner", onchange });
 
-  function offer(objects) {
-    const chosen = select.value;
+  function offer(objects, chosen = select.value) {
     const names = new Set(objects.map(ownerOf).filter(Boolean));
     // The chosen owner stays on offer after their last object has gone.
     if (chosen.startsWith(USER)) names.add(chosen.slice(USER.length));
@@ -30,7 +30,7 @@ export function ownerFilter(me, onchange) {
       el("option", { value: "none" }, "Not recorded"),
       [...names].sort().map((name) => el("option", { value: USER + name }, shortName(name))),
     );
-    select.value = chosen;
+    choose(select, chosen);
   }
 
   function passes(object) {
@@ -41,6 +41,6 @@ export function ownerFilter(me, onchange) {
     return USER + owner === select.value;
   }
 
-  offer([]);
+  offer([], initial);
   return { select, offer, passes };
 }
