@@ -16,8 +16,16 @@ import (
 	"github.com/heliostat/heliostat/test/fake/fakehistory"
 )
 
+// fetched is an answer that has been read as far as it went.
+type fetched struct {
+	code    int
+	headers http.Header
+	body    string
+	readErr error
+}
+
 // startShared serves a team, in front of a fake Kubernetes, and gives the way to get a path as a user.
-func startShared(t *testing.T, kubernetes http.Handler) func(user, path string) *http.Response {
+func startShared(t *testing.T, kubernetes http.Handler) func(user, path string) fetched {
 	upstream := httptest.NewServer(kubernetes)
 	t.Cleanup(upstream.Close)
 	connection := &rest.Config{Host: upstream.URL}
@@ -28,14 +36,15 @@ func startShared(t *testing.T, kubernetes http.Handler) func(user, path string) 
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 
-	return func(user, path string) *http.Response {
+	return func(user, path string) fetched {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+path, nil)
 		require.NoError(t, err)
 		request.Header.Set("Authorization", "Bearer "+user)
 		response, err := server.Client().Do(request)
 		require.NoError(t, err)
-		t.Cleanup(func() { _ = response.Body.Close() })
-		return response
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		return fetched{code: response.StatusCode, headers: response.Header, body: string(body), readErr: err}
 	}
 }
 
@@ -63,15 +72,14 @@ func TestEachCallerReadsTheHistoryWithTheirOwnRights(t *testing.T) {
 		{fakehistory.Outsider, log, 403, "may not read the history of the namespace ml"},
 		{"", run, 401, "Bearer TOKEN"},
 	} {
-		response := get(c.user, c.path)
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		assert.Equal(t, c.code, response.StatusCode, "%s gets %s", c.user, c.path)
-		assert.Contains(t, string(body), c.has)
+		answer := get(c.user, c.path)
+		require.NoError(t, answer.readErr)
+		assert.Equal(t, c.code, answer.code, "%s gets %s", c.user, c.path)
+		assert.Contains(t, answer.body, c.has)
 	}
 
 	recorder.Stop()
-	assert.Equal(t, 503, get("member", run).StatusCode)
+	assert.Equal(t, 503, get("member", run).code)
 }
 
 func TestTheLocalConsoleReadsTheHistory(t *testing.T) {
@@ -109,7 +117,7 @@ func TestNoAnswerOfTheHistoryIsAPage(t *testing.T) {
 		_, _ = io.WriteString(w, "<script></script>")
 	}))
 
-	headers := get("member", "/history/ml/").Header
+	headers := get("member", "/history/ml/").headers
 	assert.Equal(t, "application/json", headers.Get("Content-Type"))
 	assert.Equal(t, "nosniff", headers.Get("X-Content-Type-Options"))
 	assert.Equal(t, "default-src 'none'; sandbox", headers.Get("Content-Security-Policy"))
@@ -123,6 +131,5 @@ func TestAFileThatBreaksOffDoesNotLookWhole(t *testing.T) {
 		panic(http.ErrAbortHandler)
 	}))
 
-	_, err := io.ReadAll(get("member", "/history/ml/x/attempts/1/files/1").Body)
-	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	assert.ErrorIs(t, get("member", "/history/ml/x/attempts/1/files/1").readErr, io.ErrUnexpectedEOF)
 }

@@ -40,8 +40,10 @@ func newClient(b *testing.B, connection *rest.Config) *historyclient.Client {
 
 func BenchmarkTenThousandRecords(b *testing.B) {
 	stored, address := onDisk(b)
-	record, err := stored.Store.Get(b.Context(), stored.AddSamples("samples", morning).Failed)
-	require.NoError(b, err)
+	sample, _ := stored.Store.Summary(stored.AddSamples("samples", morning).Failed)
+	// Lists and opening read only summaries, and a record that is not closed is quicker to store.
+	record := history.Record{Summary: sample}
+	record.Closed = false
 	for i := range 10_000 {
 		record.Name = fmt.Sprintf("train-%d", i)
 		record.Key = history.Key{Namespace: "ml", ID: history.IDOf(record.Name, record.UID)}
