@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -19,9 +20,10 @@ import (
 // withRecorder serves an empty history, with real tickets for the namespace.
 func (c *console) withRecorder() *fakehistory.History {
 	recorded := fakehistory.New(c.T)
-	tickets := historyserver.NewTickets(kubernetes.NewForConfigOrDie(adminREST), fakehistory.Service)
+	service := types.NamespacedName{Namespace: c.Namespace, Name: "recorder"} // where users may use services/proxy
+	tickets := historyserver.NewTickets(kubernetes.NewForConfigOrDie(adminREST), service)
 	require.NoError(c.T, tickets.Issue(c.T.Context(), c.Namespace))
-	c.serveService(fakehistory.Service.Namespace, fakehistory.Service.Name, historyserver.New(recorded.Store, tickets))
+	c.serveService(service.Namespace, service.Name, historyserver.New(recorded.Store, tickets))
 	return recorded
 }
 

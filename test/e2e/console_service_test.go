@@ -12,6 +12,16 @@ import (
 	"github.com/heliostat/heliostat/test/browser"
 )
 
+// browseOwnConsole runs `kubectl ray ui`, follows its link, and goes to a page.
+func (u user) browseOwnConsole(fragment string) *browser.Tab {
+	_, printed := u.background("ui")
+	tab := browser.Start(u.T, 3*time.Minute)
+	tab.Open(printed(`Open (\S+)\n`)[1])
+	tab.Shows("Clusters", "h1")
+	tab.Open(fragment)
+	return tab
+}
+
 // withoutAWord makes the greeter's reconfigure raise a KeyError.
 func withoutAWord(service *rayv1.RayService) {
 	service.Spec.ServeConfigV2 = `
@@ -23,11 +33,7 @@ applications:
 
 func TestConsoleFollowsAServiceAsItDeploysAndFails(t *testing.T) {
 	u := user{newLab(t, nil), t.TempDir()}
-	_, printed := u.background("ui")
-	tab := browser.Start(t, 3*time.Minute)
-	tab.Open(printed(`Open (\S+)\n`)[1])
-	tab.Shows("Clusters", "h1")
-	tab.Open("#/rayservices/" + u.Namespace + "/s")
+	tab := u.browseOwnConsole("#/rayservices/" + u.Namespace + "/s")
 
 	u.createService()
 	tab.Shows("DEPLOYING", ".applications .badge.waiting")
@@ -45,7 +51,7 @@ func TestConsoleFollowsAServiceAsItDeploysAndFails(t *testing.T) {
 	assert.Regexp(t, `line \d+, in reconfigure\n +self\.word = `, tab.Text(".applications"))
 	tab.Shows("Cure:", ".finding")
 	assert.NotEmpty(t, tab.Text(".title .badge.broken"))
-	tab.Resize(1200, 1500)
+	tab.Resize(1200, 1150)
 	tab.Screenshot("service-failed")
 
 	u.EditService(says("b"))

@@ -1,5 +1,5 @@
 // A service's Serve applications and their deployments, as Ray reports them.
-import { badge, card, el, note, table } from "./dom.js";
+import { badge, card, el, note } from "./dom.js";
 import { messageText } from "./message.js";
 
 // Any other word of Ray's is a failure.
@@ -19,31 +19,25 @@ export function applicationsCard({ status = {} }) {
   const sides = [status.activeServiceStatus, status.pendingServiceStatus].filter((side) => side?.rayClusterName);
   if (sides.length === 0) return null;
 
-  const headings = sides.length > 1 ? ["Serving now", "On the next cluster"] : [];
-  return card("Applications", sides.map((side, index) => [
-    headings[index] && el("h3", {}, headings[index]),
-    applicationTable(side.applicationStatuses ?? {}),
-  ]));
+  const captions = sides.length > 1 ? ["Serving now", "On the next cluster"] : [];
+  return card("Applications", sides.map((side, index) => el("div", { class: "applications" },
+    captions[index] && el("p", { class: "caption" }, captions[index]),
+    applicationList(side.applicationStatuses ?? {}),
+  )));
 }
 
-function applicationTable(applications) {
+function applicationList(applications) {
   const entries = Object.entries(applications);
   if (entries.length === 0) return note("Ray has reported none yet. They are deployed once the head is ready.");
 
-  return el("div", { class: "applications" },
-    table(["Application", "Deployment", "Status", "Message"], entries.flatMap(applicationRows)),
-  );
+  return entries.map(([name, application]) => branch("Application", name, application));
 }
 
-function applicationRows([name, application]) {
-  const deployments = Object.entries(application.serveDeploymentStatuses ?? {});
-  return [
-    [el("strong", {}, name), null, ...stateCells(application)],
-    ...deployments.map(([deploymentName, deployment]) => [null, deploymentName, ...stateCells(deployment)]),
-  ];
-}
-
-function stateCells({ status = "NOT_STARTED", message }) {
+function branch(kind, name, { status = "NOT_STARTED", message, serveDeploymentStatuses: deployments = {} }) {
   const health = Object.hasOwn(healths, status) ? healths[status] : "broken";
-  return [badge(health, status), messageText(message)];
+  return el("div", { class: "branch" },
+    el("h3", {}, el("span", { class: "kind" }, kind), name, badge(health, status)),
+    message && el("div", { class: "problem" }, messageText(message)),
+    Object.entries(deployments).map(([deploymentName, deployment]) => branch("Deployment", deploymentName, deployment)),
+  );
 }

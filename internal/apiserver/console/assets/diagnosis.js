@@ -11,8 +11,13 @@ export function findingCard({ cause, where, problem, log, cure }) {
     el("h2", {}, `${cause}, in ${where}`),
     el("div", { class: "problem" }, messageText(problem)),
     log?.length > 0 && el("pre", { tabindex: 0 }, plainText(log.join("\n"))),
-    el("p", {}, el("strong", {}, "Cure: "), cure),
+    el("p", { class: "cure" }, el("strong", {}, "Cure: "), withCommands(cure)),
   );
+}
+
+// withCommands sets off what the doctor puts between backquotes.
+function withCommands(text = "") {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? el("code", {}, part) : part));
 }
 
 // podTree draws what is below the root, which is the page's own object.
