@@ -5,6 +5,8 @@ package e2e
 import (
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/test/fixture"
 )
@@ -33,6 +35,11 @@ func TestConsoleRunsAFailedJobAgainUntilItsClusterIsSuspended(t *testing.T) {
 	tab.Shows("in the north", "#log")
 
 	u.Edit(fixture.Suspend(true))
+	tab.Shows("ClusterSuspended", ".finding")
+	tab.Shows("saved when the job ended", "main")
+	tab.Shows("in the north", "#log")
+
+	u.Delete(&corev1.ConfigMap{ObjectMeta: u.Meta("again-result")})
 	tab.Shows("The cluster c is suspended", ".note")
 	tab.Lists(".error")
 	tab.Screenshot("job-suspended-cluster")
