@@ -38,6 +38,7 @@ func TestMain(m *testing.M) {
 	}
 	if err := start(kubernetes); err != nil {
 		fmt.Fprintln(os.Stderr, "starting Kubernetes' API server:", err)
+		_ = kubernetes.Stop()
 		os.Exit(1)
 	}
 	go stopWhenInterrupted(kubernetes)
@@ -70,6 +71,7 @@ func start(kubernetes *envtest.Environment) error {
 		Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "127.96.0.0/16")
 	kubernetes.ControlPlaneStartTimeout = 4 * patience
+	kubernetes.CRDInstallOptions.MaxTime = 4 * patience
 
 	var err error
 	adminREST, err = kubernetes.Start()
