@@ -3,12 +3,15 @@
 package browser
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -81,6 +84,35 @@ func TestADialogSaysWhenRayCannotBeAskedForItsJobs(t *testing.T) {
 	assert.NotContains(t, tab.Text("dialog"), "No job is running")
 	tab.Screenshot("running-jobs-unknown")
 	tab.confirm("Suspend")
+}
+
+func TestADialogNamesTheRightToAskRayForItsJobs(t *testing.T) {
+	c := newConsole(t)
+	c.put(fixture.Cluster(isReady, withHead))
+	c.put(jobOn("c", "train"))
+	c.serveService(c.Namespace, "c-head-svc", &fake.Jobs{})
+
+	tab := c.browse(c.serveShared() + "/" + c.page("rayclusters", "c"))
+	tab.SignIn(c.userWith("alice", rbacv1.PolicyRule{APIGroups: []string{"ray.io"}, Resources: []string{"*"}, Verbs: []string{"*"}}))
+	tab.Press("Delete", "main")
+	tab.Lists(runningNames, "train")
+	tab.Shows("You may not get services/proxy", "dialog")
+}
+
+func TestADialogCountsTheJobsThatItCannotName(t *testing.T) {
+	c := newConsole(t)
+	c.put(fixture.Cluster(isReady, withHead))
+	head := &fake.Jobs{Duration: time.Hour}
+	for number := range 600 {
+		head.SubmitEntrypoint(fmt.Sprint("trial-", number), "python tune.py"+strings.Repeat(" --flag", 100))
+	}
+	c.serveService(c.Namespace, "c-head-svc", head)
+
+	tab := c.open(c.page("rayclusters", "c"))
+	tab.Press("Suspend", "main")
+	tab.Shows("This stops 600 jobs", "dialog")
+	tab.Shows("and 592 more", "dialog")
+	tab.Screenshot("running-jobs-many")
 }
 
 func TestOtherKindsDialogsNameTheirRunningJobs(t *testing.T) {

@@ -82,7 +82,8 @@ func TestScaleAsksBeforeItReplacesAChangeOfTheSameNumber(t *testing.T) {
 
 	c.Edit(fixture.Replicas(7))
 	tab.Press("Scale", "dialog")
-	tab.Shows("small: Replicas was changed from 1 to 7", "dialog .error")
+	tab.Shows("small: Replicas has meanwhile gone from 1 to 7", "dialog .error")
+	tab.Lists("dialog :focus", "Scale")
 	tab.Screenshot("scale-conflict")
 	assert.Equal(t, map[string]int32{"small": 7}, c.replicas())
 

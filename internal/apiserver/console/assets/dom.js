@@ -132,6 +132,8 @@ export function confirm({ title, body, verb, danger, action, onOpen }) {
       fill(failure, errorNote(error));
       submit.disabled = false;
       dialog.scrollTop = dialog.scrollHeight;
+      // The button lost the focus while it was disabled.
+      if (document.activeElement === document.body) submit.focus();
     } finally {
       isActing = false;
     }

@@ -111,7 +111,7 @@ function warnOfOthersChanges(name, changed, present) {
     if (now === one.known || now === entered(one)) continue;
 
     const change = `from ${countText(one.known)} to ${countText(now)}`;
-    warnings.push(`${name}: ${labels[one.key]} was changed ${change} while this dialog was open.`);
+    warnings.push(`${name}: ${labels[one.key]} has meanwhile gone ${change}.`);
     one.known = now;
   }
   if (warnings.length > 0) throw new Error(`${warnings.join("\n")}\nPress Scale again to replace that with yours.`);

@@ -25,10 +25,10 @@ function askForLink(main, refusal) {
     : "This link is not the one that the running command printed. Each run prints a new one.";
 
   main.replaceChildren(el("section", { class: "card sign-in" },
-    el("h1", {}, "Open the link from your terminal"),
+    el("h1", {}, "Open the link to sign in"),
     refusal && errorNote(why),
-    el("p", {}, "This console signs you in with the link that ", el("code", {}, "kubectl ray ui"), " printed."),
-    note("Open it once, in any tab of this browser."),
+    el("p", {}, el("code", {}, "kubectl ray ui"), " printed a link in your terminal."),
+    note("Open it once, and all tabs of this browser are signed in."),
   ));
 }
 
