@@ -100,7 +100,7 @@ func TestObjectsLeadToTheirHistory(t *testing.T) {
 func TestHistorySaysThatItIsOff(t *testing.T) {
 	c := newConsole(t)
 	tab := c.open("#/history")
-	tab.Shows("There is no history in namespace "+c.Namespace, "h2")
+	tab.Shows("History is off", "h2")
 	tab.Shows("history.enabled=true", "main")
 	tab.Screenshot("history-off")
 }
@@ -133,11 +133,11 @@ func TestHistorySaysThatItIsDown(t *testing.T) {
 func TestHistorySaysThatItIsForbidden(t *testing.T) {
 	r := newRecorded(t)
 	tab := r.openWith(runPage(r.Failed))
-	tab.Shows("You may not read the history of namespace "+r.Namespace, "h2")
+	tab.Shows("You may not read this history", "h2")
 	tab.Shows("Secret ray-history", "main")
 	tab.Screenshot("history-forbidden")
 
 	tab.Press("History", "main")
 	tab.Shows("History", "h1")
-	tab.Shows("You may not read the history", "h2")
+	tab.Shows("You may not read this history", "h2")
 }

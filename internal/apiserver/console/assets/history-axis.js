@@ -77,8 +77,8 @@ function tickFormat(step) {
 
 // anchorAt keeps a label near either end inside the drawing.
 function anchorAt(percent) {
-  if (percent < 4) return "start";
-  return percent > 96 ? "end" : "middle";
+  if (percent < 2) return "start";
+  return percent > 98 ? "end" : "middle";
 }
 
 // legend takes pairs of a swatch's class and its meaning.

@@ -1,8 +1,8 @@
 // Downloads a run's files, and lists its output.
 import { send } from "./api.js";
 import { button, el, errorNote, fill, note } from "./dom.js";
-import { loader } from "./history-api.js";
 import { byteSize, labelledTable } from "./history-format.js";
+import { loader } from "./history-loading.js";
 import { fromArray, pagedList } from "./history-paging.js";
 
 const ROWS_PER_PAGE = 10;

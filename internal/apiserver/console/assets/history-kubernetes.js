@@ -1,8 +1,9 @@
 // The rest of a record: Kubernetes' events and objects, and what the recorder left out.
 import { call } from "./api.js";
 import { badge, el, note } from "./dom.js";
-import { loader, runPath } from "./history-api.js";
+import { runPath } from "./history-api.js";
 import { amount, labelledTable, textBlock, when } from "./history-format.js";
+import { loader } from "./history-loading.js";
 import { fromArray, pagedList } from "./history-paging.js";
 
 const ROWS_PER_PAGE = 10;

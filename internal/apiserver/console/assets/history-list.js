@@ -2,8 +2,9 @@
 import { call } from "./api.js";
 import { button, el, field, link, note } from "./dom.js";
 import { listAddress, remember, runAddress, wholeNumber, withQuery } from "./history-address.js";
-import { emptyState, listPath, loader, whyUnreadable } from "./history-api.js";
+import { listPath } from "./history-api.js";
 import { kindNames, labelledTable, lasted, outcomeBadge, outcomeHealth, when } from "./history-format.js";
+import { emptyState, loader, whyUnreadable } from "./history-loading.js";
 import { pager, searchBox } from "./history-paging.js";
 import { shortName } from "./owner.js";
 
@@ -50,7 +51,7 @@ export function runList(page, query, signal, me) {
     try {
       list = await call(withQuery(listPath(namespace), serverQuery(filters, number)), { signal: whileWanted });
     } catch (error) {
-      return whyUnreadable(error, namespace, () => turnTo(number));
+      return whyUnreadable(error, () => turnTo(number));
     }
 
     const scope = filters.name && nameScope(namespace, filters.name);

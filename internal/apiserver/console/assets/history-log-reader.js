@@ -2,8 +2,8 @@
 import { call } from "./api.js";
 import { el, note } from "./dom.js";
 import { withQuery } from "./history-address.js";
-import { loader } from "./history-api.js";
 import { amount, byteSize, counted, plain } from "./history-format.js";
+import { loader } from "./history-loading.js";
 import { lastPage, pageAround, pageFrom, pageUpTo, splitAtLine, textOf } from "./history-log-pages.js";
 import { stepButton } from "./history-paging.js";
 

@@ -1,9 +1,9 @@
 // Chooses one of an attempt's logs, and what to search it for.
 import { el, field, fill, note } from "./dom.js";
 import { readAddress, remember, wholeNumber } from "./history-address.js";
-import { loader, replace } from "./history-api.js";
 import { downloadButton, filePath } from "./history-files.js";
 import { amount, byteSize } from "./history-format.js";
+import { loader, replace } from "./history-loading.js";
 import { logReader } from "./history-log-reader.js";
 import { searchBox } from "./history-paging.js";
 

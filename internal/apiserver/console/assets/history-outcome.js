@@ -4,6 +4,7 @@ import { button, el, link, note } from "./dom.js";
 import { listAddress, runAddress } from "./history-address.js";
 import { amount, counted, facts, healthOf, kindNames, lasted, plain, when } from "./history-format.js";
 import { cutsOf } from "./history-kubernetes.js";
+import { shortName } from "./owner.js";
 
 const MAX_OPEN_FINDINGS = 3;
 
@@ -40,7 +41,7 @@ function whatRan(run) {
   return [
     ["Command", entrypoint && el("code", {}, entrypoint)],
     ["Exit code", last?.exitCode?.toString()],
-    ["Owner", owner && link(owner, listAddress({ namespace, owner }))],
+    ["Owner", owner && link(shortName(owner), listAddress({ namespace, owner }))],
     ["Made by", parent && [`${parent.kind} `, link(parent.name, listAddress({ namespace, name: parent.name }))]],
     ["Cluster", run.kind === "RayJob" && last && clusterOf(namespace, last)],
     ["Ray", last?.ray?.version],
@@ -57,13 +58,16 @@ function whenItRan(run) {
     ["Ended", run.end && [when(run.end), `, after ${lasted(run.start, run.end)}`]],
     ["Deleted", when(run.deleted)],
     ["Attempts", run.attemptCount > 1 && amount(run.attemptCount)],
-    ["Held", run.resourceSeconds && resourceHours(run.resourceSeconds)],
+    ["Held", run.resourceSeconds && resourceTime(run.resourceSeconds)],
   ];
 }
 
-function resourceHours({ cpu, gpu, memoryGiB }) {
+function resourceTime({ cpu, gpu, memoryGiB }) {
   const held = [[cpu, "CPU"], [gpu, "GPU"], [memoryGiB, "GiB"]].filter(([seconds]) => seconds > 0);
-  return held.map(([seconds, unit]) => `${amount(seconds / 3600)} ${unit}-hours`).join(", ");
+  const texts = held.map(([seconds, unit]) => {
+    return seconds < 3600 ? `${amount(seconds / 60)} ${unit}-minutes` : `${amount(seconds / 3600)} ${unit}-hours`;
+  });
+  return texts.join(", ");
 }
 
 // findingsOf prefers the last diagnosis. If that found nothing, the last attempt may have kept the cause.

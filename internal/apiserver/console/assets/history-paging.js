@@ -2,8 +2,8 @@
 import { call } from "./api.js";
 import { button, el, note } from "./dom.js";
 import { withQuery } from "./history-address.js";
-import { loader } from "./history-api.js";
 import { amount } from "./history-format.js";
+import { loader } from "./history-loading.js";
 
 const TYPING_PAUSE_MS = 250;
 

@@ -36,7 +36,7 @@ export function usagePlots(run) {
 
   return [
     el("div", { class: "chart", onpointermove: point, onpointerleave: leave }, plots.map(({ node }) => node), tickLane(axis)),
-    el("div", { class: "under-chart" }, legend([["held", "Held by pods"], ["used", "Used by tasks and actors"]]), moment),
+    el("div", { class: "under-chart" }, legend([["held", "Held by pods"], ["used", "Used, as Ray measured it"]]), moment),
   ];
 }
 
@@ -55,11 +55,15 @@ function plot({ key, title }, samples, axis) {
   const peaks = `Peak: ${reading(mostHeld, mostUsed)}`;
 
   const area = (side) => svg("path", { class: side, d: steps(samples, (sample) => sample[side]?.[key] * scale, axis) });
+  // What is held is outlined on top, since more may be used.
+  const outline = area("held");
+  outline.classList.add("outline");
   const cursor = svg("line", { class: "cursor", y1: 0, y2: 100, visibility: "hidden" });
   const frame = { viewBox: "0 0 100 100", preserveAspectRatio: "none" };
   const drawing = svg("svg", { class: "plot", role: "img", "aria-label": `${title}. ${peaks}`, ...frame },
     area("held"),
     area("used"),
+    outline,
     cursor,
   );
   const caption = el("small", {}, peaks);

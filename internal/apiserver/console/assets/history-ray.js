@@ -1,8 +1,8 @@
 // What Ray knew of an attempt: its failed tasks, and its lists of jobs, nodes, actors and tasks.
 import { badge, button, el, note } from "./dom.js";
 import { readAddress, remember } from "./history-address.js";
-import { replace } from "./history-api.js";
 import { amount, byteSize, labelledTable, lasted, plain, rayStateBadge, textBlock, when } from "./history-format.js";
+import { replace } from "./history-loading.js";
 import { fromServer, pagedList } from "./history-paging.js";
 
 const FAILED_TASKS_PER_PAGE = 5;
@@ -14,7 +14,7 @@ const lists = {
   jobs: {
     title: "Jobs",
     columns: {
-      Job: (job) => [job.submission ?? job.id, job.entrypoint && el("small", {}, el("code", {}, job.entrypoint))],
+      Job: (job) => [job.submission ?? job.id, remark(job.entrypoint)],
       Status: (job) => [rayStateBadge(job.status), remark(job.message)],
       "Exit code": (job) => job.exitCode?.toString(),
       Started: (job) => when(job.start),

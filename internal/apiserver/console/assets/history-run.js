@@ -2,10 +2,11 @@
 import { call } from "./api.js";
 import { button, el, field, link, note } from "./dom.js";
 import { listAddress, readAddress, remember, runAddress, wholeNumber } from "./history-address.js";
-import { attemptPath, loader, replace, runPath, whyUnreadable } from "./history-api.js";
+import { attemptPath, runPath } from "./history-api.js";
 import { outputList } from "./history-files.js";
 import { outcomeBadge } from "./history-format.js";
 import { cutList, eventList, objectList } from "./history-kubernetes.js";
+import { loader, replace, whyUnreadable } from "./history-loading.js";
 import { logViewer } from "./history-logs.js";
 import { findingCards, outcomeCard } from "./history-outcome.js";
 import { usagePlots } from "./history-plot.js";
@@ -27,7 +28,7 @@ export function runPage(page, key, signal) {
     try {
       record = await call(runPath(key), { signal: whileShown });
     } catch (error) {
-      return whyUnreadable(error, key.namespace, refresh);
+      return whyUnreadable(error, refresh);
     }
 
     // Go writes an empty list as null.

@@ -1,9 +1,10 @@
 // A run's attempts, pods and failures over time.
 import { call } from "./api.js";
 import { badge, button, el, note } from "./dom.js";
-import { attemptPath, replace } from "./history-api.js";
+import { attemptPath } from "./history-api.js";
 import { axisOf, lane, legend, svg, tickLane } from "./history-axis.js";
 import { amount, counted, healthOf, plain, textBlock, timeText, when } from "./history-format.js";
+import { replace } from "./history-loading.js";
 import { fromArray, pagedList } from "./history-paging.js";
 
 const FIRST_ATTEMPTS = 5;
@@ -128,9 +129,10 @@ function failuresOf(pod) {
     return { subject: pod.name, time, reason, detail: `container ${container}, exit code ${exitCode}`, lastLines };
   });
 
+  const message = pod.message?.replace(`pod ${pod.name}: `, "");
   const same = failures.findLast(({ reason }) => reason === pod.reason);
-  if (same) same.message = pod.message;
-  if (pod.reason && !same) failures.push({ subject: pod.name, time: pod.end, reason: pod.reason, message: pod.message });
+  if (same) same.message = message;
+  if (pod.reason && !same) failures.push({ subject: pod.name, time: pod.end, reason: pod.reason, message });
   return failures;
 }
 
