@@ -21,7 +21,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test test-browser simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup
+.PHONY: help build image release generate verify lint test test-browser simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup bench-history
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -157,7 +157,7 @@ scheduler-crds: bin/controller-gen ## Regenerate the gang schedulers' CRDs that 
 	go mod download sigs.k8s.io/scheduler-plugins@$(SCHEDULER_PLUGINS)
 	install -m 644 $$(go env GOMODCACHE)/sigs.k8s.io/scheduler-plugins@$(SCHEDULER_PLUGINS)/config/crd/bases/scheduling.x-k8s.io_podgroups.yaml test/schedulers/crds
 
-bench: bench-scale bench-startup ## Run every benchmark; restarts the lab (root)
+bench: bench-scale bench-startup bench-history ## Run every benchmark; restarts the lab (root)
 
 bench-scale: build ## Measure cost and fairness with simulated pods
 	@$(LAB_SH) install
@@ -169,3 +169,7 @@ bench-scale: build ## Measure cost and fairness with simulated pods
 bench-startup: build ## Measure how fast real Ray starts
 	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up
 	@$(LAB_SH) run python3 test/bench/startup.py bin/operator config/crd; $(LAB_SH) down
+
+bench-history: build lab-deploy ## Measure how fast history is read, and what recording costs on real Ray
+	go test ./internal/historyserver -run '^$$' -bench . -benchtime 20x
+	@$(LAB_SH) run python3 test/bench/recording.py bin/recorder; $(LAB_SH) down

@@ -81,6 +81,9 @@ func isDeath(pod *corev1.Pod, container string, exit *corev1.ContainerStateTermi
 	}
 
 	grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
+	if grace == 0 {
+		return false // the kubelet's last deletion moves the time, which then no longer tells when the pod was told to stop
+	}
 	toldToStop := pod.DeletionTimestamp.Add(-grace)
 	return !exit.FinishedAt.IsZero() && exit.FinishedAt.Time.Before(toldToStop)
 }

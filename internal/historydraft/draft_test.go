@@ -144,6 +144,9 @@ func TestADeathIsNotedOnceAndADeletionIsNone(t *testing.T) {
 	worker.DeletionTimestamp = stamp(50)
 	worker.DeletionGracePeriodSeconds = new(int64(30))
 	assert.Empty(t, d.NotePod(dead(worker, "Error", 22), at(23)))
+	worker.DeletionTimestamp = stamp(24)
+	worker.DeletionGracePeriodSeconds = new(int64(0))
+	assert.Empty(t, d.NotePod(worker, at(24)))
 
 	deaths := d.Pods[0].Deaths
 	require.Len(t, deaths, deathsPerPod)

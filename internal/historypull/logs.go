@@ -62,9 +62,12 @@ func (p *pull) pullLogsOf(ctx context.Context, at *site) {
 	if isOfStore(err) {
 		p.fail(err)
 	}
-	if err != nil {
+	switch {
+	case isFaultOfRoute(err) && ctx.Err() == nil:
+		p.cuts.setDetail(what, "The latest lines are missing, because Ray on that pod did not answer.")
+	case err != nil:
 		p.cuts.setDetail(what, "The latest lines are missing, because "+p.explain(err)+".")
-	} else if hasOthers || at.pod == "" {
+	case hasOthers || at.pod == "":
 		p.cuts.clear(what)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/heliostat/heliostat/internal/alarm"
 	"github.com/heliostat/heliostat/internal/historydraft"
 	"github.com/heliostat/heliostat/internal/historystore"
+	"github.com/heliostat/heliostat/internal/mask"
 )
 
 const (
@@ -68,6 +69,7 @@ func newRun(r *recorder, about subject) *run {
 		clusters:    map[types.UID]*knownCluster{},
 		podVersions: map[types.UID]string{},
 		topics:      map[topic]bool{},
+		secrets:     secrets{variables: map[mask.Variable]bool{}},
 	}
 }
 

@@ -173,7 +173,8 @@ func (s *schedule) planRoutine(seen *sight, attempt *history.Attempt, next *alar
 
 	// A finished job's cluster is watched for as long as it is kept, unless others' records cover it.
 	mayPull := headIsReady(seen.cluster) && !s.isForgotten && (!seen.isShared || attempt.End.IsZero())
-	plan.pull = mayPull && (s.sawDeath || !next.Await(s.visited.Add(cheapInterval), seen.now))
+	// A diagnosis can quote any job's error, and only a pull learns that job's secret values.
+	plan.pull = mayPull && (plan.diagnose || s.sawDeath || !next.Await(s.visited.Add(cheapInterval), seen.now))
 	if s.sawDeath || seen.now.Sub(s.heavy) >= heavyInterval {
 		plan.depth = historypull.Heavy
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,13 +22,14 @@ import (
 const (
 	// secretsRefresh is how soon the new value of a rotated Secret is masked.
 	secretsRefresh = 5 * time.Minute
-	// maxSecretBytes bounds what one run keeps in memory.
+	// These bound what one run keeps in memory, and asks of the API server.
 	maxSecretBytes = 1 << 20
+	maxSecrets     = 100
 )
 
 // secrets has every value that the run's objects have had or named.
 type secrets struct {
-	variables []mask.Variable
+	variables map[mask.Variable]bool
 	bytes     int
 	own       *mask.Stream
 	// ofJobs has the values that only Ray knows. It is nil until the first pull.
@@ -51,21 +53,27 @@ func (s *secrets) hide(text string) string {
 	return text
 }
 
-var errTooManySecrets = errors.New("its secret values take more than 1 MiB")
+var (
+	errSecretsTooLarge = errors.New("they take more than 1 MiB")
+	errTooManySecrets  = errors.New("they are in more than 100 Secrets")
+)
 
 func (s *secrets) add(variables ...mask.Variable) error {
 	for _, variable := range variables {
-		if slices.Contains(s.variables, variable) {
+		if s.variables[variable] {
 			continue
 		}
-		if s.bytes+len(variable.Value) > maxSecretBytes {
-			return errTooManySecrets
+		size := len(variable.Name) + len(variable.Value)
+		if s.bytes+size > maxSecretBytes {
+			return errSecretsTooLarge
 		}
-		s.bytes += len(variable.Value)
-		s.variables = append(s.variables, variable)
+		s.bytes += size
+		s.variables[variable] = true
 	}
 	return nil
 }
+
+func (s *secrets) list() []mask.Variable { return slices.Collect(maps.Keys(s.variables)) }
 
 // learnSecrets reads the values anew if an object's spec has changed, or a Secret may have.
 func (r *run) learnSecrets(ctx context.Context, seen *sight) {
@@ -87,14 +95,17 @@ func (r *run) learnSecrets(ctx context.Context, seen *sight) {
 	for _, object := range objects {
 		failure = errors.Join(failure, r.learnFrom(ctx, object))
 	}
-	s.own = mask.NewStream(s.variables)
+	hadFailed := s.own != nil && !s.isComplete
+	if failure != nil && !hadFailed {
+		slog.Warn("A run's secret values could not be read", "namespace", r.namespace, "name", r.name, "error", failure)
+	}
+	s.own = mask.NewStream(s.list())
 	s.from = from
 	s.at = seen.now
 	s.isComplete = failure == nil
 
 	r.draft.ClearCut("logs")
 	if failure != nil {
-		slog.Warn("A run's secret values could not be read", "namespace", r.namespace, "name", r.name, "error", failure)
 		r.draft.SetCut("logs", "Nothing is pulled from Ray while the secret values to mask cannot be read: "+failure.Error()+".")
 	}
 }
@@ -130,7 +141,11 @@ func (r *run) learnFrom(ctx context.Context, object client.Object) error {
 		return err
 	}
 
-	for name, keys := range secretsNamedBy(object) {
+	named := secretsNamedBy(object)
+	if len(named) > maxSecrets {
+		return errTooManySecrets
+	}
+	for name, keys := range named {
 		secret := &corev1.Secret{}
 		err := r.live.Get(ctx, types.NamespacedName{Namespace: r.namespace, Name: name}, secret)
 		if client.IgnoreNotFound(err) != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -73,7 +72,7 @@ func (r *run) startVisit(ctx context.Context, seen *sight, plan order) {
 		cluster:    seen.cluster,
 		isShared:   seen.isShared,
 		submission: attempt.Submission,
-		secrets:    slices.Clone(r.secrets.variables),
+		secrets:    r.secrets.list(),
 		pulling:    s.pulling,
 		cancel:     cancel,
 		done:       make(chan struct{}),
