@@ -2,6 +2,8 @@ package plugin
 
 import (
 	"encoding/json"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -249,4 +251,16 @@ func TestHarmlessTextKeepsWhatCanBeRead(t *testing.T) {
 func TestALongErrorKeepsBothEnds(t *testing.T) {
 	assert.Equal(t, numberedLines(1, 2)+"...\n"+numberedLines(26, 30), withoutMiddle(numberedLines(1, 30))+"\n")
 	assert.Equal(t, numberedLines(1, 8), withoutMiddle(numberedLines(1, 8))+"\n")
+}
+
+func TestALogIsMadeHarmlessOnlyForATerminal(t *testing.T) {
+	var pipe strings.Builder
+	assert.Same(t, &pipe, guardTerminal(&pipe))
+
+	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
+	if err != nil || runtime.GOOS != "linux" {
+		t.Skip("this needs Linux's pseudo-terminals")
+	}
+	defer terminal.Close()
+	assert.Equal(t, harmlessWriter{terminal}, guardTerminal(terminal))
 }
