@@ -47,13 +47,13 @@ func (p *past) reader() *historyclient.Client {
 	return reader
 }
 
-func (p *past) run(line string, last ...string) outcome {
-	return runWithHistory(p.t, p.api, p.reader(), "", line, last...)
+func (p *past) run(line string) outcome {
+	return runWithHistory(p.t, p.api, p.reader(), "", line)
 }
 
-func (p *past) must(line string, last ...string) outcome {
+func (p *past) must(line string) outcome {
 	p.t.Helper()
-	result := p.run(line, last...)
+	result := p.run(line)
 	require.NoError(p.t, result.err, line)
 	return result
 }
