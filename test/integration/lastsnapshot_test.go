@@ -20,6 +20,7 @@ func startReadyWithHistory(t *testing.T) *harness {
 	h.startOperator()
 	h.CreateCluster()
 	h.settle()
+	h.Patience = lastsnapshot.Patience * 2 / 3 // so that no test passes because the operator has given up
 	return h
 }
 
@@ -59,8 +60,9 @@ func TestForegroundDeletionWaitsOnlyWhileThereArePods(t *testing.T) {
 	assert.Contains(t, h.Cluster().Finalizers, lastsnapshot.Finalizer)
 
 	release()
-	h.quiet()
-	assert.Equal(t, []string{metav1.FinalizerDeleteDependents}, h.Cluster().Finalizers)
+	h.Eventually(func(t *assert.CollectT) {
+		assert.Equal(t, []string{metav1.FinalizerDeleteDependents}, h.Cluster().Finalizers)
+	})
 }
 
 func TestRequestThatAdmissionErasesHoldsNothingUp(t *testing.T) {
@@ -68,8 +70,7 @@ func TestRequestThatAdmissionErasesHoldsNothingUp(t *testing.T) {
 	h.mutate("rayclusters", dropping("metadata", "annotations"))
 	h.Edit(fixture.Suspend(true))
 	h.AwaitEvent(reasons.LastSnapshotMissed)
-	h.quiet()
-	assert.Empty(t, h.Pods(all))
+	h.AwaitPods(all, 0)
 }
 
 func TestClusterRunsThoughTheSnapshotsFinalizerIsRefused(t *testing.T) {
