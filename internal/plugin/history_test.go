@@ -124,7 +124,7 @@ func TestHistoryMergesAllNamespacesByTime(t *testing.T) {
 	assert.Equal(t, []string{"ns", "other", "ns"}, firstColumn(result.out))
 	assert.Contains(t, result.said, "3 of 6 runs")
 
-	assert.Equal(t, "you may not list secrets, get secrets in all namespaces: choose one with --namespace, and leave out -A",
+	assert.Equal(t, "you may not list secrets/ray-history, get secrets/ray-history in all namespaces: choose one with --namespace, and leave out -A",
 		refusal(t, nil, "history -A"))
 }
 

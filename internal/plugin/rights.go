@@ -30,9 +30,12 @@ type need struct {
 	name string
 }
 
-// String is as `kubectl auth can-i` takes it, but for the name.
+// String is as `kubectl auth can-i` takes it. Only the history's ticket is named, so that nobody asks for all Secrets.
 func (n need) String() string {
 	resource := strings.TrimSuffix(n.resource+"."+n.group, ".")
+	if n == toReadHistory || n == toFindHistory {
+		return n.verb + " " + path.Join(resource, n.name)
+	}
 	return n.verb + " " + path.Join(resource, n.subresource)
 }
 

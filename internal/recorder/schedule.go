@@ -115,6 +115,13 @@ func wantedSnapshot(cluster *rayv1.RayCluster) string {
 	return ""
 }
 
+// isSpent reports whether a cluster is losing its pods after its last snapshot. A further pull could only fail.
+func (s *schedule) isSpent(cluster *rayv1.RayCluster) bool {
+	token, _ := lastsnapshot.Wanted(cluster)
+	isGoing := cluster.DeletionTimestamp != nil || historydraft.IsOff(cluster)
+	return isGoing && token != "" && token == s.snapshot
+}
+
 // planLast is for the end of a job's attempt, and for a cluster that is about to lose its pods.
 func (s *schedule) planLast(seen *sight, attempt *history.Attempt, next *alarm.Alarm) *order {
 	plan := &order{attempt: attempt.Number, pull: true, depth: historypull.Last, ending: endingOf(seen, attempt)}

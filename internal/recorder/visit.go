@@ -59,7 +59,7 @@ func (r *run) startVisit(ctx context.Context, seen *sight, plan order) {
 	}
 	s.began(plan, seen)
 	hasPods := seen.cluster != nil && (seen.isShared || len(seen.pods) > 0)
-	plan.pull = plan.pull && hasPods && r.secrets.isComplete && !s.isForgotten
+	plan.pull = plan.pull && hasPods && !s.isSpent(seen.cluster) && r.secrets.isComplete && !s.isForgotten
 
 	deadline := seen.now.Add(visitTimeout)
 	if plan.snapshot != "" {

@@ -19,7 +19,7 @@ assert ray.jobs.list() == []
 assert ray.history.list(outcome="Failed") == []
 assert ray.history.get("train")["id"] == run["id"]
 tasks = ray.history.items("train", "tasks", search="on_worker")
-assert [task["name"] for task in tasks] == ["on_worker"], tasks
+assert [(task["name"], task["state"]) for task in tasks] == [("on_worker", "FINISHED")], tasks
 assert len(ray.history.logs(run["id"], tail=3).splitlines()) == 3
 
 log = ray.jobs.logs("train")

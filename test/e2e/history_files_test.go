@@ -58,7 +58,10 @@ func TestATeamUserGetsADeletedJobsFilesFromTheHistory(t *testing.T) {
 	assert.FileExists(t, filepath.Join(alice.home, "gcs_server.out"))
 
 	assert.Contains(t, victor.runsRay(0, "history --outcome=succeeded --since=1h"), alice.name)
-	assert.Contains(t, victor.runsRay(0, "history train"), "rayjob/train: Succeeded")
+	told := victor.runsRay(0, "history train")
+	assert.Contains(t, told, "rayjob/train: Succeeded")
+	assert.NotContains(t, told, "Pods that died")
+	assert.NotContains(t, told, "What the record lacks")
 
 	alice.run("", "env", "KUBECONFIG="+alice.kubeconfig, "PYTHONPATH=../../clients/python/src",
 		alice.toolsetPython(), "-B", "history_client_use.py", filepath.Join(alice.home, "python"), victor.kubeconfig)

@@ -35,6 +35,8 @@ func flagsOf(t *testing.T, program string) names {
 
 func apiServerFlags(t *testing.T) names { return flagsOf(t, "apiserver") }
 
+func recorderFlags(t *testing.T) names { return flagsOf(t, "recorder") }
+
 func operatorSettings(t *testing.T) names {
 	found := flagsOf(t, "operator")
 

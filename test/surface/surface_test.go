@@ -34,6 +34,7 @@ var finders = map[string]func(*testing.T) names{
 	"operator":          operatorSettings,
 	"plugin":            pluginCommands,
 	"python":            pythonNames,
+	"recorder-flags":    recorderFlags,
 	"routes":            routes,
 }
 
