@@ -5,9 +5,7 @@
 {{- $name := include "heliostat.historyName" . }}
 {{- $selector := dict "app.kubernetes.io/name" "heliostat-recorder" "app.kubernetes.io/instance" .Release.Name }}
 {{- $labels := merge (deepCopy $selector) (include "heliostat.labels" . | fromYaml) }}
-{{- if hasPrefix "file:" ($history.storage | default "") }}
-{{- fail "history.storage cannot be a directory: leave it empty, and set history.volume" }}
-{{- end }}
+{{- include "heliostat.checkHistory" $history }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
