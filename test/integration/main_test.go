@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -87,6 +88,7 @@ func startAPIServer() error {
 	apiServer = &envtest.Environment{
 		CRDDirectoryPaths:     []string{filepath.Join("..", "..", "config", "crd")},
 		ErrorIfCRDPathMissing: true,
+		CRDInstallOptions:     envtest.CRDInstallOptions{MaxTime: time.Minute}, // the default is too short for a busy machine
 		UseExistingCluster:    new(false),
 	}
 	apiServer.ControlPlane.GetAPIServer().Configure().
@@ -95,6 +97,7 @@ func startAPIServer() error {
 		Set("service-cluster-ip-range", "127.96.0.0/16")
 	adminREST, err = apiServer.Start()
 	if err != nil {
+		_ = apiServer.Stop() // a start that fails at the CRDs leaves etcd and the API server running
 		return err
 	}
 	admin, err = driver.NewClient(adminREST)
