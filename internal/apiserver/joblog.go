@@ -3,6 +3,7 @@ package apiserver
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +30,8 @@ type logAnswer struct {
 	// Why says in a sentence why there is no log, and Detail has the error behind that, if any.
 	Why    string `json:"why,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// CutShort marks a saved log that was read before the job ended. The history may have more of it.
+	CutShort bool `json:"cutShort,omitempty"`
 }
 
 func noLog(why string) logAnswer { return logAnswer{Source: logNone, Why: why} }
@@ -43,8 +46,8 @@ func (s *server) jobLog(w http.ResponseWriter, request *http.Request, c *caller)
 
 	result := &corev1.ConfigMap{}
 	resultErr := c.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: desired.ResultName(job.Name)}, result)
-	saved := logAnswer{Source: logSaved, Log: result.Data[desired.ResultLogKey]}
-	if resultErr == nil && isLatestResult(result, job) {
+	saved, isSaved := savedLog(result)
+	if isSaved && isLatestResult(result, job) {
 		return reply(w, saved)
 	}
 	if job.Status.JobStatus == "" {
@@ -55,7 +58,7 @@ func (s *server) jobLog(w http.ResponseWriter, request *http.Request, c *caller)
 	if live.Source == logLive {
 		return reply(w, live)
 	}
-	if resultErr == nil && result.Data["jobId"] == job.Status.JobID {
+	if isSaved && result.Data["jobId"] == job.Status.JobID {
 		return reply(w, saved) // the head was lost
 	}
 	if apierrors.IsForbidden(resultErr) {
@@ -65,6 +68,14 @@ func (s *server) jobLog(w http.ResponseWriter, request *http.Request, c *caller)
 		return err
 	}
 	return reply(w, live)
+}
+
+// savedLog gives false if there is no result, or only the operator's note that it could not read the log.
+func savedLog(result *corev1.ConfigMap) (logAnswer, bool) {
+	log := result.Data[desired.ResultLogKey]
+	text := strings.TrimSpace(log)
+	answer := logAnswer{Source: logSaved, Log: log, CutShort: strings.HasSuffix(text, desired.ResultLogCutShort)}
+	return answer, result.Data != nil && text != desired.ResultLogLost
 }
 
 // whyNotInRay explains a job that has no status from Ray.

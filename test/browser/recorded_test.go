@@ -8,10 +8,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/history"
 	"github.com/heliostat/heliostat/internal/historyserver"
 	"github.com/heliostat/heliostat/test/fake/fakehistory"
@@ -46,6 +48,12 @@ func TestAJobWhoseClusterIsGoneShowsItsRecordedLog(t *testing.T) {
 	record.Attempts = []history.Attempt{{Number: 1, Submission: "train-1", Outcome: history.Running, Start: record.Start}}
 	recorded.Put(record)
 
+	result := &corev1.ConfigMap{
+		ObjectMeta: c.Meta(desired.ResultName("j")),
+		Data:       map[string]string{"jobId": "train-1", desired.ResultLogKey: desired.ResultLogLost},
+	}
+	c.Create(result)
+
 	tab := c.open(c.page("rayjobs", "j"))
 	tab.Shows("See this run in History", "main")
 
@@ -54,6 +62,11 @@ func TestAJobWhoseClusterIsGoneShowsItsRecordedLog(t *testing.T) {
 	assert.Equal(t, epochs(101, 600), tab.Text("#log"))
 	tab.Shows("The cluster c has been deleted", "main")
 	tab.Screenshot("job-with-recorded-log")
+
+	// A saved log that was cut short gives way to the history too.
+	c.Update(result.Name, result, func() { result.Data[desired.ResultLogKey] = epochs(1, 2) + desired.ResultLogCutShort })
+	tab.Lacks("The cluster c has been deleted", "main")
+	assert.Equal(t, epochs(101, 600), tab.Text("#log"))
 
 	tab.Press("Read all of it in History", "main")
 	tab.Shows("j", ".history h1")

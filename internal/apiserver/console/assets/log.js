@@ -17,18 +17,19 @@ const origins = {
   history: "as the history last recorded them",
 };
 
-// readLog turns to the history if there is no other log, or none that the user may read.
+// readLog turns to the history if there is no other log, none that the user may read, or only a part.
 export async function readLog(job, signal) {
   const { namespace, name } = job.metadata;
   const answer = await call(`${consolePath(namespace, "rayjobs", name)}/log`, { signal }).catch((error) => {
     if (error.code !== 403) throw error;
     return { source: "none", why: error.message };
   });
-  if (answer.source !== "none") return answer;
+  if (answer.source !== "none" && !answer.cutShort) return answer;
 
   // The history may be off or down, and the answer already says why there is no log.
   const recorded = await recordedLog(job, signal).catch(() => undefined);
-  return recorded ? { ...answer, ...recorded, source: "history" } : answer;
+  if (recorded?.log) return { ...answer, ...recorded, source: "history" };
+  return { ...answer, record: recorded?.record };
 }
 
 // logView gives an element, and the functions that draw an answer or an error in it.
@@ -46,7 +47,7 @@ export function logView() {
 
     const isCurrent = show(plainText(log));
     const origin = log && `Up to its last 500 lines, ${origins[source]}. `;
-    const toHistory = record && link(log ? "Read all of it in History" : "See this run in History", runAddress(record));
+    const toHistory = record && link(source === "history" ? "Read all of it in History" : "See this run in History", runAddress(record));
     const footer = isCurrent ? [origin, toHistory] : ["Paused while you have text selected."];
     fill(below, footer.some(Boolean) && note(footer));
   }
