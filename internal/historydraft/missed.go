@@ -18,7 +18,8 @@ func (d *Draft) NoteMissedPulls() {
 		switch {
 		case attempt.End.IsZero():
 		case attempt.Ray == nil && d.hasRun(attempt):
-			const format = "Attempt %d has no logs or tasks: the recorder was not running then, or could not reach the head."
+			const format = "Attempt %d has no logs or tasks. The recorder was not running then or could not reach the head, " +
+				"or an earlier record has expired."
 			d.SetCut(what, fmt.Sprintf(format, attempt.Number))
 		case attempt.Ray != nil && d.stopsShort(attempt):
 			const format = "The logs and tasks of attempt %d stop at the last pull, %s before its end."

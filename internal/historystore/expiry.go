@@ -79,6 +79,10 @@ func dueToExpire(runs []*history.Summary, limits Limits, now time.Time) []*histo
 		largest := slices.MaxFunc(slices.Collect(maps.Keys(oldestFirst)), func(a, b string) int {
 			return cmp.Or(cmp.Compare(taken[a], taken[b]), cmp.Compare(a, b))
 		})
+		// The excess can be in another namespace's open records, which cannot go yet.
+		if taken[largest] <= limits.MaxSize/int64(len(taken)) {
+			break
+		}
 		run := oldestFirst[largest][0]
 		due = append(due, run)
 		total -= run.Size

@@ -60,3 +60,15 @@ func TestTheLargestNamespaceMakesRoom(t *testing.T) {
 	assert.Equal(t, []string{"third", "running"}, listedIDs(store, "noisy", history.Query{}))
 	assert.InDelta(t, 3*mebibyte, store.Totals().Size, 10<<10)
 }
+
+func TestOneNamespacesOpenRecordsPushOutNoOtherOnes(t *testing.T) {
+	store := openAt(t, t.TempDir())
+	putWithLog(t, store, endedRun("quiet", "old", 90), mebibyte)
+	running := endedRun("noisy", "running", 1)
+	running.Closed = false
+	putWithLog(t, store, running, 4*mebibyte)
+
+	deleted, err := store.Expire(t.Context(), Limits{MaxSize: 3 * mebibyte}, midnight)
+	require.NoError(t, err)
+	assert.Zero(t, deleted)
+}

@@ -12,7 +12,7 @@ import (
 // maxPodsDiagnosed bounds the memory that the doctor takes, which reads every pod whole.
 const maxPodsDiagnosed = 1000
 
-func (r *recorder) diagnose(ctx context.Context, v *visit) {
+func (r *recorder) diagnose(ctx context.Context, namespace string, v *visit) {
 	const outOfTime = "The time ran out before the doctor had finished, so the cause is the one that status gave."
 	if v.cluster != nil {
 		if pods, _ := r.podsIn(ctx, v.cluster); len(pods) > maxPodsDiagnosed {
@@ -20,11 +20,12 @@ func (r *recorder) diagnose(ctx context.Context, v *visit) {
 			return
 		}
 	}
-	if r.diagnoses.Acquire(ctx, 1) != nil {
+	release, err := r.diagnoses.take(ctx, namespace)
+	if err != nil {
 		v.skipped = outOfTime
 		return
 	}
-	defer r.diagnoses.Release(1)
+	defer release()
 
 	examiner := doctor.Doctor{Client: r.live, Log: doctor.LogsOf(r.core.CoreV1()), Reach: r.reach}
 	report := examiner.Examine(ctx, patient(v))

@@ -26,6 +26,8 @@ type news struct {
 	events []history.Event
 }
 
+func (n news) isEmpty() bool { return len(n.gone) == 0 && len(n.events) == 0 }
+
 func newInbox() *inbox { return &inbox{woken: make(chan struct{}, 1)} }
 
 func (i *inbox) wake() {
@@ -61,11 +63,4 @@ func (i *inbox) take() news {
 	taken := i.news
 	i.news = news{}
 	return taken
-}
-
-// peekGone leaves the news where it is, for a pass that may yet fail to read its record.
-func (i *inbox) peekGone() []client.Object {
-	i.lock.Lock()
-	defer i.lock.Unlock()
-	return i.news.gone
 }

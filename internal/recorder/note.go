@@ -30,7 +30,8 @@ type death struct {
 
 // note enters in the record what Kubernetes shows.
 func (r *run) note(ctx context.Context, seen *sight) {
-	told := r.inbox.take()
+	told := r.told
+	r.told = news{}
 	r.noteSubject(seen)
 
 	var deaths []death

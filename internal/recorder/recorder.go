@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
@@ -34,9 +33,9 @@ import (
 
 const (
 	// routineVisitsAtOnce leaves last snapshots out, which must not queue.
-	routineVisitsAtOnce = 32
+	routineVisitsAtOnce = 48
 	// diagnosesAtOnce is low, because each one reads a cluster's pods whole.
-	diagnosesAtOnce = 8
+	diagnosesAtOnce = 12
 )
 
 // Options say what to record, and where.
@@ -68,8 +67,8 @@ type recorder struct {
 	puller     *historypull.Puller
 	metrics    *metrics
 
-	routineVisits *semaphore.Weighted
-	diagnoses     *semaphore.Weighted
+	routineVisits *turns
+	diagnoses     *turns
 
 	interests *interests
 	lock      sync.Mutex
@@ -142,8 +141,8 @@ func newRecorder(mgr manager.Manager, options Options) (*recorder, error) {
 		heads:         heads,
 		puller:        historypull.New(options.Store, options.Budgets),
 		metrics:       newMetrics(options.Metrics),
-		routineVisits: semaphore.NewWeighted(routineVisitsAtOnce),
-		diagnoses:     semaphore.NewWeighted(diagnosesAtOnce),
+		routineVisits: newTurns(routineVisitsAtOnce),
+		diagnoses:     newTurns(diagnosesAtOnce),
 		interests:     newInterests(),
 		runs:          map[history.Key]*run{},
 	}, nil

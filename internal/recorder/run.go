@@ -34,6 +34,7 @@ type run struct {
 	*recorder
 	subject
 	inbox *inbox
+	told  news
 	// snapshotTaken is the token of the latest last snapshot that is stored.
 	snapshotTaken atomic.Value
 
@@ -104,6 +105,12 @@ func (r *run) pass(lasting context.Context, next *alarm.Alarm) (bool, error) {
 	ctx, cancel := context.WithTimeout(lasting, passTimeout)
 	defer cancel()
 
+	// What was told stays until a pass has noted it. The rest waits in the inbox, which is bounded.
+	if r.told.isEmpty() {
+		r.told = r.inbox.take()
+	} else {
+		next.At(time.Now().Add(pauseBetweenPasses))
+	}
 	seen, err := r.look(ctx)
 	if err != nil {
 		return false, err
@@ -113,7 +120,7 @@ func (r *run) pass(lasting context.Context, next *alarm.Alarm) (bool, error) {
 	}
 	if r.draft == nil {
 		// A cluster has outlived a job of which nothing is known, so there is nothing to wait for.
-		r.inbox.take()
+		r.told = news{}
 		return true, r.answer(ctx, seen.own...)
 	}
 	if r.draft.Closed && len(seen.own) == 0 {
@@ -121,7 +128,7 @@ func (r *run) pass(lasting context.Context, next *alarm.Alarm) (bool, error) {
 	}
 
 	r.learnSecrets(ctx, seen)
-	r.collectVisit()
+	r.collectVisit(ctx)
 	r.note(ctx, seen)
 	order := r.planVisit(seen, next)
 	isDone := order == nil && r.isOver(seen, next)
@@ -143,11 +150,10 @@ func (r *run) pass(lasting context.Context, next *alarm.Alarm) (bool, error) {
 
 // keepClosed changes only the time of deletion, since the values to mask in anything else may be gone by now.
 func (r *run) keepClosed(ctx context.Context, seen *sight) error {
-	r.inbox.take()
-	if !seen.isGone {
-		return nil
+	r.told = news{}
+	if seen.isGone {
+		r.draft.NoteDeleted(seen.now)
 	}
-	r.draft.NoteDeleted(seen.now)
 	return r.write(ctx, seen.now)
 }
 
@@ -161,7 +167,10 @@ func (r *run) load(ctx context.Context) error {
 	case err == nil:
 		r.draft = &historydraft.Draft{Record: record}
 		r.schedule.resume(r.draft)
-		r.saved = r.describe()
+		// A crash can come between the writes of a record and of its summary.
+		if summary, _ := r.Store.Summary(r.key()); summary.Updated.Equal(record.Updated) {
+			r.saved = r.describe()
+		}
 	case !errors.Is(err, historystore.ErrNotFound):
 		return err
 	case r.object != nil:

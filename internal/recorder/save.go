@@ -121,7 +121,7 @@ func (r *run) write(ctx context.Context, now time.Time) error {
 // saveObjects stores them at each change of a spec and at each milestone, and so not at each change of status.
 func (r *run) saveObjects(ctx context.Context, seen *sight) error {
 	objects := r.objectsAround(ctx, seen)
-	versions := r.saved.milestone
+	versions := fmt.Sprint(r.saved.milestone, r.secrets.isComplete)
 	for _, object := range objects {
 		versions += fmt.Sprint(" ", object.GetUID(), object.GetGeneration())
 	}

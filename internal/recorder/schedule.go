@@ -30,6 +30,9 @@ const (
 	// diagnosisInterval is for as long as the same trouble lasts.
 	diagnosisInterval = 2 * time.Minute
 
+	// secretsPatience is how long a visit waits for Secrets that could not be read, since it pulls nothing without them.
+	secretsPatience = 12 * time.Second
+
 	visitTimeout = 2 * time.Minute
 	// snapshotTimeout leaves time to store the record and to answer, before the operator goes on.
 	snapshotTimeout = lastsnapshot.Patience - 8*time.Second
@@ -96,6 +99,11 @@ func (r *run) planVisit(seen *sight, next *alarm.Alarm) *order {
 	plan := s.planLast(seen, attempt, next)
 	if plan == nil && !s.owesLastVisit && r.visit == nil {
 		plan = s.planRoutine(seen, attempt, next)
+	}
+	mayYetReadSecrets := !r.secrets.isComplete && seen.now.Sub(r.secrets.failingSince) < secretsPatience
+	if plan != nil && mayYetReadSecrets {
+		next.At(seen.now.Add(retryDelay))
+		return nil
 	}
 	if plan != nil && r.visit != nil {
 		r.visit.giveWayTo(*plan)

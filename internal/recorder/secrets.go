@@ -36,7 +36,8 @@ type secrets struct {
 	ofJobs *mask.Stream
 
 	// isComplete is false while a value may be missing. No log is stored meanwhile.
-	isComplete bool
+	isComplete   bool
+	failingSince time.Time
 	// from names the versions of the objects that were read, and at is when.
 	from string
 	at   time.Time
@@ -47,6 +48,9 @@ func (s *secrets) masks() []*mask.Stream {
 }
 
 func (s *secrets) hide(text string) string {
+	if !s.isComplete {
+		return "[not kept: the secret values to mask could not be read]"
+	}
 	for _, stream := range s.masks() {
 		text = stream.Text(text)
 	}
@@ -75,10 +79,10 @@ func (s *secrets) add(variables ...mask.Variable) error {
 
 func (s *secrets) list() []mask.Variable { return slices.Collect(maps.Keys(s.variables)) }
 
-// learnSecrets reads the values anew if an object's spec has changed, or a Secret may have.
+// learnSecrets reads the values anew if a spec has changed, something has started, or some time has passed.
 func (r *run) learnSecrets(ctx context.Context, seen *sight) {
 	objects := r.objectsAround(ctx, seen)
-	from := ""
+	from := latestStart(seen)
 	for _, object := range objects {
 		from += fmt.Sprint(object.GetUID(), object.GetGeneration(), " ")
 	}
@@ -97,6 +101,7 @@ func (r *run) learnSecrets(ctx context.Context, seen *sight) {
 	}
 	hadFailed := s.own != nil && !s.isComplete
 	if failure != nil && !hadFailed {
+		s.failingSince = seen.now
 		slog.Warn("A run's secret values could not be read", "namespace", r.namespace, "name", r.name, "error", failure)
 	}
 	s.own = mask.NewStream(s.list())
@@ -108,6 +113,22 @@ func (r *run) learnSecrets(ctx context.Context, seen *sight) {
 	if failure != nil {
 		r.draft.SetCut("logs", "Nothing is pulled from Ray while the secret values to mask cannot be read: "+failure.Error()+".")
 	}
+}
+
+// latestStart changes when a container or a job starts, which is when it gets its variables.
+func latestStart(seen *sight) string {
+	var started time.Time
+	for _, pod := range seen.pods {
+		for _, status := range pod.Status.ContainerStatuses {
+			if running := status.State.Running; running != nil {
+				started = latest(started, running.StartedAt.Time)
+			}
+		}
+	}
+	if seen.job == nil {
+		return started.String()
+	}
+	return started.String() + string(seen.job.Status.JobDeploymentStatus)
 }
 
 // objectsAround gives the subject, the cluster that it runs on, and that cluster's RayService.

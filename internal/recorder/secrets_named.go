@@ -23,13 +23,12 @@ func secretsNamedBy(object client.Object) secretKeys {
 		if template := object.Spec.SubmitterPodTemplate; template != nil {
 			named.addPod(&template.Spec)
 		}
+		// The job's status quotes its log for longer than its cluster lasts.
+		if object.Spec.RayClusterSpec != nil {
+			named.addCluster(object.Spec.RayClusterSpec)
+		}
 	case *rayv1.RayCluster:
-		for _, group := range rayspec.Groups(&object.Spec) {
-			named.addPod(&group.Template.Spec)
-		}
-		if options := object.Spec.GcsFaultToleranceOptions; options != nil && options.RedisPassword != nil {
-			named.addSource(options.RedisPassword.ValueFrom)
-		}
+		named.addCluster(&object.Spec)
 	}
 	return named
 }
@@ -43,6 +42,15 @@ func (k secretKeys) add(secret, key string) {
 func (k secretKeys) addSource(source *corev1.EnvVarSource) {
 	if source != nil && source.SecretKeyRef != nil {
 		k.add(source.SecretKeyRef.Name, source.SecretKeyRef.Key)
+	}
+}
+
+func (k secretKeys) addCluster(spec *rayv1.RayClusterSpec) {
+	for _, group := range rayspec.Groups(spec) {
+		k.addPod(&group.Template.Spec)
+	}
+	if options := spec.GcsFaultToleranceOptions; options != nil && options.RedisPassword != nil {
+		k.addSource(options.RedisPassword.ValueFrom)
 	}
 }
 

@@ -94,7 +94,7 @@ func (r *run) lookAtSubject(ctx context.Context, seen *sight) error {
 	}
 	seen.isGone = object == nil
 
-	for _, last := range r.inbox.peekGone() {
+	for _, last := range r.told.gone {
 		if last.GetUID() == r.uid {
 			r.object = last
 		}

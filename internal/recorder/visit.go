@@ -3,13 +3,10 @@ package recorder
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
-	"time"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/doctor"
-	"github.com/heliostat/heliostat/internal/historydraft"
 	"github.com/heliostat/heliostat/internal/historypull"
 	"github.com/heliostat/heliostat/internal/historystore"
 	"github.com/heliostat/heliostat/internal/mask"
@@ -83,16 +80,17 @@ func (r *run) startVisit(ctx context.Context, seen *sight, plan order) {
 		defer r.inbox.wake()
 		defer close(v.done)
 		defer cancel()
-		r.makeVisit(ctx, v)
+		r.makeVisit(ctx, r.namespace, v)
 	}()
 }
 
-func (r *recorder) makeVisit(ctx context.Context, v *visit) {
+func (r *recorder) makeVisit(ctx context.Context, namespace string, v *visit) {
 	if v.depth != historypull.Last {
-		if v.pullError = r.routineVisits.Acquire(ctx, 1); v.pullError != nil {
+		release, err := r.routineVisits.take(ctx, namespace)
+		if err != nil {
 			return
 		}
-		defer r.routineVisits.Release(1)
+		defer release()
 	}
 
 	var working sync.WaitGroup
@@ -100,7 +98,7 @@ func (r *recorder) makeVisit(ctx context.Context, v *visit) {
 		working.Go(func() { v.pullError = r.pull(ctx, v) })
 	}
 	if v.diagnose {
-		working.Go(func() { r.diagnose(ctx, v) })
+		working.Go(func() { r.diagnose(ctx, namespace, v) })
 	}
 	working.Wait()
 }
@@ -149,85 +147,4 @@ func (r *recorder) reach(ctx context.Context, cluster *rayv1.RayCluster) (ray.Cl
 	}
 	head.URL = dashboard.URL
 	return head, nil
-}
-
-// collectVisit enters in the record what a visit has found, if one has ended.
-func (r *run) collectVisit() {
-	v := r.visit
-	if v == nil {
-		return
-	}
-	select {
-	case <-v.done:
-		r.visit = nil
-	default:
-		return
-	}
-
-	if v.pulled.Mask != nil {
-		r.secrets.ofJobs = v.pulled.Mask
-	}
-	if attempt := r.draft.Attempt(v.attempt); attempt != nil && v.pulled.State != nil {
-		attempt.Ray = v.pulled.State
-	}
-	if v.gaveWay {
-		return
-	}
-	r.collectDiagnosis(v)
-
-	isNewSession := errors.Is(v.pullError, historypull.ErrNewSession)
-	if v.pull && !v.isShared {
-		r.draft.NoteUsed(v.pulled.Used, time.Now())
-	}
-	if isNewSession && v.attempt == r.schedule.attempt && r.noteNewSession() {
-		return // the next attempt takes the snapshot, if one is wanted
-	}
-
-	headFailed := v.hadHead && v.pullError != nil && !isNewSession
-	if headFailed {
-		r.metrics.failedPulls.Inc()
-		why := r.secrets.hide(v.pullError.Error())
-		slog.Warn("A pull from Ray was incomplete", "namespace", r.namespace, "name", r.name, "error", why)
-	}
-	r.schedule.ended(v.order, headFailed)
-}
-
-// noteNewSession reports whether a new attempt has begun. A job's begins only when the operator says so.
-func (r *run) noteNewSession() bool {
-	if r.kind == rayv1.KindRayJob || !r.draft.Latest().End.IsZero() {
-		r.schedule.isForgotten = true
-		return false
-	}
-	r.draft.NoteNewSession(time.Now())
-	return true
-}
-
-func (r *run) collectDiagnosis(v *visit) {
-	if v.skipped != "" {
-		r.draft.SetCut("diagnosis", v.skipped)
-	}
-	if v.report == nil {
-		return
-	}
-	r.draft.ClearCut("diagnosis")
-
-	// A routine diagnosis that ends after its attempt may have seen the pods being taken away.
-	attempt := r.draft.Attempt(v.attempt)
-	if attempt == nil || (v.depth != historypull.Last && !attempt.End.IsZero()) {
-		return
-	}
-	if !r.secrets.isComplete {
-		for i := range v.report.Findings {
-			v.report.Findings[i].Log = nil
-		}
-	}
-	for _, stream := range r.secrets.masks() {
-		historydraft.HideInReport(v.report, stream)
-	}
-	r.draft.NoteDiagnosis(v.attempt, *v.report, v.job)
-
-	isFinal := (v.depth == historypull.Last && v.ending != "") || (v.job == nil && v.snapshot != "" && !attempt.End.IsZero())
-	if isFinal && v.attempt == r.schedule.attempt {
-		r.schedule.hasVerdict = true
-	}
 }

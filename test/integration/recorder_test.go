@@ -160,6 +160,31 @@ func TestEachAttemptIsRecordedBeforeItsClusterGoes(t *testing.T) {
 	}
 }
 
+func TestAJobIsRecordedOnAHeadThatWasReplacedWhileItWaited(t *testing.T) {
+	r := startRecording(t)
+	job := fixture.Job(rayv1.HTTPMode, "echo training", func(c *rayv1.RayCluster) {
+		late := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "late"}}
+		fixture.HeadContainer(c).EnvFrom = []corev1.EnvFromSource{{SecretRef: late}}
+	})
+	job.Spec.ShutdownAfterJobFinishes = true
+	r.Create(job)
+	r.id = r.AwaitStage("j", rayv1.JobInitializing).Status.JobID
+	r.startRay()
+	first := r.AwaitPods(head, 1)[0]
+	r.awaitRecord("j", func(record history.Record) bool { return len(record.Attempts) > 0 && record.Attempts[0].Ray != nil })
+
+	r.Create(&corev1.Secret{ObjectMeta: r.Meta("late"), StringData: map[string]string{"KEY": "hunter2secret"}})
+	r.Delete(&first)
+	r.startRay(first)
+	r.settle()
+	r.showInRay(r.AwaitRayStatus("j", "RUNNING").Status.RaySession, r.id, "it ran with hunter2secret\n")
+	r.ray.Exit(r.id, 0)
+	r.awaitClusterGone()
+
+	record := r.awaitRecord("j", func(record history.Record) bool { return record.Outcome == history.Succeeded })
+	assert.Equal(t, "it ran with ***\n", r.driverLog(record, 1))
+}
+
 func TestAClusterThatNeverStartedIsRecordedWithItsCause(t *testing.T) {
 	r := startRecording(t)
 	r.CreateCluster(fixture.Replicas(0))

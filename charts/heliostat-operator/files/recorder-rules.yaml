@@ -27,4 +27,4 @@
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [ray-history, ray-history-output]
-  verbs: [list, watch, create, patch]
+  verbs: [create, patch]
