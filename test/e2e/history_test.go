@@ -158,6 +158,9 @@ func TestHistoryTellsOfAnOOMKillAndOfAClusterThatNeverStarted(t *testing.T) {
 		recorder.holdsNoSecret()
 
 		onboardTeam(t, "{}").isRefusedTheHistoryOf(alice)
+		recorder.scaleRecorder(0)
+		assert.Contains(t, alice.runsRay(1, "history j"), "is not answering")
+		recorder.scaleRecorder(1)
 	})
 }
 
