@@ -34,13 +34,14 @@ class Scene:
         self.secret = {"namespace": "heliostat", "service": "recorder", "expires": "2999-01-01T00:00:00Z"}
         self.secret_codes = {}
         self.proxy_code = 200
+        self.file_code = 200
         self.cuts_files_short = False
         self.queries = []
 
     def record(self, name="j", uid="uid", logs=("one\n",), **fields):
         """Adds the latest run, which has an attempt for each log."""
         record = {"namespace": "ml", "id": f"{name}-{uid}", "kind": "RayJob", "name": name, "uid": uid, "attempts": []}
-        record.update({"outcome": "Succeeded", "closed": True, **fields})
+        record.update({"outcome": "Succeeded", "closed": True, "attemptCount": len(logs), **fields})
         self.records.insert(0, record)
         for number, log in enumerate(logs, 1):
             names = {"number": number, "cluster": f"c{number}", "submission": f"id{number}"}
@@ -103,6 +104,8 @@ class Scene:
         files = self.files[record["id"], int(route[2])]
         if len(route) == 4:
             return 200, {"items": [file for file, _ in files], "total": len(files)}
+        if self.file_code != 200:
+            return self.file_code, {"message": "try again"}
         file, data = files[int(route[4]) - 1]
         if file["role"] == "output" and not ticket.endswith("-output"):
             return 403, {"reason": "NeedsOutputTicket", "message": "this is an output file"}
@@ -352,3 +355,70 @@ def test_recorded_names_stay_in_the_directory(scene, ray, tmp_path):
         with pytest.raises(heliostat.Error, match="by way of a link"):
             ray.history.download_output("j", directory)
     assert list(tmp_path.iterdir()) == [directory]
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        lambda jobs: jobs.logs("j"),
+        lambda jobs: jobs.follow("j"),
+        lambda jobs: jobs.wait("j", until=lambda _: True),
+        lambda jobs: jobs.stop("j", wait=False),
+    ],
+)
+def test_a_name_stands_for_the_job_that_was_seen_last(scene, ray, look):
+    scene.record(uid="new")
+    ray.jobs.create(heliostat.job("j", "true", cluster="dev"))
+    scene.has_ended_job()
+    scene.record(outcome="Failed")
+
+    look(ray.jobs)
+    scene.job = None
+    with pytest.raises(heliostat.Failed):
+        ray.jobs.wait("j")
+
+
+@pytest.mark.parametrize(("file_code", "max_log"), [(200, 10), (429, 1 << 20), (503, 1 << 20)])
+def test_the_saved_log_does_for_a_recorded_one_that_cannot_be_read(scene, ray, monkeypatch, file_code, max_log):
+    monkeypatch.setattr(_past_run, "_MAX_LOG", max_log)
+    scene.has_ended_job()
+    scene.record(logs=[lines(1, 600)])
+    scene.file_code = file_code
+    with pytest.raises(heliostat.Error):
+        ray.jobs.logs("j")
+
+    scene.saved = lines(101, 600)
+    with pytest.warns(UserWarning, match="the recorded one cannot be read"):
+        assert ray.jobs.logs("j") == scene.saved
+        assert list(ray.jobs.follow("j"))[-500:] == scene.saved.splitlines()
+
+
+def test_a_ticket_is_dropped_after_an_error_or_a_minute(scene, ray, monkeypatch):
+    ray.history.list()
+    scene.secret_codes["ray-history"] = 403
+    assert ray.history.list() == []
+
+    scene.proxy_code = 503
+    with pytest.raises(heliostat.ApiError, match="not answering"):
+        ray.history.list()
+    scene.proxy_code = 200
+    with pytest.raises(heliostat.MissingRight):
+        ray.history.list()
+
+    scene.secret_codes.clear()
+    ray.history.list()
+    scene.secret_codes["ray-history"] = 403
+    monkeypatch.setattr(_recorder, "KEEP_TICKET_SECONDS", 0)
+    with pytest.raises(heliostat.MissingRight):
+        ray.history.list()
+
+
+def test_a_tail_counts_carriage_returns_as_line_ends(scene, ray):
+    scene.record(logs=["start\n10%\r20%\r30%\r\ndone"])
+    assert ray.history.logs("j", tail=2) == "30%\ndone"
+
+
+def test_attempts_that_the_recorder_missed_are_counted(scene, ray):
+    del scene.record(logs=["1\n", "2\n", "3\n"])["attempts"][1]
+    with pytest.warns(UserWarning, match="attempt 3 of 3"):
+        assert ray.jobs.logs("j") == "3\n"

@@ -102,7 +102,7 @@ def announce(what: str, run: PastRun) -> None:
 
 
 def announce_log(log: RecordedLog) -> None:
-    attempts = len(log.run.attempts())
+    attempts = log.run.record["attemptCount"]
     announce(
         f"the driver's log in attempt {log.attempt['number']} of {attempts}" if attempts > 1 else "the driver's log", log.run
     )

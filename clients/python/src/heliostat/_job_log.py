@@ -32,6 +32,7 @@ _MAX_LINE = 1 << 20
 
 _UNREACHABLE: tuple[type[Exception], ...] = (ApiError, *_channel.BROKEN)
 _ONLY_THE_END = "the saved log has only the last 500 lines or 64 KiB"
+_SAVED_INSTEAD = "the saved log has to do, since the recorded one cannot be read"
 LACKS_END = "the log may lack its end: the job had not been seen to end when it was last read"
 
 
@@ -48,9 +49,16 @@ def read(connection: client.ApiClient, history: JobHistory, job: Manifest) -> st
     saved = _saved_log.read(connection, job)
     recorded = history.latest_log(job)
     if recorded and not _saved_is_better(job, saved, recorded):
-        _job_history.announce_log(recorded)
-        cursor = _saved_log.Cursor()
-        return cursor.take(recorded.text()) + _beyond_recorded(job, recorded, saved, cursor)
+        try:
+            text = recorded.text()
+        except Error as error:
+            if saved is None:
+                raise
+            _warn(job, f"{_SAVED_INSTEAD}: {error}")
+        else:
+            _job_history.announce_log(recorded)
+            cursor = _saved_log.Cursor()
+            return cursor.take(text) + _beyond_recorded(job, recorded, saved, cursor)
 
     if saved is None and isinstance(failure, MissingRight):
         raise failure
@@ -263,8 +271,15 @@ class Follower:
         recorded = None if saved_will_do else self._history.log_of_attempt(attempt)
         if recorded and _can_go_on_with(cursor, recorded):
             _job_history.announce_log(recorded)
-            yield from cursor.take_by_lines(recorded.pieces())
-            yield _beyond_recorded(attempt, recorded, saved, cursor)
+            try:
+                yield from cursor.take_by_lines(recorded.pieces())
+            except ApiError as error:
+                if saved is None:
+                    raise
+                _warn(attempt, f"{_SAVED_INSTEAD}: {error}")
+                yield _rest_of_saved(attempt, saved, cursor)
+            else:
+                yield _beyond_recorded(attempt, recorded, saved, cursor)
         elif saved:
             yield _rest_of_saved(attempt, saved, cursor)
         elif attempt["status"].get("jobStatus"):

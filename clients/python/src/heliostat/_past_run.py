@@ -123,7 +123,11 @@ class RecordedLog:
                 text.write(piece)
                 if text.tell() > _MAX_LOG:
                     raise too_large
-        return text.getvalue()
+        if not tail:
+            return text.getvalue()
+        # The recorder counts only line feeds, and carriage returns have become more of them.
+        text.seek(0)
+        return "".join(text.readlines()[-tail:])
 
 
 def _whole_seconds(time: str) -> datetime:

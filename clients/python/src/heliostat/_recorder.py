@@ -34,6 +34,8 @@ _MAX_ANSWER = 256 << 20
 _MAX_REFUSAL = 16 << 10
 # These come before each new reading of a Secret whose ticket was refused. The recorder renews a ticket as it refuses it.
 RENEWAL_PAUSES = (0.0, 0.5, 2.0)
+# A Secret is read again after this long, so that a caller who has lost the right to it loses the history too.
+KEEP_TICKET_SECONDS = 60
 
 _LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _TICKET = re.compile(r"[-\w.]{1,200}", re.ASCII)
@@ -46,6 +48,7 @@ class _Ticket:
     namespace: str
     service: str
     expires: datetime
+    read_at: float = field(default_factory=time.monotonic)
 
 
 class _Refusal(ApiError):
@@ -55,7 +58,7 @@ class _Refusal(ApiError):
 
 
 class Recorder:
-    """The history of one namespace. It keeps the tickets that it has read."""
+    """The history of one namespace. It keeps each ticket that works for a minute."""
 
     def __init__(self, connection: client.ApiClient, namespace: str) -> None:
         self._connection = connection
@@ -99,18 +102,24 @@ class Recorder:
     def _call_with(self, secret: str, route: str) -> Any:
         for pause in (0.0, *RENEWAL_PAUSES):
             time.sleep(pause)
-            ticket = self._tickets.get(secret) or self._read_ticket(secret)
-            self._tickets[secret] = ticket
+            ticket = self._ticket_of(secret)
             try:
                 return self._send(ticket, route)
-            except ApiError as error:
-                is_stale = isinstance(error, _Refusal) and error.reason == "BadTicket"
+            except Exception as error:
+                reason = error.reason if isinstance(error, _Refusal) else ""
                 # A client may outlive the recorder's Service as well as its tickets.
-                if is_stale or isinstance(error, NoHistory):
+                if reason != "NeedsOutputTicket":
                     self._tickets.pop(secret, None)
-                if not is_stale:
+                if reason != "BadTicket":
                     raise
         raise _unavailable(f"the recorder has not renewed the ticket in the Secret {secret}: try again")
+
+    def _ticket_of(self, secret: str) -> _Ticket:
+        ticket = self._tickets.get(secret)
+        if ticket is None or time.monotonic() - ticket.read_at >= KEEP_TICKET_SECONDS:
+            ticket = self._read_ticket(secret)
+            self._tickets[secret] = ticket
+        return ticket
 
     def _send(self, ticket: _Ticket, route: str) -> Any:
         """Whoever may edit the Secret chooses the Service, but not the method, the port or the path."""

@@ -38,6 +38,7 @@ class Jobs(Resource):
             job = self.get(name)
         except NotFound as gone:
             return self._log_of_gone(name, gone).text()
+        self._history.note(job)
         return _job_log.read(self._connection, self._history, job)
 
     def follow(self, name: str, timeout: float | None = None) -> Generator[str, None, None]:
@@ -46,6 +47,7 @@ class Jobs(Resource):
             job = self.get(name)
         except NotFound as gone:
             return _job_log.split_into_lines(self._log_of_gone(name, gone).pieces())
+        self._history.note(job)
         return _job_log.Follower(self._connection, self, self._history, job, timeout).lines()
 
     def _log_of_gone(self, name: str, gone: NotFound) -> RecordedLog:
@@ -63,7 +65,7 @@ class Jobs(Resource):
     def wait(self, name: str, timeout: float | None = None, *, until: Callable[[Manifest], bool] | None = None) -> Manifest:
         """Waits until a job has succeeded, or until `until` is true of it. A deleted job's outcome comes from the history."""
         if until is not None:
-            return super().wait(name, timeout, until=until)
+            return super().wait(name, timeout, until=self._noting(until))
 
         try:
             return super().wait(name, timeout, until=self._noting(states.succeeded))
@@ -78,6 +80,7 @@ class Jobs(Resource):
         if wait:
             self._require(name, "get", "patch", "list", "watch")
         job = self.get(name)
+        self._history.note(job)
         if not part(job, "status").get("endTime"):
             job = self.patch(name, {"spec": {"stop": True}})
 
@@ -101,7 +104,7 @@ class Jobs(Resource):
     def download_output(self, name: str, directory: str | os.PathLike[str], timeout: float | None = None) -> builtins.list[Path]:
         """Waits for a job's end, however it ends, and copies what it wrote to $HELIOSTAT_OUTPUT_DIR. It returns the files."""
         try:
-            job = self.wait(name, timeout, until=self._noting(_job_output.is_settled))
+            job = self.wait(name, timeout, until=_job_output.is_settled)
         except NotFound as gone:
             return _recorded_output(self._history.of_gone(name), Path(directory), gone)
         try:
