@@ -46,7 +46,7 @@ func (r *copyRequest) copyFromHistory(ctx context.Context, from place, destinati
 	if endsWithSeparator(destination) || isDirectory(destination) {
 		destination = filepath.Join(destination, nameOfCopy(from.path))
 	}
-	r.sayFromHistory(from.path, run)
+	r.sayFromHistory(from.path+run.whichIfEarlier(attempt), run)
 	defer r.warnOfMissingParts(attempt, files)
 	if files[0].Name == "" && source != "" {
 		return r.copyRecordedFile(ctx, run, attempt, files[0], destination)

@@ -47,15 +47,25 @@ func recordedReport(run *history.Record) doctor.Report {
 	}
 	report.Tree = &top
 
-	if run.Outcome == history.Failed && len(report.Findings) == 0 {
-		report.Findings = []doctor.Finding{{
-			Cause:   cmp.Or(run.Cause, string(run.Outcome)),
-			Where:   target{kind: run.Kind, name: run.Name}.String(),
-			Problem: run.Message,
-			Cure:    "Read the rest of the record with `kubectl ray history`.",
-		}}
+	mayHaveFailed := run.Outcome == history.Failed || run.Outcome == history.Unknown
+	if mayHaveFailed && len(report.Findings) == 0 {
+		report.Findings = []doctor.Finding{findingOfOutcome(run)}
 	}
 	return report
+}
+
+// findingOfOutcome keeps a run that has no diagnosis from passing for a healthy one.
+func findingOfOutcome(run *history.Record) doctor.Finding {
+	problem := run.Message
+	if run.Outcome == history.Unknown {
+		problem = "Its end was not recorded, so it may have failed."
+	}
+	return doctor.Finding{
+		Cause:   cmp.Or(run.Cause, string(run.Outcome)),
+		Where:   target{kind: run.Kind, name: run.Name}.String(),
+		Problem: problem,
+		Cure:    "Read the rest of the record with `kubectl ray history`.",
+	}
 }
 
 // recordedFindings has none for a run that got over them and succeeded.

@@ -29,7 +29,7 @@ func (a *app) drawRun(report runReport) {
 	a.drawFacts(run)
 	a.drawAttempts(run.Attempts)
 	a.drawDeadPods(run.Pods)
-	a.drawFailedTasks(report.FailedTasks, len(run.Attempts))
+	a.drawFailedTasks(report.FailedTasks, run.AttemptCount)
 	a.drawCuts(run)
 	a.drawLogEnd(report)
 }
@@ -225,7 +225,7 @@ func cutsOf(run *history.Record) []history.Cut {
 			continue
 		}
 		for _, cut := range attempt.Ray.Cuts {
-			cut.What += ofAttempt(attempt.Number, len(run.Attempts))
+			cut.What += ofAttempt(attempt.Number, run.AttemptCount)
 			cuts = append(cuts, cut)
 		}
 	}
@@ -239,7 +239,7 @@ func (a *app) drawLogEnd(report runReport) {
 		return
 	}
 
-	attempts := len(report.Attempts)
+	attempts := report.AttemptCount
 	if report.Kind != rayv1.KindRayJob {
 		a.print("\nThe end of the log of Ray's job %s:", oneLine(end.Submission, maxName))
 		a.drawQuoted("  ", strings.Join(end.Lines, "\n"), logLinesShown)

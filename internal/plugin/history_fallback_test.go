@@ -353,3 +353,54 @@ func TestRecordedNamesStayInTheDirectory(t *testing.T) {
 		}
 	}
 }
+
+func TestDoctorSaysThatAnEndWasNotRecorded(t *testing.T) {
+	p := newPast(t)
+	record := recordOf("j", "uid")
+	record.Outcome = history.Unknown
+	p.Put(record)
+
+	result := p.run("doctor job/j")
+
+	assert.Equal(t, exitFailed, result.err)
+	assert.Contains(t, result.out, "Its end was not recorded")
+	assert.NotContains(t, result.out, "Nothing is wrong")
+}
+
+func TestLogAddsTheSavedLogToARecordThatMayLackIt(t *testing.T) {
+	p := newPast(t, endedJob(), savedResult("saved\n"))
+	record := recordOf("j", "uid")
+	record.Attempts[0].Ray.Pulled = record.Start
+	p.Put(record)
+	p.AddFile(record.Key, 1, history.File{Role: history.SystemLog, Pod: "head", Name: "a"}, "a")
+	p.must("log job/j --out-dir=absent")
+	assert.Equal(t, map[string]string{"head/a": "a", "driver.log": "saved\n"}, filesBelow(t, "absent"))
+
+	p.putWithLog(record, "recorded\n")
+	assert.Contains(t, p.must("log job/j --out-dir=behind").out, "behind/driver.saved.log\n")
+	assert.Equal(t, map[string]string{"head/a": "a", "driver.log": "recorded\n", "driver.saved.log": "saved\n"}, filesBelow(t, "behind"))
+
+	p.Put(recordOf("j", "uid"))
+	p.must("log job/j --out-dir=whole")
+	assert.Equal(t, map[string]string{"head/a": "a", "driver.log": "recorded\n"}, filesBelow(t, "whole"))
+}
+
+func TestAnEarlierAttemptsFilesDoNotPassForTheLatest(t *testing.T) {
+	p := newPast(t)
+	record := recordOf("j", "uid")
+	record.Attempts = append(record.Attempts, history.Attempt{Number: 3, Cluster: "c3", Submission: "id3"})
+	record.AttemptCount = 3
+	p.putWithLog(record, "first\n")
+
+	for _, line := range []string{"log job/j", "cp job/j:/tmp/ray/session_latest/logs copy", "job logs j"} {
+		assert.Contains(t, p.must(line).said, " (attempt 1 of 3) of run j-uid.", line)
+	}
+	assert.Equal(t, map[string]string{"attempt-1/driver.log": "first\n"}, filesBelow(t, "j"))
+}
+
+func TestARecordedTailCountsCarriageReturnsAsLineEnds(t *testing.T) {
+	p := newPast(t)
+	p.putWithLog(recordOf("j", "uid"), "start\n"+strings.Repeat("10%\r", 50000)+"20%\r\ndone")
+
+	assert.Equal(t, "10%\n20%\ndone", p.must("job logs j --tail=3").out)
+}

@@ -201,6 +201,22 @@ func (r *pastRun) String() string {
 	return name
 }
 
+// whichAttempt is as in " (attempt 1 of 2)", and empty for a run that had only one.
+func (r *pastRun) whichAttempt(attempt history.Attempt) string {
+	if r.AttemptCount <= 1 {
+		return ""
+	}
+	return fmt.Sprintf(" (attempt %d of %d)", attempt.Number, r.AttemptCount)
+}
+
+// whichIfEarlier names an attempt unless it is the latest.
+func (r *pastRun) whichIfEarlier(attempt history.Attempt) string {
+	if attempt.Number == r.AttemptCount {
+		return ""
+	}
+	return r.whichAttempt(attempt)
+}
+
 // attemptsLatestFirst has only a cluster's own attempts, if the user named one of a job's clusters.
 func (r *pastRun) attemptsLatestFirst() []history.Attempt {
 	attempts := slices.Clone(r.Attempts)

@@ -74,12 +74,8 @@ func (a *app) printRecordedLog(ctx context.Context, log *recordedLog, tail int, 
 	}
 	defer contents.Close()
 
-	what := "the driver's log"
-	if len(log.run.Attempts) > 1 {
-		what += fmt.Sprintf(" (attempt %d of %d)", log.attempt.Number, len(log.run.Attempts))
-	}
-	a.sayFromHistory(what, log.run)
-	if err := copyWithPlainLineEnds(printed, contents); err != nil {
+	a.sayFromHistory("the driver's log"+log.run.whichAttempt(log.attempt), log.run)
+	if err := copyLastLines(printed, contents, tail); err != nil {
 		return printed, fmt.Errorf("the log of %s broke off: %w", log.run, err)
 	}
 	if log.file.Omitted > 0 && tail == allLines {
@@ -105,6 +101,35 @@ func (a *app) finishRecordedLog(log *recordedLog, printed *resumingWriter, saved
 	if log.attempt.Ray != nil {
 		a.say("The log may lack its end: the head was last read at %s.", localTime(log.attempt.Ray.Pulled))
 	}
+}
+
+// copyLastLines trims a tail again: the recorder counts only line feeds, and carriage returns become more of them.
+func copyLastLines(out io.Writer, log io.Reader, count int) error {
+	if count == allLines {
+		return copyWithPlainLineEnds(out, log)
+	}
+	end := &endKeeper{lines: count}
+	if err := copyWithPlainLineEnds(end, log); err != nil {
+		return err
+	}
+	_, err := io.WriteString(out, lastLines(string(end.text), count))
+	return err
+}
+
+// endKeeper holds at least the last lines of what is written to it. It trims them each time that it has doubled.
+type endKeeper struct {
+	lines       int
+	text        []byte
+	trimmedSize int
+}
+
+func (k *endKeeper) Write(text []byte) (int, error) {
+	k.text = append(k.text, text...)
+	if len(k.text) > 2*k.trimmedSize {
+		k.text = []byte(lastLines(string(k.text), k.lines))
+		k.trimmedSize = len(k.text)
+	}
+	return len(text), nil
 }
 
 // copyWithPlainLineEnds changes line ends as Ray does, and holds little of a log of any size.

@@ -10,17 +10,25 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/history"
 )
 
-// driverLogName is where `log` puts a job's log once its cluster has gone.
-const driverLogName = "driver.log"
+const (
+	// driverLogName is where `log` puts a job's log once its cluster has gone.
+	driverLogName = "driver.log"
+	// savedLogName is where it puts the end that the operator saved, beside a recorded log that may lack it.
+	savedLogName = "driver.saved.log"
+)
 
 // logPlan is what `log` takes from one attempt. Its names are relative to the command's directory.
 type logPlan struct {
 	attempt history.Attempt
 	files   []history.File
+	// driver is nil unless a job's own log is among the files.
+	driver *recordedLog
 	// lastLines has what each dead container printed last.
 	lastLines map[string]string
 	// printed has the paths that the command prints.
@@ -48,7 +56,7 @@ func (r *logRequest) downloadRecorded(ctx context.Context, name, defaultDir stri
 		return true, err
 	}
 	defer into.close()
-	r.sayFromHistory("the logs", run)
+	r.sayFromHistory("the logs"+run.whichIfEarlier(plans[0].attempt), run)
 
 	var failures []error
 	for _, plan := range plans {
@@ -57,21 +65,66 @@ func (r *logRequest) downloadRecorded(ctx context.Context, name, defaultDir stri
 			r.print("%s", filepath.Join(dir, name))
 		}
 	}
+	if named, _ := parseTarget(name); named.kind == rayv1.KindRayJob && r.nodeType != rayv1.NodeTypeWorker {
+		failures = append(failures, r.addSavedLog(ctx, run, plans, into, dir))
+	}
 	if len(cutsOf(run.Record)) > 0 {
 		r.say("The record is not complete: `%s` says what it lacks.", oneLine(r.suggest(run.Namespace, "history", run.ID), maxProblem))
 	}
 	return true, errors.Join(failures...)
 }
 
-// planDownload puts the latest attempt that has logs where a live cluster's go, and earlier ones in attempt-N.
+// addSavedLog writes the end that the operator saved, unless the history has all of that attempt's log.
+func (r *logRequest) addSavedLog(ctx context.Context, run *pastRun, plans []logPlan, into *unpacker, dir string) error {
+	job := &rayv1.RayJob{ObjectMeta: metav1.ObjectMeta{Namespace: run.Namespace, Name: run.Name, UID: run.UID}}
+	saved, _ := r.savedTailOf(ctx, job)
+	if saved == nil || saved.text == "" {
+		return nil
+	}
+	name, isNeeded := placeOfSavedLog(run, plans, saved.cluster)
+	if !isNeeded {
+		return nil
+	}
+
+	path := filepath.Join(dir, name)
+	r.say("The history may not have all of the driver's log, so %s has the last lines that the operator saved.", path)
+	if saved.lacksEnd {
+		r.say("Those may lack the log's end too.")
+	}
+	r.print("%s", path)
+	return into.addTexts(map[string]string{name: saved.text})
+}
+
+// placeOfSavedLog is among the files of the attempt that ran on a cluster, and never that of a recorded log.
+func placeOfSavedLog(run *pastRun, plans []logPlan, cluster string) (name string, isNeeded bool) {
+	attempts := run.attemptsLatestFirst()
+	own := slices.IndexFunc(attempts, func(attempt history.Attempt) bool { return attempt.Cluster == cluster })
+	if own < 0 {
+		return savedLogName, true
+	}
+	prefix := prefixOf(run, attempts[own])
+	for _, plan := range plans {
+		if plan.attempt.Number == attempts[own].Number && plan.driver != nil {
+			return prefix + savedLogName, plan.driver.mayLackEnd()
+		}
+	}
+	return prefix + driverLogName, true
+}
+
+// prefixOf is attempt-N, except for the latest attempt and for that of a cluster that the user named.
+func prefixOf(run *pastRun, attempt history.Attempt) string {
+	isNamed := run.named != run.Name && run.named == attempt.Cluster && run.attemptsLatestFirst()[0].Number == attempt.Number
+	if isNamed || attempt.Number == run.AttemptCount {
+		return ""
+	}
+	return fmt.Sprintf("attempt-%d/", attempt.Number)
+}
+
+// planDownload has a plan for each attempt that has logs, with the latest first.
 func (r *logRequest) planDownload(ctx context.Context, run *pastRun) ([]logPlan, error) {
 	var plans []logPlan
 	for _, attempt := range run.attemptsLatestFirst() {
-		prefix := ""
-		if len(plans) > 0 {
-			prefix = fmt.Sprintf("attempt-%d/", attempt.Number)
-		}
-		plan, err := r.planAttempt(ctx, run, attempt, prefix)
+		plan, err := r.planAttempt(ctx, run, attempt, prefixOf(run, attempt))
 		if err != nil {
 			return nil, err
 		}
@@ -96,6 +149,7 @@ func (r *logRequest) planAttempt(ctx context.Context, run *pastRun, attempt hist
 	if driver, found := driverLogAmong(files, attempt); found && run.Kind == rayv1.KindRayJob && isWanted(driver.Pod) {
 		driver.Name = prefix + driverLogName
 		plan.files = append(plan.files, driver)
+		plan.driver = &recordedLog{run: run, attempt: attempt, file: driver}
 		printed[driver.Name] = true
 		files = slices.DeleteFunc(files, func(file history.File) bool { return file.Number == driver.Number })
 	}

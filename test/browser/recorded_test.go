@@ -3,6 +3,7 @@
 package browser
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +47,7 @@ func TestAJobWhoseClusterIsGoneShowsItsRecordedLog(t *testing.T) {
 	recorded := c.withRecorder()
 	record := c.recordOf(c.putJobInRay(), history.Running)
 	record.Attempts = []history.Attempt{{Number: 1, Submission: "train-1", Outcome: history.Running, Start: record.Start}}
+	record.AttemptCount = 1
 	recorded.Put(record)
 
 	result := &corev1.ConfigMap{
@@ -61,6 +63,7 @@ func TestAJobWhoseClusterIsGoneShowsItsRecordedLog(t *testing.T) {
 	tab.Shows("epoch 600 done", "#log")
 	assert.Equal(t, epochs(101, 600), tab.Text("#log"))
 	tab.Shows("The cluster c has been deleted", "main")
+	assert.NotContains(t, tab.Text("main"), "This is the log of attempt")
 	tab.Screenshot("job-with-recorded-log")
 
 	// A saved log that was cut short gives way to the history too.
@@ -70,6 +73,23 @@ func TestAJobWhoseClusterIsGoneShowsItsRecordedLog(t *testing.T) {
 
 	tab.Press("Read all of it in History", "main")
 	tab.Shows("j", ".history h1")
+}
+
+func TestARecordedLogNamesAnEarlierAttemptAndHasABoundedSize(t *testing.T) {
+	c := newConsole(t)
+	recorded := c.withRecorder()
+	record := c.recordOf(c.putJobInRay(), history.Running)
+	record.Attempts = []history.Attempt{{Number: 1, Submission: "train-1"}, {Number: 2, Submission: "train-2"}}
+	record.AttemptCount = 2
+	recorded.Put(record)
+	log := strings.Repeat(strings.Repeat("x", 999)+"\n", 200) + "the end\n"
+	recorded.AddFile(record.Key, 1, history.File{Role: history.DriverLog, Name: "driver.log", Submission: "train-1"}, log)
+
+	tab := c.open(c.page("rayjobs", "j"))
+
+	tab.Shows("This is the log of attempt 1 of 2.", "main")
+	tab.Shows("the end", "#log")
+	assert.Equal(t, 64<<10, len(tab.Text("#log")))
 }
 
 func TestACronJobsPageHasTheRunsThatOnlyHistoryRemembers(t *testing.T) {

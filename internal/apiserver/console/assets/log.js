@@ -41,9 +41,10 @@ export function logView() {
   // latest is the last answer that was drawn. The text ends with it.
   let latest = "";
 
-  function draw({ source, log = "", why, detail, record }) {
+  function draw({ source, log = "", why, detail, record, earlierAttempt }) {
     const isEmpty = !log && !why;
-    fill(above, why && note(why), detail && errorDetail(detail), isEmpty && note("The job has printed nothing."));
+    const which = earlierAttempt && note(`This is the log of attempt ${earlierAttempt} of ${record.attemptCount}.`);
+    fill(above, why && note(why), detail && errorDetail(detail), which, isEmpty && note("The job has printed nothing."));
 
     const isCurrent = show(plainText(log));
     const origin = log && `Up to its last 500 lines, ${origins[source]}. `;
