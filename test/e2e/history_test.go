@@ -199,7 +199,7 @@ func TestNodesLeaveTheHistoryOfAKilledHead(t *testing.T) {
 		alice.startsRecordedJob(rayv1.HTTPMode, printsThenWaits+failsATask, fixture.Replicas(0), placed(secondNode, thirdNode))
 		alice.awaitRecorded("the keys are")
 		alice.awaitRecorded("no worm")
-		require.Equal(t, secondNode, alice.AwaitPods(head, 1)[0].Spec.NodeName)
+		require.Equal(t, secondNode, alice.must("", "get", "pods", "-o", "jsonpath={.items[*].spec.nodeName}"))
 
 		nodes.kill(secondNode)
 		recorder.restartRecorder()
