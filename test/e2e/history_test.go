@@ -23,7 +23,10 @@ import (
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
+// A run's page shows its script too, so the tests look for words that the scripts do not have.
 const (
+	maskedKeys = "the keys are *** ***"
+
 	// printsThenWaits prints more than the 500 lines that the operator keeps, with a secret among them.
 	printsThenWaits = `
 import os, time, ray
@@ -105,7 +108,7 @@ func (m member) readsDriverLog(page string, lines int) {
 	m.T.Helper()
 	log, _ := m.command(m.arguments("job logs j")...).Output()
 	assert.Equal(m.T, lines, countLines(map[string]string{"": string(log)}))
-	assert.Contains(m.T, string(log), "the keys are *** ***")
+	assert.Contains(m.T, string(log), maskedKeys)
 	assert.Contains(m.T, page, string(log))
 }
 
@@ -118,7 +121,7 @@ func (r recording) holdsNoSecret() {
 		}
 		contents, _ := os.ReadFile(path)
 		assert.False(r.T, strings.Contains(string(contents), "hunter2"), "%s has a secret", path)
-		hasLog = hasLog || strings.Contains(string(contents), "the keys are")
+		hasLog = hasLog || strings.Contains(string(contents), maskedKeys)
 		return nil
 	})
 	require.NoError(r.T, err)
@@ -137,7 +140,7 @@ func TestHistoryTellsOfAnOOMKillAndOfAClusterThatNeverStarted(t *testing.T) {
 				c.Spec.WorkerGroupSpecs = []rayv1.WorkerGroupSpec{group}
 			})
 
-		alice.awaitRecorded("the keys are")
+		alice.awaitRecorded(maskedKeys)
 		recorder.restartRecorder()
 		headPod := alice.AwaitRayStatus("j", "RUNNING").Status.HeadPodName
 		alice.must("", "exec", headPod, "--", "touch", "/tmp/go-on")
@@ -150,7 +153,7 @@ func TestHistoryTellsOfAnOOMKillAndOfAClusterThatNeverStarted(t *testing.T) {
 		recorder.restartRecorder()
 		alice.awaitRun("j", isComplete)
 
-		page := alice.findsInHistory("j", "Failed", "OutOfMemory", "glutton", "OOMKilled")
+		page := alice.findsInHistory("j", "Failed", "OutOfMemory", "Task glutton", "NODE_DIED", "OOMKilled")
 		alice.readsDriverLog(page, 3000)
 		assert.Contains(t, alice.runsRay(1, "doctor rayjob/j"), "Task glutton ran out of memory")
 		alice.findsInHistory("stillborn", "Failed", "ImagePull", "heliostat.local/absent:1")
@@ -197,8 +200,8 @@ func TestNodesLeaveTheHistoryOfAKilledHead(t *testing.T) {
 		alice := onboardTeam(t, "{}")
 		alice.Patience = 4 * time.Minute
 		alice.startsRecordedJob(rayv1.HTTPMode, printsThenWaits+failsATask, fixture.Replicas(0), placed(secondNode, thirdNode))
-		alice.awaitRecorded("the keys are")
-		alice.awaitRecorded("no worm")
+		alice.awaitRecorded(maskedKeys)
+		alice.awaitRecorded("ValueError: no worm")
 		require.Equal(t, secondNode, alice.must("", "get", "pods", "-o", "jsonpath={.items[*].spec.nodeName}"))
 
 		nodes.kill(secondNode)
@@ -208,7 +211,7 @@ func TestNodesLeaveTheHistoryOfAKilledHead(t *testing.T) {
 		alice.runsKubectl("delete rayjob/j")
 		alice.awaitRun("j", func(run history.Summary) bool { return !run.Deleted.IsZero() })
 
-		page := alice.findsInHistory("j", "Failed", "NodeLost", secondNode, "early_bird", "the last pull")
+		page := alice.findsInHistory("j", "Failed", "NodeLost", secondNode, "ValueError: no worm", "the last pull")
 		alice.readsDriverLog(page, 1500)
 		recorder.holdsNoSecret()
 	})
