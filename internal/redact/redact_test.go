@@ -28,13 +28,15 @@ func TestNoSecretIsLeftInAnObjectOrInATextThatQuotesIt(t *testing.T) {
 		return &job.Spec.RayClusterSpec.HeadGroupSpec.Template.Spec.Containers[0]
 	}
 	places := map[string]fixture.JobEdit{
-		"variable":    func(j *rayv1.RayJob) { head(j).Env = []corev1.EnvVar{{Name: "HF_TOKEN", Value: secret}} },
-		"URL in one":  func(j *rayv1.RayJob) { head(j).Env = []corev1.EnvVar{{Name: "DB", Value: "pg://u:" + secret + "@db"}} },
-		"arguments":   func(j *rayv1.RayJob) { head(j).Args = []string{"--api-key", secret} },
-		"env_vars":    func(j *rayv1.RayJob) { j.Spec.RuntimeEnvYAML = "env_vars:\n  ANY: " + secret },
-		"an alias":    func(j *rayv1.RayJob) { j.Spec.RuntimeEnvYAML = "{config: &a {X: " + secret + "}, env_vars: *a}" },
-		"pip index":   func(j *rayv1.RayJob) { j.Spec.RuntimeEnvYAML = "pip: ['git+https://" + secret + "@example.com/x']" },
-		"signed URL":  func(j *rayv1.RayJob) { j.Spec.RuntimeEnvYAML = "working_dir: https://x/a.zip?a=1&X-Amz-Signature=" + secret },
+		"variable":   func(j *rayv1.RayJob) { head(j).Env = []corev1.EnvVar{{Name: "HF_TOKEN", Value: secret}} },
+		"URL in one": func(j *rayv1.RayJob) { head(j).Env = []corev1.EnvVar{{Name: "DB", Value: "pg://u:" + secret + "@db"}} },
+		"arguments":  func(j *rayv1.RayJob) { head(j).Args = []string{"--api-key", secret} },
+		"env_vars":   func(j *rayv1.RayJob) { j.Spec.RuntimeEnvYAML = "env_vars:\n  ANY: " + secret },
+		"an alias":   func(j *rayv1.RayJob) { j.Spec.RuntimeEnvYAML = "{config: &a {X: " + secret + "}, env_vars: *a}" },
+		"pip index":  func(j *rayv1.RayJob) { j.Spec.RuntimeEnvYAML = "pip: ['git+https://" + secret + "@example.com/x']" },
+		"signed URL": func(j *rayv1.RayJob) {
+			j.Spec.RuntimeEnvYAML = "working_dir: https://x/a.zip?a=1&X-Amz-Signature=" + secret
+		},
 		"flag":        func(j *rayv1.RayJob) { j.Spec.Entrypoint = "python a.py --token " + secret },
 		"quoted":      func(j *rayv1.RayJob) { j.Spec.Entrypoint = "A=1 API_KEY='" + secret + "' python a.py" },
 		"nested flag": func(j *rayv1.RayJob) { j.Spec.Entrypoint = "python a.py --set=db_password=" + secret },
