@@ -64,7 +64,7 @@ func (p *pull) pullLogsOf(ctx context.Context, at *site) {
 	}
 	switch {
 	case isFaultOfRoute(err) && ctx.Err() == nil:
-		p.cuts.setDetail(what, "The latest lines are missing, because Ray on that pod had stopped answering.")
+		p.cuts.setDetail(what, "The latest lines are missing, because Ray on that pod failed or stopped answering.")
 	case err != nil:
 		p.cuts.setDetail(what, "The latest lines are missing, because "+p.explain(err)+".")
 	case hasOthers || at.pod == "":

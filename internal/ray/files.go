@@ -129,11 +129,16 @@ func (c Client) CopyFile(ctx context.Context, node, name string, to io.Writer) e
 // missesFile reports whether Ray says that a file is missing. It asks again after a crash, because a busy Ray now and
 // then loses the agent's words, and takes the file to be empty.
 func (c Client) missesFile(ctx context.Context, node, name string) bool {
-	const tries = 4
+	const (
+		tries = 12
+		// pause lets the burst of requests pass, during which Ray can lose several answers in a row.
+		pause = 50 * time.Millisecond
+	)
 	for range tries {
 		if err := c.copyFileOnce(ctx, node, name, io.Discard); !isCrash(err) {
 			return errors.Is(err, ErrUnreadable)
 		}
+		time.Sleep(pause)
 	}
 	return false
 }

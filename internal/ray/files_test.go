@@ -12,17 +12,17 @@ import (
 	"github.com/heliostat/heliostat/test/fake"
 )
 
-func TestAnEmptyFileIsReadThoughRayLosesAnAnswer(t *testing.T) {
+func TestAnEmptyFileIsReadThoughRayLosesSomeAnswers(t *testing.T) {
 	cluster := &fake.Cluster{Logs: fake.LogDirs{"node": fstest.MapFS{"empty": {}}}}
-	hasLostOne := false
+	lost := 0
 	head := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if !hasLostOne && strings.Contains(request.URL.RawQuery, "absent") {
-			hasLostOne = true
+		if lost < 5 && strings.Contains(request.URL.RawQuery, "absent") {
+			lost++
 			request.URL.RawQuery = strings.Replace(request.URL.RawQuery, "%2Fabsent", "", 1)
 		}
 		cluster.Head().ServeHTTP(w, request)
 	})
 
 	assert.NoError(t, clientInMemory(head).CopyFile(t.Context(), "node", "empty", io.Discard))
-	assert.True(t, hasLostOne)
+	assert.Equal(t, 5, lost)
 }
