@@ -48,15 +48,15 @@ func (v *visit) addCluster(ctx context.Context, owner *Node, name, statePrefix s
 
 // checkPastFailures looks for what has gone wrong in a cluster although its pods may all be ready.
 func (v *visit) checkPastFailures(ctx context.Context, cluster *rayv1.RayCluster) {
-	if cluster == nil || isOff(&cluster.Status) {
+	if cluster == nil || IsOff(&cluster.Status) {
 		return
 	}
 	v.checkOOMKills(cluster)
 	v.checkInside(ctx, cluster)
 }
 
-// isOff reports whether a cluster is suspended, or on its way there.
-func isOff(status *rayv1.RayClusterStatus) bool {
+// IsOff reports whether a cluster is suspended, or on its way there.
+func IsOff(status *rayv1.RayClusterStatus) bool {
 	return reasons.ClassOf(condition(status.Conditions, rayv1.ConditionReady).Reason) == reasons.ClassOff
 }
 
@@ -72,7 +72,7 @@ func (v *visit) examineCluster(ctx context.Context, cluster *rayv1.RayCluster) *
 		State:  cmp.Or(ready.Reason, reasons.New),
 		Health: Waiting,
 	}
-	if isOff(&cluster.Status) {
+	if IsOff(&cluster.Status) {
 		node.Health = Off
 		return node
 	}

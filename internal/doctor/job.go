@@ -101,7 +101,7 @@ func (v *visit) checkUnfinishedJob(ctx context.Context, job *rayv1.RayJob, clust
 	awaited := condition(job.Status.Conditions, rayv1.ConditionComplete)
 	stage := job.Status.JobDeploymentStatus
 	needsCluster := !job.Spec.Suspend && !job.Spec.Stop && stage != rayv1.JobRetrying && healthAt(stage) != Off
-	if cluster != nil && isOff(&cluster.Status) && needsCluster {
+	if cluster != nil && IsOff(&cluster.Status) && needsCluster {
 		problem := "The job cannot run while " + kindAndName(cluster) + " is suspended."
 		v.add(Finding{Cause: ClusterSuspended, Where: where, Problem: problem})
 		return

@@ -56,7 +56,7 @@ func (v *visit) checkFailedJob(ctx context.Context, job *rayv1.RayJob, cluster *
 // failedByItself reports whether Ray has given the verdict, and nothing outside the job accounts for it.
 func failedByItself(job *rayv1.RayJob) bool {
 	status := &job.Status
-	return status.JobStatus == rayv1.RayJobFailed && status.Disruption == nil && !isOff(&status.RayClusterStatus)
+	return status.JobStatus == rayv1.RayJobFailed && status.Disruption == nil && !IsOff(&status.RayClusterStatus)
 }
 
 // savedResult is empty if there is none of the job's latest attempt.
@@ -96,7 +96,7 @@ func withOutsideCause(verdict Finding, job *rayv1.RayJob) Finding {
 	headWasLost := status.Reason == rayv1.ReasonAppFailed
 	_, headCrash, _ := strings.Cut(status.Message, "The head had failed: ")
 	switch {
-	case isOff(&status.RayClusterStatus) && status.JobDeploymentStatus == rayv1.JobFailed:
+	case IsOff(&status.RayClusterStatus) && status.JobDeploymentStatus == rayv1.JobFailed:
 		verdict.Cause = ClusterSuspended
 		verdict.Problem = "RayCluster " + status.RayClusterName + " was suspended. " + verdict.Problem
 		verdict.Log = nil

@@ -3,11 +3,9 @@ package historydraft
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/doctor"
 	"github.com/heliostat/heliostat/internal/history"
-	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 // NoteCluster takes in the latest state of a RayCluster that has a record of its own. One that is gone is given as it
@@ -15,7 +13,7 @@ import (
 func (d *Draft) NoteCluster(cluster *rayv1.RayCluster, now time.Time) {
 	d.noteOrigin(cluster)
 	isDeleted := cluster.DeletionTimestamp != nil
-	isOff := IsOff(cluster)
+	isOff := doctor.IsOff(&cluster.Status)
 
 	attempt := d.Latest()
 	switch {
@@ -42,15 +40,9 @@ func (d *Draft) NoteCluster(cluster *rayv1.RayCluster, now time.Time) {
 	}
 }
 
-// IsOff reports whether a cluster is suspended, or its pods are being taken away for that.
-func IsOff(cluster *rayv1.RayCluster) bool {
-	ready := meta.FindStatusCondition(cluster.Status.Conditions, rayv1.ConditionReady)
-	return ready != nil && reasons.ClassOf(ready.Reason) == reasons.ClassOff
-}
-
 // noteLife leaves an attempt that ends with the cause that it had until then.
 func noteLife(attempt *history.Attempt, cluster *rayv1.RayCluster, now time.Time) {
-	if IsOff(cluster) {
+	if doctor.IsOff(&cluster.Status) {
 		attempt.Outcome = history.Suspended
 		attempt.End = now.UTC()
 		return

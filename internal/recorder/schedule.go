@@ -8,6 +8,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/alarm"
+	"github.com/heliostat/heliostat/internal/doctor"
 	"github.com/heliostat/heliostat/internal/history"
 	"github.com/heliostat/heliostat/internal/historydraft"
 	"github.com/heliostat/heliostat/internal/historypull"
@@ -126,7 +127,7 @@ func wantedSnapshot(cluster *rayv1.RayCluster) string {
 // isSpent reports whether a cluster is losing its pods after its last snapshot. A further pull could only fail.
 func (s *schedule) isSpent(cluster *rayv1.RayCluster) bool {
 	token, _ := lastsnapshot.Wanted(cluster)
-	isGoing := cluster.DeletionTimestamp != nil || historydraft.IsOff(cluster)
+	isGoing := cluster.DeletionTimestamp != nil || doctor.IsOff(&cluster.Status)
 	return isGoing && token != "" && token == s.snapshot
 }
 
@@ -156,7 +157,7 @@ func (s *schedule) planLast(seen *sight, attempt *history.Attempt, next *alarm.A
 
 	switch {
 	case seen.job == nil:
-		plan.diagnose = seen.cluster != nil && !historydraft.IsOff(seen.cluster) && !s.hasVerdict
+		plan.diagnose = seen.cluster != nil && !doctor.IsOff(&seen.cluster.Status) && !s.hasVerdict
 	case attempt.Outcome == history.Failed:
 		plan.diagnose = !s.hasVerdict
 	default:
