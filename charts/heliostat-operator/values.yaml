@@ -78,6 +78,8 @@ requireTLS: false
 useKubernetesProxy: false
 # Stops the operator from asking each head for the work that Ray has not placed. Status and doctor then show no demands.
 disableDemandPolling: false
+# Serves Go's profiles at a loopback address, such as 127.0.0.1:6060, which kubectl port-forward reaches.
+pprofAddr: ""
 batchScheduler:
   # volcano, yunikorn, kai-scheduler or scheduler-plugins.
   name: ""

@@ -28,6 +28,7 @@ type Config struct {
 type File struct {
 	MetricsAddr             string  `json:"metricsAddr"`
 	ProbeAddr               string  `json:"probeAddr"`
+	PprofAddr               string  `json:"pprofAddr"`
 	EnableLeaderElection    bool    `json:"enableLeaderElection"`
 	LeaderElectionNamespace string  `json:"leaderElectionNamespace"`
 	WatchNamespace          string  `json:"watchNamespace"`
@@ -114,6 +115,8 @@ func (c *Config) replaceFlagsWith(file File, flags *flag.FlagSet) {
 func (c *Config) bind(flags *flag.FlagSet) {
 	flags.StringVar(&c.MetricsAddr, "metrics-addr", c.MetricsAddr, "Address of /metrics.")
 	flags.StringVar(&c.ProbeAddr, "health-probe-bind-address", c.ProbeAddr, "Address of /healthz and /readyz.")
+	flags.StringVar(&c.PprofAddr, "pprof-addr", "",
+		"Loopback address of /debug/pprof, such as 127.0.0.1:6060. The default is to serve no profiles.")
 	flags.BoolVar(&c.EnableLeaderElection, "enable-leader-election", c.EnableLeaderElection,
 		"Act only while holding the lease ray-operator-leader.")
 	flags.StringVar(&c.LeaderElectionNamespace, "leader-election-namespace", "",
@@ -201,12 +204,22 @@ func (c *Config) check() error {
 	if c.ReconcileConcurrency < 0 || c.Burst < 0 {
 		fault("reconcile-concurrency and burst must be positive")
 	}
+	if c.PprofAddr != "" && !isLoopback(c.PprofAddr) {
+		fault("pprof-addr %q is not a loopback address with a port, and profiles are served without a login: "+
+			"write 127.0.0.1:6060, and reach it with kubectl port-forward", c.PprofAddr)
+	}
 	for _, encoder := range []string{c.LogStdoutEncoder, c.LogFileEncoder} {
 		if encoder != "json" && encoder != "console" {
 			fault("log encoder %q is unknown: use json or console", encoder)
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// isLoopback takes no host name, since one could resolve to anything.
+func isLoopback(address string) bool {
+	parsed, err := netip.ParseAddrPort(address)
+	return err == nil && parsed.Addr().IsLoopback()
 }
 
 // Namespaces lists the namespaces to manage. None means all.

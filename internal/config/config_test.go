@@ -61,6 +61,21 @@ func TestFlagsAndGates(t *testing.T) {
 	assert.False(t, c.Gates.Enabled(GateWorkloadAPI))
 }
 
+func TestProfilesAreServedOnLoopbackOnly(t *testing.T) {
+	assert.Empty(t, Default().PprofAddr)
+	for _, address := range []string{"127.0.0.1:6060", "[::1]:6060"} {
+		c, err := load(nil, "--pprof-addr="+address)
+		require.NoError(t, err)
+		assert.Equal(t, address, c.PprofAddr)
+	}
+	for _, address := range []string{":6060", "0.0.0.0:6060", "[::]:6060", "192.0.2.1:6060", "localhost:6060", "127.0.0.1"} {
+		_, err := load(nil, "--pprof-addr="+address)
+		require.ErrorContains(t, err, "write 127.0.0.1:6060", address)
+	}
+	_, err := load(nil, configFlag(t, header+"pprofAddr: ':6060'\n"))
+	assert.ErrorContains(t, err, "not a loopback address")
+}
+
 func TestFileReplacesFlagsExceptEncoders(t *testing.T) {
 	file := configFlag(t, header+"watchNamespace: x\nlogFileEncoder: console\nreconcileConcurrency: 0\ndefaultPodLabels: {a: b}\n")
 	c, err := load(nil, file, "--watch-namespace=y", "--burst=1", "--log-stdout-encoder=console")

@@ -125,6 +125,7 @@ func newManager(connection *rest.Config, mapper meta.RESTMapper, lease *fence.Le
 		Client:                 client.Options{Cache: &client.CacheOptions{Unstructured: true}},
 		Metrics:                metricsserver.Options{BindAddress: cfg.MetricsAddr},
 		HealthProbeBindAddress: cfg.ProbeAddr,
+		PprofBindAddress:       cfg.PprofAddr,
 
 		LeaderElection:                      cfg.EnableLeaderElection,
 		LeaderElectionID:                    config.LeaseName,

@@ -5,7 +5,7 @@ enableMetrics: {{ .Values.metrics.enabled }}
 {{- $client := .Values.kubeClient | default dict }}
 {{- range $field, $value := dict
   "useKubernetesProxy" .Values.useKubernetesProxy "requireTLS" .Values.requireTLS "watchNamespace" (include "heliostat.namespaces" .)
-  "disableDemandPolling" .Values.disableDemandPolling "history" (.Values.history).enabled
+  "disableDemandPolling" .Values.disableDemandPolling "history" (.Values.history).enabled "pprofAddr" .Values.pprofAddr
   "batchScheduler" (.Values.batchScheduler.name | default (ternary "volcano" "" (.Values.batchScheduler.enabled | default false)))
   "reconcileConcurrency" (.Values.reconcileConcurrency | int) "qps" ($client.qps | float64) "burst" ($client.burst | int)
   "logFile" (include "heliostat.logFile" .) "logStdoutEncoder" .Values.logging.stdoutEncoder "logFileEncoder" .Values.logging.fileEncoder }}
