@@ -17,6 +17,9 @@ import urllib.request
 
 IMAGE = "rayproject/ray:2.54.0"
 RAY = "/apis/ray.io/v1"
+JSON = "application/json"
+# An answer that nobody reads need not be encoded and decoded whole.
+METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 
 
 class ApiError(Exception):
@@ -39,12 +42,12 @@ class Kube:
             self.tls.load_cert_chain(pem.name)
         self.local, self.addresses = threading.local(), itertools.count()
 
-    def call(self, method, path, body=None, kind="application/json"):
+    def call(self, method, path, body=None, kind=JSON, accept=JSON):
         for last in (False, True):
             if not getattr(self.local, "conn", None):
                 self.local.conn = http.client.HTTPSConnection(self.host, context=self.tls, timeout=60)
             try:
-                self.local.conn.request(method, path, body and json.dumps(body), {"Content-Type": kind})
+                self.local.conn.request(method, path, body and json.dumps(body), {"Content-Type": kind, "Accept": accept})
                 reply = self.local.conn.getresponse()
                 text = reply.read().decode()
                 break
@@ -62,11 +65,11 @@ class Kube:
     def items(self, path):
         return self.get(path)["items"]
 
-    def create(self, path, body):
-        return self.call("POST", path, body)
+    def create(self, path, body, accept=JSON):
+        return self.call("POST", path, body, accept=accept)
 
-    def patch(self, path, body):
-        return self.call("PATCH", path, body, "application/merge-patch+json")
+    def patch(self, path, body, accept=JSON):
+        return self.call("PATCH", path, body, "application/merge-patch+json", accept)
 
     def delete(self, path):
         return self.call("DELETE", path)
@@ -105,6 +108,7 @@ class Kube:
                     "conditions": [{"type": "Ready", "status": "True"}, {"type": "ContainersReady", "status": "True"}],
                 }
             },
+            METADATA_ONLY,
         )
 
     def simulate_kubelet(self, wanted=lambda pod: True):
