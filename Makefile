@@ -3,7 +3,7 @@ IMAGE ?= heliostat.local/operator
 CHART := charts/heliostat-operator
 LAB_SH := hack/lab/lab.sh
 LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
-GENERATED := api/v1/zz_generated.deepcopy.go docs/api.md internal/manifest/schemas.json config $(CHART)/files/crds
+GENERATED := api/*/zz_generated.deepcopy.go docs/api.md internal/manifest/schemas.json config $(CHART)/files/crds
 SCHEDULER_PLUGINS := v0.35.4-devel
 # E2E is a pattern of real-Ray tests to run.
 E2E ?= .

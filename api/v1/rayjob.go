@@ -63,7 +63,8 @@ type RayJobSpec struct {
 	SubmissionMode JobSubmissionMode `json:"submissionMode,omitempty"`
 	// RayClusterSpec is the cluster that is created for each attempt.
 	RayClusterSpec *RayClusterSpec `json:"rayClusterSpec,omitempty"`
-	// ClusterSelector names an existing RayCluster to run on, under the key ray.io/cluster.
+	// ClusterSelector names an existing RayCluster to run on, under the key ray.io/cluster, or a RayClusterPool to take
+	// a cluster from, under the key heliostat.ray.io/pool.
 	ClusterSelector map[string]string `json:"clusterSelector,omitempty"`
 	// JobID is the job's submission id in Ray. The default is a new one for each attempt.
 	JobID string `json:"jobId,omitempty"`
@@ -245,8 +246,10 @@ type RayJobStatus struct {
 	Attempt int32 `json:"attempt,omitempty"`
 	// JobID is this attempt's submission id in Ray.
 	JobID string `json:"jobId,omitempty"`
-	// RayClusterName is the cluster that this attempt runs on.
+	// RayClusterName is the cluster that this attempt runs on. It is empty while the job waits for a pool.
 	RayClusterName string `json:"rayClusterName,omitempty"`
+	// Pool says where the attempt stands with the RayClusterPool that it takes its cluster from.
+	Pool *JobPoolStatus `json:"pool,omitempty"`
 	// DashboardURL is the host and port of that cluster's dashboard.
 	DashboardURL string `json:"dashboardURL,omitempty"`
 	// RaySession is the session of Ray that this attempt is for. The job is submitted to no other.

@@ -7,11 +7,14 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,11 +23,20 @@ import (
 	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-var ownPackage = reflect.TypeFor[rayv1.RayCluster]().PkgPath()
+var ownPackages = []string{
+	reflect.TypeFor[rayv1.RayCluster]().PkgPath(),
+	reflect.TypeFor[poolv1.RayClusterPool]().PkgPath(),
+}
+
+func isOwn(t reflect.Type) bool { return slices.Contains(ownPackages, t.PkgPath()) }
+
+// kindsWithDeprecatedVersion had a ray.io/v1alpha1 under KubeRay.
+var kindsWithDeprecatedVersion = []string{rayv1.KindRayCluster, rayv1.KindRayJob, rayv1.KindRayService}
 
 // keepAnnotations stop Helm, Argo CD and Flux from deleting a CRD, which would delete every object of its kind.
 var keepAnnotations = map[string]string{
@@ -46,15 +58,19 @@ func main() {
 
 func run(inputDir, referencePath, schemasPath string, outputDirs []string) error {
 	scheme := runtime.NewScheme()
-	if err := rayv1.AddToScheme(scheme); err != nil {
+	if err := errors.Join(rayv1.AddToScheme(scheme), poolv1.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	goTypes := scheme.KnownTypes(rayv1.GroupVersion)
+	goTypes := maps.Clone(scheme.KnownTypes(rayv1.GroupVersion))
+	maps.Copy(goTypes, scheme.KnownTypes(poolv1.GroupVersion))
 
 	inputs, err := filepath.Glob(filepath.Join(inputDir, "*.yaml"))
 	if err != nil {
 		return err
 	}
+
+	// The reference begins with ray.io.
+	slices.SortStableFunc(inputs, func(a, b string) int { return strings.Compare(groupOf(b), groupOf(a)) })
 
 	var manual reference
 	schemas := map[string]*schema{}
@@ -73,7 +89,7 @@ func run(inputDir, referencePath, schemasPath string, outputDirs []string) error
 		schemas[kind] = root
 		manual.add(root, goTypes[kind])
 
-		if kind != rayv1.KindRayCronJob { // which never had a v1alpha1
+		if slices.Contains(kindsWithDeprecatedVersion, kind) {
 			crd.Spec.Versions = append(crd.Spec.Versions, deprecatedVersion(kind))
 		}
 		if err := writeCRD(crd, filepath.Base(input), outputDirs); err != nil {
@@ -89,6 +105,12 @@ func run(inputDir, referencePath, schemasPath string, outputDirs []string) error
 		return err
 	}
 	return os.WriteFile(schemasPath, text, 0o644)
+}
+
+// groupOf reads the API group from the name of a CRD's file.
+func groupOf(path string) string {
+	group, _, _ := strings.Cut(filepath.Base(path), "_")
+	return group
 }
 
 func readCRD(path string) (*apiextensionsv1.CustomResourceDefinition, error) {
@@ -198,7 +220,7 @@ func slimFields(s *schema, t reflect.Type) {
 			continue
 		}
 
-		if t.PkgPath() == ownPackage {
+		if isOwn(t) {
 			property.Description = strings.ReplaceAll(property.Description, "\n", " ")
 		} else {
 			property.Description = ""

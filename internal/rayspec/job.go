@@ -16,7 +16,26 @@ func SubmissionMode(spec *rayv1.RayJobSpec) rayv1.JobSubmissionMode {
 }
 
 // SharesCluster reports whether the job runs on a cluster that is not its own.
-func SharesCluster(spec *rayv1.RayJobSpec) bool { return len(spec.ClusterSelector) > 0 }
+func SharesCluster(spec *rayv1.RayJobSpec) bool {
+	return len(spec.ClusterSelector) > 0 && !UsesPool(spec)
+}
+
+// PoolOf names the RayClusterPool that the job takes its clusters from, or is empty.
+func PoolOf(spec *rayv1.RayJobSpec) string {
+	if spec.ClusterSelector[rayv1.LabelCluster] != "" {
+		return ""
+	}
+	return spec.ClusterSelector[rayv1.LabelPool]
+}
+
+// UsesPool reports whether the job takes its clusters from a pool. It then has no rayClusterSpec.
+func UsesPool(spec *rayv1.RayJobSpec) bool { return PoolOf(spec) != "" }
+
+// MakesCluster reports whether the job's clusters are made from its own rayClusterSpec.
+func MakesCluster(spec *rayv1.RayJobSpec) bool { return len(spec.ClusterSelector) == 0 }
+
+// ShutsDown reports whether the job's cluster is deleted at its end, unless a deletionStrategy says otherwise.
+func ShutsDown(spec *rayv1.RayJobSpec) bool { return spec.ShutdownAfterJobFinishes || UsesPool(spec) }
 
 // HasOwnSubmitter reports whether the user's own command submits the job.
 func HasOwnSubmitter(spec *rayv1.RayJobSpec) bool {

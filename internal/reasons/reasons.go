@@ -32,6 +32,9 @@ var classes = map[string]Class{
 	Scheduled:        ClassOK,
 	JobAlreadyActive: ClassOK,
 	MissedSchedule:   ClassOK,
+	Filled:           ClassOK,
+	AtMaximum:        ClassOK,
+	Shrunk:           ClassOK,
 
 	"":                    ClassWaiting,
 	New:                   ClassWaiting,
@@ -55,6 +58,9 @@ var classes = map[string]Class{
 	GroupAtMaximum:        ClassWaiting,
 	WaitingForWorkers:     ClassWaiting,
 	WaitingForResources:   ClassWaiting,
+	Filling:               ClassWaiting,
+	WaitingForPool:        ClassWaiting,
+	PoolFull:              ClassWaiting,
 
 	Suspending:          ClassOff,
 	Suspended:           ClassOff,

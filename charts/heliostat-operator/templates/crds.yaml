@@ -7,10 +7,11 @@
 {{- end -}}
 
 {{- if ne .Values.crds.manage "never" }}
-{{- range $plural := list "rayclusters" "raycronjobs" "rayjobs" "rayservices" }}
-{{- if or (eq $.Values.crds.manage "always") (not (include "heliostat.foreignCRD" (dict "root" $ "name" (print $plural ".ray.io")))) }}
+{{- range $name := list "rayclusters.ray.io" "raycronjobs.ray.io" "rayjobs.ray.io" "rayservices.ray.io" "rayclusterpools.heliostat.ray.io" }}
+{{- if or (eq $.Values.crds.manage "always") (not (include "heliostat.foreignCRD" (dict "root" $ "name" $name))) }}
+{{- $parts := splitn "." 2 $name }}
 ---
-{{ $.Files.Get (printf "files/crds/ray.io_%s.yaml" $plural) }}
+{{ $.Files.Get (printf "files/crds/%s_%s.yaml" $parts._1 $parts._0) }}
 {{- end }}
 {{- end }}
 {{- end }}

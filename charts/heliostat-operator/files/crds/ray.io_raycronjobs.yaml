@@ -118,7 +118,8 @@ spec:
                     additionalProperties:
                       type: string
                     description: ClusterSelector names an existing RayCluster to run
-                      on, under the key ray.io/cluster.
+                      on, under the key ray.io/cluster, or a RayClusterPool to take
+                      a cluster from, under the key heliostat.ray.io/pool.
                     type: object
                   deletionStrategy:
                     description: DeletionStrategy says what is deleted after each

@@ -78,7 +78,8 @@ spec:
                 additionalProperties:
                   type: string
                 description: ClusterSelector names an existing RayCluster to run on,
-                  under the key ray.io/cluster.
+                  under the key ray.io/cluster, or a RayClusterPool to take a cluster
+                  from, under the key heliostat.ray.io/pool.
                 type: object
               deletionStrategy:
                 description: DeletionStrategy says what is deleted after each outcome,
@@ -12010,9 +12011,37 @@ spec:
                       Fetched or Lost.
                     type: string
                 type: object
+              pool:
+                description: Pool says where the attempt stands with the RayClusterPool
+                  that it takes its cluster from.
+                properties:
+                  choice:
+                    description: Choice is the cluster that the job is about to take.
+                      Another job may get it first.
+                    type: string
+                  name:
+                    description: Name is the pool's.
+                    type: string
+                  queuedTime:
+                    description: QueuedTime is when the attempt began to wait for
+                      a cluster.
+                    format: date-time
+                    type: string
+                  takenTime:
+                    description: TakenTime is when the job took its cluster.
+                    format: date-time
+                    type: string
+                  warm:
+                    description: Warm is true if that cluster was ready, and absent
+                      if it was still starting.
+                    type: boolean
+                required:
+                - name
+                - queuedTime
+                type: object
               rayClusterName:
                 description: RayClusterName is the cluster that this attempt runs
-                  on.
+                  on. It is empty while the job waits for a pool.
                 type: string
               rayClusterStatus:
                 description: RayClusterStatus is a copy of the cluster's status.

@@ -1,4 +1,4 @@
-package v1
+package decode
 
 import (
 	"encoding/json"
