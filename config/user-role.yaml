@@ -9,6 +9,9 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
     verbs: [get, list, watch]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools]
+    verbs: [get, list, watch]
   # ConfigMaps hold the team's defaults, saved logs and compute templates.
   - apiGroups: [""]
     resources: [pods, pods/log, services, configmaps, events, persistentvolumeclaims, resourcequotas, limitranges]
@@ -42,6 +45,12 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
     verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools]
+    verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools/scale]
+    verbs: [get, update, patch]
   # Code and configs for pods to mount, and compute templates.
   - apiGroups: [""]
     resources: [configmaps]

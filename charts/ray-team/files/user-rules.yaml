@@ -2,6 +2,12 @@
 - apiGroups: [ray.io]
   resources: [rayclusters, rayjobs, rayservices, raycronjobs]
   verbs: [create, update, patch, delete, deletecollection]
+- apiGroups: [heliostat.ray.io]
+  resources: [rayclusterpools]
+  verbs: [create, update, patch, delete, deletecollection]
+- apiGroups: [heliostat.ray.io]
+  resources: [rayclusterpools/scale]
+  verbs: [get, update, patch]
 # Code and configs for pods to mount, and compute templates.
 - apiGroups: [""]
   resources: [configmaps]

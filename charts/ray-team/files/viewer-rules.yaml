@@ -2,6 +2,9 @@
 - apiGroups: [ray.io]
   resources: [rayclusters, rayjobs, rayservices, raycronjobs]
   verbs: [get, list, watch]
+- apiGroups: [heliostat.ray.io]
+  resources: [rayclusterpools]
+  verbs: [get, list, watch]
 # ConfigMaps hold the team's defaults, saved logs and compute templates.
 - apiGroups: [""]
   resources: [pods, pods/log, services, configmaps, events, persistentvolumeclaims, resourcequotas, limitranges]
