@@ -54,7 +54,7 @@ type Call struct {
 func DirectHTTP() *http.Client {
 	dialer := &net.Dialer{Timeout: 3 * time.Second}
 	return &http.Client{Transport: &http.Transport{
-		DialContext:            dialer.DialContext,
+		DialContext:            Watched(dialer.DialContext),
 		IdleConnTimeout:        30 * time.Second,
 		MaxIdleConnsPerHost:    32,
 		MaxResponseHeaderBytes: maxHeaders,

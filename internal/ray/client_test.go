@@ -91,7 +91,8 @@ func TestCallsAreMeasuredUnlessCancelled(t *testing.T) {
 		var calls []Call
 		client.Measure = func(call Call) { calls = append(calls, call) }
 
-		require.NoError(t, client.ProbeProxy(t.Context(), time.Second))
+		_, probeErr := client.ProbeProxy(t.Context(), time.Second)
+		require.NoError(t, probeErr)
 		require.ErrorIs(t, client.Stop(t.Context(), "j"), context.DeadlineExceeded)
 		require.ErrorIs(t, client.Deploy(t.Context(), "{}"), context.DeadlineExceeded)
 		ctx, cancel := context.WithCancel(t.Context())

@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
+	"net/http/httptrace"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -31,9 +34,24 @@ func InvalidConfig(err error) bool {
 	return ok && answer.code == http.StatusBadRequest && validationError.MatchString(answer.body)
 }
 
-// ProbeProxy asks a Serve proxy, and not a dashboard, whether it is healthy.
-func (c Client) ProbeProxy(ctx context.Context, limit time.Duration) error {
-	return c.call(ctx, request{method: http.MethodGet, path: "/-/healthz", timeout: limit}, ignoreBody)
+// ProbeProxy asks a Serve proxy, and not a dashboard, whether it is healthy. It also gives the connection that it has
+// used, for the caller to watch and to close. That is nil unless it leads straight to the pod, as DirectHTTP's do.
+func (c Client) ProbeProxy(ctx context.Context, limit time.Duration) (*Connection, error) {
+	var used atomic.Pointer[Connection]
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
+		connection, _ := info.Conn.(*Connection)
+		used.Store(connection)
+	}})
+
+	err := c.call(ctx, request{method: http.MethodGet, path: "/-/healthz", timeout: limit}, skipShortBody)
+	return used.Load(), err
+}
+
+// skipShortBody reads to the end of an answer, since Go would otherwise close its connection.
+func skipShortBody(_ context.Context, body io.Reader) error {
+	const short = 1 << 10
+	_, _ = io.CopyN(io.Discard, body, short) // the status says enough without it
+	return nil
 }
 
 // StoppedOnTheWay reports whether an error is the API server's own, and so says nothing about the pod behind its proxy.

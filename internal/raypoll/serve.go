@@ -2,6 +2,7 @@ package raypoll
 
 import (
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -12,11 +13,12 @@ import (
 )
 
 const (
-	settledInterval   = 2 * time.Second
+	serveInterval     = 2 * time.Second
 	deployingInterval = 500 * time.Millisecond
 	farewellInterval  = 2 * time.Second
-	probeInterval     = time.Second
-	probeTimeout      = 3 * time.Second
+	// A Serve that is whole, and has had no news for restAfterCalm, is asked at restingInterval.
+	restAfterCalm   = 10 * time.Second
+	restingInterval = 8 * time.Second
 	// bytesPerSecond spaces out the questions to a head with long answers, so that it takes little of the operator's CPU.
 	bytesPerSecond = 2 << 20
 	// patience is how many questions in a row must fail before that is reported.
@@ -28,6 +30,12 @@ type ServeOrder struct {
 	ray.Dashboard
 	// ProxyURL leads to the head's Serve proxy. It is empty if that is not to be probed.
 	ProxyURL string
+	// InMesh tells that a sidecar answers for the proxy, and keeps connections open after the proxy has gone.
+	InMesh bool
+	// Steady tells that no upgrade goes by this cluster's reports, so that they may come less often.
+	Steady bool
+	// ReadyPods counts the pods that take requests. When it changes, Serve is likely to have news.
+	ReadyPods int
 	// Config is sent unless Serve runs it. Fallback takes its place if it is empty, or if Ray rejects it.
 	Config   string
 	Fallback string
@@ -77,6 +85,21 @@ func (r ServeReport) deploying() bool {
 	return false
 }
 
+// whole reports whether there are applications, and all of them run all their replicas.
+func (r ServeReport) whole() bool {
+	for _, app := range r.Applications {
+		if app.Status != "RUNNING" {
+			return false
+		}
+		for _, deployment := range app.Deployments {
+			if deployment.Status != "HEALTHY" || deployment.Running < deployment.Wanted {
+				return false
+			}
+		}
+	}
+	return len(r.Applications) > 0 && r.Failure == "" && r.UnusableCode == nil
+}
+
 // Serve keeps the clusters of RayServices on their configs.
 type Serve struct {
 	Waker
@@ -99,7 +122,10 @@ func (c clusterFollowers) stop() {
 // serveFollower outlives a change of config: one goroutine sends them all, so an earlier one cannot overtake a later.
 type serveFollower struct {
 	*follower[ServeOrder, ServeReport]
-	configChanged chan struct{}
+	// askNow cuts the pause before the next question to Serve short.
+	askNow chan struct{}
+	// resting tells that this pause is a long one.
+	resting atomic.Bool
 }
 
 // Latest is the last report of one of a service's clusters. It is empty unless that dashboard is the one being polled.
@@ -148,19 +174,23 @@ func (f *serveFollower) canTake(order ServeOrder) bool {
 func (f *serveFollower) take(order ServeOrder) {
 	previous := f.currentOrder()
 	f.setOrder(order)
-	if order.Config == previous.Config {
-		return
+	stirred := order.Steady != previous.Steady || order.ReadyPods != previous.ReadyPods
+	if order.Config != previous.Config || (stirred && f.resting.Load()) {
+		f.hurry()
 	}
+}
+
+func (f *serveFollower) hurry() {
 	select {
-	case f.configChanged <- struct{}{}:
+	case f.askNow <- struct{}{}:
 	default: // an earlier signal is still waiting
 	}
 }
 
 func (p *Serve) start(service types.NamespacedName, order ServeOrder) *serveFollower {
 	f := &serveFollower{
-		follower:      newFollower[ServeOrder, ServeReport](p.Waker, service, order),
-		configChanged: make(chan struct{}, 1),
+		follower: newFollower[ServeOrder, ServeReport](p.Waker, service, order),
+		askNow:   make(chan struct{}, 1),
 	}
 	if order.Farewell != "" {
 		go p.submitFarewell(f)
@@ -193,10 +223,12 @@ func (p *Serve) keepDeployed(f *serveFollower, namespace string) {
 	}
 	defer p.rooms.need(d, namespace, 0)
 	failures := 0
+	var calm calmSpell
 
-	poll(f.ctx, f.configChanged, func() time.Duration {
+	poll(f.ctx, f.askNow, func() time.Duration {
+		order := f.currentOrder()
 		d.query.Room = p.rooms.of(namespace)
-		report := d.converge(f.ctx, f.currentOrder())
+		report := d.converge(f.ctx, order)
 		p.rooms.need(d, namespace, d.listSize)
 		if report.Failure == "" {
 			failures = 0
@@ -212,37 +244,31 @@ func (p *Serve) keepDeployed(f *serveFollower, namespace string) {
 		}
 
 		rest := time.Duration(d.answerSize) * time.Second / bytesPerSecond
-		if report.deploying() {
+		calm.note(order, report, f.latest().ProxyHealthy)
+		f.resting.Store(calm.lasts())
+		switch {
+		case report.deploying():
 			return max(deployingInterval, rest)
+		case calm.lasts():
+			return max(restingInterval, rest)
+		default:
+			return max(serveInterval, rest)
 		}
-		return max(settledInterval, rest)
 	})
 }
 
-// probe reports success at once, and failure only if it lasts, since the head may be the Service's only endpoint.
-func (p *Serve) probe(f *serveFollower) {
-	failures := 0
-
-	poll(f.ctx, nil, func() time.Duration {
-		url := f.currentOrder().ProxyURL
-		if url == "" {
-			return probeInterval
-		}
-
-		err := measuredClient(p.HTTP, ray.Dashboard{URL: url}).ProbeProxy(f.ctx, probeTimeout)
-		if ray.StoppedOnTheWay(err) {
-			return probeInterval
-		}
-		if err == nil {
-			failures = 0
-		} else {
-			failures++
-		}
-
-		if failures == 0 || failures >= patience {
-			healthy := err == nil
-			f.publish(func(stored *ServeReport) { stored.ProxyHealthy = &healthy }, anyChange)
-		}
-		return probeInterval
-	})
+// calmSpell tells for how long a cluster has served with no change.
+type calmSpell struct {
+	since  time.Time
+	order  ServeOrder
+	report ServeReport
 }
+
+func (c *calmSpell) note(order ServeOrder, report ServeReport, proxyHealthy *bool) {
+	report.ProxyHealthy = proxyHealthy
+	if !order.Steady || !report.whole() || order != c.order || anyChange(c.report, report) {
+		*c = calmSpell{since: time.Now(), order: order, report: report}
+	}
+}
+
+func (c *calmSpell) lasts() bool { return time.Since(c.since) >= restAfterCalm }

@@ -60,7 +60,7 @@ func TestAHeadThatRestartsGetsItsCodeAgain(t *testing.T) {
 		empty := &fake.Jobs{}
 		s.serve.Restart()
 		s.answerWith(fake.Head(empty, s.serve))
-		pass(settledInterval)
+		pass(serveInterval)
 		assert.NotNil(t, empty.Package(ref.Name))
 		assert.Len(t, s.serve.Received(), 2)
 	})
@@ -95,7 +95,7 @@ func TestConfigWaitsForMissingCodeWhileTheFallbackServes(t *testing.T) {
 		assert.NotNil(t, s.jobs.Package(old.Name))
 
 		store.put(t, []byte("new"))
-		pass(missingCodeRetry + settledInterval)
+		pass(missingCodeRetry + serveInterval)
 		assert.True(t, s.latest().Runs(wanted))
 		assert.Equal(t, []string{configWith(old), wanted}, s.serve.Received())
 	})

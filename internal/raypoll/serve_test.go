@@ -152,9 +152,9 @@ func TestProbeBelievesSuccessAtOnceAndFailureOnlyIfItLasts(t *testing.T) {
 		pass(time.Second)
 		assert.Equal(t, new(true), s.latest().ProxyHealthy)
 
-		// Each silent probe takes four seconds, with the pause before it.
+		// Two silent probes take eight seconds, after the pause before the first.
 		s.answerWith(http.HandlerFunc(hang))
-		pass(11 * time.Second)
+		pass(8 * time.Second)
 		assert.Equal(t, new(true), s.latest().ProxyHealthy)
 		pass(time.Second)
 		assert.Equal(t, new(false), s.latest().ProxyHealthy)

@@ -5,6 +5,7 @@ import (
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // planOrders says what Ray is to do, by the name of the cluster: each member runs its Serve config, and a replaced
@@ -31,6 +32,9 @@ func (s *snapshot) deployOrder(m *member, dashboard ray.Dashboard) raypoll.Serve
 		Config:    m.ordered,
 		Fallback:  m.fallback,
 		Receipt:   m.Annotations[rayv1.AnnotationServeReceipt],
+		InMesh:    rayspec.InMesh(&m.Spec),
+		Steady:    s.pending == nil,
+		ReadyPods: m.readyPods,
 	}
 	if !s.service.Spec.ExcludeHeadPodFromServeSvc {
 		order.ProxyURL = m.proxyURL
