@@ -67,16 +67,14 @@ func (c *headCensus) of(ctx context.Context, namespace string) (headsByOwner, er
 	if heads, taken := c.byNamespace.Get(namespace); taken {
 		return heads.(headsByOwner), nil
 	}
-	var pods metav1.PartialObjectMetadataList
-	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
-	onlyHeads := client.MatchingLabels{rayv1.LabelNodeType: rayv1.NodeTypeHead}
-	if err := c.live.List(ctx, &pods, client.InNamespace(namespace), onlyHeads); err != nil {
+	pods, err := listHeads(ctx, c.live, namespace)
+	if err != nil {
 		return nil, err
 	}
 	heads := headsByOwner{}
-	for i := range pods.Items {
-		if owner := metav1.GetControllerOfNoCopy(&pods.Items[i]); owner != nil {
-			heads[owner.UID] = append(heads[owner.UID], pods.Items[i].Name)
+	for i := range pods {
+		if owner := metav1.GetControllerOfNoCopy(&pods[i]); owner != nil {
+			heads[owner.UID] = append(heads[owner.UID], pods[i].Name)
 		}
 	}
 	c.byNamespace.Set(namespace, heads, censusLifetime)

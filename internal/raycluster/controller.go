@@ -39,6 +39,7 @@ type Reconciler struct {
 	finalizers finalizer.Pacer
 	memories   memories
 	census     *headCensus
+	listings   *keyListings
 	optional   optional.Kinds
 	apiServers apiServers
 	heads      raypoll.Heads

@@ -1,13 +1,11 @@
 package raycluster
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -43,9 +41,14 @@ func (r *Reconciler) finalize(ctx context.Context, cluster *rayv1.RayCluster) (r
 	decision := rediscleanup.Decide(facts)
 	if decision.Action == rediscleanup.StartJob {
 		// Deleted keys cannot be brought back, so the cache's word that nobody else uses them is not enough.
-		facts = r.withLiveNeighbours(ctx, facts)
+		turn := p.addListing(ctx, &facts)
+		if !turn.IsZero() {
+			p.alarm.At(turn)
+			return p.alarm.Result(time.Now()), nil
+		}
 		decision = rediscleanup.Decide(facts)
 	}
+	memory.listingAsked = time.Time{}
 	if decision.Job != nil {
 		decision = p.startCleanup(ctx, facts, decision)
 	}
@@ -75,7 +78,7 @@ func (r *Reconciler) observeCleanup(ctx context.Context, s *snapshot, memory *me
 	}
 
 	var neighbours rayv1.RayClusterList
-	facts.Unreadable = r.Client.List(ctx, &neighbours, client.UnsafeDisableDeepCopy)
+	facts.Unreadable = r.Client.List(ctx, &neighbours, withKeysOf(s.cluster)...)
 	facts.Neighbours = neighbours.Items
 	if facts.Unreadable != nil || facts.HasJob() || facts.HeadRuns {
 		return facts
@@ -84,27 +87,20 @@ func (r *Reconciler) observeCleanup(ctx context.Context, s *snapshot, memory *me
 	return facts
 }
 
-// withLiveNeighbours asks the API server for the clusters and the heads of the cluster's own namespace.
-func (r *Reconciler) withLiveNeighbours(ctx context.Context, facts rediscleanup.Facts) rediscleanup.Facts {
-	namespace := facts.Builder.Cluster.Namespace
-	var heads metav1.PartialObjectMetadataList
-	heads.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
-	onlyHeads := client.MatchingLabels{rayv1.LabelNodeType: rayv1.NodeTypeHead}
-	facts.Unreadable = r.Live.List(ctx, &heads, client.InNamespace(namespace), onlyHeads)
-	if facts.Unreadable != nil {
-		return facts
-	}
+// addListing adds what the API server has said of the cluster's own namespace since the Job became due.
+// If the cluster must wait for that, it returns until when.
+func (p *pass) addListing(ctx context.Context, facts *rediscleanup.Facts) (turn time.Time) {
+	p.memory.listingAsked = cmp.Or(p.memory.listingAsked, p.now)
+	asked := p.memory.listingAsked
+	// Most of the time that is left is for the Job.
+	atTheLatest := asked.Add(facts.Deadline().Sub(asked) / 10)
 
-	var clusters rayv1.RayClusterList
-	facts.Unreadable = r.Live.List(ctx, &clusters, client.InNamespace(namespace))
-	if facts.Unreadable != nil {
-		return facts
+	listing, turn, err := p.listings.since(ctx, p.cluster.Namespace, asked, atTheLatest)
+	facts.Unreadable = err
+	if listing != nil {
+		facts.Listed = listing.Listing
 	}
-	inNamespace := func(cluster rayv1.RayCluster) bool { return cluster.Namespace == namespace }
-	elsewhere := slices.DeleteFunc(slices.Clone(facts.Neighbours), inNamespace)
-	facts.Neighbours = slices.Concat(clusters.Items, elsewhere)
-	facts.Heads = heads.Items
-	return facts
+	return turn
 }
 
 // startCleanup carries out StopHead or StartJob, and returns the decision that follows.

@@ -19,12 +19,14 @@ import (
 )
 
 // memory is what the operator remembers of a cluster between passes. It covers for a lagging cache, paces
-// retries and spares work. Losing it in a restart costs a retry at most. Only the ledger and podGone are
-// shared with the event handlers.
+// retries and spares work. Losing it in a restart costs a retry at most. Only the ledger, podGone and
+// podCount are shared with the event handlers.
 type memory struct {
 	uid     types.UID
 	ledger  ledger.Ledger
 	podGone atomic.Bool
+	// podCount is that of the last pass.
+	podCount atomic.Int64
 
 	// hashes, emptyFields and refusals hold for this generation of the spec.
 	generation  int64
@@ -44,6 +46,9 @@ type memory struct {
 	statusHeldSince time.Time
 	// demandsWritten is when status.demands last changed.
 	demandsWritten time.Time
+
+	// listingAsked is when the Redis clean-up began to wait for a listing of its keys' users, or zero.
+	listingAsked time.Time
 
 	snapshotWait snapshotWait
 	// deaths has when each dead pod was first seen so, while history is on.

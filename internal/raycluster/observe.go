@@ -81,6 +81,7 @@ func (r *Reconciler) observePods(ctx context.Context, cluster *rayv1.RayCluster,
 		err := r.Client.List(ctx, &list, caching.InCluster(cluster)...)
 		return list.Items, err
 	})
+	memory.podCount.Store(int64(len(labelled)))
 	return sortPods(cluster, labelled), err
 }
 

@@ -22,12 +22,13 @@ import (
 	"github.com/heliostat/heliostat/internal/children"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/pace"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // missingCertificatesPerPass bounds the pods' own certificates that one pass asks the API server about and
-// then issues. Each one that appears wakes the cluster for more.
+// then issues. Each one that appears wakes the cluster for more. A large cluster has a higher bound.
 const missingCertificatesPerPass = 50
 
 // childKinds are the long-lived children that every Kubernetes cluster can have.
@@ -219,6 +220,7 @@ func (r *Reconciler) readByName(ctx context.Context, s *snapshot, memory *memory
 	s.foundCertificates = map[string]found[unstructured.Unstructured]{}
 	s.workloads = map[children.ID]*unstructured.Unstructured{}
 	missing := 0
+	mostMissing := pace.Batch(len(s.pods), missingCertificatesPerPass)
 	for _, child := range s.wanted {
 		kind := kindOf(child.Object)
 		if s.missingAPIs[kind] != nil {
@@ -231,7 +233,7 @@ func (r *Reconciler) readByName(ctx context.Context, s *snapshot, memory *memory
 			s.workloads[children.IDOf(child.Object)] = r.findLike(ctx, child.Object).object
 		case child.Upkeep == children.Authority && kind != desired.IssuerKind:
 			r.readCertificate(ctx, s, child, s.builder.CASecretName())
-		case child.Upkeep == children.Certificate && isDue(child.Leaf) && missing < missingCertificatesPerPass:
+		case child.Upkeep == children.Certificate && isDue(child.Leaf) && missing < mostMissing:
 			secret := r.readCertificate(ctx, s, child, child.Leaf.Secret)
 			if secret.Secret == nil {
 				missing++

@@ -10,12 +10,13 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/alarm"
+	"github.com/heliostat/heliostat/internal/pace"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // podsPerPass bounds the creations of one pass, so that status stays fresh, a big cluster gives way
-// to others, and no replica count can exhaust memory.
+// to others, and no replica count can exhaust memory. A cluster that is already large has a higher bound.
 const podsPerPass = 250
 
 // ordinaryPodSize is in bytes. A larger pod counts as several towards podsPerPass.
@@ -82,7 +83,7 @@ type podPlanner struct {
 
 // planPods decides which pods to create and delete. It is pure.
 func planPods(s state) *podPlan {
-	p := &podPlanner{state: s, podPlan: &podPlan{}, budget: podsPerPass}
+	p := &podPlanner{state: s, podPlan: &podPlan{}, budget: s.podsInOnePass()}
 	p.planFailureRecords()
 	p.planExpiry()
 	p.planLostPods()
@@ -105,6 +106,8 @@ func planPods(s state) *podPlan {
 	p.planWorkers(p.planHead())
 	return p.podPlan
 }
+
+func (s *snapshot) podsInOnePass() int { return pace.Batch(len(s.pods), podsPerPass) }
 
 // workerRights is what may be done to the workers, given the state of the head.
 type workerRights int

@@ -15,10 +15,12 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/metrics"
+	"github.com/heliostat/heliostat/internal/pace"
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 // gatherProgress is how long a change of counts or wording waits for the next one, to share its write.
+// A large cluster waits longer, since the wait ends in a pass.
 const gatherProgress = time.Second
 
 // warningConditions get a Warning event when they appear or their message changes.
@@ -50,7 +52,7 @@ func (p *pass) report(ctx context.Context, plan *podPlan) error {
 	}
 
 	p.memory.statusHeldSince = cmp.Or(p.memory.statusHeldSince, p.now)
-	due := p.memory.statusHeldSince.Add(gatherProgress)
+	due := p.memory.statusHeldSince.Add(pace.Gather(len(p.pods), gatherProgress))
 	if p.now.Before(due) && onlyProgress(before, after) {
 		p.alarm.At(due)
 		return nil

@@ -96,11 +96,12 @@ func (p *podPlanner) planRolling(group rayspec.Group, kept []replica) []replica 
 
 	p.tryFirst = true
 	slices.SortStableFunc(outdated, func(a, b replica) int { return cmp.Compare(a.progress(group), b.progress(group)) })
+	going := sets.New[*corev1.Pod]()
 	for _, old := range outdated[:room] {
 		p.planDeletion(deleteWorkersTask(group.Name), whyRolled, old.pods...)
-		kept = slices.DeleteFunc(kept, func(r replica) bool { return r.pods[0] == old.pods[0] })
+		going.Insert(old.pods[0])
 	}
-	return kept
+	return slices.DeleteFunc(kept, func(r replica) bool { return going.Has(r.pods[0]) })
 }
 
 // stillDraining counts a group's outdated replicas that are on their way out, since they still hold their resources.

@@ -139,7 +139,7 @@ func (p *podPlanner) planHosts(c *creation, r newReplica) {
 	}
 
 	cost := 1 + c.podSize/ordinaryPodSize
-	most := max(podsPerPass/cost, 1)
+	most := max(p.podsInOnePass()/cost, 1)
 	if len(r.hosts) > most {
 		r.hosts = r.hosts[:most]
 		p.budget = 0 // no other replica begins before this one is whole

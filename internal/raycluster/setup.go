@@ -24,11 +24,18 @@ import (
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/nodes"
 	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/pace"
+	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/internal/rayspec"
+	"github.com/heliostat/heliostat/internal/rediscleanup"
 )
 
-// gatherEvents lets a burst of changes to a cluster's children share one reconcile.
+// gatherEvents lets a burst of changes to a cluster's children share one reconcile. A large cluster waits longer.
 const gatherEvents = 50 * time.Millisecond
+
+// keysIndex finds the clusters of all namespaces by rediscleanup.KeysInUse.
+const keysIndex = "redis-keys"
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
@@ -43,6 +50,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		config:     cfg,
 		events:     events.Recorder{Sink: mgr.GetEventRecorder("raycluster-controller")},
 		census:     newHeadCensus(mgr.GetAPIReader()),
+		listings:   newKeyListings(mgr.GetAPIReader()),
 		optional:   optional.Kinds{Live: optionalReader},
 		apiServers: apiServers{live: mgr.GetAPIReader()},
 		heads:      heads,
@@ -52,7 +60,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		demands:    &raypoll.Demands{HTTP: heads.HTTP, ThroughProxy: cfg.UseKubernetesProxy},
 		versions:   &raypoll.Versions{HTTP: heads.HTTP},
 	}
-	if _, err := mgr.GetCache().GetInformer(ctx, &rayv1.RayCluster{}); err != nil {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &rayv1.RayCluster{}, keysIndex, keysOf); err != nil {
 		return err
 	}
 
@@ -88,6 +96,18 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 	return nil
 }
 
+func keysOf(cluster client.Object) []string {
+	if keys := rediscleanup.KeysInUse(cluster.(*rayv1.RayCluster)); keys != "" {
+		return []string{keys}
+	}
+	return nil
+}
+
+// withKeysOf lists the cached clusters that use a cluster's storage namespace. They are shared: do not change them.
+func withKeysOf(cluster *rayv1.RayCluster) []client.ListOption {
+	return []client.ListOption{client.MatchingFields{keysIndex: rayspec.StorageNamespace(cluster)}, client.UnsafeDisableDeepCopy}
+}
+
 // childEvents wakes the cluster that an object is labelled with.
 func (r *Reconciler) childEvents() handler.EventHandler {
 	return handler.Funcs{
@@ -108,14 +128,14 @@ func (r *Reconciler) childSeen(object client.Object, q queue) {
 	if memory := r.memoryOfPod(object); memory != nil {
 		memory.ledger.Settle(object.GetName())
 	}
-	wake(clusterOf(object), q)
+	r.wakeClusterOf(object, q)
 }
 
 func (r *Reconciler) childGone(object client.Object, q queue) {
 	if memory := r.memoryOfPod(object); memory != nil {
 		memory.podGone.Store(true)
 	}
-	wake(clusterOf(object), q)
+	r.wakeClusterOf(object, q)
 }
 
 // memoryOfPod is nil unless the object is a pod of a cluster that has been reconciled.
@@ -131,8 +151,18 @@ func clusterOf(object client.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[rayv1.LabelCluster]}
 }
 
-func wake(cluster types.NamespacedName, q queue) {
-	if cluster.Name != "" {
-		q.AddAfter(reconcile.Request{NamespacedName: cluster}, gatherEvents)
+// wakeClusterOf never keeps a head waiting for its cluster's size.
+func (r *Reconciler) wakeClusterOf(object client.Object, q queue) {
+	cluster := clusterOf(object)
+	if cluster.Name == "" {
+		return
 	}
+
+	delay := gatherEvents
+	pod, isPod := object.(*corev1.Pod)
+	isHead := isPod && podstate.IsHead(pod)
+	if memory := r.memories.find(cluster); memory != nil && !isHead {
+		delay = pace.Gather(int(memory.podCount.Load()), gatherEvents)
+	}
+	q.AddAfter(reconcile.Request{NamespacedName: cluster}, delay)
 }

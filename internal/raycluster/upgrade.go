@@ -117,7 +117,7 @@ func (p *podPlanner) planRestamps() {
 	if len(workers) > 0 {
 		adopted = workers
 	}
-	p.restamps = adopted[:min(len(adopted), podsPerPass)]
+	p.restamps = adopted[:min(len(adopted), p.podsInOnePass())]
 }
 
 // needsRecreate reports whether an edit is to restart the whole cluster.

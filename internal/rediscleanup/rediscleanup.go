@@ -36,10 +36,10 @@ type Facts struct {
 	Now time.Time
 	// Builder has the cluster, which is being deleted.
 	Builder desired.Builder
-	// Neighbours are the clusters of all the namespaces that the operator manages.
+	// Neighbours are the cached clusters of all managed namespaces, or at least those that have its storage namespace.
 	Neighbours []rayv1.RayCluster
-	// Heads are the head pods of its namespace. They are read only when the Job is about to start.
-	Heads []metav1.PartialObjectMetadata
+	// Listed is the API server's word on its namespace. That is asked for only when the Job is about to start.
+	Listed Listing
 	// Job is nil if there is none of the clean-up's name.
 	Job *batchv1.Job
 	// HeadRuns tells that a head could still write its keys again.
@@ -188,16 +188,21 @@ func (f Facts) jobEnd() *batchv1.JobCondition {
 
 // waitFor gives up once the cluster's time-out has passed.
 func (f Facts) waitFor(action Action, what string) Decision {
-	seconds := f.timeoutSeconds()
-	deadline := f.Builder.Cluster.DeletionTimestamp.Add(time.Duration(seconds) * time.Second)
-	if f.Builder.Config.History {
-		deadline = deadline.Add(lastsnapshot.Patience) // the last snapshot comes first, and must not use the time up
-	}
+	deadline := f.Deadline()
 	if f.Now.Before(deadline) {
 		return Decision{Action: action, Why: what, Deadline: deadline}
 	}
-	why := fmt.Sprintf("after %d s, %s", seconds, what)
+	why := fmt.Sprintf("after %d s, %s", f.timeoutSeconds(), what)
 	return f.leaveKeys(why, cause.New(reasons.ForceDeletedStuckCluster, "The Redis clean-up timed out "+why))
+}
+
+// Deadline is when the cluster goes, whatever has become of its keys.
+func (f Facts) Deadline() time.Time {
+	deadline := f.Builder.Cluster.DeletionTimestamp.Add(time.Duration(f.timeoutSeconds()) * time.Second)
+	if f.Builder.Config.History {
+		return deadline.Add(lastsnapshot.Patience) // the last snapshot comes first, and must not use the time up
+	}
+	return deadline
 }
 
 func (f Facts) timeoutSeconds() int64 {

@@ -19,69 +19,48 @@ const defaultRedisPort = "6379"
 // upgrade do, if its spec fixes the storage namespace. In doubt the keys count as shared: leaving them loses nothing.
 func (f Facts) otherUser() string {
 	cluster := f.Builder.Cluster
+	keys := rayspec.StorageNamespace(cluster)
+	others := slices.Clone(f.Listed.clusters[keys])
 	for i := range f.Neighbours {
-		other := &f.Neighbours[i]
-		if !keepsRunning(other) || !mayShareKeys(cluster, other) {
+		if other := &f.Neighbours[i]; KeysInUse(other) == keys {
+			others = append(others, userOf(other))
+		}
+	}
+
+	ours := serverOf(cluster)
+	for _, other := range others {
+		if !ours.mayBe(other.server) {
 			continue
 		}
-		if other.Namespace != cluster.Namespace {
+		if other.namespace != cluster.Namespace {
 			return "a RayCluster in another namespace" // its name is not for this namespace's users to see
 		}
-		return "RayCluster " + other.Name
+		return "RayCluster " + other.name
 	}
 
 	// A head outlasts an edit of its cluster's spec, and a deletion that orphans it.
-	for i := range f.Heads {
-		head := &f.Heads[i]
-		if f.headKeepsRunning(head) && f.headMayUseKeys(head) {
-			return "pod " + head.Name
+	for _, head := range f.Listed.heads[keys] {
+		if head.store == "" || head.store == f.Builder.StoreID() {
+			return "pod " + head.name
 		}
 	}
 	return ""
 }
 
+// clusterUser is a cluster that keeps keys in Redis.
+type clusterUser struct {
+	namespace string
+	name      string
+	server    server
+}
+
+func userOf(cluster *rayv1.RayCluster) clusterUser {
+	return clusterUser{namespace: cluster.Namespace, name: cluster.Name, server: serverOf(cluster)}
+}
+
 // keepsRunning is false for a cluster whose pods are being deleted with it.
 func keepsRunning(cluster *rayv1.RayCluster) bool {
 	return cluster.DeletionTimestamp == nil || slices.Contains(cluster.Finalizers, metav1.FinalizerOrphanDependents)
-}
-
-func (f Facts) headKeepsRunning(head metav1.Object) bool {
-	if head.GetDeletionTimestamp() != nil {
-		return false
-	}
-	owner := metav1.GetControllerOfNoCopy(head)
-	if owner == nil || owner.Kind != rayv1.KindRayCluster {
-		return true
-	}
-	for i := range f.Neighbours {
-		if f.Neighbours[i].UID == owner.UID {
-			return keepsRunning(&f.Neighbours[i])
-		}
-	}
-	return false // the garbage collector is about to take it
-}
-
-func (f Facts) headMayUseKeys(head metav1.Object) bool {
-	annotations := head.GetAnnotations()
-	if annotations[rayv1.AnnotationStorageNamespace] != rayspec.StorageNamespace(f.Builder.Cluster) {
-		return false
-	}
-	store := annotations[rayv1.AnnotationGCSStore]
-	return store == "" || store == f.Builder.StoreID() // KubeRay's heads do not say which Redis they use
-}
-
-func mayShareKeys(cluster, other *rayv1.RayCluster) bool {
-	if !rayspec.UsesRedis(other) || rayspec.StorageNamespace(cluster) != rayspec.StorageNamespace(other) {
-		return false
-	}
-	ours := serverOf(cluster)
-	theirs := serverOf(other)
-	if ours.host == "" || theirs.host == "" {
-		return true
-	}
-	nameAndAddress := ours.isIP() != theirs.isIP()
-	maybeSameHost := nameAndAddress || ours.shortestName() == theirs.shortestName()
-	return maybeSameHost && ours.port == theirs.port
 }
 
 // server is where a cluster finds Redis. The host is empty if the spec does not show it, as when a Secret holds it.
@@ -114,6 +93,16 @@ func serverOf(cluster *rayv1.RayCluster) server {
 		port:      cmp.Or(parsed.Port(), defaultRedisPort),
 		namespace: cluster.Namespace,
 	}
+}
+
+// mayBe reports whether two addresses may lead to one Redis.
+func (s server) mayBe(other server) bool {
+	if s.host == "" || other.host == "" {
+		return true
+	}
+	nameAndAddress := s.isIP() != other.isIP()
+	maybeSameHost := nameAndAddress || s.shortestName() == other.shortestName()
+	return maybeSameHost && s.port == other.port
 }
 
 func (s server) isIP() bool { return net.ParseIP(s.host) != nil }

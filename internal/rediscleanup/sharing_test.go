@@ -46,6 +46,10 @@ func TestOneRedisUnderAnotherName(t *testing.T) {
 	} {
 		decision := Decide(deletedInTeam(neighbour(test.namespace, test.address)))
 		assert.Equal(t, test.want, decision.Action, "%s in %s", test.address, test.namespace)
+
+		uncached := deletedInTeam()
+		uncached.Listed = NewListing([]rayv1.RayCluster{neighbour(test.namespace, test.address)}, nil)
+		assert.Equal(t, test.want, Decide(uncached).Action, "%s in %s, listed", test.address, test.namespace)
 	}
 }
 
@@ -79,7 +83,7 @@ func TestHeadsThatUseTheKeys(t *testing.T) {
 	} {
 		owner := neighbour("team", "other")
 		facts := deletedInTeam(owner)
-		facts.Heads = []head{{ObjectMeta: metav1.ObjectMeta{
+		heads := []head{{ObjectMeta: metav1.ObjectMeta{
 			Name:            "d-head",
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(&owner, rayv1.GroupVersion.WithKind(rayv1.KindRayCluster))},
 			Annotations: map[string]string{
@@ -87,7 +91,8 @@ func TestHeadsThatUseTheKeys(t *testing.T) {
 				rayv1.AnnotationGCSStore:         facts.Builder.StoreID(),
 			},
 		}}}
-		test.edit(&facts.Heads[0])
+		test.edit(&heads[0])
+		facts.Listed = NewListing(facts.Neighbours, heads)
 		assert.Equal(t, test.want, Decide(facts).Action, name)
 	}
 }
