@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/test/fixture"
 )
 
@@ -36,7 +37,7 @@ type Driver struct {
 // NewClient makes an unthrottled client that knows Kubernetes' kinds and ours.
 func NewClient(connection *rest.Config) (client.Client, error) {
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(clientscheme.AddToScheme, rayv1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(clientscheme.AddToScheme, rayv1.AddToScheme, poolv1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
