@@ -60,11 +60,15 @@ class Dashboard(http.server.BaseHTTPRequestHandler):
         pass
 
 
-def start(names):
-    """Runs the jobs, each on a cluster of its own, and returns their path."""
+def serve():
     server = http.server.ThreadingHTTPServer(("0.0.0.0", 8265), Dashboard)  # every simulated address is local to the lab
     server.socket.listen(1024)
     threading.Thread(target=server.serve_forever, daemon=True).start()
+
+
+def start(names):
+    """Runs the jobs, each on a cluster of its own, and returns their path."""
+    serve()
     kube.simulate_kubelet()
     path = f"{rig.RAY}/namespaces/{kube.namespace('jobs')}/rayjobs"
     for name in names:
