@@ -51429,6 +51429,9 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools, rayclusterpools/scale]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -51441,6 +51444,9 @@ metadata:
 rules:
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+    verbs: [get, list, watch]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools, rayclusterpools/scale]
     verbs: [get, list, watch]
 
 ---
@@ -51485,6 +51491,15 @@ rules:
   # To set blockOwnerDeletion where owner references are checked, as on OpenShift.
   - apiGroups: [ray.io]
     resources: [rayclusters/finalizers, rayjobs/finalizers, rayservices/finalizers, raycronjobs/finalizers]
+    verbs: [update]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools]
+    verbs: [get, list, watch]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools/status]
+    verbs: [patch]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools/finalizers]
     verbs: [update]
   - apiGroups: [""]
     resources: [pods, services, serviceaccounts]

@@ -16,6 +16,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 )
 
 // mayStayEmpty is true of the kinds that the operator can run without. An empty cache of one misleads nobody: a
@@ -24,7 +25,7 @@ func mayStayEmpty(kind runtime.Object) bool {
 	switch kind.(type) {
 	case *corev1.Secret, *corev1.ServiceAccount, *rbacv1.Role, *rbacv1.RoleBinding,
 		*networkingv1.Ingress, *networkingv1.NetworkPolicy, *policyv1.PodDisruptionBudget,
-		*rayv1.RayCronJob, *unstructured.Unstructured:
+		*rayv1.RayCronJob, *poolv1.RayClusterPool, *unstructured.Unstructured:
 		return true
 	}
 	return false

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -72,8 +73,11 @@ func childOf(owner metav1.Object, kind, name string) metav1.ObjectMeta {
 	}
 }
 
-// owningJob names the RayJob that made the cluster, or is empty.
+// owningJob names the RayJob that made the cluster, or is empty. A job that takes a cluster has not made it.
 func (b Builder) owningJob() string {
+	if FromPool(b.Cluster) {
+		return ""
+	}
 	if owner := metav1.GetControllerOfNoCopy(b.Cluster); owner != nil && owner.Kind == rayv1.KindRayJob {
 		return owner.Name
 	}
@@ -88,6 +92,8 @@ func inheritable(annotations map[string]string) map[string]string {
 	delete(copied, rayv1.AnnotationDrift)
 	delete(copied, rayv1.AnnotationSnapshotWanted)
 	delete(copied, rayv1.AnnotationSnapshotTaken)
+	delete(copied, poolv1.AnnotationTemplateHash)
+	delete(copied, poolv1.AnnotationPoolGeneration)
 	maps.DeleteFunc(copied, func(key, _ string) bool { return strings.HasPrefix(key, "heliostat.ray.io/serve-") })
 	return copied
 }

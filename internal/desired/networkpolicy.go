@@ -110,15 +110,27 @@ func (b Builder) MayReachAPIServer(group rayspec.Group) bool {
 
 // submitterRule lets the submitter of the RayJob that owns the cluster reach the dashboard.
 func (b Builder) submitterRule(group rayspec.Group) []ingressRule {
-	job := b.owningJob()
-	hasSubmitterPod := job != "" && b.Cluster.Labels[rayv1.LabelSubmissionMode] == string(rayv1.K8sJobMode)
-	if !group.IsHead() || !hasSubmitterPod {
+	submitter := b.submitterLabels()
+	if !group.IsHead() || submitter == nil {
 		return nil
 	}
 	return []ingressRule{{
-		From:  []peer{podsLabelled(originLabels(rayv1.KindRayJob, job))},
+		From:  []peer{podsLabelled(submitter)},
 		Ports: []port{portOf(corev1.ProtocolTCP, group.Port(rayspec.DashboardPort))},
 	}}
+}
+
+// submitterLabels is nil for a cluster that has no submitter pod. A pool's cluster admits one before it knows its job,
+// since a policy takes time to come into force.
+func (b Builder) submitterLabels() map[string]string {
+	if FromPool(b.Cluster) {
+		return map[string]string{rayv1.LabelSubmitsTo: b.Cluster.Name}
+	}
+	job := b.owningJob()
+	if job == "" || b.Cluster.Labels[rayv1.LabelSubmissionMode] != string(rayv1.K8sJobMode) {
+		return nil
+	}
+	return originLabels(rayv1.KindRayJob, job)
 }
 
 // operatorRule lets the operator ask the dashboard about jobs, and probe a RayService's head.

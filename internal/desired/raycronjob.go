@@ -19,11 +19,7 @@ func CronRun(cron *rayv1.RayCronJob, name string) *rayv1.RayJob {
 		},
 		Spec: *cron.Spec.JobTemplate.DeepCopy(),
 	}
-	// A team's policy checks the cron job's own annotation, so one in jobMetadata could name anybody.
-	delete(job.Annotations, rayv1.AnnotationOwner)
-	if owner := cron.Annotations[rayv1.AnnotationOwner]; owner != "" {
-		job.Annotations[rayv1.AnnotationOwner] = owner
-	}
+	creditTo(cron, job.Annotations)
 
 	if cluster := job.Spec.RayClusterSpec; cluster != nil {
 		rayspec.MoveDrainsToAnnotations(cluster) // Kueue may admit the job

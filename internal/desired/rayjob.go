@@ -31,6 +31,7 @@ func (j JobBuilder) Cluster() *rayv1.RayCluster {
 	}
 	cluster.Labels = overlay(j.Job.Labels, originLabels(rayv1.KindRayJob, j.Job.Name))
 	cluster.Labels[rayv1.LabelSubmissionMode] = string(mode)
+	delete(cluster.Labels, rayv1.LabelPool) // only a pool's own clusters may bear it
 	cluster.Annotations = overlay(j.Job.Annotations)
 	completeForAutoscaler(&cluster.Spec)
 	j.addAttemptEnvToPods(&cluster.Spec)
@@ -72,7 +73,7 @@ func (j JobBuilder) Request() string {
 	// Validation has read both of these.
 	runtimeEnv, _ := rayspec.RuntimeEnv(spec)
 	resources, _ := rayspec.EntrypointResources(spec)
-	if rayspec.SharesCluster(spec) {
+	if !rayspec.MakesCluster(spec) {
 		runtimeEnv = j.withAttemptEnv(runtimeEnv)
 	}
 

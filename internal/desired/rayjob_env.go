@@ -12,7 +12,7 @@ import (
 
 // A job learns from its environment who it is and which attempt this is, so that it can resume from a checkpoint.
 // Its own cluster has the variables in its pods. That works whoever submits, and lets Ray use the worker processes
-// that it has started ahead. On a shared cluster they go in the runtime environment.
+// that it has started ahead. On a shared cluster, or a pool's, they go in the runtime environment.
 
 func (j JobBuilder) attemptEnv() []corev1.EnvVar {
 	variables := []corev1.EnvVar{

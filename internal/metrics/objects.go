@@ -75,7 +75,11 @@ var (
 )
 
 // Objects is a collector of the series about Ray objects.
-type Objects struct{ Cache client.Reader }
+type Objects struct {
+	Cache client.Reader
+	// Pools may be nil.
+	Pools PoolLister
+}
 
 // Describe implements prometheus.Collector.
 func (Objects) Describe(out chan<- *prometheus.Desc) {
@@ -104,6 +108,7 @@ func (o Objects) Collect(out chan<- prometheus.Metric) {
 		})
 	}
 	o.collectHeld(ctx, out)
+	o.collectPools(ctx, out)
 }
 
 // series emits the gauges of one object.

@@ -27,17 +27,20 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/codesweep"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/fence"
 	"github.com/heliostat/heliostat/internal/handover"
 	"github.com/heliostat/heliostat/internal/metrics"
+	"github.com/heliostat/heliostat/internal/poolwatch"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/raycluster"
 	"github.com/heliostat/heliostat/internal/raycronjob"
 	"github.com/heliostat/heliostat/internal/rayjob"
 	"github.com/heliostat/heliostat/internal/raypoll"
+	"github.com/heliostat/heliostat/internal/raypool"
 	"github.com/heliostat/heliostat/internal/rayservice"
 	"github.com/heliostat/heliostat/internal/version"
 	"github.com/heliostat/heliostat/internal/webhook"
@@ -48,6 +51,7 @@ const reconcileTimeout = 2 * time.Minute
 
 var knownKinds = runtime.NewSchemeBuilder(
 	rayv1.AddToScheme,
+	poolv1.AddToScheme,
 	corev1.AddToScheme,
 	rbacv1.AddToScheme,
 	networkingv1.AddToScheme,
@@ -152,8 +156,12 @@ func addComponents(ctx context.Context, mgr manager.Manager, toPods http.RoundTr
 	if err := raycluster.Setup(ctx, mgr, heads, cfg); err != nil {
 		return err
 	}
+	pools, err := poolwatch.Setup(ctx, mgr, cfg)
+	if err != nil {
+		return err
+	}
 	if cfg.EnableMetrics {
-		if err := runtimemetrics.Registry.Register(metrics.Objects{Cache: mgr.GetCache()}); err != nil {
+		if err := runtimemetrics.Registry.Register(metrics.Objects{Cache: mgr.GetCache(), Pools: pools.All}); err != nil {
 			return err
 		}
 	}
@@ -164,7 +172,8 @@ func addComponents(ctx context.Context, mgr manager.Manager, toPods http.RoundTr
 	}
 
 	return errors.Join(
-		rayjob.Setup(ctx, mgr, heads, cfg),
+		rayjob.Setup(ctx, mgr, heads, pools, cfg),
+		raypool.Setup(mgr, pools, cfg),
 		raycronjob.Setup(ctx, mgr, cfg),
 		rayservice.Setup(ctx, mgr, heads, cfg),
 		handover.Setup(mgr, cfg),

@@ -88,6 +88,11 @@ func (r *reconciler) changeWorkload(ctx context.Context, s *snapshot, p *plan, b
 			return refusal
 		}
 	}
+	if p.takeCluster != nil {
+		if err := r.takeCluster(ctx, p.takeCluster, b); err != nil {
+			return refusalOf(apply.Update, rayv1.KindRayCluster, err)
+		}
+	}
 	if p.createSubmitter {
 		if refusal := r.createSubmitter(ctx, s, b); refusal != nil {
 			return refusal

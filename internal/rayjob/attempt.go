@@ -10,6 +10,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/backoff"
+	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -49,6 +50,9 @@ func (p *planner) beginAttempt() {
 	p.status.RayClusterName = cmp.Or(p.spec.ClusterSelector[rayv1.LabelCluster], p.job.Name+"-"+p.clusterSuffix)
 	if p.mode() != rayv1.InteractiveMode {
 		p.status.JobID = cmp.Or(p.spec.JobID, p.job.Name+"-"+p.idSuffix)
+	}
+	if rayspec.UsesPool(p.spec) {
+		p.joinQueue()
 	}
 }
 

@@ -5,6 +5,7 @@ package rayjob
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -20,10 +21,13 @@ import (
 	"github.com/heliostat/heliostat/internal/health"
 	"github.com/heliostat/heliostat/internal/keepdrain"
 	"github.com/heliostat/heliostat/internal/optional"
+	"github.com/heliostat/heliostat/internal/poolwatch"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/statuspatch"
 )
+
+var lookAgainAtOnce = reconcile.Result{RequeueAfter: time.Millisecond}
 
 type reconciler struct {
 	apply.Applier
@@ -32,6 +36,7 @@ type reconciler struct {
 	poller     *raypoll.Jobs
 	outputs    *raypoll.Outputs
 	heads      raypoll.Heads
+	pools      *poolwatch.Pools
 	optional   optional.Kinds
 	statuses   statuspatch.Writer
 	drains     keepdrain.Keeper
@@ -59,6 +64,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	s, err := r.observe(ctx, job)
+	if errors.Is(err, errStaleJob) {
+		return reconcile.Result{}, nil
+	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -75,6 +83,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	refused := r.act(ctx, s, p)
 	if refused.blocking != nil {
 		p = planRefused(s, p, *refused.blocking)
+	}
+	if p.takeCluster != nil {
+		return lookAgainAtOnce, nil // the next pass finds out who has the cluster
 	}
 	if p.delay.Reason == reasons.SubmitterHasNoPod {
 		if why := r.whySubmitterHasNoPod(ctx, s); why != nil {

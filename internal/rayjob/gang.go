@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 )
 
 // managesPodGroup reports whether the job looks after a Volcano PodGroup. Every other scheduler's objects
@@ -29,7 +30,8 @@ func (p *planner) wantedPodGroup() *unstructured.Unstructured {
 	if p.createCluster {
 		cluster = b.Cluster()
 	}
-	if cluster == nil || !metav1.IsControlledBy(cluster, p.job) {
+	// A pool's cluster has had a PodGroup of its own since before the job.
+	if cluster == nil || !metav1.IsControlledBy(cluster, p.job) || desired.FromPool(cluster) {
 		return nil
 	}
 	suspended := cluster.Spec.Suspend != nil && *cluster.Spec.Suspend

@@ -45,6 +45,14 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 	if err != nil {
 		return nil, err
 	}
+	s.cluster, err = r.confirmTaken(ctx, job, s.cluster)
+	if err != nil {
+		return nil, err
+	}
+	s.pool, err = r.observePool(ctx, job)
+	if err != nil {
+		return nil, err
+	}
 	s.submitter, err = findSubmitter(ctx, get, job)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ func (p *planner) planOutputDir() {
 
 // clusterToAwaitOutput is nil if it is too early to choose the directory, or too late for the job to learn of it.
 func (p *planner) clusterToAwaitOutput() *rayv1.RayClusterSpec {
-	if !rayspec.SharesCluster(p.spec) {
+	if rayspec.MakesCluster(p.spec) {
 		if p.status.JobDeploymentStatus == rayv1.JobInitializing && p.cluster == nil {
 			return p.spec.RayClusterSpec
 		}

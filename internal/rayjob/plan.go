@@ -31,6 +31,7 @@ type plan struct {
 	applyPodGroup   *unstructured.Unstructured
 	deletePodGroup  bool
 	createCluster   bool
+	takeCluster     *rayv1.RayCluster
 	createSubmitter bool
 	deleteSubmitter bool
 	// deleteSubmitterPod is a pod whose submitter has failed, and which a sidecar keeps running.

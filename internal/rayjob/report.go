@@ -29,6 +29,7 @@ func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv
 	}
 
 	r.announceDelay(job, status)
+	r.announceTake(job, status)
 	r.announceDemands(job, status)
 	r.announceOutput(job, status)
 	r.announceWarning(job, status, rayv1.ConditionSpecWarning)
@@ -49,7 +50,8 @@ func (r *reconciler) announceDelay(job *rayv1.RayJob, status *rayv1.RayJobStatus
 		return
 	}
 	byOthers := after.Reason == reasons.ChangedByAdmission || after.Reason == reasons.DeletedAtOnce
-	if after.Reason == reasons.RayClusterNotFound || reasons.IsRefusal(after.Reason) || byOthers {
+	notFound := after.Reason == reasons.RayClusterNotFound || after.Reason == reasons.PoolNotFound
+	if notFound || reasons.IsRefusal(after.Reason) || byOthers {
 		r.events.Warning(job, after.Reason, after.Message)
 	}
 }

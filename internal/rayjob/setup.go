@@ -19,6 +19,7 @@ import (
 	"github.com/heliostat/heliostat/internal/events"
 	"github.com/heliostat/heliostat/internal/optional"
 	"github.com/heliostat/heliostat/internal/podstate"
+	"github.com/heliostat/heliostat/internal/poolwatch"
 	"github.com/heliostat/heliostat/internal/raypoll"
 )
 
@@ -26,7 +27,7 @@ import (
 const clusterIndex = "cluster"
 
 // Setup adds the controller to a manager.
-func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *config.Config) error {
+func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, pools *poolwatch.Pools, cfg *config.Config) error {
 	optionalReader, err := optional.NewReader(mgr)
 	if err != nil {
 		return err
@@ -37,6 +38,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		events:   events.Recorder{Sink: mgr.GetEventRecorder("rayjob-controller")},
 		optional: optional.Kinds{Live: optionalReader},
 		heads:    heads,
+		pools:    pools,
 		outputs:  &raypoll.Outputs{HTTP: heads.HTTP, Live: mgr.GetAPIReader(), Writer: mgr.GetClient()},
 		poller:   &raypoll.Jobs{HTTP: heads.HTTP, Code: heads.Code},
 	}
@@ -56,6 +58,9 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnCluster)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnHead)).
 		Watches(&corev1.Pod{}, r.heldChanges()).
+		Watches(&rayv1.RayCluster{}, r.stockChanges()).
+		Watches(&rayv1.RayJob{}, r.queueChanges()).
+		WatchesRawSource(pools.Source(r.poolChanges())).
 		WatchesRawSource(r.poller.Source()).
 		WatchesRawSource(r.outputs.Source()).
 		Build(r)

@@ -13,6 +13,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -39,6 +40,9 @@ type snapshot struct {
 	workers []*corev1.Pod
 	// submitterPods is nil unless the submitter is overdue or may have exited, and its pods could be read.
 	submitterPods *corev1.PodList
+
+	// pool is set while the job waits for a RayClusterPool.
+	pool *poolView
 
 	// podGroup is the Volcano PodGroup that the job owns. volcanoErr is why that kind cannot be used.
 	podGroup   *unstructured.Unstructured
@@ -77,6 +81,11 @@ func (s *snapshot) clusterIsGone() bool {
 	return s.cluster == nil || s.cluster.DeletionTimestamp != nil
 }
 
+// namesIdlePoolCluster reports whether the job would run on a cluster that another job must be able to take unused.
+func (s *snapshot) namesIdlePoolCluster() bool {
+	return s.cluster != nil && desired.IdleInPool(s.cluster)
+}
+
 // attemptBegan is zero for a job that has not started.
 func (s *snapshot) attemptBegan() time.Time {
 	return ptr.Deref(s.job.Status.StartTime, metav1.Time{}).Time
@@ -109,7 +118,14 @@ func (s *snapshot) notSeenToStop() bool {
 
 // clusterDelay is why the cluster is not ready, in the cluster's own words. It is empty for a ready cluster.
 func (s *snapshot) clusterDelay() cause.Cause {
+	if s.pool != nil {
+		return s.poolDelay()
+	}
 	name := s.job.Status.RayClusterName
+	if s.namesIdlePoolCluster() {
+		const format = "RayCluster %s is kept for the jobs of a pool: name the pool in spec.clusterSelector, under %s"
+		return *cause.Newf(reasons.RayClusterNotFound, format, name, rayv1.LabelPool)
+	}
 	if s.cluster == nil && rayspec.SharesCluster(&s.job.Spec) {
 		const format = "RayCluster %s does not exist: create it, or correct spec.clusterSelector"
 		return *cause.Newf(reasons.RayClusterNotFound, format, name)

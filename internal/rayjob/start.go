@@ -23,6 +23,10 @@ func (p *planner) initialize() {
 		p.status.JobDeploymentStatus = rayv1.JobRunning
 		return
 	}
+	if p.hasTakenItsChoice() {
+		p.recordTake()
+		return
+	}
 	if p.mode() == rayv1.SidecarMode {
 		p.recordHeadPod()
 	}
@@ -47,6 +51,8 @@ func (p *planner) initialize() {
 		p.provideCluster()
 	case p.clusterIsGone():
 		return // it is made anew once it has gone
+	case p.namesIdlePoolCluster():
+		return
 	case p.headKeepsFailing():
 		message := fmt.Sprintf("The head failed %d times and never came up. %s", headTries, p.delay.Message)
 		p.fail(rayv1.ReasonSubmissionFailed, message)
@@ -55,8 +61,12 @@ func (p *planner) initialize() {
 	}
 }
 
-// provideCluster creates the job's own cluster. A shared one is for its owner to create.
+// provideCluster creates the job's own cluster, or takes one from its pool. A shared one is for its owner to create.
 func (p *planner) provideCluster() {
+	if p.status.Pool != nil || rayspec.UsesPool(p.spec) {
+		p.awaitPool()
+		return
+	}
 	if rayspec.SharesCluster(p.spec) {
 		return
 	}

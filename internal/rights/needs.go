@@ -26,6 +26,7 @@ func (n Need) Required() bool { return n.Loss == "" }
 
 const (
 	rayGroup  = "ray.io"
+	poolGroup = "heliostat.ray.io"
 	rbacGroup = "rbac.authorization.k8s.io"
 )
 
@@ -129,8 +130,17 @@ var optional = []Need{
 
 const autoscalerLoss = "the autoscaler's account and Role do not follow the spec"
 
-// ofOtherProjects matter only where their API is served.
-var ofOtherProjects = []Need{
+// ofOptionalAPIs matter only where their API is served.
+var ofOptionalAPIs = []Need{
+	{Group: poolGroup, Resources: words("rayclusterpools"), Verbs: read, Loss: "RayClusterPools are not run"},
+	{
+		Group: poolGroup, Resources: words("rayclusterpools/status"), Verbs: words("patch"),
+		Loss: "RayClusterPools have no status, and do not shrink",
+	},
+	{
+		Group: poolGroup, Resources: words("rayclusterpools/finalizers"), Verbs: words("update"),
+		Loss: "a RayClusterPool gets no clusters where owner references are checked, as on OpenShift",
+	},
 	{
 		Group: "cert-manager.io", Resources: words("certificates", "issuers"), Verbs: manage, UpdateWillDo: true,
 		Loss: "a cluster whose TLS comes from cert-manager may get no pods",
@@ -173,7 +183,7 @@ var ofSchedulers = map[string]Need{
 // served tells whether Kubernetes has an API group.
 func InManagedNamespaces(cfg *config.Config, served func(group string) bool) []Need {
 	needs := slices.Concat(required, optional)
-	for _, need := range ofOtherProjects {
+	for _, need := range ofOptionalAPIs {
 		if served(need.Group) {
 			needs = append(needs, need)
 		}

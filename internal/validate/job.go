@@ -114,6 +114,10 @@ func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 }
 
 func (c jobChecker) choiceOfCluster() {
+	if rayspec.UsesPool(c.job) {
+		c.pooledJob()
+		return
+	}
 	if !rayspec.SharesCluster(c.job) {
 		if c.job.RayClusterSpec == nil {
 			c.fault("rayClusterSpec", "is missing: add it, or a clusterSelector")
@@ -122,7 +126,10 @@ func (c jobChecker) choiceOfCluster() {
 	}
 
 	if c.job.ClusterSelector[rayv1.LabelCluster] == "" {
-		c.fault("clusterSelector", "needs the key ray.io/cluster, with a RayCluster's name")
+		c.fault("clusterSelector", "needs the key ray.io/cluster, with a RayCluster's name, or "+
+			rayv1.LabelPool+", with a RayClusterPool's")
+	} else if c.job.ClusterSelector[rayv1.LabelPool] != "" {
+		c.fault("clusterSelector", "names both a RayCluster and a pool: remove one of the two")
 	}
 	if rayspec.SubmissionMode(c.job) == rayv1.SidecarMode {
 		c.fault("submissionMode", "SidecarMode needs a cluster of the job's own: use another mode, or remove clusterSelector")
@@ -139,7 +146,7 @@ func (c jobChecker) suspension() {
 	if rayspec.SharesCluster(c.job) {
 		c.fault("suspend", "cannot be used with clusterSelector: delete the job instead")
 	}
-	if !c.job.ShutdownAfterJobFinishes {
+	if !rayspec.ShutsDown(c.job) {
 		c.fault("suspend", needsShutdown)
 	}
 }
@@ -171,7 +178,7 @@ func (c jobChecker) timeLimits() {
 	if c.job.TTLSecondsAfterFinished < 0 {
 		c.fault("ttlSecondsAfterFinished", isNegative)
 	}
-	if c.job.TTLSecondsAfterFinished > 0 && !c.job.ShutdownAfterJobFinishes {
+	if c.job.TTLSecondsAfterFinished > 0 && !rayspec.ShutsDown(c.job) {
 		c.fault("ttlSecondsAfterFinished", needsShutdown)
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // owner is the kind that made the cluster and governs its life, or empty.
 func (c *checker) owner() string {
 	origin := c.cluster.Labels[rayv1.LabelOriginKind]
-	if origin == rayv1.KindRayJob || origin == rayv1.KindRayService {
+	if origin == rayv1.KindRayJob || origin == rayv1.KindRayService || origin == poolv1.KindRayClusterPool {
 		return origin
 	}
 	return ""

@@ -60,16 +60,18 @@ func (c *checker) openReplicaPorts() {
 
 // fixedHeadService warns of a cron job whose runs would wait for each other's clusters.
 func (c *checker) fixedHeadService(path *field.Path, cluster *rayv1.RayClusterSpec) {
-	if cluster == nil {
-		return
-	}
-	head := &cluster.HeadGroupSpec
-	hasFixedName := head.Template.Name != "" || (head.HeadService != nil && head.HeadService.Name != "")
-	if hasFixedName || desired.HasFixedAddress(cluster) {
+	if cluster != nil && hasFixedHead(cluster) {
 		c.Warnings.add(path.Child("headGroupSpec"),
 			"gives the head or its Service a fixed name, address or node port, so no run can start while an earlier "+
 				"run's cluster exists: remove it, or have each cluster deleted before the next tick")
 	}
+}
+
+// hasFixedHead reports whether no two clusters with a spec can exist at once.
+func hasFixedHead(cluster *rayv1.RayClusterSpec) bool {
+	head := &cluster.HeadGroupSpec
+	hasFixedName := head.Template.Name != "" || (head.HeadService != nil && head.HeadService.Name != "")
+	return hasFixedName || desired.HasFixedAddress(cluster)
 }
 
 // tpuLabel warns of a label that hides TPU pods from GKE's webhook, which gives each its place in the slice.

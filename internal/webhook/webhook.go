@@ -11,18 +11,30 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	runtimewebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/validate"
 )
 
 // mountedCertificate is where KubeRay's overlay puts a certificate from cert-manager.
 const mountedCertificate = "/tmp/k8s-webhook-server/serving-certs/tls.crt"
+
+var checkedKinds = []client.Object{
+	&rayv1.RayCluster{}, &rayv1.RayJob{}, &rayv1.RayService{}, &rayv1.RayCronJob{}, &poolv1.RayClusterPool{},
+}
+
+// pathOf is as in /validate-ray-io-v1-raycluster.
+func pathOf(kind schema.GroupVersionKind) string {
+	group := strings.ReplaceAll(kind.Group, ".", "-")
+	return "/validate-" + group + "-" + kind.Version + "-" + strings.ToLower(kind.Kind)
+}
 
 // Setup serves the webhook on every replica.
 func Setup(mgr manager.Manager, cfg *config.Config) error {
@@ -37,13 +49,13 @@ func Setup(mgr manager.Manager, cfg *config.Config) error {
 	}
 
 	server := runtimewebhook.NewServer(options)
-	for _, kind := range []client.Object{&rayv1.RayCluster{}, &rayv1.RayJob{}, &rayv1.RayService{}, &rayv1.RayCronJob{}} {
+	for _, kind := range checkedKinds {
 		gvk, err := mgr.GetClient().GroupVersionKindFor(kind)
 		if err != nil {
 			return err
 		}
 		handler := validator{kind: kind, decoder: admission.NewDecoder(mgr.GetScheme()), config: cfg}
-		server.Register("/validate-ray-io-v1-"+strings.ToLower(gvk.Kind), &admission.Webhook{Handler: handler})
+		server.Register(pathOf(gvk), &admission.Webhook{Handler: handler})
 	}
 
 	if err := mgr.Add(server); err != nil {

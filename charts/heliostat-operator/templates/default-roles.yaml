@@ -19,6 +19,9 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
     verbs: [{{ join ", " $verbs }}]
+  - apiGroups: [heliostat.ray.io]
+    resources: [rayclusterpools, rayclusterpools/scale]
+    verbs: [{{ join ", " $verbs }}]
   {{- if and (eq $role "view") (include "heliostat.historyEnabled" $) }}
   # The ticket to a namespace's history, without the jobs' outputs.
   - apiGroups: [""]

@@ -19,15 +19,17 @@ metadata:
   name: {{ $configuration }}
   labels: {{- include "heliostat.labels" . | nindent 4 }}
 webhooks:
-{{- range $kind := list "raycluster" "rayjob" "rayservice" "raycronjob" }}
+{{- range $kind := list "raycluster" "rayjob" "rayservice" "raycronjob" "rayclusterpool" }}
+  {{- $group := ternary "heliostat.ray.io" "ray.io" (eq $kind "rayclusterpool") }}
+  {{- $version := ternary "v1alpha1" "v1" (eq $kind "rayclusterpool") }}
   - name: v{{ $kind }}.kb.io
     admissionReviewVersions: [v1]
     sideEffects: None
     failurePolicy: {{ $.Values.webhook.failurePolicy }}
     clientConfig:
-      service: {name: {{ $name }}, namespace: {{ quote $.Release.Namespace }}, path: /validate-ray-io-v1-{{ $kind }}}
+      service: {name: {{ $name }}, namespace: {{ quote $.Release.Namespace }}, path: /validate-{{ replace "." "-" $group }}-{{ $version }}-{{ $kind }}}
     rules:
-      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [{{ $kind }}s]}
+      - {apiGroups: [{{ $group }}], apiVersions: [{{ $version }}], operations: [CREATE, UPDATE], resources: [{{ $kind }}s]}
     {{- with include "heliostat.namespaces" $ }}
     namespaceSelector:
       matchExpressions:
