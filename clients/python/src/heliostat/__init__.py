@@ -1,7 +1,7 @@
-"""Run Ray clusters, jobs and services on Kubernetes. Objects go in and come out as plain dicts."""
+"""Run Ray clusters, pools, jobs and services on Kubernetes. Objects go in and come out as plain dicts."""
 
 from heliostat._owner import owner_of
-from heliostat.builders import cluster, cron_job, job, service, worker_group
+from heliostat.builders import cluster, cron_job, job, pool, service, worker_group
 from heliostat.client import Client
 from heliostat.errors import ApiError, Error, Failed, MissingRight, NoHistory, NotFound, Timeout
 
@@ -18,6 +18,7 @@ __all__ = [
     "cron_job",
     "job",
     "owner_of",
+    "pool",
     "service",
     "worker_group",
 ]

@@ -25,6 +25,9 @@ def apply(defaults: Manifest, manifest: Manifest) -> None:
         cluster = part(spec, "rayClusterConfig")
         _fill_cluster(defaults, cluster)
         _fill_queue(defaults, manifest, "metadata", cluster)
+    elif kind == "RayClusterPool":
+        # Its clusters wait for jobs, so they get no idle policy and no queue.
+        _fill_cluster(defaults, part(spec, "rayClusterSpec"))
     elif kind == "RayJob":
         _fill_job(defaults, spec, manifest, "metadata")
     elif kind == "RayCronJob":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from heliostat._pooled import pool_of
 from heliostat.builders import Manifest
 from heliostat.errors import Error
 
@@ -22,7 +23,12 @@ def resize(found: Manifest, name: str, counts: dict[str, int]) -> None:
 
 
 def _find(found: Manifest, name: str) -> Manifest:
-    groups: list[Manifest] = _cluster_spec(found).get("workerGroupSpecs", [])
+    spec = _cluster_spec(found)
+    pool = pool_of(spec)
+    if pool:
+        raise Error(f"the job has no cluster yet, and will take one from rayclusterpools/{pool}: scale that pool's group")
+
+    groups: list[Manifest] = spec.get("workerGroupSpecs", [])
     for group in groups:
         if group["groupName"] == name:
             return group
@@ -32,7 +38,7 @@ def _find(found: Manifest, name: str) -> Manifest:
 
 def _cluster_spec(found: Manifest) -> Manifest:
     spec: Manifest = found["spec"]
-    # A cron job holds a job's spec, and a job or a service holds a cluster's.
+    # A cron job holds a job's spec, and a job, a service or a pool holds a cluster's.
     for field in ("jobTemplate", "rayClusterSpec", "rayClusterConfig"):
         spec = spec.get(field, spec)
     return spec

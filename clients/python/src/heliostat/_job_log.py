@@ -19,6 +19,7 @@ from heliostat._job_copies import CRON_JOB_LABEL, LOG_WANTED
 from heliostat._job_history import JobHistory
 from heliostat._parts import part
 from heliostat._past_run import RecordedLog
+from heliostat._pooled import pool_of
 from heliostat.builders import Manifest
 from heliostat.errors import ApiError, Error, MissingRight, NotFound, Timeout
 from heliostat.resource import Resource
@@ -322,7 +323,7 @@ def _cluster_may_go(job: Manifest) -> bool:
     """Whether an attempt's end can delete its cluster. A cron job's history limit can delete the whole run."""
     spec = job["spec"]
     retries = spec.get("backoffLimit") or spec.get("failurePolicy")
-    deletes = spec.get("shutdownAfterJobFinishes") or spec.get("deletionStrategy")
+    deletes = spec.get("shutdownAfterJobFinishes") or spec.get("deletionStrategy") or pool_of(spec)
     return bool(retries or deletes or CRON_JOB_LABEL in part(job, "metadata", "labels"))
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from heliostat._environment import Environment, env_secret_name, for_ray
 from heliostat._local_code import LocalCode, parse_mapping
 from heliostat._marks import carrying
+from heliostat._pooled import pool_of
 from heliostat.errors import Error
 
 # A Serve config in YAML or JSON has a space or a brace.
@@ -38,6 +39,8 @@ def fill_job(spec: dict[str, Any], runtime_env: Mapping[str, Any] | None, code: 
     hidden = dict(code.credentials)
     if spec.get("rayClusterSpec"):
         environment.add_references(spec["rayClusterSpec"])
+    elif environment.needs_pods() and pool_of(spec):
+        raise Error("a job cannot add secrets or volumes to the pods of a pool, which are running: give them to its cluster(…)")
     elif environment.needs_pods():
         raise Error("a job cannot add secrets or volumes to the pods of an existing cluster: give them to cluster(…)")
     else:

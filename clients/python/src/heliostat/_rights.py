@@ -11,9 +11,9 @@ from heliostat._timeouts import CALL_SECONDS
 from heliostat.errors import MissingRight
 
 
-def require(connection: client.ApiClient, namespace: str, plural: str, name: str, verbs: Sequence[str]) -> None:
+def require(connection: client.ApiClient, namespace: str, group: str, plural: str, name: str, verbs: Sequence[str]) -> None:
     """Raises MissingRight with all the verbs that the caller may not use on a Ray object."""
-    _require(connection, {"group": "ray.io", "resource": plural, "namespace": namespace, "name": name}, verbs)
+    _require(connection, {"group": group, "resource": plural, "namespace": namespace, "name": name}, verbs)
 
 
 def require_to_store(connection: client.ApiClient, namespace: str) -> None:

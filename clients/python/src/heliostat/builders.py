@@ -12,9 +12,10 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any, Dict
 
-from heliostat import _environment, _local_code, _marks, _payload
+from heliostat import _environment, _local_code, _marks, _payload, _pooled
 from heliostat._images import stock_version
 from heliostat._marks import BuiltIn, Marked
+from heliostat.errors import Error
 
 Manifest = Dict[str, Any]
 DEFAULT_IMAGE = "rayproject/ray:2.54.0"
@@ -77,7 +78,7 @@ def cluster(
     volumes: Sequence[str] = (),
     **fields: Any,
 ) -> Manifest:
-    """A RayCluster. `cpu` and `memory` are the head's. It needs no name if it is for `job` or `service`."""
+    """A RayCluster. `cpu` and `memory` are the head's. It needs no name if it is for another builder."""
     spec: Manifest = {"headGroupSpec": {"rayStartParams": {}, "template": _template("head", image, cpu, memory, gpus=None)}}
     if workers:
         spec["workerGroupSpecs"] = deepcopy(list(workers))
@@ -100,11 +101,40 @@ def cluster(
     return manifest
 
 
+def pool(
+    name: str,
+    size: int = 1,
+    *,
+    cluster: Manifest,
+    max_clusters: int | None = None,
+    shrink_after_seconds: int | None = None,
+    **fields: Any,
+) -> Manifest:
+    """A RayClusterPool that keeps `size` copies of a cluster ready, each for one job.
+
+    `max_clusters` limits those and the taken ones together. After `shrink_after_seconds` without a job, it keeps none.
+    """
+    if not isinstance(cluster, Mapping):
+        raise Error("a pool's cluster is not a manifest: build it with cluster(…)")
+
+    spec: Manifest = {"size": size, "rayClusterSpec": cluster["spec"]}
+    if max_clusters is not None:
+        spec["maxClusters"] = max_clusters
+    if shrink_after_seconds is not None:
+        spec["shrinkAfterSeconds"] = shrink_after_seconds
+
+    metadata = {key: value for key, value in cluster.get("metadata", {}).items() if key in ("labels", "annotations")}
+    if metadata:
+        spec["clusterMetadata"] = metadata
+    return {**_manifest("RayClusterPool", name, {**spec, **fields}), "apiVersion": _pooled.API_VERSION}
+
+
 def job(
     name: str,
     command: str | Sequence[str],
     *,
-    cluster: str | Manifest,
+    cluster: str | Manifest | None = None,
+    pool: str | None = None,
     working_dir: str | os.PathLike[str] | None = None,
     runtime_env: Mapping[str, Any] | None = None,
     env: Mapping[str, str] | None = None,
@@ -114,19 +144,14 @@ def job(
     output: bool | Mapping[str, Any] | None = None,
     **fields: Any,
 ) -> Manifest:
-    """A RayJob, on the cluster of that name, or on a new one that is deleted afterwards.
+    """A RayJob, on the cluster of that name, or on a new one or one from a pool, which is deleted afterwards.
 
     A string is a shell command. The words of a list arrive as they are. With `output=True`, what the job writes to
     $HELIOSTAT_OUTPUT_DIR is saved for `jobs.download_output`.
     """
     entrypoint = command if isinstance(command, str) else shlex.join(command)
     spec: Manifest = {"submissionMode": "HTTPMode", "entrypoint": entrypoint}
-
-    if isinstance(cluster, str):
-        spec["clusterSelector"] = {"ray.io/cluster": cluster}
-    else:
-        spec["rayClusterSpec"] = cluster["spec"]
-        spec["shutdownAfterJobFinishes"] = True
+    spec.update(_choice_of_cluster(cluster, pool))
 
     if isinstance(output, Mapping):
         spec["output"] = dict(output)
@@ -137,6 +162,22 @@ def job(
     environment = _environment.Environment(env, secret_env, secrets, volumes)
     _payload.fill_job(manifest["spec"], runtime_env, _local_code.LocalCode(working_dir), environment)
     return manifest
+
+
+def _choice_of_cluster(cluster: str | Manifest | None, pool: str | None) -> Manifest:
+    """The fields of a job's spec that say where it runs."""
+    if cluster is not None and pool is not None:
+        raise Error("cluster and pool both say where the job runs: pass only one of them")
+    if isinstance(cluster, str):
+        return {"clusterSelector": {"ray.io/cluster": cluster}}
+    if cluster is not None:
+        return {"rayClusterSpec": cluster["spec"], "shutdownAfterJobFinishes": True}
+
+    if pool is None:
+        raise Error("the job has nowhere to run: pass cluster or pool")
+    if not isinstance(pool, str) or not pool:
+        raise Error('pool is not a name: create the pool with pools.create, and write pool="NAME"')
+    return {"clusterSelector": {_pooled.LABEL: pool}}
 
 
 def service(

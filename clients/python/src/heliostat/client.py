@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kubernetes import client, config
 
-from heliostat import _defaults_read, _saved_log, cron_jobs, history, jobs, services
+from heliostat import _defaults_read, _saved_log, cron_jobs, history, jobs, pools, services
 from heliostat.builders import Manifest
 from heliostat.resource import Resource
 
@@ -52,6 +52,7 @@ class Client:
         self.jobs = jobs.Jobs(self.api_client, self.namespace)
         self.services = services.Services(self.api_client, self.namespace)
         self.cron_jobs = cron_jobs.CronJobs(self.api_client, self.namespace)
+        self.pools = pools.Pools(self.api_client, self.namespace)
         self.history = history.History(self.api_client, self.namespace)
 
     def defaults(self) -> Manifest:

@@ -14,8 +14,10 @@ from kubernetes import client
 from heliostat import _job_copies, _job_history, _job_log, _job_output, states
 from heliostat._parts import part
 from heliostat._past_run import PastRun, RecordedLog
+from heliostat._pooled import pool_of
 from heliostat.builders import Manifest
-from heliostat.errors import Error, NotFound
+from heliostat.errors import Error, MissingRight, NotFound
+from heliostat.pools import Pools
 from heliostat.resource import Resource
 
 
@@ -99,6 +101,11 @@ class Jobs(Resource):
         shared = part(old, "spec", "clusterSelector").get("ray.io/cluster")
         if shared:
             Resource(self._connection, self._namespace, "rayclusters").get(shared)
+        pool = pool_of(old["spec"])
+        if pool:
+            # A job can use a pool that its maker may not read.
+            with suppress(MissingRight):
+                Pools(self._connection, self._namespace).get(pool)
         return self.create(_job_copies.rerun_of(self._connection, old, new_name), defaults=False)
 
     def download_output(self, name: str, directory: str | os.PathLike[str], timeout: float | None = None) -> builtins.list[Path]:

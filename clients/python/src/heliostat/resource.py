@@ -1,4 +1,4 @@
-"""The calls that all four kinds share."""
+"""The calls that all kinds share."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any
 import urllib3
 from kubernetes import client, watch
 
-from heliostat import _cargo, _defaults_apply, _defaults_read, _groups, _owner, _parts, _rights, states
+from heliostat import _cargo, _defaults_apply, _defaults_read, _groups, _owner, _parts, _pooled, _rights, states
 from heliostat._timeouts import CALL_SECONDS
 from heliostat.builders import Manifest
 from heliostat.errors import ApiError, Error, NotFound, Timeout, translated
@@ -26,12 +26,13 @@ _FINAL_CODES = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORB
 class Resource:
     """One kind in one namespace."""
 
-    def __init__(self, connection: client.ApiClient, namespace: str, plural: str) -> None:
+    def __init__(self, connection: client.ApiClient, namespace: str, plural: str, *, api_version: str = "ray.io/v1") -> None:
         self._connection = connection
         self._namespace = namespace
         self._plural = plural
         self._api = client.CustomObjectsApi(connection)
-        self._path = ("ray.io", "v1", namespace, plural)
+        self._group, version = api_version.split("/")
+        self._path = (self._group, version, namespace, plural)
 
     def _call(self, verb: str, *arguments: Any, **options: Any) -> Manifest:
         with translated():
@@ -39,7 +40,7 @@ class Resource:
             return dict(method(*self._path, *arguments, _request_timeout=CALL_SECONDS, **options))
 
     def _require(self, name: str, *verbs: str) -> None:
-        _rights.require(self._connection, self._namespace, self._plural, _checked(name), verbs)
+        _rights.require(self._connection, self._namespace, self._group, self._plural, _checked(name), verbs)
 
     def create(self, manifest: Manifest, *, defaults: bool = True) -> Manifest:
         """Creates an object, with the team's defaults and with the caller as its owner. A misspelt field is refused.
@@ -131,8 +132,10 @@ class Resource:
         raise ApiError(f"{self._plural}/{name} keeps changing: try again", HTTPStatus.CONFLICT.value)
 
     def _own_cluster_of_job(self, found: Manifest) -> str | None:
-        """The name of the cluster that a job has made for itself, if it has one."""
-        if self._plural != "rayjobs" or "rayClusterSpec" not in found["spec"]:
+        """The name of the cluster that a job has made for itself or taken from a pool, if it has one."""
+        if self._plural != "rayjobs":
+            return None
+        if "rayClusterSpec" not in found["spec"] and not _pooled.pool_of(found["spec"]):
             return None
         name: str | None = found.get("status", {}).get("rayClusterName")
         return name

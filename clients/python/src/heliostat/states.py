@@ -6,7 +6,7 @@ from heliostat.builders import Manifest
 from heliostat.errors import Failed
 
 # A Ready condition with one of these reasons does not become true by waiting.
-_FINAL_REASONS = ("InvalidRayCronJobSpec", "InitializingTimeout")
+_FINAL_REASONS = ("InvalidRayCronJobSpec", "InvalidRayClusterPoolSpec", "InitializingTimeout")
 
 
 def cause(found: Manifest) -> str:
@@ -22,7 +22,7 @@ def cause(found: Manifest) -> str:
 
 
 def ready(found: Manifest) -> bool:
-    """Whether a cluster, service or cron job does what its latest spec asks. Raises Failed if it never will."""
+    """Whether a cluster, service, cron job or pool does what its latest spec asks. Raises Failed if it never will."""
     _raise_if_true(found, "SpecInvalid")
 
     condition = _current_condition(found, "Ready")
