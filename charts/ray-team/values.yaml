@@ -24,6 +24,7 @@ quota:
   # count/rayjobs.ray.io: 2000
   # count/rayservices.ray.io: 50
   # count/raycronjobs.ray.io: 200
+  # count/rayclusterpools.heliostat.ray.io: 20
 
 # What one object may ask for. An empty number means no limit.
 limits:
@@ -34,11 +35,12 @@ limits:
   # true allows what reaches the node or other teams' traffic: privileged containers, host paths and so on.
   hostAccess: false
   # The most worker pods and GPUs of one cluster. With the autoscaler on, maxReplicas is counted.
+  # They also limit what the idle clusters of one pool have together.
   maxWorkers:
   maxGPUs:
   requireTLS: false
   requireToken: false
-  # Requires an idle policy of each RayCluster, and that a job's cluster is shut down, within this time.
+  # Requires that an idle RayCluster and a finished job's cluster are shut down, and an unused pool shrinks, within this time.
   maxIdleSeconds:
   # Requires activeDeadlineSeconds of each job, up to this.
   maxDeadlineSeconds:

@@ -52,7 +52,7 @@ func everyKindWith(edits ...fixture.Edit) []client.Object {
 	service := fixture.Service()
 	service.Spec.RayClusterConfig = *job.Spec.RayClusterSpec.DeepCopy()
 	cluster := fixture.Cluster(append([]fixture.Edit{withinLimits}, edits...)...)
-	return []client.Object{cluster, job, service, cronJobOf(job.DeepCopy())}
+	return []client.Object{cluster, job, service, cronJobOf(job.DeepCopy()), poolWithinLimits(1, edits...)}
 }
 
 func onWorkerPod(edit func(*corev1.PodSpec)) fixture.Edit {

@@ -9,6 +9,12 @@ An object that is sent as v1alpha1 has no schema: it lacks defaults, and can hav
   expression: "{{ .object }} == null ? dyn({}) : dyn({{ .object }}).?spec.orValue({})"
 - name: {{ .prefix }}Job
   expression: "request.kind.kind == 'RayCronJob' ? {{ $v }}Spec.?jobTemplate.orValue({}) : {{ $v }}Spec"
+- name: {{ .prefix }}IsJob
+  expression: "request.kind.kind in ['RayJob', 'RayCronJob'] && {{ .object }} != null"
+- name: {{ .prefix }}UsesPool
+  expression: >-
+    {{ $v }}Job.?clusterSelector[?'heliostat.ray.io/pool'].orValue('') != '' &&
+    {{ $v }}Job.?clusterSelector[?'ray.io/cluster'].orValue('') == ''
 - name: {{ .prefix }}Cluster
   expression: >-
     request.kind.kind == 'RayCluster' ? {{ $v }}Spec
@@ -51,7 +57,8 @@ An object that is sent as v1alpha1 has no schema: it lacks defaults, and can hav
   expression: >-
     {{ .object }} != null && (
       {{ .object }}.metadata.?annotations[?'ray.io/ippr'].hasValue() ||
-      {{ $v }}Spec.?jobMetadata.?annotations[?'ray.io/ippr'].hasValue()
+      {{ $v }}Spec.?jobMetadata.?annotations[?'ray.io/ippr'].hasValue() ||
+      {{ $v }}Spec.?clusterMetadata.?annotations[?'ray.io/ippr'].hasValue()
     )
 - name: {{ .prefix }}Accounts
   expression: >-
@@ -78,7 +85,8 @@ An object that is sent as v1alpha1 has no schema: it lacks defaults, and can hav
       {{ $v }}Services.exists(service, has(service.externalName)) ? 'externalName' : ''
     ].filter(field, field != '')
 
-# Each group's pod spec, and the most pods that it can have. They are doubles, because the products overflow an int.
+# Each group's pod spec, the most pods that it can have, and those that it starts with. They are doubles, because the
+# products overflow an int.
 - name: {{ .prefix }}Sizes
   expression: >-
     dyn({{ $v }}Groups.map(group, {
@@ -89,23 +97,29 @@ An object that is sent as v1alpha1 has no schema: it lacks defaults, and can hav
           : [int(group.?replicas.orValue(0)), int(group.?minReplicas.orValue(0))].max(),
           int(group.?maxReplicas.orValue(2147483647))
         ].min()
+      ) * double(group.?numOfHosts.orValue(1))),
+      'atStart': dyn(double(
+        [
+          [0, int(group.?replicas.orValue(0)), int(group.?minReplicas.orValue(0))].max(),
+          int(group.?maxReplicas.orValue(2147483647))
+        ].min()
       ) * double(group.?numOfHosts.orValue(1)))
     }).filter(size, size.count > 0.0))
 - name: {{ .prefix }}Workers
   expression: ([0.0] + {{ $v }}Sizes.map(size, double(size.count))).sum()
-# An extended resource always has a limit, and any request equals it.
 - name: {{ .prefix }}GPUs
-  expression: >-
-    ({{ $v }}Sizes + {{ $v }}OtherPods.map(pod, {'pod': dyn(pod), 'count': dyn(1.0)})).map(size,
-      double(size.count) * ([0.0] +
-        (size.pod.?containers.orValue([]) + size.pod.?initContainers.orValue([])).map(container, ([0.0] +
-          container.?resources.?limits.orValue({})
-            .filter(name, name.endsWith('gpu') || name.startsWith('nvidia.com/mig-'))
-            .map(name, quantity(string(container.resources.limits[name])).asApproximateFloat())
-            .filter(amount, amount > 0.0)
-        ).sum())
-      ).sum()
-    ).sum()
+  expression: |-
+    {{- include "ray-team.countGPUs" (dict "v" $v "pods" "count") | nindent 4 }}
+
+# What a pool keeps warm. No autoscaler grows a cluster that has no job.
+- name: {{ .prefix }}PoolSize
+  expression: "request.kind.kind == 'RayClusterPool' ? double({{ $v }}Spec.?size.orValue(0)) : 0.0"
+- name: {{ .prefix }}WarmWorkers
+  expression: "{{ $v }}PoolSize * ([0.0] + {{ $v }}Sizes.map(size, double(size.atStart))).sum()"
+- name: {{ .prefix }}WarmGPUs
+  expression: |-
+    {{ $v }}PoolSize == 0.0 ? 0.0 : {{ $v }}PoolSize *
+    {{- include "ray-team.countGPUs" (dict "v" $v "pods" "atStart") | nindent 4 }}
 
 - name: {{ .prefix }}LacksTLS
   expression: "{{ $v }}HasCluster && !{{ $v }}Cluster.?tlsOptions.?enabled.orValue(false)"
@@ -119,19 +133,41 @@ An object that is sent as v1alpha1 has no schema: it lacks defaults, and can hav
         variable.name == 'RAY_AUTH_MODE' && variable.?value.orValue('') != 'token')))
     )
 
-# These three are in seconds, and 0 for an object that they do not apply to.
+# These four are in seconds, and 0 for an object that they do not apply to.
 - name: {{ .prefix }}IdleTime
   expression: >-
     request.kind.kind != 'RayCluster' || !{{ $v }}HasCluster ? 0
     : has({{ $v }}Spec.idlePolicy) ? duration({{ $v }}Spec.idlePolicy.after).getSeconds()
     : variables.forever
+- name: {{ .prefix }}TimeWarm
+  expression: >-
+    request.kind.kind != 'RayClusterPool' || {{ .object }} == null ? 0
+    : int({{ $v }}Spec.?shrinkAfterSeconds.orValue(variables.forever))
 - name: {{ .prefix }}TimeKept
   expression: >-
-    !has({{ $v }}Job.rayClusterSpec) ? 0
-    : !{{ $v }}Job.?shutdownAfterJobFinishes.orValue(false) || has({{ $v }}Job.deletionStrategy) ? variables.forever
+    !{{ $v }}IsJob || !(has({{ $v }}Job.rayClusterSpec) || {{ $v }}UsesPool) ? 0
+    : !({{ $v }}Job.?shutdownAfterJobFinishes.orValue(false) || {{ $v }}UsesPool) ? variables.forever
+    : has({{ $v }}Job.deletionStrategy) ? variables.forever
     : int({{ $v }}Job.?ttlSecondsAfterFinished.orValue(0))
 - name: {{ .prefix }}Deadline
   expression: >-
-    !(request.kind.kind in ['RayJob', 'RayCronJob']) || {{ .object }} == null ? 0
+    !{{ $v }}IsJob ? 0
     : int({{ $v }}Job.?activeDeadlineSeconds.orValue(variables.forever))
+{{- end -}}
+
+{{/*
+The GPUs of one cluster, with as many pods of each group as a field of Sizes says. An extended resource always has a
+limit, and any request equals it.
+*/}}
+{{- define "ray-team.countGPUs" -}}
+({{ .v }}Sizes + {{ .v }}OtherPods.map(pod, {'pod': dyn(pod), '{{ .pods }}': dyn(1.0)})).map(size,
+  double(size.{{ .pods }}) * ([0.0] +
+    (size.pod.?containers.orValue([]) + size.pod.?initContainers.orValue([])).map(container, ([0.0] +
+      container.?resources.?limits.orValue({})
+        .filter(name, name.endsWith('gpu') || name.startsWith('nvidia.com/mig-'))
+        .map(name, quantity(string(container.resources.limits[name])).asApproximateFloat())
+        .filter(amount, amount > 0.0)
+    ).sum())
+  ).sum()
+).sum()
 {{- end -}}

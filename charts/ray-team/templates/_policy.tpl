@@ -13,6 +13,10 @@ resourceRules:
     apiVersions: [v1]
     operations: [CREATE, UPDATE]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+  - apiGroups: [heliostat.ray.io]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [rayclusterpools]
 {{- end -}}
 
 {{/*
@@ -20,8 +24,9 @@ True when the operator writes a child of another Ray object. Anyone can write an
 known by its right to write status, which a team's Roles lack.
 */}}
 {{- define "ray-team.isOperatorsChild" -}}
-object.metadata.?ownerReferences.orValue([]).exists(parent, parent.apiVersion.startsWith('ray.io/')) &&
-authorizer.group('ray.io').resource(request.resource.resource).subresource('status')
+object.metadata.?ownerReferences.orValue([]).exists(parent,
+  parent.apiVersion.startsWith('ray.io/') || parent.apiVersion.startsWith('heliostat.ray.io/')) &&
+authorizer.group(request.resource.group).resource(request.resource.resource).subresource('status')
   .namespace(request.namespace).check('patch').allowed()
 {{- end -}}
 

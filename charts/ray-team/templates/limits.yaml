@@ -90,6 +90,13 @@ spec:
         (variables.newWorkers < 2147483647.0 ? 'can have ' + string(int(variables.newWorkers)) : 'has no maximum of') +
         ' workers, and the limit is {{ int $limits.maxWorkers }}: ' +
         'lower replicas or numOfHosts, or with the autoscaler maxReplicas'
+
+    - expression: >-
+        variables.newWarmWorkers <= {{ int $limits.maxWorkers }}.0 || variables.newWarmWorkers <= variables.oldWarmWorkers
+      reason: Forbidden
+      message: >-
+        limits.maxWorkers: the pool would keep more than {{ int $limits.maxWorkers }} workers warm: lower its size, or the
+        replicas of its template
     {{- end }}
 
     {{- if not (kindIs "invalid" $limits.maxGPUs) }}
@@ -101,6 +108,13 @@ spec:
         (variables.newGPUs < 2147483647.0 ? 'can have ' + string(int(variables.newGPUs)) : 'has no maximum of') +
         ' GPUs, and the limit is {{ int $limits.maxGPUs }}: ' +
         'lower the GPUs of each pod or replicas, or with the autoscaler maxReplicas'
+
+    - expression: >-
+        variables.newWarmGPUs <= {{ int $limits.maxGPUs }}.0 || variables.newWarmGPUs <= variables.oldWarmGPUs
+      reason: Forbidden
+      message: >-
+        limits.maxGPUs: the pool would keep more than {{ int $limits.maxGPUs }} GPUs warm: lower its size, or the GPUs
+        or replicas of its template
     {{- end }}
 
     {{- if $limits.requireTLS }}
@@ -122,6 +136,10 @@ spec:
     - expression: variables.newIdleTime <= {{ . }} || variables.newIdleTime <= variables.oldIdleTime
       reason: Forbidden
       message: "limits.maxIdleSeconds: the cluster can stay idle for too long: set idlePolicy.after to at most {{ duration (toString .) }}"
+
+    - expression: variables.newTimeWarm <= {{ . }} || variables.newTimeWarm <= variables.oldTimeWarm
+      reason: Forbidden
+      message: "limits.maxIdleSeconds: the pool's clusters can stay idle for too long: set shrinkAfterSeconds to at most {{ . }}"
 
     - expression: variables.newTimeKept <= {{ . }} || variables.newTimeKept <= variables.oldTimeKept
       reason: Forbidden

@@ -36,6 +36,13 @@ spec:
         (oldObject != null && object.spec == oldObject.spec)
       reason: Forbidden
       message: "a cron job's runs have the cron job's owner: remove heliostat.ray.io/owner from spec.jobMetadata.annotations"
+    - expression: >-
+        !dyn(object).?spec.?clusterMetadata.?annotations[?'heliostat.ray.io/owner'].hasValue() ||
+        (oldObject != null && object.spec == oldObject.spec)
+      reason: Forbidden
+      message: >-
+        a pool's clusters have the pool's owner, and then their jobs': remove heliostat.ray.io/owner from
+        spec.clusterMetadata.annotations
     {{- if .Values.limits.requireOwner }}
     - expression: oldObject != null || variables.owner != ''
       reason: Forbidden
