@@ -7,10 +7,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/codestore"
 )
 
@@ -18,7 +20,13 @@ import (
 const pageSize = 25
 
 // parentsFirst is the order of reading. A name that passes from a parent to its child meanwhile is seen in one of them.
-var parentsFirst = []string{rayv1.KindRayCronJob, rayv1.KindRayJob, rayv1.KindRayService, rayv1.KindRayCluster}
+var parentsFirst = []schema.GroupVersionKind{
+	rayv1.GroupVersion.WithKind(rayv1.KindRayCronJob),
+	rayv1.GroupVersion.WithKind(rayv1.KindRayJob),
+	rayv1.GroupVersion.WithKind(rayv1.KindRayService),
+	poolv1.GroupVersion.WithKind(poolv1.KindRayClusterPool),
+	rayv1.GroupVersion.WithKind(rayv1.KindRayCluster),
+}
 
 // keysNamedIn finds the keys that stand anywhere in a namespace's Ray objects. It reads the objects as text, so that
 // one which is invalid, or has fields of a later release, keeps its code too.
@@ -34,10 +42,10 @@ func keysNamedIn(ctx context.Context, live client.Reader, namespace string) (set
 	return named, nil
 }
 
-func addKeys(ctx context.Context, live client.Reader, namespace, kind string, named sets.Set[string]) error {
+func addKeys(ctx context.Context, live client.Reader, namespace string, kind schema.GroupVersionKind, named sets.Set[string]) error {
 	for next := ""; ; {
 		page := &unstructured.UnstructuredList{}
-		page.SetGroupVersionKind(rayv1.GroupVersion.WithKind(kind + "List"))
+		page.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 		err := live.List(ctx, page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(next))
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,7 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/codestore"
+	"github.com/heliostat/heliostat/test/fixture"
 )
 
 // world is a namespace with a running sweeper, in a bubble of fake time.
@@ -30,7 +33,7 @@ type world struct {
 func inWorld(t *testing.T, faults interceptor.Funcs, story func(w world)) {
 	synctest.Test(t, func(t *testing.T) {
 		scheme := runtime.NewScheme()
-		require.NoError(t, errors.Join(corev1.AddToScheme(scheme), rayv1.AddToScheme(scheme)))
+		require.NoError(t, errors.Join(corev1.AddToScheme(scheme), rayv1.AddToScheme(scheme), poolv1.AddToScheme(scheme)))
 		api := fake.NewClientBuilder().WithScheme(scheme).Build()
 		faulty := interceptor.NewClient(api, faults)
 		go func() { _ = sweeper{Writer: faulty, Live: faulty, Watched: []string{""}}.Start(t.Context()) }()
@@ -82,6 +85,33 @@ func TestCodeGoesAnHourAfterTheLastObjectThatNamesIt(t *testing.T) {
 		}
 		assert.Len(w, w.secretsAfter(grace), 4)
 		assert.Empty(w, w.secretsAfter(interval))
+	})
+}
+
+func TestAnEmptyPoolKeepsTheVariablesThatItsTemplateNames(t *testing.T) {
+	inWorld(t, interceptor.Funcs{}, func(w world) {
+		env := codestore.NewEnvName()
+		require.NoError(w, w.store.PutEnv(w.Context(), env, map[string]string{"A": "b"}))
+		pool := fixture.Pool(0, fixture.EnvFromSecret(env))
+		pool.ObjectMeta = named("p")
+		require.NoError(w, w.api.Create(w.Context(), pool))
+		assert.Len(w, w.secretsAfter(3*grace), 1)
+
+		require.NoError(w, w.api.Delete(w.Context(), pool))
+		assert.Empty(w, w.secretsAfter(grace+interval))
+	})
+}
+
+func TestCodeGoesWhereThePoolsCRDIsMissing(t *testing.T) {
+	lacking := func(ctx context.Context, api client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+		if kind := list.GetObjectKind().GroupVersionKind(); kind.Group == poolv1.GroupVersion.Group {
+			return &meta.NoKindMatchError{GroupKind: kind.GroupKind()}
+		}
+		return api.List(ctx, list, options...)
+	}
+	inWorld(t, interceptor.Funcs{List: lacking}, func(w world) {
+		w.put("job")
+		assert.Empty(w, w.secretsAfter(grace+interval))
 	})
 }
 
