@@ -53,3 +53,4 @@ data:
   resource.customizations.health.ray.io_RayJob: *health
   resource.customizations.health.ray.io_RayService: *health
   resource.customizations.health.ray.io_RayCronJob: *health
+  resource.customizations.health.heliostat.ray.io_RayClusterPool: *health

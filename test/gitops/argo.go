@@ -24,7 +24,8 @@ func ArgoHealth(object *unstructured.Unstructured) (status, message string, err 
 	}
 
 	state.SetGlobal("obj", toLua(state, object.Object))
-	if err := state.DoString(settings.Data["resource.customizations.health.ray.io_"+object.GetKind()]); err != nil {
+	kind := object.GroupVersionKind()
+	if err := state.DoString(settings.Data["resource.customizations.health."+kind.Group+"_"+kind.Kind]); err != nil {
 		return "", "", err
 	}
 	result, ok := state.Get(-1).(*lua.LTable)
