@@ -51,7 +51,7 @@ func (s *Summary) names() []string {
 }
 
 func (s *Summary) mentions(words []string) bool {
-	fields := append(s.names(), s.Owner, s.Entrypoint, s.Cause, s.Message)
+	fields := append(s.names(), s.Owner, s.Pool, s.Entrypoint, s.Cause, s.Message)
 	text := strings.ToLower(strings.Join(fields, "\n"))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }

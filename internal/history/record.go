@@ -50,7 +50,7 @@ const (
 // Outcomes lists every Outcome.
 var Outcomes = []Outcome{Running, Suspended, Succeeded, Failed, Stopped, Ended, Unknown}
 
-// Summary is what a list shows of a run. A run is a RayJob with its own clusters, or a RayCluster that no RayJob owns.
+// Summary is what a list shows of a run. A run is a RayJob with its own clusters, or a RayCluster that no job or pool owns.
 type Summary struct {
 	Format int `json:"format"`
 	Key
@@ -61,6 +61,8 @@ type Summary struct {
 	Owner string `json:"owner,omitempty"`
 	// Parent is the RayCronJob or RayService that made it.
 	Parent *Parent `json:"parent,omitempty"`
+	// Pool is the RayClusterPool that a job takes its clusters from.
+	Pool string `json:"pool,omitempty"`
 	// Clusters names the latest clusters that it ran on.
 	Clusters   []string `json:"clusters,omitempty"`
 	Entrypoint string   `json:"entrypoint,omitempty"`

@@ -19,6 +19,7 @@ const causeDeleted = "Deleted"
 // NoteJob takes in a RayJob's latest state. One that is gone is given as it was last seen, with a deletion time.
 func (d *Draft) NoteJob(job *rayv1.RayJob, now time.Time) {
 	d.noteOrigin(job)
+	d.Pool = clip.Text(rayspec.PoolOf(&job.Spec), maxMessage)
 	d.Entrypoint = clip.Text(job.Spec.Entrypoint, maxEntrypoint)
 	d.ResourceSeconds = job.Status.ResourceSeconds
 
@@ -62,7 +63,7 @@ func (d *Draft) currentAttempt(job *rayv1.RayJob, now time.Time) *history.Attemp
 	status := &job.Status
 	number := int(rayspec.Attempt(status))
 	if status.RayClusterName != "" && number > d.AttemptCount {
-		return d.beginJobAttempt(number, status.RayClusterName, timeOr(status.StartTime, now))
+		return d.beginJobAttempt(number, status.RayClusterName, attemptStart(status, now))
 	}
 
 	latest := d.Latest()
@@ -70,6 +71,14 @@ func (d *Draft) currentAttempt(job *rayv1.RayJob, now time.Time) *history.Attemp
 		return nil
 	}
 	return latest
+}
+
+// attemptStart leaves out the wait for a pool.
+func attemptStart(status *rayv1.RayJobStatus, now time.Time) time.Time {
+	if status.Pool != nil && status.Pool.TakenTime != nil {
+		return status.Pool.TakenTime.UTC()
+	}
+	return timeOr(status.StartTime, now)
 }
 
 func (d *Draft) beginJobAttempt(number int, cluster string, start time.Time) *history.Attempt {
@@ -138,6 +147,9 @@ func (d *Draft) noteJobOutcome(job *rayv1.RayJob, attempt *history.Attempt, now 
 	}
 
 	shown := ptr.Deref(attempt, history.Attempt{})
+	if attempt == nil && d.Pool != "" && d.Outcome == history.Running {
+		blameCondition(&shown, status.Conditions, rayv1.ConditionComplete) // no attempt begins before the take
+	}
 	d.Cause = shown.Cause
 	d.Message = shown.Message
 	switch {

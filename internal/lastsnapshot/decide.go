@@ -26,7 +26,7 @@ const (
 	Request Action = "Request"
 	// Wait waits for the answer.
 	Wait Action = "Wait"
-	// Proceed lets the pods go, since the snapshot is taken.
+	// Proceed lets the pods go, since the snapshot is taken or none is needed.
 	Proceed Action = "Proceed"
 	// GiveUp lets them go without it.
 	GiveUp Action = "GiveUp"
@@ -41,6 +41,10 @@ type Decision struct {
 // Decide counts Patience from the earliest time that it knows. Whoever may edit the cluster can change the
 // request, so that can shorten the wait and never lengthen it.
 func Decide(f Facts) Decision {
+	if !IsRecorded(f.Cluster) {
+		return Decision{Action: Proceed}
+	}
+
 	asked, isValid := f.requestTime()
 	_, isOpen := Wanted(f.Cluster)
 	if isValid && !isOpen {

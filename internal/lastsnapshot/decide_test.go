@@ -37,3 +37,8 @@ func TestDecide(t *testing.T) {
 		assert.Equal(t, test.want, Decide(Facts{Now: now, Cluster: cluster, Ordered: test.ordered, Noticed: test.noticed}), name)
 	}
 }
+
+func TestAnIdleClusterOfAPoolGoesAtOnce(t *testing.T) {
+	idle := fixture.Cluster(fixture.InPool)
+	assert.Equal(t, Decision{Action: Proceed}, Decide(Facts{Now: now, Cluster: idle, Ordered: now, Noticed: now}))
+}

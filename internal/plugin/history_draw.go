@@ -67,6 +67,7 @@ func (a *app) drawFacts(run *history.Record) {
 	if run.Parent != nil {
 		fact("Made by", target{kind: run.Parent.Kind, name: run.Parent.Name}.String())
 	}
+	fact("Pool", run.Pool)
 	fact("Entrypoint", run.Entrypoint)
 	fact("Started", localTime(run.Start))
 	if !run.End.IsZero() {

@@ -11,6 +11,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/doctor"
 	"github.com/heliostat/heliostat/internal/historydraft"
+	"github.com/heliostat/heliostat/internal/lastsnapshot"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/usage"
 )
@@ -76,7 +77,8 @@ func (r *run) noteSubject(seen *sight) {
 	if seen.isGone {
 		r.draft.NoteDeleted(seen.now)
 	}
-	if attempt := r.draft.Latest(); attempt != nil && seen.isShared && seen.cluster != nil && attempt.ClusterRecord == "" {
+	hostIsRecorded := seen.isShared && seen.cluster != nil && lastsnapshot.IsRecorded(seen.cluster)
+	if attempt := r.draft.Latest(); attempt != nil && hostIsRecorded && attempt.ClusterRecord == "" {
 		attempt.ClusterRecord = subjectOf(seen.cluster).key().ID
 	}
 }

@@ -22,6 +22,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/history"
@@ -99,7 +100,7 @@ func Run(ctx context.Context, connection *rest.Config, options Options) error {
 
 func newManager(connection *rest.Config, namespaces []string) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientscheme.AddToScheme(scheme), rayv1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(clientscheme.AddToScheme(scheme), rayv1.AddToScheme(scheme), poolv1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	return manager.New(connection, manager.Options{

@@ -99,6 +99,7 @@ func (r *run) learnSecrets(ctx context.Context, seen *sight) {
 	for _, object := range objects {
 		failure = errors.Join(failure, r.learnFrom(ctx, object))
 	}
+	failure = errors.Join(failure, r.learnFromPool(ctx, seen.job))
 	hadFailed := s.own != nil && !s.isComplete
 	if failure != nil && !hadFailed {
 		s.failingSince = seen.now
@@ -161,8 +162,10 @@ func (r *run) learnFrom(ctx context.Context, object client.Object) error {
 	if err := r.secrets.add(redacted.Secrets...); err != nil {
 		return err
 	}
+	return r.learnNamed(ctx, secretsNamedBy(object))
+}
 
-	named := secretsNamedBy(object)
+func (r *run) learnNamed(ctx context.Context, named secretKeys) error {
 	if len(named) > maxSecrets {
 		return errTooManySecrets
 	}

@@ -120,8 +120,11 @@ func (r *run) lookAtClusters(ctx context.Context, seen *sight, want func(topic))
 	}
 	for i := range own.Items {
 		cluster := &own.Items[i]
-		r.clusters[cluster.UID] = &knownCluster{RayCluster: cluster}
 		seen.own = append(seen.own, cluster)
+		if r.clusters[cluster.UID] == nil && isJustTaken(cluster, seen.job) {
+			continue
+		}
+		r.clusters[cluster.UID] = &knownCluster{RayCluster: cluster}
 		if seen.job == nil || cluster.Name == seen.job.Status.RayClusterName {
 			seen.cluster = cluster
 		}
@@ -140,6 +143,14 @@ func (r *run) lookAtClusters(ctx context.Context, seen *sight, want func(topic))
 		seen.pods = append(seen.pods, pods...)
 	}
 	return r.lookAtSharedCluster(ctx, seen, want)
+}
+
+// isJustTaken reports whether a job's status has yet to name a cluster from its pool. The pods belong to no attempt so far.
+func isJustTaken(cluster *rayv1.RayCluster, job *rayv1.RayJob) bool {
+	if job == nil || !rayspec.UsesPool(&job.Spec) {
+		return false
+	}
+	return cluster.Name != job.Status.RayClusterName && cluster.DeletionTimestamp == nil
 }
 
 func (r *run) lookAtSharedCluster(ctx context.Context, seen *sight, want func(topic)) error {

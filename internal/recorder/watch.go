@@ -15,6 +15,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/history"
 	"github.com/heliostat/heliostat/internal/historydraft"
+	"github.com/heliostat/heliostat/internal/lastsnapshot"
 )
 
 // change is an object as it is now, or as it was last seen.
@@ -86,7 +87,9 @@ func (r *recorder) clusterChanged(ctx context.Context, c change) {
 	if rayv1.ManagedElsewhere(cluster.Spec.ManagedBy) {
 		return
 	}
-	r.tell(ctx, subjectOf(cluster), c)
+	if lastsnapshot.IsRecorded(cluster) {
+		r.tell(ctx, subjectOf(cluster), c)
+	}
 	for _, run := range r.interests.in(topic(cluster.UID)) {
 		run.inbox.wake()
 	}

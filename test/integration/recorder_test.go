@@ -116,10 +116,7 @@ func (r *recording) driverLog(record history.Record, attempt int) string {
 func TestEachAttemptIsRecordedBeforeItsClusterGoes(t *testing.T) {
 	r := startRecording(t)
 	r.Create(&corev1.Secret{ObjectMeta: r.Meta("keys"), StringData: map[string]string{"KEY": "hunter2secret"}})
-	job := fixture.Job(rayv1.HTTPMode, "echo training --token=hunter2token", fixture.Replicas(0), func(c *rayv1.RayCluster) {
-		keys := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "keys"}}
-		fixture.HeadContainer(c).EnvFrom = []corev1.EnvFromSource{{SecretRef: keys}}
-	})
+	job := fixture.Job(rayv1.HTTPMode, "echo training --token=hunter2token", fixture.Replicas(0), fixture.EnvFromSecret("keys"))
 	job.Spec.ShutdownAfterJobFinishes = true
 	job.Spec.BackoffLimit = new(int32(1))
 	r.Create(job)
@@ -152,20 +149,21 @@ func TestEachAttemptIsRecordedBeforeItsClusterGoes(t *testing.T) {
 	objects, err := r.store.Objects(t.Context(), record.Key)
 	require.NoError(t, err)
 	assert.Len(t, objects.Items, 3)
+	r.assertNoDocumentHas("hunter2")
+}
+
+func (r *recording) assertNoDocumentHas(text string) {
 	documents, _ := filepath.Glob(r.directory + "/*/*/*/*.json")
-	require.NotEmpty(t, documents)
+	require.NotEmpty(r.T, documents)
 	for _, path := range documents {
 		contents, _ := os.ReadFile(path)
-		assert.NotContains(t, string(contents), "hunter2", path)
+		assert.NotContains(r.T, string(contents), text, path)
 	}
 }
 
 func TestAJobIsRecordedOnAHeadThatWasReplacedWhileItWaited(t *testing.T) {
 	r := startRecording(t)
-	job := fixture.Job(rayv1.HTTPMode, "echo training", func(c *rayv1.RayCluster) {
-		late := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "late"}}
-		fixture.HeadContainer(c).EnvFrom = []corev1.EnvFromSource{{SecretRef: late}}
-	})
+	job := fixture.Job(rayv1.HTTPMode, "echo training", fixture.EnvFromSecret("late"))
 	job.Spec.ShutdownAfterJobFinishes = true
 	r.Create(job)
 	r.id = r.AwaitStage("j", rayv1.JobInitializing).Status.JobID

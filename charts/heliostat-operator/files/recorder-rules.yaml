@@ -23,6 +23,10 @@
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get]
+# The Secrets that a pool's template names.
+- apiGroups: [heliostat.ray.io]
+  resources: [rayclusterpools]
+  verbs: [get]
 # The tickets with which a namespace's users read its records.
 - apiGroups: [""]
   resources: [secrets]

@@ -43,6 +43,7 @@ function whatRan(run) {
     ["Exit code", last?.exitCode?.toString()],
     ["Owner", owner && link(shortName(owner), listAddress({ namespace, owner }))],
     ["Made by", parent && [`${parent.kind} `, link(parent.name, listAddress({ namespace, name: parent.name }))]],
+    ["Pool", run.pool],
     ["Cluster", run.kind === "RayJob" && last && clusterOf(namespace, last)],
     ["Ray", last?.ray?.version],
   ];
