@@ -15,13 +15,6 @@ import (
 	"github.com/heliostat/heliostat/internal/reasons"
 )
 
-var kindsByPlural = map[string]string{
-	"rayclusters": rayv1.KindRayCluster,
-	"rayjobs":     rayv1.KindRayJob,
-	"rayservices": rayv1.KindRayService,
-	"raycronjobs": rayv1.KindRayCronJob,
-}
-
 // serveReasons gives the console the classes of reasons.
 func serveReasons(w http.ResponseWriter, _ *http.Request) {
 	serveModule(w, "classes", reasons.Classes())
@@ -60,7 +53,7 @@ func (s *server) whoAmI(w http.ResponseWriter, request *http.Request, c *caller)
 }
 
 func (s *server) diagnosis(w http.ResponseWriter, request *http.Request, c *caller) error {
-	object := manifest.New(kindsByPlural[request.PathValue("plural")])
+	object := manifest.New(kindsByPlural[request.PathValue("plural")].Kind)
 	if object == nil {
 		return apierrors.NewNotFound(schema.GroupResource{Resource: "kinds"}, request.PathValue("plural"))
 	}

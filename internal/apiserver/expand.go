@@ -15,10 +15,11 @@ import (
 
 // clusterSpecPaths says where each kind keeps its cluster's spec.
 var clusterSpecPaths = map[string][]string{
-	"rayclusters": {"spec"},
-	"rayjobs":     {"spec", "rayClusterSpec"},
-	"rayservices": {"spec", "rayClusterConfig"},
-	"raycronjobs": {"spec", "jobTemplate", "rayClusterSpec"},
+	"rayclusters":     {"spec"},
+	"rayjobs":         {"spec", "rayClusterSpec"},
+	"rayservices":     {"spec", "rayClusterConfig"},
+	"raycronjobs":     {"spec", "jobTemplate", "rayClusterSpec"},
+	"rayclusterpools": {"spec", "rayClusterSpec"},
 }
 
 // expandTemplates turns each group's computeTemplate into its Ray container's resources and its pod's tolerations.

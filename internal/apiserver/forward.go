@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 )
 
 const (
@@ -98,6 +99,7 @@ func (s *server) forward(w http.ResponseWriter, request *http.Request, c *caller
 }
 
 // events forwards a list or watch of events, narrowed to those about Ray objects.
+// A field selector cannot name two API versions, so the events of pools are for a caller who asks for theirs.
 func (s *server) events(w http.ResponseWriter, request *http.Request, c *caller) error {
 	if _, err := readBody(w, request, c); err != nil {
 		return err
@@ -110,7 +112,13 @@ func (s *server) events(w http.ResponseWriter, request *http.Request, c *caller)
 		return badRequest("fieldSelector is not valid: %v", err)
 	}
 
-	selector := "regarding.apiVersion=" + rayv1.GroupVersion.String()
+	const versionField = "regarding.apiVersion"
+	version := rayv1.GroupVersion
+	if asked, _ := given.RequiresExactMatch(versionField); asked == poolv1.GroupVersion.String() {
+		version = poolv1.GroupVersion
+	}
+
+	selector := versionField + "=" + version.String()
 	if terms := given.String(); terms != "" {
 		selector += "," + terms
 	}

@@ -27,8 +27,9 @@ type jobForm struct {
 	Name           string `json:"name"`
 	Entrypoint     string `json:"entrypoint"`
 	RuntimeEnvYAML string `json:"runtimeEnvYAML"`
-	// Cluster names an existing cluster. If it is empty, the other fields describe a new one.
+	// Cluster names an existing cluster, and Pool a pool. If both are empty, the other fields describe a new cluster.
 	Cluster string            `json:"cluster"`
+	Pool    string            `json:"pool"`
 	Image   string            `json:"image"`
 	Workers int32             `json:"workers"`
 	Head    teamdefaults.Size `json:"head"`
@@ -41,6 +42,7 @@ type jobForm struct {
 type formStart struct {
 	Form jobForm `json:"form"`
 	// The team's defaults that the form has no field for, as a job gets them on a new cluster and on an existing one.
+	// A pool's cluster counts as an existing one.
 	OnNewCluster      teamdefaults.Used `json:"onNewCluster"`
 	OnExistingCluster teamdefaults.Used `json:"onExistingCluster"`
 	Warnings          []string          `json:"warnings"`
@@ -116,12 +118,34 @@ func jobFromBody(request *http.Request, c *caller, body []byte, defaults *teamde
 	return job, err
 }
 
-// overlaid is the form with the fields that a request's body has.
+// overlaid is the form with the fields that a request's body has. A cluster there takes the place of the form's
+// pool, and a pool that of its cluster.
 func (f jobForm) overlaid(body []byte) (jobForm, error) {
 	if err := json.Unmarshal(body, &f); err != nil {
 		return f, badRequest("the body is not a valid job form: %v", err)
 	}
+
+	var given struct {
+		Cluster string `json:"cluster"`
+		Pool    string `json:"pool"`
+	}
+	_ = json.Unmarshal(body, &given) // the whole form has just been read
+	if given.Cluster != "" || given.Pool != "" {
+		f.Cluster = given.Cluster
+		f.Pool = given.Pool
+	}
 	return f, nil
+}
+
+// clusterSelector is nil if the form describes a new cluster.
+func (f jobForm) clusterSelector() map[string]string {
+	switch {
+	case f.Cluster != "":
+		return map[string]string{rayv1.LabelCluster: f.Cluster}
+	case f.Pool != "":
+		return map[string]string{rayv1.LabelPool: f.Pool}
+	}
+	return nil
 }
 
 // readDefaults gives empty defaults for a namespace that has none.
@@ -164,8 +188,8 @@ func (f jobForm) job(defaults *teamdefaults.Defaults) (*rayv1.RayJob, teamdefaul
 			RuntimeEnvYAML: f.RuntimeEnvYAML,
 		},
 	}
-	if f.Cluster != "" {
-		job.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: f.Cluster}
+	if selector := f.clusterSelector(); selector != nil {
+		job.Spec.ClusterSelector = selector
 		return job, defaults.Apply(job), nil
 	}
 

@@ -18,7 +18,8 @@ import (
 const maxQuotedName = 64
 
 var (
-	jobName   = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,45}[a-z0-9])?$`)
+	// shortName is the rule for the name of a job and of a pool.
+	shortName = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,45}[a-z0-9])?$`)
 	imageName = regexp.MustCompile(`^[A-Za-z0-9\[][-\w.:/@\[\]]*$`)
 	yamlLine  = regexp.MustCompile(`yaml: (line \d+):`)
 )
@@ -26,16 +27,21 @@ var (
 // check refuses what Kubernetes would store, and could never run. It passes over the fields that are as in `before`.
 // Each message starts with the field's name, by which the console finds its input.
 func (f jobForm) check(before jobForm) error {
+	makesCluster := f.clusterSelector() == nil
 	isImageNew := f.Image != before.Image || f.Image == ""
 	hadNoEntrypoint := f.From != nil && before.Entrypoint == "" // as with a submitter of its own
 	switch {
-	case !jobName.MatchString(f.Name):
+	case !shortName.MatchString(f.Name):
 		return badRequest("name is not valid: use at most 47 lower-case letters, digits and dashes, and start with a letter")
 	case strings.TrimSpace(f.Entrypoint) == "" && !hadNoEntrypoint:
 		return badRequest("entrypoint is empty: write a shell command, as in python train.py")
-	case f.Cluster == "" && isImageNew && !imageName.MatchString(f.Image):
+	case f.Cluster != "" && f.Pool != "":
+		return badRequest("pool cannot go with cluster: give only one of them")
+	case f.Pool != "" && !shortName.MatchString(f.Pool):
+		return badRequest("pool is not a pool's name: choose one from kubectl get rayclusterpools")
+	case makesCluster && isImageNew && !imageName.MatchString(f.Image):
 		return badRequest("image is not an image's name: write it as in %s", builtInImage)
-	case f.Cluster == "" && f.Workers < 0:
+	case makesCluster && f.Workers < 0:
 		return badRequest("workers is negative: use 0 or more")
 	case f.RuntimeEnvYAML != before.RuntimeEnvYAML:
 		return checkRuntimeEnv(f.RuntimeEnvYAML)

@@ -75,9 +75,9 @@ func (o original) read(request *http.Request, c *caller) (*rayv1.RayJob, error) 
 	return job, nil
 }
 
-// ownCluster is nil for a job on a shared cluster.
+// ownCluster is nil for a job on a shared cluster, or on a pool's.
 func ownCluster(job *rayv1.RayJob) *rayv1.RayClusterSpec {
-	if rayspec.SharesCluster(&job.Spec) {
+	if !rayspec.MakesCluster(&job.Spec) {
 		return nil
 	}
 	return job.Spec.RayClusterSpec
@@ -88,6 +88,7 @@ func (f jobForm) filledFrom(job *rayv1.RayJob) jobForm {
 	f.Entrypoint = job.Spec.Entrypoint
 	f.RuntimeEnvYAML = job.Spec.RuntimeEnvYAML
 	f.Cluster = job.Spec.ClusterSelector[rayv1.LabelCluster]
+	f.Pool = rayspec.PoolOf(&job.Spec)
 	cluster := ownCluster(job)
 	if cluster == nil {
 		return f
@@ -148,9 +149,12 @@ func editJob(job *rayv1.RayJob, body []byte, defaults *teamdefaults.Defaults) er
 	job.Spec.RuntimeEnvYAML = f.RuntimeEnvYAML
 
 	switch {
-	case f.Cluster != "":
+	case f.clusterSelector() != nil:
+		if ownCluster(job) != nil {
+			delete(job.Labels, rayspec.KueueQueueLabel) // Kueue admits only a job that describes its cluster
+		}
 		job.Spec.RayClusterSpec = nil
-		job.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: f.Cluster}
+		job.Spec.ClusterSelector = f.clusterSelector()
 		return nil
 	case ownCluster(job) == nil:
 		job.Spec.ClusterSelector = nil

@@ -86,6 +86,9 @@ func whyNotInRay(job *rayv1.RayJob) string {
 	case rayv1.JobComplete, rayv1.JobFailed, rayv1.JobValidationFailed:
 		return "The job ended before Ray ran it."
 	}
+	if pool := job.Status.Pool; pool != nil && job.Status.RayClusterName == "" {
+		return "The job is waiting for a cluster from the pool " + pool.Name + "."
+	}
 	return "The job has not started."
 }
 

@@ -19,13 +19,23 @@ import (
 	"github.com/heliostat/heliostat/internal/owner"
 )
 
-var objectPath = regexp.MustCompile(
-	`^/apis/ray\.io/v1(?:/namespaces/([^/]+))?/(rayclusters|rayjobs|rayservices|raycronjobs)(?:/([^/]+))?/?$`)
+// objectPath has a group and version, a namespace, a plural and a name.
+var objectPath = regexp.MustCompile(`^/apis/([^/]+/[^/]+)(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?/?$`)
 
 // target is what a path names. Its name is empty for a collection, and its namespace for all namespaces.
 type target struct {
 	client.ObjectKey
 	plural string
+}
+
+// targetOf gives false for any other path, such as a subresource's.
+func targetOf(path string) (target, bool) {
+	match := objectPath.FindStringSubmatch(path)
+	if match == nil {
+		return target{}, false
+	}
+	named := target{ObjectKey: client.ObjectKey{Namespace: match[2], Name: match[4]}, plural: match[3]}
+	return named, kindsByPlural[named.plural].GroupVersion().String() == match[1]
 }
 
 // rayObjects forwards a call about Ray objects. It keeps a watch going, and completes an object that is written whole.
@@ -36,12 +46,10 @@ func (s *server) rayObjects(w http.ResponseWriter, request *http.Request, c *cal
 	}
 	replaceBody(request, body)
 
-	path := objectPath.FindStringSubmatch(request.URL.Path)
-	if path == nil {
+	named, isKnown := targetOf(request.URL.Path)
+	if !isKnown {
 		return s.forward(w, request, c)
 	}
-	named := target{ObjectKey: client.ObjectKey{Namespace: path[1], Name: path[3]}, plural: path[2]}
-
 	if named.Name == "" && isPlainWatch(request) {
 		return s.watch(w, request, c)
 	}
@@ -98,7 +106,7 @@ func completeObject(w http.ResponseWriter, request *http.Request, c *caller, nam
 // keepOwner gives an update the stored object's owner. If there is no such object, an apply will create it.
 func keepOwner(ctx context.Context, w http.ResponseWriter, c *caller, named target, object map[string]any) error {
 	stored := &metav1.PartialObjectMetadata{}
-	stored.SetGroupVersionKind(rayv1.GroupVersion.WithKind(kindsByPlural[named.plural]))
+	stored.SetGroupVersionKind(kindsByPlural[named.plural])
 	err := c.Get(ctx, named.ObjectKey, stored)
 	if apierrors.IsNotFound(err) {
 		return setOwner(object, c.name)

@@ -39,8 +39,8 @@ var openAPIDocument = sync.OnceValue(func() node {
 	schemas := node{"ComputeTemplate": templateSchema()}
 	operations := slices.Concat(eventAndProxyOperations(), templateOperations(), historyOperations(), consoleOperations())
 	for plural, kind := range kindsByPlural {
-		schemas[kind] = crdSchemas[kind]
-		operations = append(operations, objectOperations(plural, kind)...)
+		schemas[kind.Kind] = crdSchemas[kind.Kind]
+		operations = append(operations, objectOperations(kind.GroupVersion().String(), plural, kind.Kind)...)
 	}
 
 	paths := map[string]node{}
@@ -107,8 +107,8 @@ func (op operation) describe() node {
 	return described
 }
 
-func objectOperations(plural, kind string) []operation {
-	all := "/apis/ray.io/v1/namespaces/{namespace}/" + plural
+func objectOperations(apiVersion, plural, kind string) []operation {
+	all := "/apis/" + apiVersion + "/namespaces/{namespace}/" + plural
 	one := all + "/{name}"
 	object := named(kind)
 	list := listOf("items", object)
@@ -116,7 +116,7 @@ func objectOperations(plural, kind string) []operation {
 	return []operation{
 		{
 			method:  "get",
-			path:    "/apis/ray.io/v1/" + plural,
+			path:    "/apis/" + apiVersion + "/" + plural,
 			summary: "List or watch " + kind + "s in every namespace",
 			answer:  list,
 			queries: listQueries,
@@ -153,7 +153,7 @@ func eventAndProxyOperations() []operation {
 		{
 			method:  "get",
 			path:    "/apis/events.k8s.io/v1/namespaces/{namespace}/events",
-			summary: "List or watch the events of Ray objects",
+			summary: "List or watch the events of Ray objects. For those of pools, select their regarding.apiVersion",
 			answer:  listOf("items", anyObject),
 			queries: listQueries,
 		},

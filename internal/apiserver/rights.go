@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/rights"
 )
 
@@ -20,14 +19,15 @@ var consoleVerbs = []string{"list", "watch", "create", "patch", "delete"}
 // missingRights tells the console what to disable: for each verb that the caller lacks, a sentence that names the right.
 func missingRights(w http.ResponseWriter, request *http.Request, c *caller) error {
 	query := request.URL.Query()
+	kind, isKnown := kindsByPlural[query.Get("resource")]
+	if !isKnown {
+		return badRequest("resource is not one of Ray's: write rayclusters, rayjobs, rayservices, raycronjobs or rayclusterpools")
+	}
 	right := authorizationv1.ResourceAttributes{
-		Group:     rayv1.GroupVersion.Group,
+		Group:     kind.Group,
 		Resource:  query.Get("resource"),
 		Namespace: query.Get("namespace"),
 		Name:      query.Get("name"),
-	}
-	if kindsByPlural[right.Resource] == "" {
-		return badRequest("resource is not one of Ray's: write rayclusters, rayjobs, rayservices or raycronjobs")
 	}
 	if err := checkNames(right.Namespace, right.Name); err != nil {
 		return err

@@ -97,6 +97,8 @@ func (s *server) addAuthenticatedRoutes(mux *http.ServeMux) {
 
 	handle("/apis/ray.io/v1", s.rayObjects)
 	handle("/apis/ray.io/v1/", s.rayObjects)
+	handle("/apis/heliostat.ray.io/v1alpha1", s.rayObjects)
+	handle("/apis/heliostat.ray.io/v1alpha1/", s.rayObjects)
 	handle("GET /apis/events.k8s.io/v1/namespaces/{namespace}/events", s.events)
 	handle("/api/v1/namespaces/{namespace}/services/{service}/proxy", s.proxy)
 	handle("/api/v1/namespaces/{namespace}/services/{service}/proxy/", s.proxy)

@@ -2,6 +2,7 @@
 import { deleteObject, patchObject } from "./change.js";
 import { confirm, el } from "./dom.js";
 import { kinds } from "./kinds.js";
+import { sharesCluster, shutsDown } from "./pooled.js";
 import { guardedButton } from "./rights.js";
 import { drawRunningJobs } from "./running.js";
 import { askToScale } from "./scale.js";
@@ -26,9 +27,9 @@ export function actionsFor(plural, current, missing) {
 }
 
 function canSuspend(plural, { spec = {}, status = {} }) {
-  if (plural !== "rayjobs") return true;
+  if (plural !== "rayjobs") return plural !== "rayclusterpools";
 
-  const hasOwnCluster = spec.shutdownAfterJobFinishes && !spec.clusterSelector;
+  const hasOwnCluster = shutsDown(spec) && !sharesCluster(spec);
   return hasOwnCluster && !status.endTime;
 }
 
@@ -65,14 +66,23 @@ function askToSuspend(plural, object) {
   });
 }
 
+function effectOfDeletingPool({ status }) {
+  const waiting = status?.waitingJobs ?? 0;
+  const effect = "The clusters that no job has are deleted. A job that has taken a cluster keeps it.";
+  if (waiting === 0) return effect;
+  return `${effect} ${waiting === 1 ? "1 waiting job gets" : `${waiting} waiting jobs get`} none until the pool is made again.`;
+}
+
 function askToDelete(plural, object) {
+  const isPool = plural === "rayclusterpools";
+  const effect = isPool ? effectOfDeletingPool(object) : "Everything that it runs stops. This cannot be undone.";
   const jobs = el("div");
   confirm({
     title: question("Delete", plural, object),
     verb: "Delete",
     danger: true,
-    body: [el("p", {}, "Everything that it runs stops. This cannot be undone."), jobs],
-    onOpen: (signal) => drawRunningJobs(jobs, { plural, object, signal }),
+    body: [el("p", {}, effect), jobs],
+    onOpen: (signal) => drawRunningJobs(jobs, { plural, object, goOn: isPool, signal }),
     async action(signal) {
       await deleteObject(plural, object, signal);
       location.hash = `#/${plural}`;

@@ -13,16 +13,21 @@ function scoped(namespace, plural, name) {
   return segments.map(encodeURIComponent).join("/");
 }
 
+function apiVersionOf(plural) {
+  return plural === "rayclusterpools" ? "heliostat.ray.io/v1alpha1" : "ray.io/v1";
+}
+
 export function objectPath(namespace, plural, name) {
-  return `apis/ray.io/v1/${scoped(namespace, plural, name)}`;
+  return `apis/${apiVersionOf(plural)}/${scoped(namespace, plural, name)}`;
 }
 
 export function consolePath(namespace, plural, name) {
   return `console/${scoped(namespace, plural, name)}`;
 }
 
-export function eventsPath(namespace, uid) {
-  return `apis/events.k8s.io/v1/${scoped(namespace, "events")}?${fieldSelector("regarding.uid", uid)}`;
+export function eventsPath(namespace, plural, uid) {
+  const query = new URLSearchParams({ fieldSelector: `regarding.apiVersion=${apiVersionOf(plural)},regarding.uid=${uid}` });
+  return `apis/events.k8s.io/v1/${scoped(namespace, "events")}?${query}`;
 }
 
 export function fieldSelector(field, value) {

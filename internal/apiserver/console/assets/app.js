@@ -1,6 +1,6 @@
 // Signs in, and shows the page that the address names.
 import { splitAddress } from "./address.js";
-import { call } from "./api.js";
+import { call, objectPath } from "./api.js";
 import { detailPage } from "./detail.js";
 import { button, el, errorNote, fill, note } from "./dom.js";
 import { historyPage } from "./history.js";
@@ -17,7 +17,7 @@ const account = document.querySelector("#account");
 
 // page aborts the watches and polls of the page that is shown.
 let page;
-// me is the signed-in user's name and likely namespace.
+// me is the signed-in user's name and likely namespace, and whether they have been found able to list pools.
 let me;
 
 function leavePage() {
@@ -44,11 +44,25 @@ function signOut() {
 function drawHeader(shownPlural) {
   const tabs = Object.entries({ ...kinds, history: { title: "History" } }).map(([plural, kind]) => {
     const current = plural === shownPlural ? "page" : null;
-    return el("a", { href: `#/${plural}`, "aria-current": current }, kind.title);
+    const hidden = plural === "rayclusterpools" && !me.seesPools && !current;
+    return el("a", { href: `#/${plural}`, "aria-current": current, hidden }, kind.title);
   });
   fill(nav, tabs);
 
   fill(account, el("span", {}, shortName(me.user)), button("Sign out", signOut, "quiet"));
+}
+
+// revealPools shows their tab if pools can be listed in a namespace. Their CRD may be missing, or the user's right.
+async function revealPools(namespace = "") {
+  if (!me || me.seesPools) return;
+
+  try {
+    await call(`${objectPath(namespace, "rayclusterpools")}?limit=1`, { signal: page.signal });
+    me.seesPools = true;
+    nav.querySelector('a[href="#/rayclusterpools"]').hidden = false;
+  } catch {
+    // The tab stays hidden, and the next page asks again.
+  }
 }
 
 async function show() {
@@ -75,6 +89,7 @@ async function show() {
   if (isHistoryAddress()) {
     drawHeader("history");
     historyPage(main, signal, me);
+    revealPools(me.namespace);
     return;
   }
 
@@ -85,6 +100,7 @@ async function show() {
   if (name) {
     me.namespace ||= namespace; // for a user who may not list in all namespaces
     detailPage(main, plural, namespace, name, signal, me);
+    revealPools(namespace);
   } else {
     listPage(main, plural, signal, me);
   }
@@ -101,5 +117,6 @@ function onStorage({ key }) {
 
 addEventListener("hashchange", show);
 addEventListener("signedout", ({ detail }) => askToSignIn(detail));
+addEventListener("namespacelisted", ({ detail }) => revealPools(detail));
 addEventListener("storage", onStorage);
 show();

@@ -5,8 +5,9 @@ import { applicationsCard } from "./applications.js";
 import { findingCard, podTree } from "./diagnosis.js";
 import { age, badge, card, el, errorNote, fill, link, note, table } from "./dom.js";
 import { listAddress } from "./history-address.js";
-import { kinds } from "./kinds.js";
+import { kinds, listingError } from "./kinds.js";
 import { logView, readLog } from "./log.js";
+import { followQueue } from "./queue.js";
 import { guardedButton, lackNote, missingRights } from "./rights.js";
 import { followRuns } from "./runs.js";
 import { submitJob } from "./submit.js";
@@ -14,11 +15,13 @@ import { summaryOf, upgradeCard } from "./summary.js";
 
 const POLL_MS = 3000;
 const MAX_EVENTS = 30;
+const treeTitles = { raycronjobs: "Latest job", rayclusterpools: "Clusters" };
 
 export async function detailPage(main, plural, namespace, name, signal, me) {
   const kind = kinds[plural];
   const hasLog = plural === "rayjobs";
   const hasRuns = plural === "raycronjobs";
+  const isPool = plural === "rayclusterpools";
 
   const state = el("span");
   const actions = el("div", { class: "actions" });
@@ -29,6 +32,7 @@ export async function detailPage(main, plural, namespace, name, signal, me) {
   const upgrade = el("div");
   const applications = el("div");
   const runs = loading();
+  const queue = loading();
   const log = logView();
   const tree = loading();
   const events = loading();
@@ -38,12 +42,15 @@ export async function detailPage(main, plural, namespace, name, signal, me) {
     upgrade,
     applications,
     hasRuns && card("Runs", runs),
+    isPool && card("Waiting jobs", queue),
     hasLog && card("Log", log.element),
-    card(hasRuns ? "Latest job" : "Groups and pods", tree),
+    card(treeTitles[plural] ?? "Groups and pods", tree),
     card("Events", events),
   );
+  // The history has jobs and clusters, and no pools.
+  const toHistory = !isPool && el("span", { class: "to-history" }, pastRuns("Its history"));
   main.replaceChildren(
-    el("p", { class: "crumbs" }, link(kind.title, `#/${plural}`), ` / ${namespace}`, el("span", { class: "to-history" }, pastRuns("Its history"))),
+    el("p", { class: "crumbs" }, link(kind.title, `#/${plural}`), ` / ${namespace}`, toHistory),
     el("div", { class: "title" }, el("h1", {}, name), state, actions),
     lacks,
     notice,
@@ -65,7 +72,7 @@ export async function detailPage(main, plural, namespace, name, signal, me) {
     query: fieldSelector("metadata.name", name),
     signal,
     onChange: ([current]) => update(current),
-    onError: (error) => fill(notice, errorNote(error)),
+    onError: (error) => fill(notice, listingError(plural, error)),
   });
 
   function pastRuns(text) {
@@ -92,7 +99,7 @@ export async function detailPage(main, plural, namespace, name, signal, me) {
     fill(state);
     fill(notice, el("div", { class: "empty" },
       el("h2", {}, `There is no ${kind.noun} of this name`),
-      note(["It may have been deleted. ", pastRuns("Look for it in History")]),
+      note(["It may have been deleted. ", !isPool && pastRuns("Look for it in History")]),
     ));
   }
 
@@ -131,8 +138,9 @@ export async function detailPage(main, plural, namespace, name, signal, me) {
   function startPolling() {
     const base = consolePath(namespace, plural, name);
     poll(tree, () => `${base}/diagnosis`, drawDiagnosis);
-    poll(events, () => eventsPath(namespace, uid), (list) => fill(events, eventTable(list.items)));
+    poll(events, () => eventsPath(namespace, plural, uid), (list) => fill(events, eventTable(list.items)));
     if (hasRuns) followRuns(runs, () => object, signal);
+    if (isPool) followQueue(queue, namespace, name, signal);
     if (hasLog) repeat({ signal, pauseMs: POLL_MS, step: drawLog, onError: log.drawError });
   }
 

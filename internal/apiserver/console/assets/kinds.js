@@ -1,7 +1,8 @@
 // What the console knows of each kind.
 import { countText, memoryText } from "./amounts.js";
-import { age, duration, el, link } from "./dom.js";
+import { age, duration, el, errorNote, link } from "./dom.js";
 import { outcomeBadge } from "./history-format.js";
+import { shutsDown, waitsForPool } from "./pooled.js";
 // The server makes reasons.js, from the classification that the controllers and the doctor use.
 import { classes } from "./reasons.js";
 
@@ -15,6 +16,16 @@ export function condition(object, type) {
 
 export function clusterLink(owner, name) {
   return name && link(name, pageOf("rayclusters", owner.metadata.namespace, name));
+}
+
+export function poolLink(member, name) {
+  return name && link(name, pageOf("rayclusterpools", member.metadata.namespace, name));
+}
+
+// listingError explains a list that is not found, which is how Kubernetes answers for a kind that it does not have.
+export function listingError(plural, error) {
+  if (error.code !== 404) return errorNote(error);
+  return errorNote(`Kubernetes does not have the CRD ${plural}. Ask an administrator to install Heliostat's CRDs.`);
 }
 
 // healthOf gives ok, waiting, off or broken. A reason that is not listed is broken.
@@ -55,7 +66,13 @@ function jobState(job) {
   const cause = condition(job, "Complete");
   const health = healthOf(cause.reason);
   if (health !== "broken" && unmetDemand(job)) return unmetDemand(job);
-  return { health, word: health === "broken" ? cause.reason : stage, message: cause.message };
+  const showsReason = health === "broken" || (waitsForPool(job) && cause.reason);
+  return { health, word: showsReason ? cause.reason : stage, message: cause.message };
+}
+
+function poolState(pool) {
+  const { reason = "New", message } = condition(pool, "Ready");
+  return { health: healthOf(reason), word: reason, message };
 }
 
 function serviceState(service) {
@@ -98,8 +115,10 @@ function nextCluster(service) {
 
 // jobCluster makes no link to a cluster that goes when its job ends.
 function jobCluster(job) {
+  if (waitsForPool(job)) return ["Awaited from the pool ", poolLink(job, job.status.pool.name)];
+
   const name = job.status?.rayClusterName;
-  const shutDown = job.status?.endTime && job.spec?.shutdownAfterJobFinishes;
+  const shutDown = job.status?.endTime && shutsDown(job.spec);
   return shutDown ? name : clusterLink(job, name);
 }
 
@@ -163,6 +182,21 @@ export const kinds = {
       "Last run": ({ status }) => ago(status?.lastScheduleTime),
       "Last result": ({ status }) => status?.lastResult && outcomeBadge(status.lastResult.outcome),
       "Next run": nextRun,
+    },
+    clusterStatus: () => undefined,
+  },
+
+  rayclusterpools: {
+    title: "Pools",
+    noun: "pool",
+    hint: "A pool keeps clusters ready, so that jobs start in seconds. Create one with: kubectl apply -f examples/pool.yaml",
+    state: poolState,
+    columns: {
+      Ready: ({ spec, status }) => `${status?.ready ?? 0} of ${spec?.size ?? 0}`,
+      Starting: ({ status }) => String(status?.starting ?? 0),
+      Taken: ({ status }) => String(status?.taken ?? 0),
+      Maximum: ({ spec }) => String(spec?.maxClusters ?? "None"),
+      "Waiting jobs": ({ status }) => String(status?.waitingJobs ?? 0),
     },
     clusterStatus: () => undefined,
   },

@@ -1,8 +1,8 @@
 // The live list of one kind.
 import { replaceAddress, splitAddress, withQuery } from "./address.js";
 import { objectPath, watch } from "./api.js";
-import { age, badge, button, choose, el, errorNote, field, fill, link, note, table } from "./dom.js";
-import { kinds, pageOf } from "./kinds.js";
+import { age, badge, button, choose, el, field, fill, link, note, table } from "./dom.js";
+import { kinds, listingError, pageOf } from "./kinds.js";
 import { ownerFilter, ownerOf, shortName } from "./owner.js";
 import { guardedButton, lackNote, missingRights } from "./rights.js";
 import { submitJob } from "./submit.js";
@@ -116,6 +116,7 @@ export function listPage(main, plural, signal, me) {
       return;
     }
     watch({ path: objectPath(entered, plural), signal: whileEntered, onChange, onError });
+    dispatchEvent(new CustomEvent("namespacelisted", { detail: entered }));
   }
 
   function drawActions(lack) {
@@ -138,7 +139,7 @@ export function listPage(main, plural, signal, me) {
   }
 
   function onError(error) {
-    fill(failure, errorNote(error));
+    fill(failure, listingError(plural, error));
     if (!objects) fill(body);
   }
 

@@ -2,9 +2,9 @@
 import { call, consolePath, objectPath } from "./api.js";
 import { el, fill, note } from "./dom.js";
 import { ownerOf, shortName } from "./owner.js";
+import { CLUSTER_LABEL, sharesCluster } from "./pooled.js";
 
 const MAX_NAMED = 8;
-const CLUSTER_LABEL = "ray.io/cluster";
 const RESTING_STAGES = ["Complete", "Failed", "ValidationFailed", "Suspended"];
 
 // drawRunningJobs fills `target`. `goOn` says that the action leaves the jobs running.
@@ -71,15 +71,17 @@ async function findRunningJobs(plural, object, signal) {
 function clustersOf(plural, { metadata, spec = {}, status = {} }) {
   const names = {
     rayclusters: [metadata.name],
-    rayjobs: [!spec.clusterSelector && status.rayClusterName],
+    rayjobs: [!sharesCluster(spec) && status.rayClusterName],
     rayservices: [status.activeServiceStatus?.rayClusterName, status.pendingServiceStatus?.rayClusterName],
     raycronjobs: [],
+    rayclusterpools: [],
   };
   return names[plural].filter(Boolean);
 }
 
 function belongsTo(job, plural, { metadata, status = {} }) {
   if (plural === "raycronjobs") return status.active?.some(({ name }) => name === job.metadata.name);
+  if (plural === "rayclusterpools") return job.status?.pool?.name === metadata.name && Boolean(job.status.rayClusterName);
   return job.metadata.uid === metadata.uid;
 }
 

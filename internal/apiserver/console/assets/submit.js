@@ -1,8 +1,9 @@
 // The form that submits a job. The server makes the RayJob from it, with the team's defaults or as a copy of another.
-import { call, consolePath, objectPath } from "./api.js";
+import { call, consolePath } from "./api.js";
 import { button, confirm, el, errorNote, field, fill, note } from "./dom.js";
 import { jobFields } from "./jobfields.js";
-import { kinds, pageOf } from "./kinds.js";
+import { choiceIn, fieldsOf, listTargets, targetOptions, targetWarning } from "./jobtargets.js";
+import { pageOf } from "./kinds.js";
 import { missingRights } from "./rights.js";
 
 const CLUSTER_PREFIX = "rayClusterSpec.";
@@ -38,8 +39,8 @@ export function submitJob(initialNamespace, { user, from }) {
   // start is the server's answer about the namespace. loading aborts the questions about that namespace.
   let start;
   let loading;
-  let clusters = [];
-  // chosen is the cluster that the user has picked, if they have.
+  let targets = {};
+  // chosen is the cluster or pool that the user has picked, if they have.
   let chosen = draft?.chosen;
   let keepsDraft = true;
 
@@ -90,7 +91,7 @@ export function submitJob(initialNamespace, { user, from }) {
     const usesExisting = cluster.value !== "";
     newCluster.hidden = usesExisting;
     newCluster.disabled = usesExisting;
-    fill(clusterWarning, usesExisting && warningOf(cluster.value, clusters));
+    fill(clusterWarning, targetWarning(cluster.value, targets));
     fill(extras, start && [extraNotes(start, usesExisting), start.warnings?.map(note)]);
   }
 
@@ -113,14 +114,14 @@ export function submitJob(initialNamespace, { user, from }) {
       const [missing, answer, listed] = await Promise.all([
         missingRights({ plural: "rayjobs", namespace: entered, signal }),
         call(consolePath(entered, "jobform") + query, { signal }),
-        listClusters(entered, signal),
+        listTargets(entered, signal),
       ]);
       if (signal.aborted) return;
 
       start = answer;
-      clusters = listed;
+      targets = listed;
       fields.startFrom({ ...start.form, name: start.form.name || freshName });
-      offerClusters(chosen ?? start.form.cluster);
+      offerTargets(chosen ?? choiceIn(start.form));
       fill(obstacle, missing.create && errorNote(missing.create));
       submit.disabled = Boolean(missing.create);
     } catch (error) {
@@ -128,17 +129,14 @@ export function submitJob(initialNamespace, { user, from }) {
     }
   }
 
-  // The wanted cluster is offered even if it is not listed, so that the job never moves to another unnoticed.
-  function offerClusters(wanted) {
-    const standalone = (clusters ?? []).filter(({ metadata }) => !metadata.ownerReferences);
-    const names = new Set([...standalone.map(({ metadata }) => metadata.name), wanted].filter(Boolean));
-    cluster.append(...[...names].map((name) => clusterOption(name, clusters)));
+  function offerTargets(wanted) {
+    cluster.append(...targetOptions(targets, wanted));
     cluster.value = wanted;
     showFieldsForChoice();
   }
 
   async function createJob(signal) {
-    const form = { ...fields.read(), cluster: cluster.value, from: from && { name: from.name, uid: from.uid } };
+    const form = { ...fields.read(), ...fieldsOf(cluster.value), from: from && { name: from.name, uid: from.uid } };
     try {
       const path = consolePath(namespace.value.trim(), "jobform");
       const { metadata } = await call(path, { method: "POST", body: form, signal });
@@ -153,44 +151,12 @@ export function submitJob(initialNamespace, { user, from }) {
   }
 }
 
-// listClusters gives undefined to a user who may not list clusters, and can still make a new one.
-async function listClusters(namespace, signal) {
-  const list = await call(objectPath(namespace, "rayclusters"), { signal }).catch(() => ({}));
-  return list.items;
-}
-
-// obstacleOn says what would hold up a job on a cluster: a mark for its name, and a sentence.
-function obstacleOn(name, clusters) {
-  if (!clusters) return undefined;
-
-  const cluster = clusters.find(({ metadata }) => metadata.name === name);
-  if (!cluster) return { mark: "does not exist", effect: "There is no such cluster here. Choose another." };
-  if (cluster.metadata.deletionTimestamp) return { mark: "being deleted", effect: "This cluster is being deleted." };
-
-  const { health, word } = kinds.rayclusters.state(cluster);
-  if (health === "off" || cluster.spec?.suspend) {
-    return { mark: "suspended", effect: "This cluster is suspended. The job will wait until it is resumed." };
-  }
-  if (health === "ok") return undefined;
-  return { mark: word, effect: `This cluster's status is ${word}, so the job may have to wait.` };
-}
-
-function clusterOption(name, clusters) {
-  const obstacle = obstacleOn(name, clusters);
-  return el("option", { value: name }, obstacle ? `${name} (${obstacle.mark})` : name);
-}
-
-function warningOf(name, clusters) {
-  const obstacle = obstacleOn(name, clusters);
-  return obstacle && el("p", { class: "warning", role: "status" }, obstacle.effect);
-}
-
 // extraNotes say what the job gets that the form has no field for.
 function extraNotes({ form, kept = [], group, onNewCluster, onExistingCluster }, usesExisting) {
   const defaultsNote = (used) => used && note(`From the team's defaults: ${used.join(", ")}.`);
   if (!form.from) return defaultsNote(usesExisting ? onExistingCluster : onNewCluster);
 
-  const hadOwnCluster = form.cluster === "";
+  const hadOwnCluster = choiceIn(form) === "";
   const keepsCluster = hadOwnCluster && !usesExisting;
   const copied = kept.filter((key) => keepsCluster || !key.startsWith(CLUSTER_PREFIX));
   const names = copied.map((key) => key.replace(CLUSTER_PREFIX, ""));

@@ -1,9 +1,10 @@
 // What an object's own spec and status say: its summary, and the progress of an upgrade.
 import { age, badge, card, duration, el, table } from "./dom.js";
 import { outcomeBadge } from "./history-format.js";
-import { ago, clusterLink, condition, kinds } from "./kinds.js";
+import { ago, clusterLink, condition, kinds, poolLink } from "./kinds.js";
 import { messageText } from "./message.js";
 import { ownerOf } from "./owner.js";
+import { POOL_LABEL, poolOfJob, waitsForPool } from "./pooled.js";
 
 // summaryOf leaves the status message out if the doctor's findings already explain it.
 export function summaryOf(plural, object, { hasFindings }) {
@@ -17,6 +18,8 @@ export function summaryOf(plural, object, { hasFindings }) {
     ["Owner", ownerOf(object)],
     ["Command", command && el("code", {}, command)],
     ...columnRows(plural, object),
+    ["Pool", poolText(plural, object)],
+    ["Shrinks", spec.shrinkAfterSeconds && shrinkText(object)],
     ["Exit code", status.rayJobInfo?.exitCode?.toString()],
     ["Output", stateText(status.output)],
     ["Activity", stateText(status.activity)],
@@ -57,6 +60,27 @@ function timeIn(timeZone = "UTC", time) {
 function columnRows(plural, object) {
   if (plural === "raycronjobs") return Object.entries(cronJobRows(object));
   return Object.entries(kinds[plural].columns).map(([label, cell]) => [label, cell(object)]);
+}
+
+function poolText(plural, object) {
+  if (plural === "rayclusters") return poolLink(object, object.metadata.labels?.[POOL_LABEL]);
+
+  const name = object.status?.pool?.name ?? poolOfJob(object.spec?.jobTemplate ?? object.spec);
+  return name && [poolLink(object, name), standingInPool(object)];
+}
+
+function standingInPool(job) {
+  const { queuedTime, takenTime, warm } = job.status?.pool ?? {};
+  if (waitsForPool(job)) return [": waiting for ", age(queuedTime)];
+  if (!takenTime) return null;
+
+  const waited = duration((new Date(takenTime) - new Date(queuedTime)) / 1000);
+  return `: took ${warm ? "a warm cluster" : "a cluster that was still starting"}, after waiting ${waited}`;
+}
+
+function shrinkText({ spec, status }) {
+  const rule = `To nothing, after ${duration(spec.shrinkAfterSeconds)} without a job`;
+  return status?.unusedSince ? [rule, ". Unused for ", age(status.unusedSince)] : rule;
 }
 
 function stateText(part) {
