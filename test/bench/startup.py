@@ -1,22 +1,42 @@
 """Seconds until real Ray is usable, beside the floor: the same Ray in hand-made pods with no operator.
 
-usage: lab.sh run python3 startup.py OPERATOR_BINARY CRD_DIR [RUNS]      (needs `lab.sh up`)
+usage: lab.sh run python3 startup.py OPERATOR_BINARY CRD_DIR [ROUNDS [MEASURE...]]      (needs `lab.sh up`)
 
-cluster: create -> head and one worker Ready.   tls: the same with mutual TLS.   worker: one more worker Ready.
-job: create -> a one-task RayJob is Complete, in the default mode.
+The floor is in every round. These are the measures, and all are taken if none is named:
+
+cluster  create -> head and one worker Ready.
+tls      the same with mutual TLS.
+job      create -> a one-task RayJob is Complete, in the default mode.
+warm     the same on a cluster from a pool of one, which refills meanwhile. Also: create -> the entrypoint runs.
+worker   one more worker Ready, in the clusters of `cluster` and `tls`.
 """
 
+import contextlib
+import http.client
 import json
 import math
+import re
 import statistics
-import subprocess
 import sys
 import time
 import urllib.request
+from pathlib import Path
 
 import rig
 
-SCRIPT = "python -c 'import ray; ray.init(); print(ray.get(ray.remote(lambda: 1).remote()))'"
+# The entrypoint takes the time itself, since Ray's start_time is that of the submission. Pods share this clock.
+SCRIPT = "date +began=%s.%N; python -c 'import ray; ray.init(); print(ray.get(ray.remote(lambda: 1).remote()))'"
+POOLS = "/apis/heliostat.ray.io/v1alpha1"
+# Ray starts its first worker processes after it is ready. A pool's cluster is left this long, to be at rest.
+SECONDS_AT_REST = 3
+RATIOS = (
+    ("cluster", "floor"),
+    ("tls", "floor"),
+    ("job", "floor job"),
+    ("warm", "floor job"),
+    ("tls", "cluster"),
+    ("tls worker", "cluster worker"),
+)
 kube = rig.Kube()
 
 
@@ -65,36 +85,81 @@ def floor(ns):
     return {"floor": ready, "floor job": time.monotonic() - start}
 
 
-def job(ns):
-    start, path = time.monotonic(), f"{rig.RAY}/namespaces/{ns}/rayjobs"
-    kube.create(path, rig.resource("RayJob", "j", {"entrypoint": SCRIPT, "rayClusterSpec": rig.cluster_spec()}))
-    rig.until(lambda: kube.get(path + "/j").get("status", {}).get("jobDeploymentStatus") == "Complete", 240)
-    return {"job": time.monotonic() - start}
+def is_running(submission_id):
+    """Whether a submitter's process exists. Kubernetes takes seconds to tell, but the lab's node is this machine."""
+    variable = f"RAY_JOB_SUBMISSION_ID={submission_id}".encode()
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if variable in environment.read_bytes().split(b"\0"):
+                return True
+    return False
 
 
-def cluster(ns, **more):
+def submitter_log(ns):
+    pods = kube.items(f"/api/v1/namespaces/{ns}/pods?labelSelector=job-name%3Dj")
+    if not pods:
+        return ""
+    with contextlib.closing(http.client.HTTPSConnection(kube.host, context=kube.tls, timeout=60)) as connection:
+        connection.request("GET", f"/api/v1/namespaces/{ns}/pods/{pods[0]['metadata']['name']}/log")
+        return connection.getresponse().read().decode()
+
+
+def run_job(ns, name, where):
+    path = f"{rig.RAY}/namespaces/{ns}/rayjobs"
+
+    def status_once_complete():
+        status = kube.get(path + "/j").get("status", {})
+        return status if status.get("jobDeploymentStatus") == "Complete" else None
+
+    created = time.time()
     start = time.monotonic()
-    kube.create(f"{rig.RAY}/namespaces/{ns}/rayclusters", rig.resource("RayCluster", "c", rig.cluster_spec() | more))
-    rig.until(
-        lambda: (
-            all_ready(ns, 2) and kube.get(f"{rig.RAY}/namespaces/{ns}/rayclusters/c").get("status", {}).get("state") == "ready"
-        ),
-        180,
-    )
-    return {"cluster": time.monotonic() - start}
+    kube.create(path, rig.resource("RayJob", "j", {"entrypoint": SCRIPT} | where))
+    job_id = rig.until(status_once_complete, 240)["jobId"]
+    seconds = time.monotonic() - start
+    submitter_ended = not is_running(job_id) and {"1", f"Job {job_id}: SUCCEEDED"} <= set(submitter_log(ns).splitlines())
+
+    log = kube.get(f"/api/v1/namespaces/{ns}/configmaps/j-result")["data"]["log"]
+    began = float(re.search(r"^began=([\d.]+)$", log, re.M)[1])
+    return {name: seconds, f"{name} entrypoint": began - created, f"{name} submitter ended": submitter_ended}
 
 
-def scaled(name, **more):
-    """Like cluster, and then the time to add a second worker."""
+def job(ns):
+    return run_job(ns, "job", {"rayClusterSpec": rig.cluster_spec()})
 
+
+def warm(ns):
+    path = f"{POOLS}/namespaces/{ns}/rayclusterpools"
+    pool = rig.resource("RayClusterPool", "p", {"size": 1, "maxClusters": 2, "rayClusterSpec": rig.cluster_spec()})
+    kube.create(path, pool | {"apiVersion": POOLS.removeprefix("/apis/")})
+    rig.until(lambda: kube.get(path + "/p").get("status", {}).get("ready") == 1, 180)
+    time.sleep(SECONDS_AT_REST)
+    return run_job(ns, "warm", {"clusterSelector": {"heliostat.ray.io/pool": "p"}})
+
+
+def cluster(name, adds_worker, **more):
     def measure(ns):
-        seconds, path = cluster(ns, **more)["cluster"], f"{rig.RAY}/namespaces/{ns}/rayclusters/c"
+        path = f"{rig.RAY}/namespaces/{ns}/rayclusters"
         start = time.monotonic()
-        kube.patch(path, {"spec": {"workerGroupSpecs": [rig.group(replicas=2)]}})
+        kube.create(path, rig.resource("RayCluster", "c", rig.cluster_spec() | more))
+        rig.until(lambda: all_ready(ns, 2) and kube.get(path + "/c").get("status", {}).get("state") == "ready", 180)
+        seen = {name: time.monotonic() - start}
+        if not adds_worker:
+            return seen
+
+        start = time.monotonic()
+        kube.patch(path + "/c", {"spec": {"workerGroupSpecs": [rig.group(replicas=2)]}})
         rig.until(lambda: all_ready(ns, 3), 180)
-        return {name: seconds, f"{name} worker": time.monotonic() - start}
+        return seen | {f"{name} worker": time.monotonic() - start}
 
     return measure
+
+
+def clear(ns):
+    """Deletes owners before what they own, and waits until no pod is left to take CPU from the next measure."""
+    for group, kind in ((POOLS, "rayclusterpools"), (rig.RAY, "rayjobs"), (rig.RAY, "rayclusters"), ("/apis/batch/v1", "jobs")):
+        kube.delete(f"{group}/namespaces/{ns}/{kind}")
+    pods = f"/api/v1/namespaces/{ns}/pods"
+    rig.until(lambda: not kube.delete(pods + "?gracePeriodSeconds=1")["items"], 90, step=0.25)
 
 
 def ratio(these, those):
@@ -104,28 +169,46 @@ def ratio(these, those):
     return [round(math.exp(statistics.mean(logs) + offset), 2) for offset in (0, -error, error)]
 
 
-def main(binary, crds, runs="10"):
+def summary(seen):
+    figures = {}
+    for name, values in seen.items():
+        is_count = isinstance(values[0], bool)
+        figures[name] = f"{sum(values)} of {len(values)}" if is_count else round(statistics.median(values), 2)
+    return figures | {f"{a} over {b}": ratio(seen[a], seen[b]) for a, b in RATIOS if a in seen and b in seen}
+
+
+def choose(names):
+    adds_worker = not names or "worker" in names
+    measures = {
+        "warm": warm,
+        "job": job,
+        "floor": floor,
+        "cluster": cluster("cluster", adds_worker),
+        "tls": cluster("tls", adds_worker, tlsOptions={"enabled": True}),
+    }
+    if unknown := set(names) - {*measures, "worker"}:
+        sys.exit(f"there is no measure {unknown.pop()}: choose from cluster, tls, job, warm and worker")
+    return [measure for name, measure in measures.items() if not names or name in (*names, "floor")]
+
+
+def main(binary, crds, rounds="10", *names):
     seen = {}
-    # A shared machine's speed drifts, so what is compared runs side by side, and every other round in reverse.
-    measures = [job, floor, scaled("cluster"), scaled("tls", tlsOptions={"enabled": True})]
+    measures = choose(names)
     with rig.operator(binary, crds):
-        for _ in range(int(runs)):
+        for _ in range(int(rounds)):
+            # A shared machine's speed drifts, so what is compared runs side by side, and every other round in reverse.
             measures.reverse()
             for measure in measures:
                 ns = kube.namespace("startup")
                 try:
-                    for name, seconds in measure(ns).items():
-                        seen.setdefault(name, []).append(round(seconds, 1))
+                    figures = measure(ns)
                 finally:
-                    subprocess.run(
-                        f"kubectl -n {ns} delete rayjobs,rayclusters,jobs,pods --all --grace-period=1".split(),
-                        capture_output=True,
-                    )
-                    rig.until(lambda ns=ns: not kube.items(f"/api/v1/namespaces/{ns}/pods"), 90)
-    median = {name: statistics.median(values) for name, values in seen.items()}
+                    clear(ns)
+                for name, value in figures.items():
+                    seen.setdefault(name, []).append(value if isinstance(value, bool) else round(value, 2))
+            print(json.dumps(summary(seen)), file=sys.stderr)
     print(json.dumps(seen))
-    pairs = (("cluster", "floor"), ("job", "floor job"), ("tls", "cluster"), ("tls worker", "cluster worker"))
-    print(json.dumps(median | {f"{a} over {b}": ratio(seen[a], seen[b]) for a, b in pairs}))
+    print(json.dumps(summary(seen)))
 
 
 if __name__ == "__main__":
