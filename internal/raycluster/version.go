@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/raypoll"
@@ -39,11 +41,17 @@ func (r *Reconciler) observeVersion(ctx context.Context, s *snapshot) observedVe
 	if err != nil {
 		return observedVersion{}
 	}
-	order := raypoll.VersionOrder{Dashboard: dashboard, Head: head.UID}
+	order := raypoll.VersionOrder{Dashboard: dashboard, Head: head.UID, WarmUp: s.isIdleInPool()}
 	return observedVersion{
 		reportedVersion: r.versions.Latest(client.ObjectKeyFromObject(s.cluster), order),
 		versionOrder:    &order,
 	}
+}
+
+// isIdleInPool reports whether the cluster is kept for a job that has yet to take it.
+func (s *snapshot) isIdleInPool() bool {
+	owner := metav1.GetControllerOfNoCopy(s.cluster)
+	return owner != nil && owner.Kind == poolv1.KindRayClusterPool
 }
 
 // warningsOnReportedVersion keeps the spec's own warnings while the head is from an earlier spec.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // The pause between tries doubles from the first to the last. A head that has not answered by then has no
@@ -20,6 +21,8 @@ const (
 type VersionOrder struct {
 	Dashboard ray.Dashboard
 	Head      types.UID
+	// WarmUp has the head get ready for its first job as well.
+	WarmUp bool
 }
 
 // Versions asks each head once which Ray it runs.
@@ -66,6 +69,10 @@ func (p *Versions) run(f *versionFollower) {
 	poll(f.ctx, nil, func() time.Duration {
 		version, err := client.Version(f.ctx)
 		if err == nil {
+			// The version comes second, since the order ends once that is stored.
+			if f.currentOrder().WarmUp && rayspec.Version(version).Has(rayspec.LabelSelectorOfJob) {
+				client.WarmUpJobs(f.ctx)
+			}
 			f.publish(func(stored *string) { *stored = version }, anyChange)
 			return finished
 		}

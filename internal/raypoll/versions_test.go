@@ -49,3 +49,25 @@ func TestHeadThatGivesNoVersionIsLeftAlone(t *testing.T) {
 		assert.Equal(t, 8, head.count("GET /api/version"))
 	})
 }
+
+func TestAHeadIsWarmedUpOnceIfItsRayWouldRecordNoJob(t *testing.T) {
+	for _, test := range []struct {
+		version string
+		warmUp  bool
+		posts   int
+	}{{"2.54.0", true, 1}, {"2.54.0", false, 0}, {"2.52.1", true, 0}} {
+		synctest.Test(t, func(t *testing.T) {
+			head := newTestHead()
+			head.answerWith(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				_, _ = io.WriteString(w, `{"ray_version": "`+test.version+`"}`)
+			}))
+			poller := &Versions{Waker: head.waker(t.Context()), HTTP: fake.InMemory(head)}
+			order := VersionOrder{Dashboard: dashboard, WarmUp: test.warmUp}
+
+			poller.Follow(key, order)
+			pass(time.Hour)
+			assert.Equal(t, test.version, poller.Latest(key, order))
+			assert.Equal(t, test.posts, head.count("POST /api/jobs/"), test)
+		})
+	}
+}

@@ -36,8 +36,10 @@ const (
 	HealthEndpoint Feature = "2.53"
 	// AgentDemandsToken closes the agent's port, which takes jobs too.
 	AgentDemandsToken Feature = "2.54"
-	KubernetesTokens  Feature = "2.55"
-	HAProxy           Feature = "2.55"
+	// LabelSelectorOfJob is a job's entrypoint_label_selector, which Ray checks before it records the job.
+	LabelSelectorOfJob Feature = "2.54"
+	KubernetesTokens   Feature = "2.55"
+	HAProxy            Feature = "2.55"
 	// MayHaveRocksDB is the first version that is not known to lack RocksDB.
 	MayHaveRocksDB Feature = "2.55"
 	GroupPriority  Feature = "2.56"

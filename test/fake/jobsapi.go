@@ -17,9 +17,9 @@ import (
 
 const (
 	traceback = "Traceback (most recent call last):\n"
-	// duplicateID is the job agent's 400, which the dashboard wraps in a 500 with a full stop on a line of its own.
-	duplicateID = traceback + "RuntimeError: Request failed with status code 400: " + traceback +
-		"ValueError: Job with submission_id %s already exists. Please use a different submission_id.\n."
+	// refusedByAgent starts the job agent's 400, which the dashboard wraps in a 500 with a full stop on a line of its own.
+	refusedByAgent = traceback + "RuntimeError: Request failed with status code 400: " + traceback
+	duplicateID    = refusedByAgent + "ValueError: Job with submission_id %s already exists. Please use a different submission_id.\n."
 
 	defaultLogLines = 1000
 	tailInterval    = 20 * time.Millisecond
@@ -50,6 +50,10 @@ func (j *Jobs) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 func (j *Jobs) serveSubmission(w http.ResponseWriter, request *http.Request) {
 	body, _ := io.ReadAll(request.Body)
+	if strings.Contains(string(body), `"entrypoint_label_selector": {"": ""}`) {
+		http.Error(w, refusedByAgent+"ValueError: Invalid label key name ``.\n.", http.StatusInternalServerError)
+		return
+	}
 	j.mutex.Lock()
 	j.received = append(j.received, string(body))
 	j.mutex.Unlock()
