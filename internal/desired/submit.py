@@ -1,15 +1,20 @@
-# Submits a Ray job once, and prints its log. The request arrives as JSON in HELIOSTAT_REQUEST, and no
-# shell sees it here. Ray is imported only to upload local files, because that takes seconds.
+# Submits a Ray job once, unless the operator does, and prints its log.
+# The request arrives as JSON in HELIOSTAT_REQUEST, and no shell sees it here.
+# Ray is imported only to upload local files, because that takes seconds.
 #
 #   HELIOSTAT_VARIABLES    the variables that may be expanded in the request: names, or patterns for envFrom
 #   HELIOSTAT_SESSION      the only Ray session that may be sent the job; without it, the first one that is seen
 #   HELIOSTAT_FOLLOW_ONLY  is set if Ray has had the job already
+#   HELIOSTAT_AWAIT_JOB    is set if the operator submits the job, which Ray may not have yet
+#   HELIOSTAT_RECEIPT      the package to store in Ray once the whole log is printed; the operator looks for it
 #   HELIOSTAT_SIDECAR      is set in the head's pod, where the exit code tells whether the job failed
+import io
 import json
 import os
 import re
 import shlex
 import sys
+import threading
 import time
 import urllib.error
 import urllib.parse
@@ -22,11 +27,13 @@ from typing import Any, NamedTuple, NoReturn
 DASHBOARD = "http://" + os.environ["RAY_DASHBOARD_ADDRESS"]
 JOB_ID = os.environ["RAY_JOB_SUBMISSION_ID"]
 JOB_PATH = "/api/jobs/" + urllib.parse.quote(JOB_ID, safe="")
+WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 # These statuses say that asking again cannot help.
 REJECTED = (400, 401, 403)
 MAX_FAILED_SUBMISSIONS = 10
+RETRY_PAUSE = 0.25
 # A silent log stream is checked this often, and given up after this many checks in a row have failed.
 SECONDS_OF_SILENCE = 15
 MAX_MISSED_CHECKS = 2
@@ -35,6 +42,14 @@ MAX_MISSED_CHECKS = 2
 PATIENCE_TO_SUBMIT = 300
 PATIENCE_TO_FOLLOW = 20
 MIN_UNANSWERED_CALLS = 3
+# A job is asked about every SHORTEST_PAUSE while it is young, and ever less often as it ages.
+SHORTEST_PAUSE = 0.1
+LONGEST_PAUSE = 1.0
+PAUSE_PER_SECOND_OF_AGE = 0.01
+# Past this many characters, waiting for the log's stream to close is quicker than reading its file again.
+LONGEST_LOG_TO_READ_AGAIN = 32 << 20
+# An old Ray puts one of these before a log file's text, or sends it in place of that.
+NOT_A_PLAIN_LOG = ("0", "1", "[get_logs]")
 # This exit code is SubmitterGaveUp in submitter.go.
 GAVE_UP = 42
 
@@ -146,13 +161,16 @@ class Answer(NamedTuple):
     text: str
 
 
-def call(path: str, body: Any = None) -> Answer:
+def send(path: str, body: Any = None, method: "str | None" = None) -> Any:
     data = None if body is None else json.dumps(body).encode()
     headers = {"Content-Type": "application/json", **auth_headers()}
-    request = urllib.request.Request(DASHBOARD + path, data, headers)
-    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    request = urllib.request.Request(DASHBOARD + path, data, headers, method=method)
+    return WITHOUT_PROXY.open(request, timeout=30)
+
+
+def call(path: str, body: Any = None, method: "str | None" = None) -> Answer:
     try:
-        with without_proxy.open(request, timeout=30) as response:
+        with send(path, body, method) as response:
             return Answer(200, response.read().decode())
     except urllib.error.HTTPError as error:
         return Answer(error.code, error.read().decode(errors="replace"))
@@ -235,11 +253,12 @@ def is_under_way() -> bool:
 
 
 def give_up(why: str) -> NoReturn:
-    print(why, file=sys.stderr)
+    print(why, file=sys.stderr, flush=True)
     last_line = why.strip().splitlines()[-1]
     with suppress(OSError), open("/dev/termination-log", "w") as log:
         log.write(last_line[:1000])
-    sys.exit(GAVE_UP)
+    # The stream's thread may be printing, which would make an orderly exit abort.
+    os._exit(GAVE_UP)
 
 
 class Outage:
@@ -260,49 +279,58 @@ class Outage:
         return self.calls >= MIN_UNANSWERED_CALLS and self.seconds > patience
 
 
+def await_operator(seconds_awaited: float) -> None:
+    # An operator that comes back later submits the job all the same, and replaces this submitter.
+    if seconds_awaited > PATIENCE_TO_SUBMIT:
+        give_up("The operator has not submitted the job")
+    time.sleep(RETRY_PAUSE)
+
+
 class Job:
     def __init__(self) -> None:
-        self.may_submit = "HELIOSTAT_FOLLOW_ONLY" not in os.environ
+        self.ray_has_had_it = "HELIOSTAT_FOLLOW_ONLY" in os.environ
         self.session = os.environ.get("HELIOSTAT_SESSION")
-        self.characters_printed = 0
 
-    def submit_once(self, session: str) -> Answer:
+    def check_that_it_never_ran(self, session: str) -> None:
         if self.session is None:
             self.session = session
         # A new session means that the head was lost with its records: the job may have run, and is never sent again.
-        if not self.may_submit or session != self.session:
+        if self.ray_has_had_it or session != self.session:
             give_up("Ray has lost its record of the job, which is not submitted again")
-
-        answer = submit()
-        if answer.code == 200:
-            self.may_submit = False
-        return answer
 
     def give_up_if_ray_is_gone(self, outage: Outage, answer: Answer) -> None:
         # A sidecar ends with its head, and nothing would replace it.
         if "HELIOSTAT_SIDECAR" in os.environ:
             return
-        if self.may_submit and outage.exceeds(PATIENCE_TO_SUBMIT):
+        if not self.ray_has_had_it and outage.exceeds(PATIENCE_TO_SUBMIT):
             give_up(f"Ray cannot be reached at {DASHBOARD}: {answer.text}")
-        if not self.may_submit and outage.exceeds(PATIENCE_TO_FOLLOW):
+        if self.ray_has_had_it and outage.exceeds(PATIENCE_TO_FOLLOW):
             give_up("Ray no longer answers, and the job is not submitted again")
 
-    def await_status(self) -> str:
-        # Waits until Ray has a record of the job, and submits the job if that is safe.
+    def await_record(self) -> Any:
+        # Waits until Ray has a record of the job, and submits the job if that is safe and is not left to the operator.
         said = ""
         failures = 0
+        seconds_awaited = 0.0
         outage = Outage()
         while True:
             asked = time.monotonic()
             answer = call(JOB_PATH)
             if answer.code == 200:
-                self.may_submit = False
-                return str(json.loads(answer.text)["status"])
+                self.ray_has_had_it = True
+                return json.loads(answer.text)
 
             session = current_session() if answer.code == 404 else None
             if session is not None:
-                answer = self.submit_once(session)
+                self.check_that_it_never_ran(session)
+                if "HELIOSTAT_AWAIT_JOB" in os.environ:
+                    await_operator(seconds_awaited)
+                    seconds_awaited += RETRY_PAUSE
+                    continue
+
+                answer = submit()
                 if answer.code == 200:
+                    self.ray_has_had_it = True
                     continue
                 failures += 1
 
@@ -312,17 +340,33 @@ class Job:
                 print(f"Waiting for Ray at {DASHBOARD}: {answer.text.strip()}", file=sys.stderr)
                 said = answer.text
 
-            pause = 0.25 + failures
+            pause = RETRY_PAUSE + failures
             outage.record(answer, time.monotonic() - asked + pause)
             self.give_up_if_ray_is_gone(outage, answer)
             time.sleep(pause)
 
-    async def print_log(self) -> None:
+
+class Log:
+    # Prints the driver's log once. Ray's stream gives it while the job runs, but takes seconds to send the last lines
+    # and close, so those come from the log's file.
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.characters_printed = 0
+        self.streamer: "threading.Thread | None" = None
+        self.stream_broke = False
+
+    def show(self, text: str, offset: int) -> None:
+        # Each source starts from the top of the log, so what was printed before is skipped.
+        with self.lock:
+            skipped = max(self.characters_printed - offset, 0)
+            sys.stdout.write(text[skipped:])
+            self.characters_printed = max(self.characters_printed, offset + len(text))
+
+    async def copy_stream(self) -> None:
         import asyncio
 
         import aiohttp  # type: ignore[import-not-found]
 
-        # Each connection starts from the top of the log, so what was printed before is skipped.
         received = 0
         missed_checks = 0
         async with aiohttp.ClientSession(headers=auth_headers()) as session:
@@ -338,40 +382,91 @@ class Job:
                     return
 
                 missed_checks = 0
-                skipped = max(self.characters_printed - received, 0)
-                sys.stdout.write(message.data[skipped:])
+                self.show(message.data, received)
                 received += len(message.data)
-                self.characters_printed = max(self.characters_printed, received)
         raise ConnectionError("the stream is silent, and Ray does not say that the job is running")
 
-    def follow(self) -> str:
-        # Prints the log until the job has ended, and gives its last status.
-        status = self.await_status()
-        # asyncio is imported only now, so that it does not delay the submission.
+    def stream(self) -> None:
+        # asyncio is imported only now, so that it does not delay the job's start.
         import asyncio
 
-        while True:
-            # A job that has ended gets one more try at its log, so that a broken stream cannot hold up the pod.
-            is_last_try = status in ENDED
-            stream_broke = False
-            try:
-                asyncio.run(self.print_log())
-            except Exception as error:
-                stream_broke = True
-                print(f"The log stream broke: {error!r}", file=sys.stderr)
-                time.sleep(2)
+        self.stream_broke = False
+        try:
+            asyncio.run(self.copy_stream())
+        except Exception as error:
+            self.stream_broke = True
+            print(f"The log stream broke: {error!r}", file=sys.stderr)
+            time.sleep(2)
 
-            status = self.await_status()
-            log_is_complete = status in ENDED and not stream_broke
-            if log_is_complete or is_last_try:
-                return status
+    def keep_streaming(self) -> None:
+        if self.streamer is None or not self.streamer.is_alive():
+            self.streamer = threading.Thread(target=self.stream, daemon=True)
+            self.streamer.start()
+
+    def copy_file(self, node: str) -> bool:
+        # Reports whether it got all of the file. The Jobs API would load the whole log into the head's memory.
+        query = {"node_id": node, "filename": f"job-driver-{JOB_ID}.log", "lines": -1, "format": "text"}
+        received = 0
+        try:
+            with send("/api/v0/logs/file?" + urllib.parse.urlencode(query)) as response:
+                # Ray reads the file as text for its stream, so this gives the same line ends.
+                file = io.TextIOWrapper(response, encoding="utf-8", errors="replace")
+                while text := file.read(1 << 16):
+                    if received == 0 and text.startswith(NOT_A_PLAIN_LOG):
+                        return False
+                    self.show(text, received)
+                    received += len(text)
+        except Exception:
+            return False
+        return received >= self.characters_printed
+
+    def print_rest(self, node: "str | None") -> None:
+        is_short = self.characters_printed <= LONGEST_LOG_TO_READ_AGAIN
+        if node and is_short and self.copy_file(node):
+            return
+
+        if self.streamer is not None and self.streamer.is_alive():
+            self.streamer.join()
+            if not self.stream_broke:
+                return
+        # There is only one more try, so that a broken stream cannot hold up the pod.
+        self.stream()
+
+
+def follow(job: Job, log: Log) -> str:
+    # Prints the log until the job has ended, and gives its last status.
+    record = job.await_record()
+    began = time.monotonic()
+    while record["status"] not in ENDED:
+        if record["status"] != "PENDING":
+            log.keep_streaming()
+        age = time.monotonic() - began
+        time.sleep(min(max(age * PAUSE_PER_SECOND_OF_AGE, SHORTEST_PAUSE), LONGEST_PAUSE))
+        record = job.await_record()
+
+    log.print_rest(record.get("driver_node_id"))
+    return str(record["status"])
+
+
+def leave_receipt() -> None:
+    # Kubernetes takes seconds to tell that a pod has ended, so the operator learns it through Ray.
+    path = "/api/packages/gcs/" + os.environ["HELIOSTAT_RECEIPT"]
+    # Ray deletes a package ten minutes after it was asked for, and otherwise never.
+    call(path)
+    call(path, "printed", "PUT")
 
 
 def main() -> None:
-    status = Job().follow()
-    print(f"Job {JOB_ID}: {status}", file=sys.stderr)
-    if status == "FAILED" and "HELIOSTAT_SIDECAR" in os.environ:
-        sys.exit(1)
+    log = Log()
+    status = follow(Job(), log)
+
+    # The lock keeps the stream from printing after the last line.
+    with log.lock:
+        sys.stdout.flush()
+        print(f"Job {JOB_ID}: {status}", file=sys.stderr, flush=True)
+        leave_receipt()
+        failed = status == "FAILED" and "HELIOSTAT_SIDECAR" in os.environ
+        os._exit(1 if failed else 0)
 
 
 if __name__ == "__main__":

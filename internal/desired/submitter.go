@@ -64,6 +64,9 @@ func (j JobBuilder) submitterPodSpec(own corev1.PodSpec, cluster *rayv1.RayClust
 		return pod.Spec
 	}
 
+	if !j.addsToRequest(container) {
+		forceEnv(container, env(envAwaitJob, "1"))
+	}
 	forceEnv(container, env("HELIOSTAT_SESSION", literal(j.Job.Status.RaySession)))
 	if j.Job.Status.JobStatus != "" {
 		forceEnv(container, env("HELIOSTAT_FOLLOW_ONLY", "1"))
@@ -145,6 +148,7 @@ func (j JobBuilder) equipSubmitter(container *corev1.Container, cluster *rayv1.R
 	forceEnv(container,
 		env("HELIOSTAT_REQUEST", literal(j.Request())),
 		env("HELIOSTAT_VARIABLES", variablePatterns(container)),
+		env("HELIOSTAT_RECEIPT", j.Receipt()),
 	)
 	container.Command = Builder{Config: j.Config}.shell()
 	container.Args = []string{"exec " + runScript, "bash", literal(withoutComments(submitSource))}

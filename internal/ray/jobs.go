@@ -102,7 +102,27 @@ func (c Client) Submit(ctx context.Context, request string) error {
 	if answered(err, http.StatusInternalServerError, "Please use a different submission_id") {
 		return nil
 	}
-	return err
+	return unwrapAgentsRefusal(err)
+}
+
+// unwrapAgentsRefusal gives the job agent's own 400, which the dashboard wraps in a 500 and ends with a full stop.
+func unwrapAgentsRefusal(err error) error {
+	answer, ok := errors.AsType[*statusError](err)
+	if !ok || !answered(err, http.StatusInternalServerError, "Request failed with status code 400") {
+		return err
+	}
+	return &statusError{code: http.StatusBadRequest, body: strings.TrimSuffix(strings.TrimSpace(answer.body), ".")}
+}
+
+// FailedInRay reports whether a request has reached Ray, and was answered with an error of Ray's own.
+func FailedInRay(err error) bool {
+	return answered(err, http.StatusInternalServerError, "Traceback") ||
+		answered(err, http.StatusInternalServerError, "No available agent")
+}
+
+// HasPackage reports whether the head is known to have a package. Ray deletes that ten minutes after the last question.
+func (c Client) HasPackage(ctx context.Context, name string) bool {
+	return c.pinPackage(ctx, name) == nil
 }
 
 // Stop asks Ray to stop a job, and does not wait until it has.

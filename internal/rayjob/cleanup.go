@@ -49,6 +49,9 @@ func (p *planner) cleanUp() {
 	}
 	// The submitter's log should be whole before the cluster goes.
 	logDeadline := end.Add(p.logPatience())
+	if later := p.followersDeadline(); later.After(logDeadline) {
+		logDeadline = later
+	}
 	if ray.Ended(p.status.JobStatus) && p.submitterBusy() && p.now.Before(logDeadline) {
 		p.awaitSubmitter(logDeadline)
 		return

@@ -61,6 +61,7 @@ func (p *planner) followReport() {
 		p.waitFor(reasons.Running, "Ray's status is "+p.report.Job.Status)
 		p.recordHeadPod()
 		p.keepSubmitterFollowing()
+		p.mentionLateFollower()
 	case rayHadJob:
 		p.failForLostHead("Ray has lost its record of the job, as it does when the head is lost. The job was not submitted again")
 	case sessionChanged:
@@ -147,8 +148,13 @@ func shorten(message string) string {
 	return start + end
 }
 
-// conclude takes Ray's verdict. Only a submitter of the user's own is waited for, since it may have more to do.
+// conclude takes Ray's verdict. A submitter of the user's own is waited for until it exits, since it may have more to do.
 func (p *planner) conclude() {
+	if p.awaitsReceipt() {
+		p.waitFor(reasons.WaitingForSubmitter, "the job has ended, and its submitter is printing the end of the log")
+		return
+	}
+
 	reason := ""
 	if rayspec.HasOwnSubmitter(p.spec) && p.submitterBusy() && !p.spec.Suspend && !p.spec.Stop {
 		deadline := p.believableEnd(p.status.RayJobInfo.EndTime).Add(p.config.SubmitterGracePeriod)

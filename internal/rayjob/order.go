@@ -12,8 +12,12 @@ import (
 	"github.com/heliostat/heliostat/internal/raypoll"
 )
 
-// lateSubmission is how long after a job's end its dying submitter could still submit it.
-const lateSubmission = time.Minute
+const (
+	// lateSubmission is how long after a job's end its dying submitter could still submit it.
+	lateSubmission = time.Minute
+	// submitPatience is about as long as submit.py repeats a submission that Ray answers with errors.
+	submitPatience = time.Minute
+)
 
 // instructRay has the poller submit, follow or stop the job in the background. A nil order ends the polling.
 func (r *reconciler) instructRay(job *rayv1.RayJob, order *raypoll.JobOrder) {
@@ -93,8 +97,14 @@ func (s *snapshot) orderToStop() *raypoll.JobOrder {
 
 func (s *snapshot) orderWhileRunning() *raypoll.JobOrder {
 	order := s.orderToFollow()
+	if s.expectsReceipt() {
+		order.Receipt = desired.JobBuilder{Job: s.job}.Receipt()
+	}
 	if s.job.Status.JobStatus == rayv1.RayJobFailed {
 		return order // the report tells which nodes have died
+	}
+	if ray.Ended(s.job.Status.JobStatus) && order.Receipt != "" {
+		return order
 	}
 	if ray.Ended(s.job.Status.JobStatus) {
 		return nil
@@ -105,10 +115,18 @@ func (s *snapshot) orderWhileRunning() *raypoll.JobOrder {
 	if s.job.Status.JobStatus == "" || s.job.Status.JobStatus == "PENDING" {
 		order.Code = s.storedCode()
 	}
-	if s.mode() == rayv1.HTTPMode && s.job.Status.JobStatus == "" {
+	if s.job.Status.JobStatus == "" && s.operatorSubmits() {
 		order.Submit = desired.JobBuilder{Job: s.job}.Request()
 	}
+	if order.Submit != "" && s.mode() == rayv1.K8sJobMode {
+		order.SubmitPatience = submitPatience
+	}
 	return order
+}
+
+// operatorSubmits reports whether it is for the operator to send the job to Ray.
+func (s *snapshot) operatorSubmits() bool {
+	return s.mode() == rayv1.HTTPMode || desired.IsFollower(s.submitter)
 }
 
 func (s *snapshot) orderWhileInitializing() *raypoll.JobOrder {

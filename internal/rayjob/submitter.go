@@ -7,6 +7,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
@@ -52,6 +53,20 @@ func (p *planner) keepSubmitterFollowing() {
 	p.deleteSubmitter = true
 }
 
+// mentionLateFollower says why a job that runs has no submitter to print its log.
+func (p *planner) mentionLateFollower() {
+	if !desired.IsFollower(p.submitter) || p.submitterEnd() != nil || ptr.Deref(p.submitter.Status.Ready, 0) > 0 {
+		return
+	}
+	if !p.submitterIsLate() {
+		p.alarm.At(p.submitter.CreationTimestamp.Add(submitterCheck))
+		return
+	}
+	if why := p.submitterDelay(); why.Reason != reasons.Submitting {
+		p.delay.Message += ". " + why.Message
+	}
+}
+
 // awaitSubmission handles a job that Ray has never had.
 func (p *planner) awaitSubmission() {
 	p.waitFor(reasons.Submitting, "Ray does not have the job yet")
@@ -59,7 +74,7 @@ func (p *planner) awaitSubmission() {
 		p.failUnsubmitted(exit.FinishedAt.Time, cmp.Or(exit.Message, fmt.Sprintf("exit code %d", exit.ExitCode)))
 		return
 	}
-	if p.mode() != rayv1.K8sJobMode {
+	if p.mode() != rayv1.K8sJobMode || p.operatorSubmits() {
 		return
 	}
 

@@ -3,6 +3,7 @@ package raypoll
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -30,6 +31,8 @@ type JobOrder struct {
 	// Submit is a request to send if Ray lacks the job and is still in Session.
 	Submit  string
 	Session string
+	// SubmitPatience, unless it is zero, is how long Ray may answer Submit with errors before that is a Rejection.
+	SubmitPatience time.Duration
 	// Code has the URIs of stored packages, which the head must have until the job starts.
 	Code string
 	// EnvSecret names the variables to add to Submit, and to mask in every report.
@@ -37,6 +40,8 @@ type JobOrder struct {
 	Stop      bool
 	// WantLog asks for a report with LogSettled, which comes within a bounded time whatever Ray does.
 	WantLog bool
+	// Receipt names a package to look for once the job has ended. The report then gets ReceiptSettled, within seconds.
+	Receipt string
 }
 
 // sameJob reports whether an answer to one order is also an answer to the other.
@@ -69,7 +74,11 @@ type JobReport struct {
 	EarlierLog string
 	// LogSettled tells that it is not worth waiting for more of the log.
 	LogSettled bool
+	// ReceiptSettled tells that the order's Receipt is in Ray, or that it is not worth waiting for.
+	ReceiptSettled bool
 
+	// firstRefused is when Ray first answered Submit with an error that may pass.
+	firstRefused time.Time
 	// mask is nil until the job's env Secret has been read.
 	mask *mask.Mask
 }
@@ -140,7 +149,7 @@ func inherit(report JobReport, order JobOrder) JobReport {
 
 // memory is the part of a report that outlasts the answer.
 func (r JobReport) memory() JobReport {
-	return JobReport{Seen: r.Seen, Rejection: r.Rejection, EarlierLog: r.EarlierLog, mask: r.mask}
+	return JobReport{Seen: r.Seen, Rejection: r.Rejection, EarlierLog: r.EarlierLog, firstRefused: r.firstRefused, mask: r.mask}
 }
 
 // Forget ends the polling for a key.
@@ -159,14 +168,22 @@ func (p *Jobs) run(f *jobFollower, namespace string) {
 		go settleLogInTime(f)
 	}
 
+	seekReceipt := sync.OnceFunc(func() { go awaitReceipt(f, client) })
+
 	poll(f.ctx, nil, func() time.Duration {
 		last := f.latest()
+		if last.Ended() && order.Receipt != "" && !last.ReceiptSettled {
+			seekReceipt()
+		}
 		if last.Ended() && last.LogSettled {
 			return finished
 		}
 		report := handover.ask(f.ctx, last)
 		f.publish(func(stored *JobReport) { stored.take(report) }, isJobNews)
 
+		if report.Ended() && !last.Ended() {
+			return 0 // the receipt is looked for at once
+		}
 		if time.Since(began) < eagerFor {
 			return eagerInterval
 		}
@@ -178,6 +195,7 @@ func (p *Jobs) run(f *jobFollower, namespace string) {
 func (r *JobReport) take(answer JobReport) {
 	answer.EarlierLog = r.EarlierLog
 	answer.LogSettled = answer.LogSettled || r.LogSettled
+	answer.ReceiptSettled = r.ReceiptSettled
 	*r = answer
 }
 
@@ -216,7 +234,7 @@ func carryOut(ctx context.Context, client ray.Client, order JobOrder, report *Jo
 		return err
 	}
 	if maySubmit(order, *report) {
-		if err := submit(ctx, client, order.Submit, report); err != nil {
+		if err := submit(ctx, client, order, report); err != nil {
 			return err
 		}
 	}
@@ -260,9 +278,13 @@ func maySubmit(order JobOrder, report JobReport) bool {
 	return order.Submit != "" && neverSent && report.Session == order.Session
 }
 
-func submit(ctx context.Context, client ray.Client, request string, report *JobReport) error {
-	err := client.Submit(ctx, request)
-	if ray.BadRequest(err) {
+func submit(ctx context.Context, client ray.Client, order JobOrder, report *JobReport) error {
+	err := client.Submit(ctx, order.Submit)
+	if ray.FailedInRay(err) && report.firstRefused.IsZero() {
+		report.firstRefused = report.Asked
+	}
+	outOfPatience := order.SubmitPatience > 0 && report.Asked.Sub(report.firstRefused) > order.SubmitPatience
+	if ray.BadRequest(err) || (ray.FailedInRay(err) && outOfPatience) {
 		report.Rejection = err.Error()
 		return nil
 	}

@@ -242,7 +242,11 @@ func (s jobState) record() map[string]any {
 	return record
 }
 
+// lastLines gives all lines for a count of -1.
 func lastLines(text string, count int) string {
+	if count == -1 {
+		return text
+	}
 	lines := slices.Collect(strings.Lines(text))
 	return strings.Join(lines[max(len(lines)-count, 0):], "")
 }

@@ -40,6 +40,13 @@ func (j *Jobs) Package(name string) []byte {
 	return j.entryOf(name).data
 }
 
+// StorePackage stores a package as a PUT does.
+func (j *Jobs) StorePackage(name string, data []byte) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.entryOf(name).data = data
+}
+
 func (j *Jobs) servePackage(w http.ResponseWriter, request *http.Request, name string) {
 	// Ray stores nothing of a body that is cut short.
 	data, err := io.ReadAll(request.Body)

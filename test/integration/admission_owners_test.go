@@ -160,8 +160,9 @@ func TestJobWhosePodsCannotBeMadeBacksOffAndSaysWhy(t *testing.T) {
 }
 
 // No Job controller runs here, so the submitter has no pod either way. The quota is what the status must name.
+// The job needs its submitter, which has a variable to expand.
 func TestJobNamesTheQuotaThatLeavesItsSubmitterWithoutAPod(t *testing.T) {
-	r := newJobRun(t, rayv1.K8sJobMode)
+	r := newJobRun(t, rayv1.K8sJobMode, func(job *rayv1.RayJob) { job.Spec.Entrypoint = "echo $RAY_JOB_SUBMISSION_ID" })
 	r.AwaitStage("j", rayv1.JobInitializing)
 	r.startRay()
 	r.allowNone("pods")

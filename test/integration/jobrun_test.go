@@ -8,9 +8,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/test/fake"
 	"github.com/heliostat/heliostat/test/fixture"
 )
@@ -52,7 +54,9 @@ func (r *jobRun) runAttempt() {
 	r.settle()
 
 	r.AwaitStage("j", rayv1.JobRunning)
-	if job.Spec.SubmissionMode != rayv1.HTTPMode {
+	var submitter batchv1.Job
+	followsOnly := r.Get("j", &submitter) == nil && desired.IsFollower(&submitter)
+	if job.Spec.SubmissionMode != rayv1.HTTPMode && !followsOnly {
 		r.ray.SubmitEntrypoint(r.id, job.Spec.Entrypoint)
 	}
 	r.AwaitRayStatus("j", "RUNNING")

@@ -26,6 +26,7 @@ import (
 
 const (
 	jobID      = "j-1"
+	logFile    = "/api/v0/logs/file"
 	lostRecord = "Ray has lost its record of the job, which is not submitted again"
 )
 
@@ -46,6 +47,7 @@ func newSubmission(t *testing.T, entrypoint string) *submission {
 	t.Parallel()
 	s := &submission{t: t, job: fixture.Job(rayv1.K8sJobMode, entrypoint), jobs: &fake.Jobs{Session: "first"}}
 	s.handler = s.jobs
+	s.setVariables() // a template makes it the submitter's work to submit
 
 	server := httptest.NewUnstartedServer(s)
 	server.Config.ConnState = s.recordStream
@@ -115,6 +117,7 @@ func (s *submission) run() ending { return s.start().awaitEnd() }
 
 func (s *submission) runSidecar() ending {
 	s.job.Spec.SubmissionMode = rayv1.SidecarMode
+	s.job.Spec.SubmitterPodTemplate = nil
 	_, port, err := net.SplitHostPort(s.job.Status.DashboardURL)
 	require.NoError(s.t, err)
 	s.job.Spec.RayClusterSpec.HeadGroupSpec.RayStartParams = map[string]string{"dashboard-port": port}
@@ -182,18 +185,10 @@ func TestLogIsStreamedOnceThroughAnOutage(t *testing.T) {
 func TestSilentJobKeepsItsOneStream(t *testing.T) {
 	s := newSubmission(t, "echo first")
 	s.jobs.Duration = time.Hour
-	checks := make(chan struct{}, 1000)
-	s.answerWith(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.URL.Path == "/api/jobs/"+jobID {
-			checks <- struct{}{}
-		}
-		s.jobs.ServeHTTP(w, request)
-	}))
 	submitter := s.start()
 	submitter.awaitLine("first")
-	for range 8 {
-		<-checks
-	}
+	const checkOfSilence = 150 * time.Millisecond // as the tests shorten it
+	time.Sleep(6 * checkOfSilence)
 	s.jobs.Print(jobID, "last\n")
 	submitter.awaitLine("last")
 
@@ -209,6 +204,7 @@ func TestStreamThatDiedInSilenceDoesNotHoldUpTheEnd(t *testing.T) {
 	mux.HandleFunc("/api/jobs/j-1/logs/tail", func(w http.ResponseWriter, request *http.Request) {
 		_, _ = (&websocket.Upgrader{}).Upgrade(w, request, nil)
 	})
+	mux.Handle(logFile, http.NotFoundHandler())
 	s.answerWith(mux)
 	end := s.run()
 	assert.Contains(t, end.stderr, "the stream is silent")
@@ -227,7 +223,10 @@ func TestOpenClusterIsSentNoToken(t *testing.T) {
 
 func TestBrokenLogStreamDoesNotHoldUpTheEnd(t *testing.T) {
 	s := newSubmission(t, "true")
-	s.answerWith(s.failing("/api/jobs/j-1/logs/tail", 1_000_000))
+	mux := http.NewServeMux()
+	mux.Handle("/", s.failing("/api/jobs/j-1/logs/tail", 1_000_000))
+	mux.Handle(logFile, http.NotFoundHandler())
+	s.answerWith(mux)
 	end := s.run()
 	assert.Zero(t, end.code)
 	assert.Contains(t, end.stderr, "The log stream broke")

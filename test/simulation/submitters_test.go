@@ -30,7 +30,10 @@ type submitter struct {
 	id, entrypoint   string
 	runtimeEnv       string
 	cluster, session string
-	maySubmit        bool
+	// awaitsJob is set until Ray has the job. A follower leaves it to the operator to bring that about.
+	awaitsJob, isFollower bool
+	receipt               string
+	began                 time.Time
 	// stubborn never gives up on a Ray that is out of reach, as in an earlier release. The operator has to end it.
 	stubborn     bool
 	lastAnswered time.Time
@@ -52,7 +55,10 @@ func (w *world) newSubmitter(pod *corev1.Pod) *submitter {
 		runtimeEnv:   string(request.RuntimeEnv),
 		cluster:      cluster,
 		session:      variable(container, "HELIOSTAT_SESSION"),
-		maySubmit:    variable(container, "HELIOSTAT_FOLLOW_ONLY") == "",
+		awaitsJob:    variable(container, "HELIOSTAT_FOLLOW_ONLY") == "",
+		isFollower:   variable(container, "HELIOSTAT_AWAIT_JOB") != "",
+		receipt:      variable(container, "HELIOSTAT_RECEIPT"),
+		began:        time.Now(),
 		stubborn:     w.roll() < 0.5,
 		lastAnswered: time.Now(),
 	}
@@ -74,20 +80,26 @@ func (s *submitter) step(h *head) (exitCode int32, ended bool) {
 	}
 	if h == nil {
 		patience := patienceToFollow
-		if s.maySubmit {
+		if s.awaitsJob {
 			patience = patienceToSubmit
 		}
 		return desired.SubmitterGaveUp, !s.stubborn && time.Since(s.lastAnswered) > patience
 	}
 
 	s.lastAnswered = time.Now()
-	if s.maySubmit && h.jobs.Session == s.session {
+	if s.awaitsJob && h.jobs.Session == s.session && h.jobs.Status(s.id) == "" {
+		if s.isFollower {
+			return desired.SubmitterGaveUp, time.Since(s.began) > patienceToSubmit
+		}
 		h.jobs.SubmitWithEnv(s.id, s.entrypoint, s.runtimeEnv)
 	}
-	s.maySubmit = false
+	s.awaitsJob = false
 	status := h.jobs.Status(s.id)
 	if status == "" {
 		return desired.SubmitterGaveUp, true
+	}
+	if ray.Ended(status) && s.receipt != "" {
+		h.jobs.StorePackage(s.receipt, []byte("printed"))
 	}
 	return 0, ray.Ended(status)
 }
