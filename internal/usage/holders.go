@@ -9,9 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 )
 
-// Holder is the object that a user made, to which its clusters' pods are charged.
+// Holder is the object that a user made, to which its clusters' pods are charged. A pool holds a cluster until a job
+// takes it.
 type Holder struct {
 	Namespace string `json:"namespace"`
 	Kind      string `json:"kind"`
@@ -74,7 +76,7 @@ func holderOf(cluster *rayv1.RayCluster, jobs Jobs) Holder {
 		Name:      cluster.Name,
 		Owner:     cluster.Annotations[rayv1.AnnotationOwner],
 	}
-	parent := cmp.Or(Parent(cluster, rayv1.KindRayService), Parent(cluster, rayv1.KindRayJob))
+	parent := cmp.Or(Parent(cluster, rayv1.KindRayService), Parent(cluster, rayv1.KindRayJob), Parent(cluster, poolv1.KindRayClusterPool))
 	if parent == nil {
 		return holder
 	}
@@ -94,7 +96,12 @@ func Parent(object metav1.Object, kind string) *metav1.OwnerReference {
 	if parent == nil || parent.Kind != kind {
 		return nil
 	}
-	if schema.FromAPIVersionAndKind(parent.APIVersion, kind).Group != rayv1.GroupVersion.Group {
+
+	group := rayv1.GroupVersion.Group
+	if kind == poolv1.KindRayClusterPool {
+		group = poolv1.GroupVersion.Group
+	}
+	if schema.FromAPIVersionAndKind(parent.APIVersion, kind).Group != group {
 		return nil
 	}
 	return parent
