@@ -12,7 +12,7 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// ownerKind is RayJob or RayService if one of them made the cluster from its own spec.
+// ownerKind is the kind of what has made or taken the cluster, or is empty.
 func (j *judge) ownerKind() string {
 	if owner := metav1.GetControllerOf(j.Cluster); owner != nil {
 		return owner.Kind
@@ -20,8 +20,14 @@ func (j *judge) ownerKind() string {
 	return ""
 }
 
+// warmPool names the RayClusterPool that has made the cluster, or is empty.
+func (j *judge) warmPool() string { return j.Cluster.Labels[rayv1.LabelPool] }
+
 // specPlace says where the user writes the cluster's groups.
 func (j *judge) specPlace() string {
+	if name := j.warmPool(); name != "" {
+		return "spec.rayClusterSpec of RayClusterPool " + name
+	}
 	switch j.ownerKind() {
 	case rayv1.KindRayJob:
 		return "the job's spec.rayClusterSpec"
@@ -67,6 +73,9 @@ func (j *judge) cureByGrowth(p pool) string {
 	if j.ownerKind() == rayv1.KindRayJob {
 		cure += " That lasts for this attempt of the job."
 	}
+	if j.warmPool() != "" {
+		cure += " For later jobs, raise it in " + j.specPlace() + "."
+	}
 	return cure
 }
 
@@ -78,7 +87,7 @@ func (j *judge) cureByNewGroup(d ray.Demand, bundle ray.Bundle) string {
 	switch {
 	case !complete:
 		add = "Declare that in the resources of a worker group " + j.inPlace()
-	case j.ownerKind() == rayv1.KindRayService:
+	case j.ownerKind() == rayv1.KindRayService || j.warmPool() != "":
 		add = "Add a worker group with such nodes " + j.inPlace()
 	case j.ownerKind() == rayv1.KindRayJob:
 		add = fmt.Sprintf("Submit the job again with such workers (`%s`, or %s)", flags, j.specPlace())

@@ -269,6 +269,7 @@ func TestCuresFitTheOwner(t *testing.T) {
 	actor := one(ray.KindActor, wants{"CPU": 1})
 	ofJob := ownedBy(rayv1.KindRayJob)
 	ofService := ownedBy(rayv1.KindRayService)
+	fromPool := fixture.Label(rayv1.LabelPool, "p")
 	tests := []struct {
 		demand ray.Demand
 		edits  edits
@@ -285,6 +286,8 @@ func TestCuresFitTheOwner(t *testing.T) {
 		{actor, edits{atMost(1), autoscaler, ofJob}, "small --max-replicas 2`. That lasts for this attempt of the job."},
 		{actor, edits{atMost(1), autoscaler, ofService}, "Raise maxReplicas of group small in the service's spec.rayClusterConfig."},
 		{actor, edits{ofJob, fixture.Admitted}, "in the job's spec.rayClusterSpec, and submit the job again."},
+		{gpu, edits{ofJob, fromPool}, "such nodes in spec.rayClusterSpec of RayClusterPool p, and submit the job again."},
+		{actor, edits{ofJob, fromPool}, "of the job. For later jobs, raise it in spec.rayClusterSpec of RayClusterPool p."},
 	}
 	for i, test := range tests {
 		assert.Contains(t, only(t, settled(test.demand, test.edits...)).Cure, test.want, "row %d", i)

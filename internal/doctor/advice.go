@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
@@ -23,6 +24,8 @@ const (
 	// theJob and theCluster are the names of the job that is examined, and of its cluster.
 	theJob     = "{job}"
 	theCluster = "{cluster}"
+	// thePool is the name of the pool that is examined, or that the clusters come from.
+	thePool = "{pool}"
 )
 
 // wording fills in the placeholders of cures. The job is nil unless one is being examined.
@@ -36,13 +39,46 @@ func wording(object client.Object, job *rayv1.RayJob) *strings.Replacer {
 		jobName = job.Name
 		clusterName = cmp.Or(job.Status.RayClusterName, clusterName)
 	}
-	return strings.NewReplacer(
-		thenApply, howToApply(holderOfPodSpecs(object)),
+	words := []string{
 		thenRunAgain, howToRunAgain(kind, object.GetName()),
 		seeLogs, logs,
 		theJob, jobName,
 		theCluster, clusterName,
-	)
+	}
+
+	pool := poolBehind(object, job)
+	if pool == "" {
+		return strings.NewReplacer(append(words, thenApply, howToApply(holderOfPodSpecs(object)), thePool, "NAME")...)
+	}
+	return strings.NewReplacer(append(words,
+		thenApply, howToApplyToPool(pool, job),
+		thePool, pool,
+		"the cluster's spec.networkPolicy", "the pool's spec.rayClusterSpec.networkPolicy",
+		" spec.networkPolicy", " the pool's spec.rayClusterSpec.networkPolicy",
+		" spec.tlsOptions", " the pool's spec.rayClusterSpec.tlsOptions",
+	)...)
+}
+
+// poolBehind names the pool whose template the examined pods are made from, or is empty.
+func poolBehind(object client.Object, job *rayv1.RayJob) string {
+	if job != nil {
+		return rayspec.PoolOf(&job.Spec)
+	}
+	switch object := object.(type) {
+	case *poolv1.RayClusterPool:
+		return object.Name
+	case *rayv1.RayCluster:
+		return object.Labels[rayv1.LabelPool]
+	}
+	return ""
+}
+
+func howToApplyToPool(pool string, job *rayv1.RayJob) string {
+	edit := "Make the change in the pool's spec.rayClusterSpec, with `kubectl edit rayclusterpool/" + pool + "`."
+	if job == nil || waitsForPool(job) {
+		return edit + " That replaces the clusters that no job has."
+	}
+	return edit + " A job keeps the cluster that it has taken, so then submit it again."
 }
 
 // holderOfPodSpecs is the object to change for its pods to change.

@@ -22,7 +22,7 @@ func TestCuresNameCommandsAndFlagsThatExist(t *testing.T) {
 	all := strings.Join(doctor.AllCures(), "\n")
 
 	commands := map[string]bool{}
-	for _, named := range regexp.MustCompile("`kubectl ray ((?:job |serve |cronjob |create )?\\w+)").FindAllStringSubmatch(all, -1) {
+	for _, named := range regexp.MustCompile("`kubectl ray ((?:job |serve |cronjob |create |scale )?\\w+)").FindAllStringSubmatch(all, -1) {
 		commands[named[1]] = true
 	}
 	assert.Contains(t, commands, "job rerun")
@@ -30,7 +30,7 @@ func TestCuresNameCommandsAndFlagsThatExist(t *testing.T) {
 		assert.Contains(t, helpOf(t, command), "Usage:\n  kubectl ray "+command+" ")
 	}
 
-	flags := helpOf(t, "job submit") + " --block" // the last is one of `ray start`
+	flags := helpOf(t, "job submit") + helpOf(t, "scale pool") + " --block" // the last is one of `ray start`
 	for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(all, -1) {
 		assert.Contains(t, flags, flag)
 	}

@@ -63,6 +63,8 @@ const (
 	needsApp    = "Give the service an application, with `kubectl ray serve deploy` or in spec.serveConfigV2."
 	storeAgain  = "Send the code again, with `kubectl ray job submit` or `kubectl ray serve deploy`."
 
+	raiseMaxClusters = "raise the limit with `kubectl ray scale pool {pool} --max-clusters N`."
+
 	resumeCluster  = "Resume the cluster with `kubectl ray resume {cluster}`, unless it is waiting in a queue of Kueue's."
 	resumeAndRerun = "The job itself did not fail. Resume a shared cluster with `kubectl ray resume {cluster}`, " +
 		"and run the job again with " + rerun + "."
@@ -80,6 +82,18 @@ const (
 )
 
 var curesByMessage = []struct{ cause, words, cure string }{
+	{
+		cause: reasons.PoolNotFound,
+		words: "CRD",
+		cure: "Ask an administrator to install this release's CRDs, and the operator's roles, and the job goes on. " +
+			"Or end the job with `kubectl ray job stop {job}`, and submit it without --pool.",
+	},
+	{
+		cause: reasons.PoolFull,
+		words: keptAfterEnd,
+		cure: "Delete the finished jobs with `kubectl ray delete`, which frees their places, and give later ones a " +
+			"shorter --ttl-seconds-after-finished. Or " + raiseMaxClusters,
+	},
 	{
 		cause: failedMount,
 		words: "no space left on device",
@@ -215,6 +229,12 @@ var cures = map[string]string{
 		"or raise spec.preRunningDeadlineSeconds. " + thenRunAgain,
 	rayv1.ReasonGracePeriodExceeded: "Correct the error in the log, and make the job's own submitter end when the " +
 		"job does. " + thenRunAgain,
+
+	// A pool.
+	reasons.InvalidRayClusterPoolSpec: "Correct the fields that the message names, with `kubectl edit rayclusterpool/{pool}`.",
+	reasons.PoolNotFound: "Create the pool with `kubectl ray create pool {pool}`, and the job goes on. " +
+		"If the name is wrong, end the job with `kubectl ray job stop {job}`, and submit it again.",
+	reasons.PoolFull: "Wait, since the jobs get clusters in order as others end. Or " + raiseMaxClusters,
 
 	// Stored code.
 	reasons.StoredCodeMissing: storeAgain,

@@ -35,11 +35,13 @@ func allCures() []string {
 	}
 
 	j := job(rayv1.JobFailed, "")
+	pooled := waitingJob("WaitingForPool")
 	var all []string
 	for _, template := range templates {
 		all = append(all,
 			wording(cluster(), nil).Replace(template),
 			wording(j, j).Replace(template),
+			wording(pooled, pooled).Replace(template),
 			wording(cronJob(allReady), j).Replace(template),
 			wording(&rayv1.RayService{ObjectMeta: named("s")}, nil).Replace(template),
 		)

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/finalizer"
 	"github.com/heliostat/heliostat/internal/ray"
@@ -36,7 +37,7 @@ type Doctor struct {
 	Timeout time.Duration
 }
 
-// Examine takes any of the four kinds.
+// Examine takes any of Heliostat's kinds.
 func (d Doctor) Examine(ctx context.Context, object client.Object) Report {
 	v := &visit{
 		Doctor:    d,
@@ -64,9 +65,14 @@ func (d Doctor) Examine(ctx context.Context, object client.Object) Report {
 	case *rayv1.RayCronJob:
 		v.checkOperator(ctx, object, object.Status.Conditions, nil)
 		v.Tree = v.examineCronJob(ctx, object)
+	case *poolv1.RayClusterPool:
+		v.checkOperator(ctx, object, object.Status.Conditions, nil)
+		v.Tree = v.examinePool(ctx, object)
 	}
 
-	if len(v.Findings) > 0 && v.Tree.Health != Healthy {
+	// A full pool is worth telling of, but its jobs only wait their turn.
+	isFault := func(finding Finding) bool { return finding.Cause != reasons.PoolFull }
+	if slices.ContainsFunc(v.Findings, isFault) && v.Tree.Health != Healthy {
 		v.Tree.Health = Broken
 	}
 	return v.Report

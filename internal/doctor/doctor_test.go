@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/test/fixture"
 )
@@ -31,6 +32,8 @@ type world struct {
 	// logs are keyed by "pod/container", with "/previous" for the previous run. Any other log is forbidden.
 	logs         map[string]string
 	listsRefused bool
+	// poolError, if it is set, is the answer to any request for a pool.
+	poolError error
 	// dashboard is nil if Ray is not to be asked.
 	dashboard http.Handler
 	// kernelKills are by pod. Any other pod cannot be looked into.
@@ -44,6 +47,7 @@ func (w world) examine(t *testing.T, object client.Object) Report {
 	scheme := runtime.NewScheme()
 	require.NoError(t, errors.Join(
 		rayv1.AddToScheme(scheme),
+		poolv1.AddToScheme(scheme),
 		corev1.AddToScheme(scheme),
 		networkingv1.AddToScheme(scheme),
 		coordinationv1.AddToScheme(scheme),
@@ -65,6 +69,9 @@ func (w world) examine(t *testing.T, object client.Object) Report {
 				return errors.New("forbidden")
 			},
 		})
+	}
+	if w.poolError != nil {
+		builder.WithInterceptorFuncs(interceptor.Funcs{Get: w.getAllButPools})
 	}
 	examiner := Doctor{Client: builder.Build(), Log: w.log, KernelKills: w.countKills, Answers: w.answers, Timeout: 10 * time.Second}
 	if w.dashboard != nil {

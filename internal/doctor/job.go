@@ -49,6 +49,9 @@ func (v *visit) examineJob(ctx context.Context, job *rayv1.RayJob) *Node {
 	if node.Health == Broken && failedByItself(job) {
 		v.Findings = v.Findings[:before] // what has become of its cluster since is not why it failed
 	}
+	if waitsForPool(job) {
+		v.addAwaitedPool(ctx, node, job)
+	}
 	v.addSubmitters(ctx, node, job)
 	v.addDemands(node, demand.OfJob(&job.Spec, status))
 

@@ -17,7 +17,7 @@ type Node struct {
 	Children []*Node `json:"children,omitempty"`
 }
 
-// The kinds of Node besides Ray's four.
+// The kinds of Node besides those of the API.
 const (
 	KindGroup = "Group"
 	KindPod   = "Pod"
