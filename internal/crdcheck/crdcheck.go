@@ -40,7 +40,7 @@ type rules struct {
 	cel       *cel.Validator
 }
 
-// Faults lists what the API server would refuse on creating an object of one of the four kinds. The object is
+// Faults lists what the API server would refuse on creating an object of one of Heliostat's kinds. The object is
 // typed, or is its fields.
 func (c *Checker) Faults(kind string, object any) (validate.Findings, error) {
 	crd, err := c.rulesOf(kind)

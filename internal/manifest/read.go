@@ -10,11 +10,13 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	k8sschema "k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/validate"
 	"github.com/heliostat/heliostat/internal/yamlerror"
@@ -110,7 +112,7 @@ func objectsInEach(items []any) ([]Document, error) {
 	return documents, nil
 }
 
-// New makes an empty object of one of the four kinds, or is nil.
+// New makes an empty object of one of Heliostat's kinds, or is nil.
 func New(kind string) client.Object {
 	switch kind {
 	case rayv1.KindRayCluster:
@@ -121,8 +123,23 @@ func New(kind string) client.Object {
 		return &rayv1.RayService{}
 	case rayv1.KindRayCronJob:
 		return &rayv1.RayCronJob{}
+	case poolv1.KindRayClusterPool:
+		return &poolv1.RayClusterPool{}
 	}
 	return nil
+}
+
+// GroupVersionOf is the API that has one of Heliostat's kinds.
+func GroupVersionOf(kind string) k8sschema.GroupVersion {
+	if kind == poolv1.KindRayClusterPool {
+		return poolv1.GroupVersion
+	}
+	return rayv1.GroupVersion
+}
+
+// IsSchemaless reports whether a kind is in ray.io's old version, whose CRDs accept anything.
+func IsSchemaless(apiVersion, kind string) bool {
+	return GroupVersionOf(kind) == rayv1.GroupVersion && apiVersion == rayv1.GroupVersion.Group+"/v1alpha1"
 }
 
 // newDocument checks and decodes one object. It fills the CRD's defaults into fields.
@@ -132,13 +149,15 @@ func newDocument(kind string, fields map[string]any) Document {
 
 	object := New(kind)
 	if object == nil {
-		if strings.HasPrefix(version, rayv1.GroupVersion.Group+"/") {
+		group, _, hasGroup := strings.Cut(version, "/")
+		isOurs := group == rayv1.GroupVersion.Group || group == poolv1.GroupVersion.Group
+		if hasGroup && isOurs {
 			document.Faults = faultAt("kind", unknown(kind, schemas()))
 		}
 		return document
 	}
-	if version != rayv1.GroupVersion.String() && version != rayv1.GroupVersion.Group+"/v1alpha1" {
-		document.Faults = faultAt("apiVersion", fmt.Sprintf("%q is unknown: use %s", version, rayv1.GroupVersion))
+	if served := GroupVersionOf(kind); version != served.String() && !IsSchemaless(version, kind) {
+		document.Faults = faultAt("apiVersion", fmt.Sprintf("%q is unknown: use %s", version, served))
 		return document
 	}
 

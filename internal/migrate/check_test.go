@@ -228,3 +228,8 @@ func TestListErrors(t *testing.T) {
 	_, err = checkWhenCronJobsFail(errors.New("forbidden"))
 	assert.EqualError(t, err, "forbidden")
 }
+
+func TestAPoolsClustersAndJobsHaveNoItems(t *testing.T) {
+	assert.Empty(t, clusterItems(t, cluster(fixture.InPool)))
+	assert.Empty(t, itemsOf(t, "RayJob/j", fixture.PooledJob(rayv1.HTTPMode, "true")))
+}

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/historyclient"
@@ -31,7 +32,7 @@ import (
 // kubernetes holds objects in memory. A RayJob that is created in it is at once running on the cluster "c".
 func kubernetes(t *testing.T, objects ...client.Object) client.WithWatch {
 	scheme := runtime.NewScheme()
-	require.NoError(t, errors.Join(corev1.AddToScheme(scheme), rayv1.AddToScheme(scheme)))
+	require.NoError(t, errors.Join(corev1.AddToScheme(scheme), rayv1.AddToScheme(scheme), poolv1.AddToScheme(scheme)))
 
 	startJobs := func(ctx context.Context, c client.WithWatch, object client.Object, options ...client.CreateOption) error {
 		if job, ok := object.(*rayv1.RayJob); ok {
@@ -99,7 +100,7 @@ func TestEveryColumnHasAValue(t *testing.T) {
 	node := &corev1.Pod{ObjectMeta: inNamespace, Spec: corev1.PodSpec{Containers: []corev1.Container{{}}}}
 	node.Labels = map[string]string{"ray.io/cluster": "c", "ray.io/node-type": "head"}
 	cron := &rayv1.RayCronJob{ObjectMeta: inNamespace}
-	api := kubernetes(t, fixture.Cluster(), fixture.Job("", "true"), fixture.Service(), cron, node)
+	api := kubernetes(t, fixture.Cluster(), fixture.Job("", "true"), fixture.Service(), cron, fixture.Pool(1), node)
 
 	for _, listing := range listings {
 		out, err := online(t, api, "get -o wide "+listing.plural())

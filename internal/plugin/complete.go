@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/manifest"
 )
 
 // names lists the objects of a kind for a shell's completion, which has no way to show an error.
@@ -33,7 +34,7 @@ func (a *app) names(ctx context.Context, kind schema.GroupVersionKind) []string 
 
 func (a *app) completeNames(kind string) cobra.CompletionFunc {
 	return func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return a.names(command.Context(), rayv1.GroupVersion.WithKind(kind)), cobra.ShellCompDirectiveNoFileComp
+		return a.names(command.Context(), manifest.GroupVersionOf(kind).WithKind(kind)), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
@@ -41,7 +42,7 @@ func (a *app) completeNames(kind string) cobra.CompletionFunc {
 func (a *app) completeTargets(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	var targets []string
 	for _, kind := range kinds {
-		for _, name := range a.names(command.Context(), rayv1.GroupVersion.WithKind(kind)) {
+		for _, name := range a.names(command.Context(), manifest.GroupVersionOf(kind).WithKind(kind)) {
 			targets = append(targets, target{kind: kind, name: name}.String())
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/teamdefaults"
@@ -18,9 +19,11 @@ import (
 
 const idleFlag = "idle-timeout"
 
-// clusterCreation is one `create cluster`.
+// clusterCreation is one `create cluster`, or what `create pool` has in common with that.
 type clusterCreation struct {
 	*app
+	// noun is the word after `create`.
+	noun        string
 	shape       clusterShape
 	shapeFlags  *pflag.FlagSet
 	team        teamOptions
@@ -34,7 +37,7 @@ type clusterCreation struct {
 }
 
 func (a *app) createClusterCommand() *cobra.Command {
-	c := &clusterCreation{app: a, shapeFlags: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	c := &clusterCreation{app: a, noun: "cluster", shapeFlags: pflag.NewFlagSet("", pflag.ContinueOnError)}
 	command := &cobra.Command{
 		Use:     "cluster NAME",
 		Short:   "Create a cluster",
@@ -43,49 +46,33 @@ func (a *app) createClusterCommand() *cobra.Command {
 		RunE:    func(command *cobra.Command, args []string) error { return c.run(command.Context(), args) },
 	}
 
-	c.shape.bind(c.shapeFlags)
 	flags := command.Flags()
-	flags.AddFlagSet(c.shapeFlags)
-	c.team.bind(flags)
+	c.bind(flags)
 	c.team.bindQueue(flags)
-	c.env.bind(flags)
 	flags.DurationVar(&c.idleTimeout, idleFlag, 0,
 		"Suspend the cluster once it has been idle this long, or with 0 never. The default is the team's.")
+	return command
+}
+
+func (c *clusterCreation) bind(flags *pflag.FlagSet) {
+	c.shape.bind(c.shapeFlags)
+	flags.AddFlagSet(c.shapeFlags)
+	c.team.bind(flags)
+	c.env.bind(flags)
 	flags.StringVar(&c.file, "file", "", "A YAML file whose keys follow these flags' names.")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "Print the manifest, and create nothing.")
 	flags.BoolVar(&c.wait, "wait", false, "Wait until all pods are ready.")
 	flags.DurationVar(&c.timeout, "timeout", 5*time.Minute, "How long to wait.")
-	return command
 }
 
 func (c *clusterCreation) run(ctx context.Context, args []string) error {
-	cluster, err := c.build(ctx, optionalArg(args))
+	cluster, defaults, err := c.draft(ctx, optionalArg(args))
 	if err != nil {
 		return err
 	}
-	if err := c.validate(cluster); err != nil {
-		return err
-	}
-	if c.dryRun {
-		c.sayEnvNotStored(&c.env)
-		return c.printManifest(cluster)
-	}
+	c.fillIn(cluster, defaults)
 
-	if err := c.checkRights(ctx, cluster); err != nil {
-		return err
-	}
-	if err := c.storeEnvironment(ctx, cluster.Namespace, &c.env, &cluster.Spec); err != nil {
-		return err
-	}
-	if err := c.create(ctx, cluster); err != nil {
-		return err
-	}
-	c.print("%s created", targetOf(cluster))
-	if !c.wait {
-		return nil
-	}
-
-	return c.await(ctx, cluster, c.timeout, func() progress {
+	return c.send(ctx, cluster, &cluster.Spec, func() progress {
 		return progress{
 			done: meta.IsStatusConditionTrue(cluster.Status.Conditions, rayv1.ConditionProvisioned),
 			why:  conditionOf(cluster.Status.Conditions, rayv1.ConditionReady),
@@ -93,30 +80,58 @@ func (c *clusterCreation) run(ctx context.Context, args []string) error {
 	})
 }
 
-func (c *clusterCreation) checkRights(ctx context.Context, cluster *rayv1.RayCluster) error {
+// send checks and creates the object that has a cluster's spec. assess is for --wait.
+func (c *clusterCreation) send(ctx context.Context, object client.Object, spec *rayv1.RayClusterSpec, assess func() progress) error {
+	if err := c.validate(object); err != nil {
+		return err
+	}
+	if c.dryRun {
+		c.sayEnvNotStored(&c.env)
+		return c.printManifest(object)
+	}
+
+	if err := c.checkRights(ctx, object); err != nil {
+		return err
+	}
+	if err := c.storeEnvironment(ctx, object.GetNamespace(), &c.env, spec); err != nil {
+		return err
+	}
+	if err := c.create(ctx, object); err != nil {
+		return err
+	}
+	c.print("%s created", targetOf(object))
+	if !c.wait {
+		return nil
+	}
+	return c.await(ctx, object, c.timeout, assess)
+}
+
+func (c *clusterCreation) checkRights(ctx context.Context, object client.Object) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	needs := []need{onKind("create", rayv1.KindRayCluster)}
+	created := targetOf(object)
+	needs := []need{onKind("create", created.kind)}
 	if c.wait {
-		needs = append(needs, targetOf(cluster).need("get"))
+		needs = append(needs, created.need("get"))
 	}
-	return c.require(ctx, cluster.Namespace, append(needs, c.env.needs()...)...)
+	return c.require(ctx, object.GetNamespace(), append(needs, c.env.needs()...)...)
 }
 
-func (c *clusterCreation) build(ctx context.Context, name string) (*rayv1.RayCluster, error) {
+// draft gives the cluster that the shape describes, and the team's defaults that are still to be filled in.
+func (c *clusterCreation) draft(ctx context.Context, name string) (*rayv1.RayCluster, *team, error) {
 	shape, err := c.chosenShape(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if name == "" && shape.Name == "" {
-		return nil, errors.New("the cluster has no name: give one after `create cluster`, or as name in --file")
+		return nil, nil, fmt.Errorf("the %[1]s has no name: give one after `create %[1]s`, or as name in --file", c.noun)
 	}
 	if c.idleTimeout < 0 {
-		return nil, errors.New("--idle-timeout is negative: write it as in 30m, or 0 for none")
+		return nil, nil, errors.New("--idle-timeout is negative: write it as in 30m, or 0 for none")
 	}
 	if err := c.readEnvironment(&c.env); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	cluster := &rayv1.RayCluster{ObjectMeta: metav1.ObjectMeta{
 		Name:        cmp.Or(name, shape.Name),
@@ -131,16 +146,15 @@ func (c *clusterCreation) build(ctx context.Context, name string) (*rayv1.RayClu
 	}
 	defaults, err := readTeam(ctx, cluster.Namespace, c.team)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	spec, err := c.specOf(shape, defaults)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	cluster.Spec = *spec
-	c.fillIn(cluster, defaults)
-	return cluster, nil
+	return cluster, defaults, nil
 }
 
 // fillIn adds what lies outside the shape, from the flags and the team's defaults.

@@ -37,10 +37,13 @@ func (c *clusterCreation) readFile(name string) (*clusterFile, error) {
 	isValidName := len(file.Name) <= maxClusterName && len(validation.IsDNS1035Label(file.Name)) == 0
 	switch {
 	case name == "" && file.Name == "":
-		parsed.Fault("name", "is missing, so the cluster has no name: add it, or give one after `create cluster`")
+		parsed.Fault("name", fmt.Sprintf("is missing, so the %[1]s has no name: add it, or give one after `create %[1]s`", c.noun))
 	case name == "" && !isValidName:
 		const format = "is not a valid name: use at most %d characters of a-z, 0-9 and '-', and start with a letter"
 		parsed.Fault("name", fmt.Sprintf(format, maxClusterName))
+	}
+	if file.IdleTimeout != nil && c.team.flags.Lookup(idleFlag) == nil {
+		parsed.Fault(idleFlag, "is not for a pool, whose clusters are meant to be idle: remove it, and give --"+shrinkFlag)
 	}
 
 	if file.Workers == nil {

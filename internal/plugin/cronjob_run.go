@@ -85,6 +85,9 @@ func (a *app) prepareRun(ctx context.Context, wanted target) (*rayv1.RayJob, err
 	if err := a.validate(job); err != nil {
 		return nil, fmt.Errorf("correct spec.jobTemplate of %s, since its job would be invalid: %w", wanted, err)
 	}
+	if _, err := a.findPool(ctx, job); err != nil {
+		return nil, err
+	}
 	if err := a.checkConcurrency(ctx, cron); err != nil {
 		return nil, err
 	}

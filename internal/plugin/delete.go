@@ -15,7 +15,7 @@ import (
 func (a *app) deleteCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "delete [TYPE/]NAME...",
-		Short:             "Delete clusters, jobs, services or cron jobs",
+		Short:             "Delete clusters, jobs, services, cron jobs or pools",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeTargets,
 	}
@@ -29,6 +29,7 @@ func (a *app) deleteCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.warnOfWaitingJobs(objects)
 		if !*sure {
 			if err := a.confirmDeletion(args); err != nil {
 				return err

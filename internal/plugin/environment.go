@@ -71,6 +71,9 @@ func (e *environment) needs() []need {
 	return toStore
 }
 
+// changesPods reports whether the flags ask for what no runtime environment can give.
+func (e *environment) changesPods() bool { return len(e.given.Secrets)+len(e.given.Volumes) > 0 }
+
 // override clears the team's volumes whose paths the flags take.
 func (e *environment) override(defaults *team) {
 	defaults.Volumes = slices.DeleteFunc(defaults.Volumes, func(volume teamdefaults.Volume) bool {

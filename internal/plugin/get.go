@@ -48,7 +48,7 @@ type getter struct {
 type showFunc func(runtime.Object) error
 
 func (a *app) getCommand() *cobra.Command {
-	get := parentCommand("get", "List clusters, jobs, services, worker groups and nodes", a.tokenCommand())
+	get := parentCommand("get", "List clusters, jobs, services, pools, worker groups and nodes", a.tokenCommand())
 	get.Aliases = []string{"list"}
 	for _, listing := range listings {
 		get.AddCommand(a.listingCommand(listing))

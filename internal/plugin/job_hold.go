@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // A short job's cluster can go before its log has been read, and only the log's end is saved. So whoever follows a
@@ -20,7 +21,7 @@ const releasePatience = 3 * time.Second
 // mayHoldForLog is false for a job that deletes nothing when an attempt ends, and for a user who may not ask.
 func (a *app) mayHoldForLog(ctx context.Context, job *rayv1.RayJob) bool {
 	spec := &job.Spec
-	deletes := spec.ShutdownAfterJobFinishes || spec.DeletionStrategy != nil || retries(spec)
+	deletes := rayspec.ShutsDown(spec) || spec.DeletionStrategy != nil || retries(spec)
 	isCronRun := job.Labels[rayv1.LabelCronJob] != ""
 	mayGo := deletes || isCronRun // a history limit can delete it
 	return mayGo && len(a.missing(ctx, job.Namespace, targetOf(job).need("patch"))) == 0

@@ -66,7 +66,7 @@ func (a *app) sayHowToComeBack(job *rayv1.RayJob) {
 }
 
 func leavesItsCluster(spec *rayv1.RayJobSpec) bool {
-	hasOwnCluster := !rayspec.SharesCluster(spec) && spec.RayClusterSpec != nil
+	hasOwnCluster := rayspec.MakesCluster(spec) && spec.RayClusterSpec != nil
 	return hasOwnCluster && !spec.ShutdownAfterJobFinishes && spec.DeletionStrategy == nil
 }
 

@@ -23,6 +23,8 @@ type narrator struct {
 	attempt int32
 	failed  int32
 	said    map[string]bool
+	// taken is the latest cluster from a pool that needs no more words.
+	taken string
 }
 
 // newNarrator says nothing of the attempts that have begun or failed already.
@@ -31,6 +33,7 @@ func (a *app) newNarrator(job *rayv1.RayJob) *narrator {
 	for _, failed := range job.Status.FailedAttempts {
 		n.failed = failed.Attempt
 	}
+	n.taken = job.Status.RayClusterName
 	return n
 }
 
@@ -50,6 +53,22 @@ func (n *narrator) sayAttempts(job *rayv1.RayJob) {
 		n.say("Attempt %d begins, on a new cluster", status.Attempt)
 		n.attempt = status.Attempt
 		clear(n.said)
+	}
+	n.sayTaken(status)
+}
+
+// sayTaken tells which cluster a job has got from its pool, and whether that was ready.
+func (n *narrator) sayTaken(status *rayv1.RayJobStatus) {
+	cluster := status.RayClusterName
+	if status.Pool == nil || cluster == "" || cluster == n.taken {
+		return
+	}
+	n.taken = cluster
+
+	if status.Pool.Warm {
+		n.say("Took the ready cluster %s from the pool %s", cluster, status.Pool.Name)
+	} else {
+		n.say("The pool %s had no ready cluster, so the job took %s while it was starting", status.Pool.Name, cluster)
 	}
 }
 

@@ -71,12 +71,15 @@ func (r *jobRerun) run(ctx context.Context, old *rayv1.RayJob) error {
 	return r.createAndFollow(ctx, job)
 }
 
-// checkWhatItNames fails if the job's code or its shared cluster has gone. It keeps the code from being deleted now.
+// checkWhatItNames fails if the job's code, shared cluster or pool has gone. It keeps the code from being deleted now.
 func (r *jobRerun) checkWhatItNames(ctx context.Context, job *rayv1.RayJob) error {
 	if name := job.Spec.ClusterSelector[rayv1.LabelCluster]; name != "" {
 		if _, err := r.clusterOf(ctx, name); err != nil {
 			return fmt.Errorf("the job ran on the cluster %s: %w", name, err)
 		}
+	}
+	if _, err := r.findPool(ctx, job); err != nil {
+		return err
 	}
 
 	keys, err := rerun.StoredKeys(job)

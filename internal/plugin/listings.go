@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/rayspec"
@@ -72,6 +73,13 @@ var listings = []listing{
 		columns:     []string{"name", "namespace", "schedule", "reason", "active", "last run", "age", "next run", "last result"},
 		wideColumns: []string{"message", "last job"},
 		rows:        decoding(cronJobRows),
+	},
+	{
+		words:       spellings(poolv1.KindRayClusterPool),
+		kind:        poolv1.GroupVersion.WithKind(poolv1.KindRayClusterPool),
+		columns:     []string{"name", "namespace", "size", "ready", "starting", "taken", "max", "waiting jobs", "reason", "age"},
+		wideColumns: []string{"shrinks after", "message"},
+		rows:        decoding(poolRows),
 	},
 	{
 		words:         []string{"workergroup", "workergroups"},
@@ -173,6 +181,31 @@ func cronJobRows(cron *rayv1.RayCronJob) []row {
 		"age":         age(&cron.CreationTimestamp),
 		"message":     ready.Message,
 	}}
+}
+
+func poolRows(pool *poolv1.RayClusterPool) []row {
+	ready := conditionOf(pool.Status.Conditions, rayv1.ConditionReady)
+	cells := row{
+		"name":          pool.Name,
+		"namespace":     pool.Namespace,
+		"size":          pool.Spec.Size,
+		"ready":         pool.Status.Ready,
+		"starting":      pool.Status.Starting,
+		"taken":         pool.Status.Taken,
+		"max":           "",
+		"waiting jobs":  pool.Status.WaitingJobs,
+		"reason":        ready.Reason,
+		"age":           age(&pool.CreationTimestamp),
+		"shrinks after": "",
+		"message":       ready.Message,
+	}
+	if most := pool.Spec.MaxClusters; most != nil {
+		cells["max"] = *most
+	}
+	if seconds := pool.Spec.ShrinkAfterSeconds; seconds != nil {
+		cells["shrinks after"] = duration.HumanDuration(time.Duration(*seconds) * time.Second)
+	}
+	return []row{cells}
 }
 
 func timeUntil(next *metav1.Time) string {

@@ -6,6 +6,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/historyapi"
+	"github.com/heliostat/heliostat/internal/manifest"
 )
 
 var (
@@ -23,7 +24,7 @@ func toReadSecret(name string) need { return need{verb: "get", resource: "secret
 
 // onKind is a need on one of Ray's kinds as a whole.
 func onKind(verb, kind string) need {
-	return need{verb: verb, group: rayv1.GroupVersion.Group, resource: strings.ToLower(kind) + "s"}
+	return need{verb: verb, group: manifest.GroupVersionOf(kind).Group, resource: strings.ToLower(kind) + "s"}
 }
 
 func (t target) need(verb string) need {

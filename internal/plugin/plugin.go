@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/crdcheck"
 	"github.com/heliostat/heliostat/internal/historyclient"
 )
@@ -80,6 +81,9 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	if ctx.Err() != nil {
 		return int(exitInterrupted)
 	}
+	if lacksPoolCRD(err) {
+		err = errNoPoolCRD
+	}
 	if meta.IsNoMatchError(err) {
 		err = fmt.Errorf("%w: is Heliostat installed in this cluster?", err)
 	}
@@ -88,7 +92,8 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 }
 
 func (a *app) execute(ctx context.Context, args []string) error {
-	if err := errors.Join(clientscheme.AddToScheme(a.scheme), rayv1.AddToScheme(a.scheme)); err != nil {
+	types := runtime.NewSchemeBuilder(clientscheme.AddToScheme, rayv1.AddToScheme, poolv1.AddToScheme)
+	if err := types.AddToScheme(a.scheme); err != nil {
 		return err
 	}
 	root := a.rootCommand()
@@ -113,8 +118,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.jobCommand(),
 		parentCommand("cronjob", "Run a cron job now", a.cronRunCommand()),
-		parentCommand("create", "Create a cluster or a worker group", a.createClusterCommand(), a.createGroupCommand()),
-		parentCommand("scale", "Scale a worker group", a.scaleCommand()),
+		parentCommand("create", "Create a cluster, a worker group or a pool",
+			a.createClusterCommand(), a.createGroupCommand(), a.createPoolCommand()),
+		parentCommand("scale", "Scale a worker group or a pool", a.scaleCommand(), a.scalePoolCommand()),
 		parentCommand("migrate", "Prepare to replace KubeRay", a.migrateCommand()),
 		a.serveCommand(),
 		a.getCommand(),

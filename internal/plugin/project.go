@@ -22,7 +22,12 @@ const (
 )
 
 // sectionCommands are the commands whose flags the project file holds, by the name of their section.
-var sectionCommands = map[string]string{"job": "job submit", "serve": "serve deploy", "cluster": "create cluster"}
+var sectionCommands = map[string]string{
+	"job":         "job submit",
+	"serve":       "serve deploy",
+	"cluster":     "create cluster",
+	"create-pool": "create pool", // the key pool is the flag of `job submit`
+}
 
 // withoutProject are the commands that do not work in one namespace, and so have no use for the project's.
 var withoutProject = []string{"render", "version", "migrate"}

@@ -33,6 +33,10 @@ var (
 		{"ray-cluster", keepFlag},
 		{"ray-cluster", retriesFlag},
 		{"ray-cluster", disruptionsFlag},
+		{poolFlag, "ray-cluster"},
+		{poolFlag, "filename"},
+		{poolFlag, queueFlag},
+		{poolFlag, keepFlag},
 		{keepFlag, queueFlag},
 		{keepFlag, scheduleFlag},
 		{autoscaleMinFlag, minReplicasFlag},
@@ -89,6 +93,8 @@ func checkInFile(key, value string) error {
 		err = userenv.CheckSecret(value)
 	case envFlag:
 		err = checkVariableInFile(value)
+	case poolFlag:
+		err = checkPoolName(value)
 	case namespaceFlag:
 		if value != "" && len(validation.IsDNS1123Label(value)) > 0 {
 			err = errors.New("is not a valid name: use at most 63 characters of a-z, 0-9 and '-'")
@@ -123,6 +129,9 @@ func excludes(a, b projectfile.Setting, shapeFlags *pflag.FlagSet) bool {
 	// The commands refuse a flag of the shape whatever its value.
 	if slices.Contains(insteadOfShape, a.Flag.Name) && shapeFlags.Lookup(b.Flag.Name) != nil {
 		return true
+	}
+	if a.Flag.Name == poolFlag && shapeFlags.Lookup(b.Flag.Name) != nil {
+		return !slices.Contains(metadataFlags, b.Flag.Name)
 	}
 
 	inOneGroup := slices.ContainsFunc(a.Flag.Annotations[cobraExclusions], func(group string) bool {

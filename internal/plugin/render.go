@@ -90,7 +90,7 @@ func (a *app) renderFiles(paths []string, settings *config.Config) ([]client.Obj
 
 	switch {
 	case !anyFound:
-		return nil, fmt.Errorf("there is no RayCluster, RayJob, RayService or RayCronJob in %v", paths)
+		return nil, fmt.Errorf("there is no RayCluster, RayJob, RayService, RayCronJob or RayClusterPool in %v", paths)
 	case anyFault:
 		return nil, exitFailed
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 )
 
 const (
@@ -25,6 +26,7 @@ type submitOptions struct {
 	file        string
 	name        string
 	cluster     string
+	pool        string
 	shape       clusterShape
 	id          string
 	cpus        float64
@@ -79,11 +81,12 @@ func (a *app) submitCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "submit [flags] -- ENTRYPOINT",
 		Short: "Run a command on Ray, with local files, and show its log",
-		Long: "Run a command on a new or an existing cluster, show its log, and exit with its exit code.\n" +
+		Long: "Run a command on a new cluster, an existing one or a pool's, show its log, and exit with its exit code.\n" +
 			"The working directory is stored in the namespace, without what .gitignore and .rayignore list, so the job\n" +
 			"needs no terminal. Above 8 MiB, zipped, and up to 100 MiB, it is sent from this machine instead.",
 		Example: "  kubectl ray job submit --working-dir . --ttl-seconds-after-finished 0 -- python train.py\n" +
 			"  kubectl ray job submit -c dev --working-dir . -- python train.py\n" +
+			"  kubectl ray job submit --pool small --working-dir . -- python train.py\n" +
 			"  kubectl ray job submit --name nightly --schedule '0 3 * * *' --working-dir . -- python train.py",
 		RunE: func(command *cobra.Command, args []string) error { return s.run(command.Context(), args) },
 	}
@@ -94,6 +97,8 @@ func (a *app) submitCommand() *cobra.Command {
 	s.bind(s.flags)
 	a.output.bind(s.flags)
 	a.clusterFlag(command, &s.cluster, "Run on this existing cluster.")
+	s.flags.StringVar(&s.pool, poolFlag, "", "Take a ready cluster from this pool, for this job alone.")
+	_ = command.RegisterFlagCompletionFunc(poolFlag, a.completeNames(poolv1.KindRayClusterPool))
 
 	command.MarkFlagsMutuallyExclusive("runtime-env", "runtime-env-json")
 	command.MarkFlagsMutuallyExclusive("filename", "ray-cluster")
@@ -110,7 +115,8 @@ func (o *submitOptions) bind(flags *pflag.FlagSet) {
 	flags.Float64Var(&o.gpus, "entrypoint-num-gpus", 0, "GPUs to reserve for the entrypoint.")
 	flags.StringVar(&o.resources, "entrypoint-resources", "", "Other resources to reserve for the entrypoint, as a JSON object.")
 	flags.Int32Var(&o.ttl, ttlFlag, 0,
-		"Delete the cluster this long after the job ends. The default is the team's, or else the cluster stays.")
+		"Delete the cluster this long after the job ends. The default is the team's, or else the cluster stays. "+
+			"With --pool it is 0.")
 	flags.BoolVar(&o.keepCluster, keepFlag, false, "Keep the cluster after the job ends, whatever the team's default.")
 	flags.Int32Var(&o.deadline, deadlineFlag, 0, "Fail the job after this long, or with 0 never. The default is the team's.")
 	flags.Int32Var(&o.retries, retriesFlag, 0, "Further attempts after a failure, each on a new cluster.")

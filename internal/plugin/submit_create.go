@@ -20,9 +20,16 @@ func (s *submission) checkCanCreate(ctx context.Context, object client.Object, n
 
 	// A job would wait for ever for a cluster whose name is misspelt.
 	if s.cluster != "" {
-		if _, err := s.clusterOf(ctx, s.cluster); err != nil {
+		cluster, err := s.clusterOf(ctx, s.cluster)
+		if err != nil {
 			return err
 		}
+		if err := checkNotIdleInPool(cluster); err != nil {
+			return err
+		}
+	}
+	if rayspec.UsesPool(&s.job.Spec) {
+		return s.checkPool(ctx)
 	}
 	return s.checkJobEnvironment(ctx)
 }

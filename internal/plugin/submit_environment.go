@@ -10,12 +10,12 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// A job's own cluster gets --env-file, --secret and --volume in its pods. An existing cluster must have the last two
-// already, and the first goes with the payload. --env is in the runtime environment of either.
+// A job's own cluster gets --env-file, --secret and --volume in its pods. An existing cluster, or a pool's, must have
+// the last two already, and the first goes with the payload. --env is in the runtime environment of each.
 
-// ownCluster is nil for a job on an existing cluster.
+// ownCluster is nil for a job on an existing cluster, or on a pool's.
 func (s *submission) ownCluster() *rayv1.RayClusterSpec {
-	if rayspec.SharesCluster(&s.job.Spec) {
+	if !rayspec.MakesCluster(&s.job.Spec) {
 		return nil
 	}
 	return s.job.Spec.RayClusterSpec
@@ -49,7 +49,7 @@ func (s *submission) checkJobEnvironment(ctx context.Context) error {
 	if s.ownCluster() != nil {
 		return s.env.CheckObjects(ctx, s.client, s.job.Namespace)
 	}
-	if len(s.env.given.Secrets)+len(s.env.given.Volumes) == 0 {
+	if !s.env.changesPods() {
 		return nil
 	}
 

@@ -30,6 +30,9 @@ var notInAName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]+`)
 // buildJob makes the RayJob that the command line describes, but for its payload.
 func (s *submission) buildJob(ctx context.Context, args []string) (*rayv1.RayJob, error) {
 	s.shape.forgetUnsetFlags(s.shapeFlags)
+	if err := s.checkPoolFlag(); err != nil {
+		return nil, err
+	}
 	job, err := s.baseJob()
 	if err != nil {
 		return nil, err
@@ -48,6 +51,9 @@ func (s *submission) buildJob(ctx context.Context, args []string) (*rayv1.RayJob
 	spec.EntrypointNumGpus = cmp.Or(s.gpus, spec.EntrypointNumGpus)
 	spec.EntrypointResources = cmp.Or(s.resources, spec.EntrypointResources)
 	s.output.turnOn(spec)
+	if err := s.checkPooledJob(spec); err != nil {
+		return nil, err
+	}
 	if err := errors.Join(s.setRetries(spec), s.checkSchedule(job)); err != nil {
 		return nil, err
 	}
@@ -72,7 +78,7 @@ func (s *submission) setRetries(spec *rayv1.RayJobSpec) error {
 	return nil
 }
 
-// baseJob is the job in --filename, or a job on --ray-cluster, or a job whose new cluster is still to be added.
+// baseJob is the job in --filename, or a job on --ray-cluster or --pool, or one whose new cluster is still to be added.
 func (s *submission) baseJob() (*rayv1.RayJob, error) {
 	if s.file != "" {
 		if err := s.ignoreShapeFlags(); err != nil {
@@ -90,6 +96,9 @@ func (s *submission) baseJob() (*rayv1.RayJob, error) {
 	}
 	if s.cluster != "" {
 		job.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: s.cluster}
+	}
+	if s.pool != "" {
+		job.Spec.ClusterSelector = map[string]string{rayv1.LabelPool: s.pool}
 	}
 	return job, nil
 }
@@ -121,7 +130,7 @@ func (s *submission) readJob() (*rayv1.RayJob, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s: %s", s.file, documents[0].Faults)
 	}
-	s.fileKeepsCluster = saysToKeepCluster(documents[0])
+	s.fileKeepsCluster = saysToKeepCluster(documents[0]) && !rayspec.UsesPool(&job.Spec)
 
 	// manifest.Read gives a placeholder name to an object that has only a generateName.
 	if job.GenerateName != "" && strings.HasSuffix(job.Name, desired.PlaceholderSuffix) {

@@ -40,6 +40,13 @@ func (s *submission) tokenNeeds(ctx context.Context, job *rayv1.RayJob) []need {
 	}
 
 	spec := job.Spec.RayClusterSpec
+	if rayspec.UsesPool(&job.Spec) {
+		pool, _ := s.findPool(ctx, job)
+		if pool == nil {
+			return nil
+		}
+		spec = &pool.Spec.RayClusterSpec
+	}
 	if !rayspec.TokenAuth(spec) || ptr.Deref(spec.AuthOptions.EnableK8sTokenAuth, false) {
 		return nil
 	}

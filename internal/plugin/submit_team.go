@@ -23,7 +23,7 @@ func (s *submission) fillIn(ctx context.Context, job *rayv1.RayJob) error {
 	}
 
 	spec := &job.Spec
-	if s.file == "" && s.cluster == "" {
+	if s.file == "" && rayspec.MakesCluster(spec) {
 		spec.RayClusterSpec, err = s.specOf(&s.shape, defaults)
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func (s *submission) fillIn(ctx context.Context, job *rayv1.RayJob) error {
 	}
 
 	s.sayWhatWasUsed(defaults.used)
-	if spec.RayClusterSpec != nil && !rayspec.SharesCluster(spec) {
+	if spec.RayClusterSpec != nil && rayspec.MakesCluster(spec) {
 		fillInMaxReplicas(spec.RayClusterSpec)
 		s.warnIfNotQueued(teamQueue, job)
 	}

@@ -40,6 +40,9 @@ func (a *app) forEachTarget(act func(context.Context, client.Object) error) func
 		if err != nil {
 			return err
 		}
+		if err := a.checkNoneIsAPool(objects); err != nil {
+			return err
+		}
 		for _, object := range objects {
 			if err := act(ctx, object); err != nil {
 				return err

@@ -14,12 +14,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/manifest"
 )
 
-var kinds = []string{rayv1.KindRayCluster, rayv1.KindRayJob, rayv1.KindRayService, rayv1.KindRayCronJob}
+var (
+	// rayKinds are those of ray.io, which every installation has.
+	rayKinds = []string{rayv1.KindRayCluster, rayv1.KindRayJob, rayv1.KindRayService, rayv1.KindRayCronJob}
+	kinds    = slices.Concat(rayKinds, []string{poolv1.KindRayClusterPool})
+)
 
 // errOtherKind begins the hint for a bare name that belongs to another kind than a cluster.
 var errOtherKind = errors.New("did you mean")
@@ -28,7 +33,12 @@ var errOtherKind = errors.New("did you mean")
 func spellings(kind string) []string {
 	full := strings.ToLower(kind)
 	short := strings.TrimPrefix(full, "ray")
-	return []string{short, short + "s", full, full + "s", full + ".ray.io", full + "s.ray.io"}
+	group := manifest.GroupVersionOf(kind).Group
+	words := []string{short, short + "s", full, full + "s", full + "." + group, full + "s." + group}
+	if kind == poolv1.KindRayClusterPool {
+		return append([]string{"pool", "pools", "raypool", "raypools"}, words...)
+	}
+	return words
 }
 
 // target is an object as a command line names it.
@@ -53,7 +63,7 @@ func parseTarget(text string) (target, error) {
 			return target{kind: kind, name: name}, nil
 		}
 	}
-	return target{}, fmt.Errorf("%q is not a valid [TYPE/]NAME: TYPE is raycluster, rayjob, rayservice or raycronjob", text)
+	return target{}, fmt.Errorf("%q is not a valid [TYPE/]NAME: TYPE is raycluster, rayjob, rayservice, raycronjob or pool", text)
 }
 
 // fetch reads what an argument names. If a bare name belongs to another kind than a cluster, the error says which.
@@ -109,6 +119,9 @@ func (a *app) clusterOf(ctx context.Context, text string) (*rayv1.RayCluster, er
 		name = object.Status.RayClusterName
 	case *rayv1.RayService:
 		name = cmp.Or(object.Status.ActiveServiceStatus.RayClusterName, object.Status.PendingServiceStatus.RayClusterName)
+	case *poolv1.RayClusterPool:
+		list := a.suggest(object.Namespace, "get clusters", "-l", rayv1.LabelPool+"="+object.Name)
+		return nil, fmt.Errorf("%s is not one cluster: name a job, or one of the clusters that `%s` lists", text, list)
 	default:
 		return nil, fmt.Errorf("%s has no cluster of its own: name one of its jobs", text)
 	}

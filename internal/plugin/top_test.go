@@ -227,3 +227,15 @@ func TestTopGivesUpOnATunnelThatDoesNotOpen(t *testing.T) {
 	_, err := a.tunnelToDashboard(ctx, cluster)
 	assert.ErrorIs(t, err, context.Canceled)
 }
+
+func TestTopChargesAPoolsClustersToItUntilTheyAreTaken(t *testing.T) {
+	f := newFleet(t)
+	fixture.InPool(f.add("p-a", "ann", idleHead(time.Hour)))
+	fixture.InPool(f.add("p-b", "ann", idleHead(5*time.Hour)))
+	taken := f.add("p-c", "cy", busyHead())
+	fixture.InPool(taken)
+	taken.OwnerReferences = fixture.ControlledBy(fixture.PooledJob("", "true"), rayv1.KindRayJob)
+
+	out, _ := f.top("user")
+	assert.Contains(t, out, "\nrayclusterpool/p ann 2 0/4 0/2 0Gi/8Gi 60m\nrayjob/j cy 1 1.5/2 1/1 0.5Gi/4Gi busy\n")
+}

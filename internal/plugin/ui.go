@@ -25,7 +25,7 @@ func (a *app) uiCommand() *cobra.Command {
 func (a *app) serveConsole(ctx context.Context, port uint16) error {
 	// The console can turn to another namespace, so a lack of rights in this one is no reason to stop.
 	var needs []need
-	for _, kind := range kinds {
+	for _, kind := range rayKinds {
 		needs = append(needs, onKind("list", kind))
 	}
 	if err := a.require(ctx, a.namespace(), needs...); err != nil {

@@ -13,11 +13,9 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
 	"github.com/heliostat/heliostat/internal/config"
+	"github.com/heliostat/heliostat/internal/manifest"
 	"github.com/heliostat/heliostat/internal/validate"
 )
-
-// uncheckedVersion is the API version whose schema accepts anything.
-const uncheckedVersion = "v1alpha1"
 
 // defaultSettings stands for the operator's settings, which the plugin cannot see.
 var defaultSettings = config.Default()
@@ -38,7 +36,7 @@ func settingsFlag(command *cobra.Command) func() (*config.Config, error) {
 // judge runs the operator's validator on an object, and the CRD's rules on what would be sent of it.
 func (a *app) judge(object client.Object, sent any, settings *config.Config) (validate.Result, error) {
 	result := validate.Object(object, settings)
-	if object.GetObjectKind().GroupVersionKind().Version == uncheckedVersion {
+	if manifest.IsSchemaless(object.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()) {
 		return result, nil
 	}
 	refusals, err := a.crds.Faults(apply.KindOf(object), sent)

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/children"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/desired"
@@ -18,7 +19,7 @@ import (
 // suffix stands for the random end of a name.
 const suffix = desired.PlaceholderSuffix
 
-// Objects lists them. Each group is shown by one pod, whatever its number of replicas.
+// Objects lists them. Each group is shown by one pod, whatever its number of replicas, and a pool by one cluster.
 func Objects(object client.Object, cfg *config.Config) []client.Object {
 	object = object.DeepCopyObject().(client.Object)
 	object.SetUID(cmp.Or(object.GetUID(), "00000000-0000-0000-0000-000000000000"))
@@ -32,6 +33,9 @@ func Objects(object client.Object, cfg *config.Config) []client.Object {
 	case *rayv1.RayCronJob:
 		run := desired.CronRun(object, object.Name+"-"+suffix)
 		return append([]client.Object{run}, Objects(run, cfg)...)
+	case *poolv1.RayClusterPool:
+		one := desired.PoolCluster(object, desired.ClusterName(object.Name, suffix))
+		return append([]client.Object{one}, Objects(one, cfg)...)
 	}
 	return nil
 }
@@ -55,7 +59,7 @@ func cluster(c *rayv1.RayCluster, cfg *config.Config) []client.Object {
 }
 
 func job(j *rayv1.RayJob, cfg *config.Config) []client.Object {
-	if rayspec.SharesCluster(&j.Spec) {
+	if !rayspec.MakesCluster(&j.Spec) {
 		return nil // its submitter is made from the cluster as that then is
 	}
 	j.Status = rayv1.RayJobStatus{

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/validate"
 )
@@ -34,7 +35,7 @@ func FuzzManifest(f *testing.F) {
 		for _, object := range []interface {
 			client.Object
 			UnmarshalJSON([]byte) error
-		}{&rayv1.RayCluster{}, &rayv1.RayJob{}, &rayv1.RayService{}, &rayv1.RayCronJob{}} {
+		}{&rayv1.RayCluster{}, &rayv1.RayJob{}, &rayv1.RayService{}, &rayv1.RayCronJob{}, &poolv1.RayClusterPool{}} {
 			if object.UnmarshalJSON(manifest) != nil || len(validate.Object(object, cfg).Faults) > 0 {
 				continue
 			}

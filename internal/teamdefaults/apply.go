@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -33,7 +34,7 @@ type filler struct {
 	used Used
 }
 
-// Apply fills in what a new RayCluster or RayJob leaves unset. Nil defaults, and other kinds, change nothing.
+// Apply fills in what a new RayCluster, RayJob or RayClusterPool leaves unset. Nil defaults, and other kinds, change nothing.
 func (d *Defaults) Apply(object runtime.Object) Used {
 	if d == nil {
 		return nil
@@ -45,6 +46,8 @@ func (d *Defaults) Apply(object runtime.Object) Used {
 		f.cluster(object)
 	case *rayv1.RayJob:
 		f.job(object)
+	case *poolv1.RayClusterPool:
+		f.clusterSpec(&object.Spec.RayClusterSpec) // its clusters are meant to be idle, and wait in no queue
 	}
 	return f.used
 }
@@ -87,7 +90,7 @@ func (f *filler) job(job *rayv1.RayJob) {
 		spec.ActiveDeadlineSeconds = new(f.ActiveDeadlineSeconds)
 		f.used.Add("activeDeadlineSeconds", f.ActiveDeadlineSeconds)
 	}
-	if rayspec.SharesCluster(spec) || spec.RayClusterSpec == nil {
+	if !rayspec.MakesCluster(spec) || spec.RayClusterSpec == nil {
 		return
 	}
 	f.clusterSpec(spec.RayClusterSpec)

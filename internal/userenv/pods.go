@@ -101,19 +101,24 @@ func replace[T any](entries []T, matches func(T) bool, entry T) []T {
 
 // CheckExisting refuses the Secrets and volumes that some pods of a cluster lack, since a job cannot add them.
 func (e *Env) CheckExisting(cluster *rayv1.RayCluster) error {
-	var lacking []string
-	for _, pod := range podsOf(&cluster.Spec) {
-		lacking = append(lacking, e.lackingIn(pod)...)
-	}
-	if len(lacking) == 0 {
+	lacking := e.Lacking(&cluster.Spec)
+	if lacking == "" {
 		return nil
 	}
-
-	slices.Sort(lacking)
 	const format = "the pods of cluster %s do not all have %s, and a job cannot add to pods that are running: " +
 		"give that to `kubectl ray create cluster`, or leave out --ray-cluster so that the job gets its own cluster. " +
 		"--env and --env-file work on any cluster"
-	return fmt.Errorf(format, cluster.Name, strings.Join(slices.Compact(lacking), ", "))
+	return fmt.Errorf(format, cluster.Name, lacking)
+}
+
+// Lacking names the flags for Secrets and volumes that some pods of a cluster do not meet, or is empty.
+func (e *Env) Lacking(spec *rayv1.RayClusterSpec) string {
+	var lacking []string
+	for _, pod := range podsOf(spec) {
+		lacking = append(lacking, e.lackingIn(pod)...)
+	}
+	slices.Sort(lacking)
+	return strings.Join(slices.Compact(lacking), ", ")
 }
 
 // lackingIn lists the flags that a pod does not meet.
