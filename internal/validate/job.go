@@ -88,6 +88,7 @@ func (c jobChecker) jobSpec(meta *metav1.ObjectMeta) {
 	oneOf(c.checker, c.path.Child("submissionMode"), rayspec.SubmissionMode(c.job),
 		rayv1.K8sJobMode, rayv1.HTTPMode, rayv1.SidecarMode, rayv1.InteractiveMode)
 	c.choiceOfCluster()
+	c.queueOfPooledJob(meta)
 	c.suspension()
 	c.retries()
 	c.failurePolicy()

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -24,6 +25,7 @@ func Pool(pool *poolv1.RayClusterPool, cfg *config.Config) Result {
 	c := &checker{config: cfg}
 	c.name(pool.Name, maxPoolName)
 	c.poolSizes(&pool.Spec)
+	c.queueOfPool(pool)
 	c.labels(specPath.Child("clusterMetadata", "labels"), pool.Spec.ClusterMetadata.Labels)
 	c.annotations(specPath.Child("clusterMetadata", "annotations"), pool.Spec.ClusterMetadata.Annotations)
 
@@ -37,6 +39,13 @@ func Pool(pool *poolv1.RayClusterPool, cfg *config.Config) Result {
 func (c *checker) poolSizes(spec *poolv1.RayClusterPoolSpec) {
 	if spec.MaxClusters != nil && *spec.MaxClusters < spec.Size {
 		c.Warnings.add(specPath.Child("size"), "is above maxClusters, so the pool keeps only %d: raise that", *spec.MaxClusters)
+	}
+}
+
+func (c *checker) queueOfPool(pool *poolv1.RayClusterPool) {
+	if pool.Labels[rayspec.KueueQueueLabel] != "" && pool.Spec.ClusterMetadata.Labels[rayspec.KueueQueueLabel] == "" {
+		c.Warnings.add(field.NewPath("metadata", "labels").Key(rayspec.KueueQueueLabel),
+			"has no effect, because Kueue does not know pools: move it to spec.clusterMetadata.labels")
 	}
 }
 
@@ -56,6 +65,15 @@ func (c *checker) poolTemplate(path *field.Path, cluster *rayv1.RayCluster) {
 	if rayspec.StorageOutlivesCluster(cluster) {
 		c.Faults.add(path.Child("gcsFaultToleranceOptions"),
 			"names a storage namespace or a claim, which all of the pool's clusters would share: remove the name")
+	}
+}
+
+// queueOfPooledJob refuses a job that Kueue would suspend, and never resume.
+func (c jobChecker) queueOfPooledJob(meta *metav1.ObjectMeta) {
+	if rayspec.UsesPool(c.job) && meta.Labels[rayspec.KueueQueueLabel] != "" {
+		c.fault("clusterSelector", "names a pool, and Kueue never admits such a job: move the job's label "+
+			rayspec.KueueQueueLabel+" to the pool's spec.clusterMetadata.labels. "+
+			"Kueue adds that label itself where a LocalQueue is named default, and pools cannot be used there")
 	}
 }
 

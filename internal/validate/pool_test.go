@@ -34,12 +34,16 @@ func TestPoolTemplate(t *testing.T) {
 	}
 }
 
-func TestPoolAboveItsMaximumIsWarnedOf(t *testing.T) {
+var queued = map[string]string{"kueue.x-k8s.io/queue-name": "q"}
+
+func TestPoolSettingsWithNoEffectAreWarnedOf(t *testing.T) {
 	pool := fixture.Pool(3)
 	pool.Spec.MaxClusters = new(int32(2))
+	pool.Labels = queued
 	result := Object(pool, config.Default())
 	assert.Empty(t, result.Faults)
 	assert.Contains(t, result.Warnings.String(), "spec.size: is above maxClusters")
+	assert.Contains(t, result.Warnings.String(), "move it to spec.clusterMetadata.labels")
 }
 
 func TestPooledJob(t *testing.T) {
@@ -52,6 +56,7 @@ func TestPooledJob(t *testing.T) {
 	for words, edit := range map[string]fixture.JobEdit{
 		"spec.rayClusterSpec: cannot be used with a pool": func(j *rayv1.RayJob) { j.Spec.RayClusterSpec = &fixture.Cluster().Spec },
 		"spec.submissionMode: SidecarMode":                func(j *rayv1.RayJob) { j.Spec.SubmissionMode = rayv1.SidecarMode },
+		"spec.clusterSelector: names a pool, and Kueue":   func(j *rayv1.RayJob) { j.Labels = queued },
 		"spec.clusterSelector: names both":                func(j *rayv1.RayJob) { j.Spec.ClusterSelector[rayv1.LabelCluster] = "c" },
 		"spec.clusterSelector: has no valid name":         func(j *rayv1.RayJob) { j.Spec.ClusterSelector[rayv1.LabelPool] = "../p" },
 		"spec.clusterSelector: needs the key":             func(j *rayv1.RayJob) { j.Spec.ClusterSelector[rayv1.LabelPool] = "" },

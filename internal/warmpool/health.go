@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/alarm"
@@ -51,7 +52,7 @@ func examine(cluster *rayv1.RayCluster, now time.Time) finding {
 func examineReadiness(cluster *rayv1.RayCluster, now time.Time) finding {
 	condition := meta.FindStatusCondition(cluster.Status.Conditions, rayv1.ConditionReady)
 	switch {
-	case condition == nil:
+	case condition == nil || isQueued(cluster):
 		return finding{health: starting}
 	case cluster.Status.State != rayv1.ClusterReady:
 		return examineStart(cluster, condition, now)
@@ -71,17 +72,28 @@ func examineReadiness(cluster *rayv1.RayCluster, now time.Time) finding {
 // examineStart judges a cluster that has not been ready yet.
 func examineStart(cluster *rayv1.RayCluster, condition *metav1.Condition, now time.Time) finding {
 	found := finding{health: starting}
-	born := cluster.CreationTimestamp.Time
-	if !cannotStart(condition.Reason) || found.lasts.Await(born.Add(shortestLife), now) {
+	began := startOf(cluster)
+	if !cannotStart(condition.Reason) || found.lasts.Await(began.Add(shortestLife), now) {
 		return found
 	}
 
 	found.health = ailing
 	found.why = "it cannot start: " + condition.Message
-	if !found.lasts.Await(born.Add(startPatience), now) {
+	if !found.lasts.Await(began.Add(startPatience), now) {
 		found.health = unfit
 	}
 	return found
+}
+
+// isQueued reports whether a cluster is suspended. A pool's template cannot ask for that, so Kueue holds it.
+func isQueued(cluster *rayv1.RayCluster) bool { return ptr.Deref(cluster.Spec.Suspend, false) }
+
+// startOf is when a cluster was created, or resumed.
+func startOf(cluster *rayv1.RayCluster) time.Time {
+	if resumed := meta.FindStatusCondition(cluster.Status.Conditions, rayv1.ConditionSuspended); resumed != nil {
+		return resumed.LastTransitionTime.Time
+	}
+	return cluster.CreationTimestamp.Time
 }
 
 // cannotStart is false for a cluster that waits for room. Another would wait too, and from further back.

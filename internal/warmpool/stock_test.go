@@ -91,6 +91,7 @@ func TestSurveyOfOneCluster(t *testing.T) {
 		"new":                      {want: "starting"},
 		"ready":                    {edits: []fixture.Edit{becameReady}, age: 30 * day, want: "ready"},
 		"waits for a node":         {edits: []fixture.Edit{notReady(reasons.Unschedulable, 0)}, age: day, want: "starting"},
+		"preempted by Kueue":       {edits: []fixture.Edit{becameReady, fixture.Suspend(true)}, age: day, want: "starting"},
 		"bad image, at first":      {edits: []fixture.Edit{notReady(reasons.ImagePullBackOff, 0)}, want: "starting", changes: minute},
 		"bad image, later":         {edits: []fixture.Edit{notReady(reasons.ImagePullBackOff, 0)}, age: minute, want: "ailing", changes: 10 * minute},
 		"bad image, for long":      {edits: []fixture.Edit{notReady(reasons.ImagePullBackOff, 0)}, age: 10 * minute, want: "unfit"},
