@@ -68,7 +68,7 @@ func TestJobTakesAWarmClusterAndChangesNothingInIt(t *testing.T) {
 	require.NoError(t, admin.List(t.Context(), policies, ofCluster...))
 
 	h.Create(fixture.PooledJob("", "echo training"))
-	job := h.AwaitRayStatus("j", "RUNNING")
+	job := h.AwaitStage("j", rayv1.JobRunning)
 	assert.Equal(t, warm, job.Status.RayClusterName)
 	assert.True(t, job.Status.Pool.Warm)
 	assert.True(t, metav1.IsControlledBy(h.Cluster(), job))

@@ -9,7 +9,7 @@ groups:
         annotations:
           summary: No operator holds the lease, so Ray pods are not healed and no job starts.
       - alert: HeliostatReconcileErrors
-        expr: sum by (controller) (rate(controller_runtime_reconcile_errors_total{controller=~"ray(cluster|job|service|cronjob)"}[10m])) > 0.1
+        expr: sum by (controller) (rate(controller_runtime_reconcile_errors_total{controller=~"ray(cluster|job|service|cronjob|clusterpool)"}[10m])) > 0.1
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -50,3 +50,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "RayService {{ $labels.namespace }}/{{ $labels.name }} is degraded, or its upgrade has stalled or failed."
+      - alert: RayPoolNotFilled
+        expr: max by (namespace, name) (heliostat_pool_ready{reason!="Filling"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "RayClusterPool {{ $labels.namespace }}/{{ $labels.name }} cannot get its clusters: `kubectl get -o wide` says why."
