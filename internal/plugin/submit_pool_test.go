@@ -183,4 +183,6 @@ func TestAProjectFileDescribesAPoolAndSendsJobsToIt(t *testing.T) {
 
 	inProject(t, "pool: p\nimage: x\n")
 	assert.Contains(t, projectFaults(t, ""), "cannot be used with pool")
+	inProject(t, "pool: {size: 2}\n")
+	assert.Contains(t, projectFaults(t, ""), "pool: takes a name, and is not a section: the section is create-pool")
 }

@@ -17,6 +17,8 @@ import (
 const (
 	namespaceKey = "namespace"
 	mapType      = "stringToString"
+	// createPrefix begins the name of a section whose shorter name belongs to a flag.
+	createPrefix = "create-"
 )
 
 // layers are the settings that the file has for one command.
@@ -36,6 +38,8 @@ func (f *File) layersOf(section string) layers {
 			found.own = f.sectionSettings(entry)
 		case isSection:
 			continue
+		case f.rules.Sections[createPrefix+entry.Name] != nil && entry.Value.Kind == yaml.MappingNode:
+			f.yaml.Fault(entry.Key, "takes a name, and is not a section: the section is "+createPrefix+entry.Name)
 		case flags.Lookup(entry.Name) != nil:
 			found.shared = append(found.shared, f.settingOf(entry, flags.Lookup(entry.Name))...)
 		case len(f.sectionsWith(entry.Name)) == 0:
