@@ -95,6 +95,19 @@ func TestAPIServerActsAsItsCaller(t *testing.T) {
 	line, _ := bufio.NewReader(watch).ReadString('\n')
 	assert.Contains(t, line, `"limits":{"amd.com/gpu":"1","cpu":"4","memory":"8Gi"}`)
 	assert.Contains(t, line, `"tolerations":[{"key":"gpu"`)
+
+	pools := "/apis/heliostat.ray.io/v1alpha1" + own + "/rayclusterpools"
+	const pool = `{apiVersion: heliostat.ray.io/v1alpha1, kind: RayClusterPool, metadata: {name: p}, spec: {size: 0,
+		rayClusterSpec: {headGroupSpec: {computeTemplate: big, template: {spec: {containers: [{name: ray, image: ray}]}}}}}}`
+	created := call(201, "POST", pools, pool)
+	assert.Contains(t, created, `"memory":"8Gi"`)
+	assert.Contains(t, created, `"`+rayv1.AnnotationOwner+`":"system:serviceaccount:`+d.Namespace+`:ml"`)
+	call(403, "GET", "/apis/heliostat.ray.io/v1alpha1/namespaces/default/rayclusterpools", "")
+	assert.Contains(t, call(200, "GET", "/console/rights?resource=rayclusterpools&namespace=default", ""),
+		"You may not list rayclusterpools.heliostat.ray.io in namespace default.")
+	assert.Contains(t, call(200, "GET", "/openapi.json", ""), "/apis/heliostat.ray.io/v1alpha1/rayclusterpools")
+	call(200, "DELETE", pools+"/p", "")
+
 	call(200, "DELETE", templates+"/big", "")
 	call(404, "GET", templates+"/big", "")
 	assert.Contains(t, call(200, "GET", "/console"+own+"/rayclusters/c/diagnosis", ""), `"kind":"`+rayv1.KindRayCluster)
