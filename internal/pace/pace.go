@@ -2,7 +2,11 @@
 // cluster with more pods gets fewer passes, and each of them does more.
 package pace
 
-import "time"
+import (
+	"time"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+)
 
 const (
 	// gatherPerPod comes to a quarter of a second for 1,000 pods.
@@ -14,6 +18,15 @@ const (
 // Gather is how long a change of one of so many pods waits for others, to share a pass. It is never under least.
 func Gather(pods int, least time.Duration) time.Duration {
 	return max(least, time.Duration(pods)*gatherPerPod)
+}
+
+// Workers counts the worker pods that a cluster has, by its status.
+func Workers(status *rayv1.RayClusterStatus) int {
+	workers := 0
+	for i := range status.WorkerGroups {
+		workers += int(status.WorkerGroups[i].Replicas)
+	}
+	return workers
 }
 
 // Batch is how many things one pass over so many pods may do. It is never under least.

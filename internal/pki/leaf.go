@@ -43,8 +43,15 @@ func (n Names) Covers(needed Names) bool {
 	return containsAll(n.DNS, needed.DNS) && containsAll(n.IPs, needed.IPs)
 }
 
+// containsAll sorts, because a certificate that KubeRay's pods share has an address for each of them.
 func containsAll(have, needed []string) bool {
-	return !slices.ContainsFunc(needed, func(item string) bool { return !slices.Contains(have, item) })
+	if !slices.IsSorted(have) {
+		have = slices.Sorted(slices.Values(have))
+	}
+	return !slices.ContainsFunc(needed, func(item string) bool {
+		_, found := slices.BinarySearch(have, item)
+		return !found
+	})
 }
 
 // Leaf describes a sound certificate and the trust that comes with it. CAs are known by an id of their key.

@@ -43,15 +43,10 @@ func (p *pass) provideCertificates(ctx context.Context, plan *certificatePlan) {
 		p.provided.sharedLeaves[step.child.Leaf.Role] = leaf
 	}
 
-	for _, step := range plan.pods {
-		err := p.servePod(ctx, step, authority)
-		if err == nil {
-			continue
-		}
-		p.provided.note(p.certificateCause(ctx, err))
-		if !errors.Is(err, certplan.ErrPending) {
-			break // the next would fail alike
-		}
+	if authority == nil {
+		p.servePodsByCertManager(ctx, plan.pods)
+	} else {
+		p.servePodsByBuiltInCA(ctx, plan.pods, authority)
 	}
 
 	// Under the user's issuer only a certificate can tell what the CA is.
@@ -183,6 +178,33 @@ func (p *pass) tie(ctx context.Context, secret *corev1.Secret, certificate clien
 		UID:        certificate.GetUID(),
 	})
 	return p.MergePatch(ctx, tied, lockedMergeFrom(secret))
+}
+
+func (p *pass) servePodsByCertManager(ctx context.Context, steps []podStep) {
+	for _, step := range steps {
+		err := p.servePod(ctx, step, nil)
+		if err == nil {
+			continue
+		}
+		p.provided.note(p.certificateCause(ctx, err))
+		if !errors.Is(err, certplan.ErrPending) {
+			return // the next would fail alike
+		}
+	}
+}
+
+// servePodsByBuiltInCA issues several certificates at a time, since each pod waits for its own.
+func (p *pass) servePodsByBuiltInCA(ctx context.Context, steps []podStep, authority *pki.Authority) {
+	var due []podStep
+	for _, step := range steps {
+		if step.record || step.own.Action != certplan.Keep || step.own.Unusable != nil {
+			due = append(due, step)
+		}
+	}
+	err := inBatches(due, func(step podStep) error { return p.servePod(ctx, step, authority) })
+	if err != nil {
+		p.provided.note(p.certificateCause(ctx, err))
+	}
 }
 
 func (p *pass) servePod(ctx context.Context, step podStep, authority *pki.Authority) error {

@@ -112,6 +112,8 @@ func (m *memories) forget(key types.NamespacedName) {
 
 // leafCache spares parsing and verifying every certificate in every pass. It holds those of the last two passes.
 type leafCache struct {
+	// mutex guards current while certificates are issued in parallel.
+	mutex    sync.Mutex
 	current  map[string]cachedLeaf
 	previous map[string]cachedLeaf
 }
@@ -135,6 +137,9 @@ func (c *leafCache) parse(secret *corev1.Secret, now time.Time) (*pki.Leaf, erro
 		}
 		known = cachedLeaf{version: secret.ResourceVersion, leaf: leaf}
 	}
+
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	if c.current == nil {
 		c.current = map[string]cachedLeaf{}
 	}

@@ -14,6 +14,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/caching"
+	"github.com/heliostat/heliostat/internal/pace"
 	"github.com/heliostat/heliostat/internal/usage"
 )
 
@@ -65,6 +66,6 @@ func (r *reconciler) wakeHolder(ctx context.Context, pod client.Object, q queue)
 	}
 	if job := usage.Parent(cluster, rayv1.KindRayJob); job != nil {
 		key.Name = job.Name
-		q.AddAfter(reconcile.Request{NamespacedName: key}, gatherPodEvents)
+		q.AddAfter(reconcile.Request{NamespacedName: key}, pace.Gather(pace.Workers(&cluster.Status), gatherPodEvents))
 	}
 }

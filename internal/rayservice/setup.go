@@ -60,14 +60,16 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, cfg *c
 	watches := builder.ControllerManagedBy(mgr).
 		WithOptions(backoff.ControllerOptions()).
 		For(&rayv1.RayService{}, r.drains.Watch()).
-		Watches(&corev1.Pod{}, wake).
+		Watches(&corev1.Pod{}, r.pacedEvents()).
+		Watches(&discoveryv1.EndpointSlice{}, r.pacedEvents()).
+		Watches(&rayv1.RayCluster{}, wake).
+		Watches(&corev1.Service{}, wake).
 		WatchesRawSource(r.poller.Source()).
 		WatchesRawSource(r.nodes.Source())
 	for _, kind := range []client.Object{&rayv1.RayCluster{}, &corev1.Service{}, &discoveryv1.EndpointSlice{}} {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, originIndex, originOf); err != nil {
 			return err
 		}
-		watches = watches.Watches(kind, wake)
 	}
 	controller, err := watches.Build(r)
 	if err != nil {
