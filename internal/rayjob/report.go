@@ -21,7 +21,7 @@ import (
 func (r *reconciler) report(ctx context.Context, job *rayv1.RayJob, status *rayv1.RayJobStatus) error {
 	status = status.DeepCopy() // it shares its cluster's status with the cache
 	statusfit.CutMessages(status, &job.Spec)
-	if equality.Semantic.DeepEqual(&job.Status, status) {
+	if equality.Semantic.DeepEqual(&job.Status, status) || copyCanWait(job, status) {
 		return nil
 	}
 	if err := r.statuses.Write(ctx, r.Client, job, status); err != nil {

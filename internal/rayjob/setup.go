@@ -55,7 +55,7 @@ func Setup(ctx context.Context, mgr manager.Manager, heads raypoll.Heads, pools 
 		For(&rayv1.RayJob{}, r.drains.Watch()).
 		Owns(&batchv1.Job{}).
 		Owns(&corev1.Service{}).
-		Watches(&rayv1.RayCluster{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnCluster)).
+		Watches(&rayv1.RayCluster{}, r.clusterEvents()).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.jobsOnHead)).
 		Watches(&corev1.Pod{}, r.heldChanges()).
 		Watches(&rayv1.RayCluster{}, r.stockChanges()).
@@ -92,15 +92,20 @@ func (r *reconciler) jobsOnHead(ctx context.Context, object client.Object) []rec
 
 // jobsOn finds the jobs that run on a cluster.
 func (r *reconciler) jobsOn(ctx context.Context, namespace, cluster string) []reconcile.Request {
+	jobs := r.cachedJobsOn(ctx, namespace, cluster)
+	var requests []reconcile.Request
+	for i := range jobs {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&jobs[i])})
+	}
+	return requests
+}
+
+// cachedJobsOn gives the cache's own jobs, which must not be changed.
+func (r *reconciler) cachedJobsOn(ctx context.Context, namespace, cluster string) []rayv1.RayJob {
 	var jobs rayv1.RayJobList
 	onCluster := client.MatchingFields{clusterIndex: cluster}
 	if err := r.Client.List(ctx, &jobs, client.InNamespace(namespace), onCluster, client.UnsafeDisableDeepCopy); err != nil {
 		return nil
 	}
-
-	var requests []reconcile.Request
-	for i := range jobs.Items {
-		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&jobs.Items[i])})
-	}
-	return requests
+	return jobs.Items
 }

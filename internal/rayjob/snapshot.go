@@ -141,5 +141,9 @@ func (s *snapshot) clusterDelay() cause.Cause {
 	if ready.Status == metav1.ConditionTrue {
 		return cause.Cause{}
 	}
-	return *cause.Newf(ready.Reason, "RayCluster %s is not ready: %s", name, ready.Message)
+	details := ready.Message
+	if rayspec.SharesCluster(&s.job.Spec) {
+		details = sharedDetails(ready)
+	}
+	return *cause.Newf(ready.Reason, "RayCluster %s is not ready: %s", name, details)
 }

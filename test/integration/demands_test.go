@@ -55,7 +55,8 @@ func TestADemandShowsOnItsClusterAndItsJobOnly(t *testing.T) {
 	assert.Nil(t, meta.FindStatusCondition(cluster.Status.Conditions, rayv1.ConditionStalled))
 	h.AwaitEvent("NoSuchResource")
 	h.AwaitJob("a", isUnmet)
-	other := h.AwaitJob("b", func(status *rayv1.RayJobStatus) bool { return len(status.RayClusterStatus.Demands) > 0 })
+	h.quiet()
+	other := h.AwaitRayStatus("b", "RUNNING")
 	assert.False(t, isUnmet(&other.Status))
 
 	t.Log("a demand that lasts causes no writes")
