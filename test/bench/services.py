@@ -20,6 +20,7 @@ from typing import Any
 import rig
 
 DASHBOARD, PROXY = 8265, 8000
+NODE = "simulated"
 SETTLING_SECONDS = 14
 COUNTING_SECONDS = 40  # a multiple of every poller's interval
 DYING_SECONDS = 4
@@ -80,6 +81,16 @@ class Heads:
             writer.close()
 
 
+def simulate_node() -> None:
+    """Only a pod on a node becomes a Service's endpoint."""
+    kube.create("/api/v1/nodes", {"metadata": {"name": NODE}})
+    while True:
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        ready = {"type": "Ready", "status": "True", "lastHeartbeatTime": now}
+        kube.patch(f"/api/v1/nodes/{NODE}/status", {"status": {"conditions": [ready]}})
+        time.sleep(10)
+
+
 def note_removals(pods: str, removed: dict[str, float]) -> None:
     for _, pod in kube.watch(f"{pods}?labelSelector=ray.io/serve=false"):
         removed.setdefault(pod["status"]["podIP"], time.monotonic())
@@ -105,14 +116,27 @@ def kill_proxies(heads: Heads, namespace: str) -> dict[str, Any]:
     return {"exit": summary(victims[::2]), "hang": summary(victims[1::2]), "wrongly_removed": len(removed) - len(died)}
 
 
+def await_ready(path: str) -> None:
+    def waiting() -> list[dict[str, str]]:
+        conditions = [rig.condition(service, "Ready") for service in kube.items(path)]
+        return [ready for ready in conditions if ready.get("status") != "True"]
+
+    try:
+        rig.until(lambda: not waiting(), 60, 1)
+    except TimeoutError:
+        sys.exit(f"a service is not ready: {waiting()[0]}")
+
+
 def measure(heads: Heads, binary: str, crds: str, size: int) -> dict[str, Any]:
     namespace = kube.namespace("services")
     path = f"{rig.RAY}/namespaces/{namespace}/rayservices"
-    spec = {"serveConfigV2": "applications: [{name: a, import_path: 'a:b'}]", "rayClusterConfig": rig.cluster_spec(0)}
+    cluster = rig.cluster_spec(0)
+    cluster["headGroupSpec"]["template"]["spec"]["nodeName"] = NODE
+    spec = {"serveConfigV2": "applications: [{name: a, import_path: 'a:b'}]", "rayClusterConfig": cluster}
     with rig.operator(binary, crds, f"--watch-namespace={namespace}") as operator:
         for i in range(size):
             kube.create(path, rig.resource("RayService", f"s{i}", spec))
-        rig.until(lambda: all(rig.condition(service, "Ready").get("status") == "True" for service in kube.items(path)), 300, 1)
+        await_ready(path)
         time.sleep(SETTLING_SECONDS)
 
         before, cpu = heads.requests.copy(), operator.cpu_seconds()
@@ -129,6 +153,7 @@ def compare(binary: str, crds: str, earlier_binary: str, size: int = 100) -> dic
     heads = Heads()
     loop.run_until_complete(asyncio.start_server(heads.converse, "0.0.0.0", DASHBOARD))  # simulated addresses are local to the lab
     threading.Thread(target=loop.run_forever, daemon=True).start()
+    threading.Thread(target=simulate_node, daemon=True).start()
     kube.simulate_kubelet()
 
     earlier = measure(heads, earlier_binary, crds, size)
