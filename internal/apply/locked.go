@@ -1,12 +1,27 @@
 package apply
 
 import (
+	"context"
 	"encoding/json"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/heliostat/heliostat/internal/leanread"
+	"github.com/heliostat/heliostat/internal/protoprune"
 )
+
+var unreadOfMetadata = func() *protoprune.Rules {
+	rules := protoprune.For[metav1.PartialObjectMetadata]()
+	rules.In("ObjectMeta").Drop("ManagedFields")
+	return rules
+}()
+
+// WithoutManagedFields gives a context in which to send a locked patch, whose answer is mostly those.
+func WithoutManagedFields(ctx context.Context) context.Context {
+	return leanread.Pruning(ctx, unreadOfMetadata)
+}
 
 // LockedPatch replaces one field of an object, provided that the object has not changed since it was read.
 // It also returns the target to send it to, which asks for the metadata alone and so spares decoding the spec.

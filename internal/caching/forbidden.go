@@ -17,6 +17,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
+	"github.com/heliostat/heliostat/internal/leanread"
 )
 
 // mayStayEmpty is true of the kinds that the operator can run without. An empty cache of one misleads nobody: a
@@ -34,6 +35,9 @@ func mayStayEmpty(kind runtime.Object) bool {
 func newInformer(
 	source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers,
 ) toolscache.SharedIndexInformer {
+	if format, found := watchFormat(kind); found {
+		source = leanread.Source(toolscache.ToListerWatcherWithContext(source), format)
+	}
 	if _, isPod := kind.(*corev1.Pod); isPod {
 		source = inTrimmedPages(toolscache.ToListerWatcherWithContext(source))
 	}

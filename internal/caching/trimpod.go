@@ -23,21 +23,11 @@ func trimCachedPod(item any) (any, error) {
 	return item, nil
 }
 
-// TrimPod keeps only what the controllers read of a pod. Whatever a controller is to read must be added here.
+// TrimPod keeps only what the controllers read of a pod. Whatever a controller is to read must be added here,
+// and must not be in unreadOfPod.
 func TrimPod(pod *corev1.Pod) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:                       pod.Name,
-			Namespace:                  pod.Namespace,
-			UID:                        pod.UID,
-			ResourceVersion:            pod.ResourceVersion,
-			CreationTimestamp:          pod.CreationTimestamp,
-			DeletionTimestamp:          pod.DeletionTimestamp,
-			DeletionGracePeriodSeconds: pod.DeletionGracePeriodSeconds,
-			Labels:                     pick(pod.Labels, podstate.LabelsRead),
-			Annotations:                pick(pod.Annotations, podstate.AnnotationsRead),
-			OwnerReferences:            pod.OwnerReferences,
-		},
+		ObjectMeta: TrimPodMetadata(pod),
 		Spec: corev1.PodSpec{
 			RestartPolicy:      pod.Spec.RestartPolicy,
 			NodeName:           pod.Spec.NodeName,
@@ -62,6 +52,25 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 		},
 	}
 }
+
+// TrimPodMetadata is the metadata that TrimPod keeps.
+func TrimPodMetadata(pod *corev1.Pod) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name:                       pod.Name,
+		Namespace:                  pod.Namespace,
+		UID:                        pod.UID,
+		ResourceVersion:            pod.ResourceVersion,
+		CreationTimestamp:          pod.CreationTimestamp,
+		DeletionTimestamp:          pod.DeletionTimestamp,
+		DeletionGracePeriodSeconds: pod.DeletionGracePeriodSeconds,
+		Labels:                     pick(pod.Labels, podstate.LabelsRead),
+		Annotations:                shareAnnotations(pick(pod.Annotations, podstate.AnnotationsRead)),
+		OwnerReferences:            shareOwners(pod.OwnerReferences),
+	}
+}
+
+// variablesRead are those that trimContainers looks for.
+var variablesRead = []string{podstate.RayMarker, rayspec.EnvAuthMode}
 
 // trimContainers keeps the names, and the mark of the Ray container. A pod that KubeRay made has no record of its
 // posture, so its containers also keep the variable that tells whether they demand a token.

@@ -33,6 +33,7 @@ import (
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/fence"
 	"github.com/heliostat/heliostat/internal/handover"
+	"github.com/heliostat/heliostat/internal/leanread"
 	"github.com/heliostat/heliostat/internal/metrics"
 	"github.com/heliostat/heliostat/internal/poolwatch"
 	"github.com/heliostat/heliostat/internal/ray"
@@ -121,6 +122,9 @@ func newManager(connection *rest.Config, mapper meta.RESTMapper, lease *fence.Le
 	if err := knownKinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
+
+	connection = rest.CopyConfig(connection)
+	connection.Wrap(leanread.Transport)
 
 	return manager.New(connection, manager.Options{
 		Scheme:                 scheme,

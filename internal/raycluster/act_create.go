@@ -15,6 +15,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/caching"
 	"github.com/heliostat/heliostat/internal/certplan"
 	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/limitrange"
@@ -59,7 +60,7 @@ func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) error {
 
 	p.memory.ledger.Creating(pod, time.Now())
 	p.memory.newPods.follow(pod, time.Now())
-	err := p.createWithinLimits(ctx, pod)
+	err := p.createWithinLimits(caching.ForTrimming(ctx), pod)
 	if err == nil {
 		p.memory.newPods.confirm(pod)
 		p.memory.ledger.Confirmed(pod, time.Now())
@@ -74,17 +75,20 @@ func (p *pass) createPod(ctx context.Context, pod *corev1.Pod) error {
 
 // createWithinLimits tries again if a LimitRange may have refused a size that the operator chose.
 func (p *pass) createWithinLimits(ctx context.Context, pod *corev1.Pod, options ...client.CreateOption) error {
-	resized := pod.DeepCopy()
 	err := p.Client.Create(ctx, pod, options...)
-	sidecars := desired.DefaultSizedSidecars(&resized.Spec)
-	if !apierrors.IsForbidden(err) || len(sidecars) == 0 {
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+
+	// A refusal has left the pod as it was.
+	sidecars := desired.DefaultSizedSidecars(&pod.Spec)
+	if len(sidecars) == 0 {
 		return err
 	}
 	changed := limitrange.FitSidecars(limitrange.List(ctx, p.Live, p.cluster.Namespace), sidecars)
 	if !changed {
 		return err
 	}
-	*pod = *resized
 	return p.Client.Create(ctx, pod, options...)
 }
 

@@ -2,6 +2,7 @@ package raycluster
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -41,7 +43,7 @@ type newPod struct {
 	uid     types.UID
 	task    task
 	created time.Time
-	marks   admission.Marks
+	sent    markedParts
 	// gated pods are followed until someone updates them to lift the gate, since admission sees that update too.
 	gated bool
 }
@@ -54,11 +56,33 @@ type losses struct {
 	changed []*corev1.Pod
 }
 
-// marksThatLast are a pod's marks as the cache keeps them, without those that the operator changes on a young pod.
-func marksThatLast(pod *corev1.Pod) admission.Marks {
-	marks := admission.MarksOf(caching.TrimPod(pod))
+// markedParts are the parts of a trimmed pod that hold its marks.
+type markedParts struct {
+	labels      map[string]string
+	annotations map[string]string
+	owners      []metav1.OwnerReference
+}
+
+func markedPartsOf(trimmed metav1.ObjectMeta) markedParts {
+	return markedParts{labels: trimmed.Labels, annotations: trimmed.Annotations, owners: trimmed.OwnerReferences}
+}
+
+func (m markedParts) sameIn(pod *corev1.Pod) bool {
+	sameOwner := func(a, b metav1.OwnerReference) bool { return a.UID == b.UID && ptr.Equal(a.Controller, b.Controller) }
+	return maps.Equal(m.labels, pod.Labels) &&
+		maps.Equal(m.annotations, pod.Annotations) &&
+		slices.EqualFunc(m.owners, pod.OwnerReferences, sameOwner)
+}
+
+// changedIn names the marks that a pod has lost, besides those that the operator changes on a young pod.
+func (m markedParts) changedIn(pod *corev1.Pod) []string {
+	if m.sameIn(pod) {
+		return nil
+	}
+	sent := metav1.ObjectMeta{Labels: m.labels, Annotations: m.annotations, OwnerReferences: m.owners}
+	marks := admission.MarksOf(&corev1.Pod{ObjectMeta: sent})
 	marks.Forget(rayv1.LabelServe, rayv1.AnnotationCertificate)
-	return marks
+	return marks.ChangedIn(pod)
 }
 
 // follow starts with a pod that is about to be sent.
@@ -73,7 +97,7 @@ func (n *newPods) follow(pod *corev1.Pod, now time.Time) {
 	if n.byName == nil {
 		n.byName = map[string]newPod{}
 	}
-	n.byName[pod.Name] = newPod{task: t, created: now, marks: marksThatLast(pod)}
+	n.byName[pod.Name] = newPod{task: t, created: now, sent: markedPartsOf(caching.TrimPodMetadata(pod))}
 }
 
 // confirm takes in the API server's copy of a pod.
@@ -159,13 +183,16 @@ func (n *newPods) review(key types.NamespacedName, followed newPod, pod *corev1.
 		return n.lose(followed, admission.DeletedError("pod"), now)
 	}
 
-	changed := followed.marks.ChangedIn(pod)
+	changed := followed.sent.changedIn(pod)
 	if len(changed) > 0 && followed.matters(now) {
 		n.forget(key.Name)
 		stub := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, UID: pod.UID}}
 		return n.loseToChange(followed, stub, admission.ChangedError("Pod", changed), now)
 	}
 
+	if followed.sent.sameIn(pod) {
+		followed.sent = markedPartsOf(pod.ObjectMeta) // the cache holds these anyway
+	}
 	followed.uid = pod.UID
 	followed.gated = len(pod.Spec.SchedulingGates) > 0
 	n.byName[key.Name] = followed

@@ -89,5 +89,5 @@ func TestAPodThatAPersonRelabelsOnceIsNotDeleted(t *testing.T) {
 func TestALongAnnotationThatTheCacheShortensIsNoChange(t *testing.T) {
 	pod := &corev1.Pod{}
 	pod.Annotations = map[string]string{rayv1.AnnotationFaultTolerance: strings.Repeat("x", 100_000)}
-	assert.Empty(t, marksThatLast(pod).ChangedIn(caching.TrimPod(pod)))
+	assert.Empty(t, markedPartsOf(caching.TrimPodMetadata(pod)).changedIn(caching.TrimPod(pod)))
 }

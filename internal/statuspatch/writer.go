@@ -22,7 +22,7 @@ func (w *Writer) Write(ctx context.Context, c client.Client, object client.Objec
 	if err != nil {
 		return err
 	}
-	if err := c.Status().Patch(ctx, target, patch); err != nil {
+	if err := c.Status().Patch(apply.WithoutManagedFields(ctx), target, patch); err != nil {
 		return err
 	}
 	object.SetResourceVersion(target.GetResourceVersion())
