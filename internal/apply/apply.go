@@ -40,44 +40,84 @@ type Applier struct {
 	Live client.Reader
 	// outcomes has, by UID, the writes that admission has overridden. It is nil in an Applier that only reads.
 	outcomes *cache.Expiring
+	// settled has, by UID, the last pairing that needed no write. It is nil in such an Applier too.
+	settled *cache.Expiring
 }
 
 // Apply creates wanted, or brings the existing object in line with it, and returns the object as it then
 // is. It writes nothing if nothing differs. With ErrForeign it returns the object that has the name.
 // With Overridden it returns the object too, and the change is Update.
 func (a Applier) Apply(ctx context.Context, wanted client.Object) (client.Object, Change, error) {
-	wantedFields, record, err := ownFields(wanted)
-	if err != nil {
-		return nil, Unchanged, err
-	}
-
+	digest := digestOf(wanted)
 	live := emptyLike(wanted)
-	err = a.Get(ctx, client.ObjectKeyFromObject(wanted), live)
+	err := a.Get(ctx, client.ObjectKeyFromObject(wanted), live)
 	switch {
 	case apierrors.IsNotFound(err):
-		setRecord(wanted, record)
-		if err := a.Client.Create(ctx, wanted); err != nil {
-			return wanted, Create, err
-		}
-		if err := a.checkStored(wantedFields, record, wanted, ""); err != nil {
-			return wanted, Update, err
-		}
-		return wanted, Create, nil
+		return a.create(ctx, wanted, digest)
 	case err != nil:
 		return nil, Create, err
 	case !sameOwner(wanted, live):
 		return live, Create, ErrForeign
+	case a.isSettled(live, digest):
+		return live, Unchanged, nil
 	}
 
+	wantedFields, record, err := ownFields(wanted)
+	if err != nil {
+		return nil, Unchanged, err
+	}
 	if last, stands := a.standingOutcome(live, record); stands {
 		return live, last.change(), last.err()
 	}
 	uid := live.GetUID()
 	stored, change, err := a.update(ctx, live, wanted, wantedFields, record)
-	if err != nil || change == Unchanged {
+	if err != nil {
 		return stored, change, err
 	}
-	return stored, change, a.checkStored(wantedFields, record, stored, uid)
+	if change == Unchanged {
+		a.noteSettled(stored, digest)
+		return stored, change, nil
+	}
+	_, err = a.checkStored(wantedFields, record, stored, uid)
+	return stored, change, err
+}
+
+// ApplyNew is Apply for an object that is unlikely to exist. It asks the API server only if it cannot create that.
+func (a Applier) ApplyNew(ctx context.Context, wanted client.Object) (client.Object, Change, error) {
+	err := a.GetCached(ctx, client.ObjectKeyFromObject(wanted), emptyLike(wanted))
+	if !apierrors.IsNotFound(err) {
+		return a.Apply(ctx, wanted)
+	}
+
+	created, change, err := a.create(ctx, wanted.DeepCopyObject().(client.Object), digestOf(wanted))
+	// A quota or a policy refuses an object before its name is found to be taken.
+	mayExist := apierrors.IsAlreadyExists(err) || apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+	if mayExist {
+		return a.Apply(ctx, wanted)
+	}
+	return created, change, err
+}
+
+func (a Applier) create(ctx context.Context, wanted client.Object, digest wantedDigest) (client.Object, Change, error) {
+	wantedFields, record, err := ownFields(wanted)
+	if err != nil {
+		return nil, Unchanged, err
+	}
+	asked := wanted.DeepCopyObject().(client.Object)
+	setRecord(wanted, record)
+	if err := a.Client.Create(ctx, wanted); err != nil {
+		return wanted, Create, err
+	}
+
+	stored := wanted // it now holds the API server's answer
+	agreed, err := a.checkStored(wantedFields, record, stored, "")
+	if err != nil {
+		return stored, Update, err
+	}
+	if agreed != nil && !agreed.needsReplacement(asked, stored) && !LeftBehind(stored) {
+		a.noteSettled(stored, digest)
+	}
+	return stored, Create, nil
 }
 
 // update brings an existing object in line, by a patch if it can.

@@ -41,7 +41,12 @@ func (o *Overridden) InSpec() bool {
 
 // NewApplier makes the Applier of a controller, which checks what the API server stores.
 func NewApplier(cached client.Client, live client.Reader) Applier {
-	return Applier{Client: admission.NewGuard(cached, live), Live: live, outcomes: cache.NewExpiring()}
+	return Applier{
+		Client:   admission.NewGuard(cached, live),
+		Live:     live,
+		outcomes: cache.NewExpiring(),
+		settled:  cache.NewExpiring(),
+	}
 }
 
 // outcome is a write after which the object still differed from what was wanted.
@@ -95,24 +100,29 @@ func (a Applier) standingOutcome(live client.Object, record string) (outcome, bo
 }
 
 // checkStored compares the API server's answer to a write with what was wanted. earlier is the object before it.
-func (a Applier) checkStored(wanted fields, record string, stored client.Object, earlier types.UID) error {
+// It returns the comparison if the two agree.
+func (a Applier) checkStored(wanted fields, record string, stored client.Object, earlier types.UID) (*comparison, error) {
 	if a.outcomes == nil {
-		return nil
+		return nil, nil
 	}
 	last, _ := a.lastOutcome(earlier)
 	a.outcomes.Delete(earlier)
 
+	stored.SetManagedFields(nil) // they cost more to compare than all the rest
 	versions, err := compare(wanted, stored)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// An object that has lost its record would pass for an adopted one, and all that differs for drift.
 	if LeftBehind(stored) {
 		versions.drift = nil
 	}
 	merged, err := versions.merged(stored, record)
-	if err != nil || reflect.DeepEqual(merged, versions.live) {
-		return err
+	if err != nil {
+		return nil, err
+	}
+	if reflect.DeepEqual(merged, versions.live) {
+		return &versions, nil
 	}
 
 	next := outcome{version: stored.GetResourceVersion(), digest: desired.Digest(record)}
@@ -125,7 +135,7 @@ func (a Applier) checkStored(wanted fields, record string, stored client.Object,
 		next.retryAt = time.Now().Add(admission.Pause(next.count))
 	}
 	a.outcomes.Set(stored.GetUID(), next, outcomeMemory)
-	return next.err()
+	return nil, next.err()
 }
 
 // lostFields names the wanted fields that are not in stored. What was only added to them is no loss.

@@ -84,7 +84,12 @@ func (p *pass) applyInOrder(ctx context.Context, wanted []children.Child) {
 // applyChild returns the child as it is now, or nil if there is none to use.
 func (p *pass) applyChild(ctx context.Context, child children.Child) client.Object {
 	// Creating overwrites an object with the API server's answer, and this one is the snapshot's.
-	live, change, err := p.Apply(ctx, child.Object.DeepCopyObject().(client.Object))
+	wanted := child.Object.DeepCopyObject().(client.Object)
+	provide := p.Apply
+	if child.Upkeep == children.HeadService && p.isNew() {
+		provide = p.ApplyNew
+	}
+	live, change, err := provide(ctx, wanted)
 	t := childTask(change, child.Object)
 	if child.Fallback != nil && apply.GrantsTooMuch(err) {
 		p.reportFailure(ctx, childFailure{task: t, err: t.about(fmt.Errorf("%s: %w", child.Fallback.Loss, err))})

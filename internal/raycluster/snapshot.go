@@ -147,6 +147,9 @@ func (o observedPods) anyPodStays() bool {
 	return slices.ContainsFunc(o.pods, func(pod *corev1.Pod) bool { return !podstate.Terminating(pod) })
 }
 
+// isNew reports whether no operator has acted on the cluster yet.
+func (s *snapshot) isNew() bool { return s.cluster.Status.ObservedGeneration == 0 && len(s.pods) == 0 }
+
 // valid is needed to delete a healthy pod or a child: a bad edit must cost nothing that runs.
 func (s *snapshot) valid() bool { return len(s.faults) == 0 }
 
