@@ -76,7 +76,7 @@ func (p *Demands) Follow(key types.NamespacedName, order DemandsOrder) {
 			old.stop()
 		}
 		f := newFollower[DemandsOrder, DemandsReport](p.Waker, key, order)
-		go p.run(f, key)
+		p.start(f, key)
 		return f
 	})
 }
@@ -84,16 +84,23 @@ func (p *Demands) Follow(key types.NamespacedName, order DemandsOrder) {
 // Forget ends the polling for a key.
 func (p *Demands) Forget(key types.NamespacedName) { p.followers.forget(key) }
 
-func (p *Demands) run(f *demandsFollower, key types.NamespacedName) {
+// start spreads the heads over the interval, since an operator that starts follows them all at once.
+func (p *Demands) start(f *demandsFollower, key types.NamespacedName) {
 	p.running.Add(1)
-	defer p.running.Add(-1)
+	context.AfterFunc(f.ctx, func() { p.running.Add(-1) })
 
+	round := p.rounds(f)
+	const untilAllAreCounted = time.Second
+	time.AfterFunc(untilAllAreCounted, func() { pollSeldom(f.ctx, p.turnOf(key), round) })
+}
+
+// rounds gives the function that asks the head once, and returns the next pause.
+func (p *Demands) rounds(f *demandsFollower) func() time.Duration {
 	// These calls are not measured: a dashboard that nothing else needs must not set off the alert on unreachable heads.
 	watch := &demandWatch{client: ray.Client{HTTP: p.client(), Dashboard: f.currentOrder().Dashboard}, answered: time.Now()}
-	p.awaitTurn(f.ctx, key)
 
 	var pause time.Duration
-	poll(f.ctx, nil, func() time.Duration {
+	return func() time.Duration {
 		report := watch.look(f.ctx)
 		f.publish(func(stored *DemandsReport) { *stored = report }, demandsChanged)
 
@@ -106,7 +113,7 @@ func (p *Demands) run(f *demandsFollower, key types.NamespacedName) {
 			pause = max(pendingInterval, p.calmPause()/2)
 		}
 		return pause
-	})
+	}
 }
 
 // demandsChanged does not count a failure, which status does not show.
@@ -115,21 +122,12 @@ func demandsChanged(before, after DemandsReport) bool {
 	return anyChange(before, after)
 }
 
-// awaitTurn spreads the heads over the interval, since an operator that starts follows them all at once.
-func (p *Demands) awaitTurn(ctx context.Context, key types.NamespacedName) {
+// turnOf is a head's place within the interval.
+func (p *Demands) turnOf(key types.NamespacedName) time.Duration {
 	hash := fnv.New32a()
 	_, _ = hash.Write([]byte(key.String()))
 	thousandths := hash.Sum32() % 1000
-
-	sleep(ctx, time.Second) // meanwhile the other heads are counted
-	sleep(ctx, p.calmPause()/1000*time.Duration(thousandths))
-}
-
-func sleep(ctx context.Context, pause time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
-	}
+	return p.calmPause() / 1000 * time.Duration(thousandths)
 }
 
 func (p *Demands) calmPause() time.Duration {

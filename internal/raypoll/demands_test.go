@@ -106,7 +106,10 @@ func TestSlowDetailsAreAskedForLessOften(t *testing.T) {
 		r := followDemands(t, gpuTask)
 		r.answerWith(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			if request.URL.Path == "/api/v0/tasks" && request.Context().Err() == nil {
-				sleep(request.Context(), 10*time.Second)
+				select {
+				case <-request.Context().Done():
+				case <-time.After(10 * time.Second):
+				}
 			}
 			r.scheduler.Around(r.ray()).ServeHTTP(w, request)
 		}))

@@ -10,11 +10,12 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
-// The pause between tries doubles from the first to the last. A head that has not answered by then has no
+// The pause between tries grows fourfold from the first to the last. A head that has not answered by then has no
 // dashboard, or none that the operator may reach, and is left alone.
 const (
-	firstVersionPause = time.Second
-	lastVersionPause  = 64 * time.Second
+	firstVersionPause  = 4 * time.Second
+	lastVersionPause   = 64 * time.Second
+	versionPauseGrowth = 4
 )
 
 // VersionOrder says which head to ask.
@@ -54,7 +55,7 @@ func (p *Versions) Follow(key types.NamespacedName, order VersionOrder) {
 			old.stop()
 		}
 		f := newFollower[VersionOrder, string](p.Waker, key, order)
-		go p.run(f)
+		p.start(f)
 		return f
 	})
 }
@@ -62,11 +63,11 @@ func (p *Versions) Follow(key types.NamespacedName, order VersionOrder) {
 // Forget ends the asking for a key.
 func (p *Versions) Forget(key types.NamespacedName) { p.followers.forget(key) }
 
-func (p *Versions) run(f *versionFollower) {
+func (p *Versions) start(f *versionFollower) {
 	client := measuredClient(p.HTTP, f.currentOrder().Dashboard)
-	pause := firstVersionPause / 2
+	pause := firstVersionPause / versionPauseGrowth
 
-	poll(f.ctx, nil, func() time.Duration {
+	pollSeldom(f.ctx, 0, func() time.Duration {
 		version, err := client.Version(f.ctx)
 		if err == nil {
 			// The version comes second, since the order ends once that is stored.
@@ -76,7 +77,7 @@ func (p *Versions) run(f *versionFollower) {
 			f.publish(func(stored *string) { *stored = version }, anyChange)
 			return finished
 		}
-		pause *= 2
+		pause *= versionPauseGrowth
 		if pause > lastVersionPause {
 			return finished
 		}

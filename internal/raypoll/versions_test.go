@@ -46,7 +46,7 @@ func TestHeadThatGivesNoVersionIsLeftAlone(t *testing.T) {
 		poller.Follow(key, order)
 		pass(time.Hour)
 		assert.Empty(t, poller.Latest(key, order))
-		assert.Equal(t, 8, head.count("GET /api/version"))
+		assert.Equal(t, 4, head.count("GET /api/version"))
 	})
 }
 
