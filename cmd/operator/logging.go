@@ -18,7 +18,7 @@ import (
 func newLogger(cfg *config.Config, options zap.Options) logr.Logger {
 	logger := loggerTo(os.Stdout, cfg.LogStdoutEncoder, options)
 	if cfg.LogFile == "" {
-		return zapr.NewLogger(logger)
+		return zapr.NewLogger(logger.WithOptions(uberzap.WrapCore(lazy)))
 	}
 
 	file := &lumberjack.Logger{
@@ -31,7 +31,7 @@ func newLogger(cfg *config.Config, options zap.Options) logr.Logger {
 	alsoToFile := uberzap.WrapCore(func(core zapcore.Core) zapcore.Core {
 		return zapcore.NewTee(core, fileLogger.Core())
 	})
-	return zapr.NewLogger(logger.WithOptions(alsoToFile))
+	return zapr.NewLogger(logger.WithOptions(alsoToFile, uberzap.WrapCore(lazy)))
 }
 
 func loggerTo(out io.Writer, encoder string, options zap.Options) *uberzap.Logger {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 
 	"k8s.io/klog/v2"
 	clientconfig "sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -32,6 +33,9 @@ func run() error {
 		return err
 	}
 	cfg.Nameservers = config.ReadNameservers("/etc/resolv.conf")
+	if cfg.PprofAddr == "" {
+		runtime.MemProfileRate = 0 // nothing could read the samples
+	}
 
 	logger := newLogger(cfg, logging)
 	log.SetLogger(logger)

@@ -23,6 +23,8 @@ type Builder struct {
 	Posture rayspec.Posture
 	// EarlierReplicaSizes has, by group, the size of each running replica of an earlier numOfHosts, smallest first.
 	EarlierReplicaSizes map[string][]int
+	// KnownHashes, if given, has the SpecHash of each group, which spares working it out for every pod.
+	KnownHashes map[string]string
 	// SpareAccount gives the autoscaler's account its spare name, and SpareRole its Role and its binding.
 	SpareAccount bool
 	SpareRole    bool

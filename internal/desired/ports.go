@@ -81,6 +81,7 @@ func servicePort(name string, number int32, protocol corev1.Protocol) corev1.Ser
 
 // addPorts appends the ports whose name and number are both still free, with their defaults filled in.
 func addPorts(ports []corev1.ServicePort, more ...corev1.ServicePort) []corev1.ServicePort {
+	ports = slices.Grow(ports, len(more))
 	for _, port := range more {
 		port = withPortDefaults(port)
 		taken := slices.ContainsFunc(ports, func(other corev1.ServicePort) bool {
@@ -95,7 +96,9 @@ func addPorts(ports []corev1.ServicePort, more ...corev1.ServicePort) []corev1.S
 }
 
 func withPortDefaults(port corev1.ServicePort) corev1.ServicePort {
-	port.Name = cmp.Or(port.Name, fmt.Sprintf("%d-port", port.Port))
+	if port.Name == "" {
+		port.Name = fmt.Sprintf("%d-port", port.Port)
+	}
 	port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
 	port.TargetPort = cmp.Or(port.TargetPort, intstr.FromInt32(port.Port))
 	return port

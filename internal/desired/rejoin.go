@@ -14,7 +14,7 @@ import (
 //go:embed rejoin.py
 var rejoinSource string
 
-var rejoinScript = withoutComments(rejoinSource)
+var quotedRejoinScript = shellQuote(withoutComments(rejoinSource))
 
 const (
 	// envRejoinGuard holds the guard, so that the container's command stays readable.
@@ -38,7 +38,7 @@ func (b Builder) addRejoinGuard(container *corev1.Container, group rayspec.Group
 
 func (b Builder) rejoinGuard(group rayspec.Group) string {
 	gcs := cmp.Or(group.Params["address"], b.gcsAddress())
-	check := rayPython + " -I -S -c " + shellQuote(rejoinScript) + " " + serviceAccountDir + " " + gcs
+	check := rayPython + " -I -S -c " + quotedRejoinScript + " " + serviceAccountDir + " " + gcs
 	onRestart := fmt.Sprintf("if [ -e %s ]; then %s; [ $? != %d ] || exit 1; fi", startedMark, check, deletedExitCode)
 	return fmt.Sprintf("if [ -e %s/token ]; then %s; true >%s; fi; ", serviceAccountDir, onRestart, startedMark)
 }

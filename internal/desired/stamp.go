@@ -38,7 +38,11 @@ type podInputs struct {
 
 // Stamp is the annotations that record what a pod of the group is made from.
 func (b Builder) Stamp(group rayspec.Group) map[string]string {
-	stamp := map[string]string{rayv1.AnnotationSpecHash: b.SpecHash(group), rayv1.AnnotationHashVersion: HashVersion}
+	hash, known := b.KnownHashes[group.Name]
+	if !known {
+		hash = b.SpecHash(group)
+	}
+	stamp := map[string]string{rayv1.AnnotationSpecHash: hash, rayv1.AnnotationHashVersion: HashVersion}
 	if !group.IsHead() {
 		stamp[rayv1.AnnotationNumOfHosts] = strconv.Itoa(group.Hosts())
 	}

@@ -34,7 +34,7 @@ func (v Verdict) Record(conditions *[]metav1.Condition, generation int64, now ti
 // Flag keeps a condition that is true while it has a cause, and otherwise absent.
 func Flag(conditions *[]metav1.Condition, kind string, why *cause.Cause, generation int64, now time.Time) {
 	if why == nil {
-		meta.RemoveStatusCondition(conditions, kind)
+		Remove(conditions, kind)
 		return
 	}
 	meta.SetStatusCondition(conditions, metav1.Condition{
@@ -45,6 +45,13 @@ func Flag(conditions *[]metav1.Condition, kind string, why *cause.Cause, generat
 		ObservedGeneration: generation,
 		LastTransitionTime: metav1.NewTime(now),
 	})
+}
+
+// Remove takes a condition out. Kubernetes' function copies the list even if that has no such condition.
+func Remove(conditions *[]metav1.Condition, kind string) {
+	if meta.FindStatusCondition(*conditions, kind) != nil {
+		meta.RemoveStatusCondition(conditions, kind)
+	}
 }
 
 // CauseOf is the cause in a condition whose reason is one of those given, or nil.

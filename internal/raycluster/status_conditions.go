@@ -12,6 +12,7 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
+	"github.com/heliostat/heliostat/internal/health"
 	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/reasons"
@@ -35,7 +36,7 @@ func (m *summary) set(kind string, status metav1.ConditionStatus, why *cause.Cau
 // flag keeps a condition that is true while it has a cause, and otherwise absent.
 func (m *summary) flag(kind string, why *cause.Cause) {
 	if why == nil {
-		meta.RemoveStatusCondition(&m.status.Conditions, kind)
+		health.Remove(&m.status.Conditions, kind)
 		return
 	}
 	m.set(kind, metav1.ConditionTrue, why)

@@ -25,12 +25,17 @@ type Group struct {
 	Worker *rayv1.WorkerGroupSpec
 }
 
+var (
+	headPath    = field.NewPath("spec", "headGroupSpec")
+	workersPath = field.NewPath("spec", "workerGroupSpecs")
+)
+
 // Head is the head's group.
 func Head(spec *rayv1.RayClusterSpec) Group {
 	head := &spec.HeadGroupSpec
 	return Group{
 		Name:      rayv1.HeadGroupName,
-		Path:      field.NewPath("spec", "headGroupSpec"),
+		Path:      headPath,
 		Template:  &head.Template,
 		Params:    head.RayStartParams,
 		Resources: head.Resources,
@@ -39,26 +44,25 @@ func Head(spec *rayv1.RayClusterSpec) Group {
 }
 
 // Workers lists the worker groups in the spec's order.
-func Workers(spec *rayv1.RayClusterSpec) []Group {
-	groups := make([]Group, len(spec.WorkerGroupSpecs))
+func Workers(spec *rayv1.RayClusterSpec) []Group { return Groups(spec)[1:] }
+
+// Groups lists the head and then the worker groups.
+func Groups(spec *rayv1.RayClusterSpec) []Group {
+	groups := make([]Group, 0, 1+len(spec.WorkerGroupSpecs))
+	groups = append(groups, Head(spec))
 	for i := range spec.WorkerGroupSpecs {
 		worker := &spec.WorkerGroupSpecs[i]
-		groups[i] = Group{
+		groups = append(groups, Group{
 			Name:      worker.GroupName,
-			Path:      field.NewPath("spec", "workerGroupSpecs").Index(i),
+			Path:      workersPath.Index(i),
 			Template:  &worker.Template,
 			Params:    worker.RayStartParams,
 			Resources: worker.Resources,
 			Labels:    worker.Labels,
 			Worker:    worker,
-		}
+		})
 	}
 	return groups
-}
-
-// Groups lists the head and then the worker groups.
-func Groups(spec *rayv1.RayClusterSpec) []Group {
-	return append([]Group{Head(spec)}, Workers(spec)...)
 }
 
 // IsHead tells the head from a worker group.

@@ -34,8 +34,12 @@ func (p ServePorts) String() string {
 
 // RecordedServePorts reads a cluster's annotation. A cluster that KubeRay or an earlier release made has none.
 func RecordedServePorts(cluster *rayv1.RayCluster) (ServePorts, bool) {
+	recorded := cluster.Annotations[rayv1.AnnotationServePorts]
+	if recorded == "" {
+		return ServePorts{}, false
+	}
 	var ports ServePorts
-	err := json.Unmarshal([]byte(cluster.Annotations[rayv1.AnnotationServePorts]), &ports)
+	err := json.Unmarshal([]byte(recorded), &ports)
 	return ports, err == nil && ports.HTTP > 0
 }
 

@@ -4,6 +4,7 @@ import (
 	"regexp"
 
 	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/utils/lru"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
@@ -49,9 +50,22 @@ const (
 )
 
 // Known reports whether the version can be read.
-func (v Version) Known() bool {
-	_, err := version.ParseGeneric(string(v))
-	return err == nil
+func (v Version) Known() bool { return v.parsed() != nil }
+
+// recentVersions spares a regular expression, which each pass would run a dozen times.
+var recentVersions = lru.New(64)
+
+// parsed is nil for a version that cannot be read.
+func (v Version) parsed() *version.Version {
+	if known, found := recentVersions.Get(v); found {
+		return known.(*version.Version)
+	}
+	parsed, _ := version.ParseGeneric(string(v))
+	const longestKept = 64
+	if len(v) <= longestKept {
+		recentVersions.Add(v, parsed)
+	}
+	return parsed
 }
 
 // Has is false for an unknown version.
@@ -65,8 +79,8 @@ func (v Version) Contradicts(other Version) bool {
 	if !v.Known() || !other.Known() {
 		return false
 	}
-	ours := version.MustParseGeneric(string(v)).Components()
-	theirs := version.MustParseGeneric(string(other)).Components()
+	ours := v.parsed().Components()
+	theirs := other.parsed().Components()
 	for i := range min(len(ours), len(theirs)) {
 		if ours[i] != theirs[i] {
 			return true
@@ -90,8 +104,8 @@ func (g Group) ImageVersion() Version { return Version(StockImageVersion(g.RayCo
 
 // VersionAtLeast is false for a version that is absent or cannot be read.
 func VersionAtLeast(rayVersion, least string) bool {
-	parsed, err := version.ParseGeneric(rayVersion)
-	return err == nil && parsed.AtLeast(version.MustParseGeneric(least))
+	parsed := Version(rayVersion).parsed()
+	return parsed != nil && parsed.AtLeast(Version(least).parsed())
 }
 
 var stockImage = regexp.MustCompile(`(?:^|/)rayproject/ray(?:-ml|-llm)?(?::(\d+\.\d+\.\d+)|[:@]|$)`)

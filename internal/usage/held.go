@@ -3,6 +3,7 @@ package usage
 
 import (
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
@@ -23,7 +24,10 @@ func Holds(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" && !podstate.E
 
 // Requests is what the scheduler sets aside for a pod, with its init containers, its overhead and any resize.
 func Requests(pod *corev1.Pod) Amounts {
-	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: true})
+	// Looking at the status triples the cost, and changes nothing until the kubelet has written it.
+	hasStatus := slices.ContainsFunc(pod.Status.ContainerStatuses, reportsResources) ||
+		slices.ContainsFunc(pod.Status.InitContainerStatuses, reportsResources)
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: hasStatus})
 	gpus := rayspec.GPUs(requests)
 
 	// An absurd quantity overflows, and must not take away from the sums of other pods.
@@ -32,6 +36,10 @@ func Requests(pod *corev1.Pod) Amounts {
 		GPU:       max(float64(gpus.MilliValue())/1000, 0),
 		MemoryGiB: max(float64(requests.Memory().Value())/GiB, 0),
 	}
+}
+
+func reportsResources(status corev1.ContainerStatus) bool {
+	return status.Resources != nil || status.AllocatedResources != nil
 }
 
 // Held adds up the requests of the pods that take room on a node.
