@@ -75,7 +75,8 @@ func (b Builder) collectorEnv(group rayspec.Group) []corev1.EnvVar {
 
 	ownerKind := b.Cluster.Labels[rayv1.LabelOriginKind]
 	ownerName := b.Cluster.Labels[rayv1.LabelOriginName]
-	if ownerKind != "" && ownerName != "" {
+	// A pool's cluster changes its owner, and its pods must all agree.
+	if ownerKind != "" && ownerName != "" && !FromPool(b.Cluster) {
 		variables = append(variables, env("OWNER_KIND", ownerKind), env("OWNER_NAME", ownerName))
 	}
 	return variables

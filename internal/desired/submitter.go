@@ -27,6 +27,9 @@ func (j JobBuilder) Submitter(cluster *rayv1.RayCluster, posture rayspec.Posture
 	job := &batchv1.Job{ObjectMeta: j.owned(j.Job.Name)}
 	template := cmp.Or(spec.SubmitterPodTemplate.DeepCopy(), &corev1.PodTemplateSpec{})
 	template.Labels = overlay(template.Labels, job.Labels)
+	if FromPool(cluster) {
+		template.Labels[rayv1.LabelSubmitsTo] = cluster.Name
+	}
 	template.Spec = j.submitterPodSpec(template.Spec, cluster, posture)
 	Builder{Cluster: cluster, Config: j.Config}.scheduleBeside(template)
 

@@ -100,8 +100,12 @@ func (s *snapshot) hasEffect(policy rayv1.DeletionPolicyType) bool {
 	case rayv1.DeleteCluster:
 		return s.ownsCluster()
 	case rayv1.DeleteWorkers:
+		// The autoscaler allows no suspended group, and only a pooled job can ask for both.
+		if !s.ownsCluster() || rayspec.Autoscaling(&s.cluster.Spec) {
+			return false
+		}
 		active := func(group rayspec.Group) bool { return !group.Suspended() }
-		return s.ownsCluster() && slices.ContainsFunc(rayspec.Workers(&s.cluster.Spec), active)
+		return slices.ContainsFunc(rayspec.Workers(&s.cluster.Spec), active)
 	}
 	return false
 }
@@ -129,9 +133,9 @@ func (p *planner) deletionRules() []rayv1.DeletionRule {
 	switch {
 	case legacy != nil:
 		rule.Policy = ptr.Deref(legacy.Policy, rayv1.DeleteNone)
-	case !p.spec.ShutdownAfterJobFinishes:
+	case !p.spec.ShutdownAfterJobFinishes && p.status.Pool == nil:
 		return nil
-	case p.config.DeleteFinishedRayJobs || p.config.DeleteRayJobAfterJobFinishes:
+	case p.spec.ShutdownAfterJobFinishes && (p.config.DeleteFinishedRayJobs || p.config.DeleteRayJobAfterJobFinishes):
 		rule.Policy = rayv1.DeleteSelf
 	default:
 		rule.Policy = rayv1.DeleteCluster

@@ -134,7 +134,7 @@ func (s *snapshot) orderWhileInitializing() *raypoll.JobOrder {
 	if s.mode() == rayv1.SidecarMode && s.headHasAddress() {
 		return s.orderToFollow()
 	}
-	if !s.needsSession() || s.cluster.Status.State != rayv1.ClusterReady {
+	if !s.needsSession() || s.cluster.Status.State != rayv1.ClusterReady || s.namesPoolsCluster() {
 		return nil
 	}
 	withoutJob := s.orderToFollow()

@@ -16,6 +16,7 @@ import (
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/usage"
+	"github.com/heliostat/heliostat/internal/validate"
 	"github.com/heliostat/heliostat/internal/warmpool"
 )
 
@@ -85,10 +86,20 @@ func (p *planner) chooseCluster() {
 		p.alarm.At(p.now.Add(poolwatch.Recheck))
 	}
 	assigned := p.assignedCluster()
-	if assigned != "" && assigned == p.status.Pool.Choice {
-		p.takeCluster = p.pool.chosen
+	if assigned == "" || assigned != p.status.Pool.Choice {
+		// A choice from a cache that is behind could be the same one again, without end. Its catching up wakes the job.
+		if !p.pool.cacheIsBehind {
+			p.status.Pool.Choice = assigned
+		}
+		return
 	}
-	p.status.Pool.Choice = assigned
+
+	// The spec may have been edited while the job waited.
+	if faults := validate.Job(p.job, p.config); len(faults) > 0 {
+		p.markInvalid(faults)
+		return
+	}
+	p.takeCluster = p.pool.chosen
 }
 
 // assignedCluster is empty if it is not the job's turn, or the pool has nothing on offer.
@@ -132,7 +143,7 @@ func (s *snapshot) poolDelay() cause.Cause {
 		return *cause.Newf(why.Reason, "RayClusterPool %s can make no cluster: %s", name, why.Message)
 	}
 	limit := int(ptr.Deref(pool.Spec.MaxClusters, math.MaxInt32))
-	if len(stock.Taken)+ahead >= limit {
+	if len(stock.Taken)+stock.Leaving+ahead >= limit {
 		const format = "RayClusterPool %s is at its maximum of %s, and %s"
 		return *cause.Newf(reasons.PoolFull, format, name, plural.Count(limit, "cluster"), describePlace(ahead))
 	}

@@ -30,7 +30,7 @@ func (r *reconciler) poolChanges() handler.EventHandler {
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { wakeAll(ctx, e.Object, q) },
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { wakeAll(ctx, e.Object, q) },
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
-			edited := e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
+			edited := isEdited(e.ObjectOld, e.ObjectNew)
 			if edited || holdUpOf(e.ObjectOld.(*poolv1.RayClusterPool)) != holdUpOf(e.ObjectNew.(*poolv1.RayClusterPool)) {
 				wakeAll(ctx, e.ObjectNew, q)
 			}

@@ -11,6 +11,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/apply"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/warmpool"
 )
@@ -29,6 +30,8 @@ type poolView struct {
 	jobs     []*rayv1.RayJob
 	// chosen is the cluster in status.pool.choice, as the API server has it.
 	chosen *rayv1.RayCluster
+	// cacheIsBehind tells that a cache has yet to show a change of the chosen cluster, or of the pool.
+	cacheIsBehind bool
 }
 
 // observePool is nil unless the job waits for a pool, or is new and names one.
@@ -64,7 +67,7 @@ func (r *reconciler) observePool(ctx context.Context, job *rayv1.RayJob) (*poolV
 
 	view.unusable = r.pools.Unusable(ctx)
 	if view.unusable == nil {
-		view.object, err = r.findPool(ctx, key, choice != "")
+		err = r.findPool(ctx, key, view)
 	}
 	return view, err
 }
@@ -82,7 +85,12 @@ func (r *reconciler) observeChoice(ctx context.Context, job *rayv1.RayJob, view 
 
 	choice := job.Status.Pool.Choice
 	view.chosen, err = apply.Find[rayv1.RayCluster](ctx, r.getLive, job.Namespace, choice)
-	view.clusters = slices.DeleteFunc(view.clusters, func(cached *rayv1.RayCluster) bool { return cached.Name == choice })
+	if i := slices.IndexFunc(view.clusters, func(cached *rayv1.RayCluster) bool { return cached.Name == choice }); i >= 0 {
+		cached := view.clusters[i]
+		changed := view.chosen == nil || view.chosen.ResourceVersion != cached.ResourceVersion
+		view.cacheIsBehind = changed && desired.IdleInPool(cached)
+		view.clusters = slices.Delete(view.clusters, i, i+1)
+	}
 	if view.chosen != nil {
 		view.clusters = append(view.clusters, view.chosen)
 	}
@@ -90,16 +98,24 @@ func (r *reconciler) observeChoice(ctx context.Context, job *rayv1.RayJob, view 
 }
 
 // findPool asks the API server before a take, and about a pool that the cache lacks, because a pool and its job are
-// often applied together. It is nil for a pool that is being deleted.
-func (r *reconciler) findPool(ctx context.Context, key client.ObjectKey, beforeTake bool) (*poolv1.RayClusterPool, error) {
-	pool, err := r.pools.Get(ctx, key)
-	if err != nil || pool == nil || beforeTake {
+// often applied together. A pool that is being deleted counts as gone.
+func (r *reconciler) findPool(ctx context.Context, key client.ObjectKey, view *poolView) error {
+	cached, err := r.pools.Get(ctx, key)
+	pool := cached
+	if cached == nil || view.chosen != nil {
 		pool, err = apply.Find[poolv1.RayClusterPool](ctx, r.getLive, key.Namespace, key.Name)
 	}
-	if pool == nil || pool.DeletionTimestamp != nil {
-		return nil, err
+	if cached != nil && (pool == nil || isEdited(cached, pool)) {
+		view.cacheIsBehind = true
 	}
-	return pool, nil
+	if pool != nil && pool.DeletionTimestamp == nil {
+		view.object = pool
+	}
+	return err
+}
+
+func isEdited(before, after client.Object) bool {
+	return before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID()
 }
 
 // confirmTaken asks again about a taken cluster that the cache still shows as the pool's. It is nil for one that is

@@ -81,9 +81,9 @@ func (s *snapshot) clusterIsGone() bool {
 	return s.cluster == nil || s.cluster.DeletionTimestamp != nil
 }
 
-// namesIdlePoolCluster reports whether the job would run on a cluster that another job must be able to take unused.
-func (s *snapshot) namesIdlePoolCluster() bool {
-	return s.cluster != nil && desired.IdleInPool(s.cluster)
+// namesPoolsCluster reports whether the job would share a pool's cluster, which serves only the job that takes it.
+func (s *snapshot) namesPoolsCluster() bool {
+	return s.cluster != nil && desired.FromPool(s.cluster) && !s.ownsCluster()
 }
 
 // attemptBegan is zero for a job that has not started.
@@ -122,7 +122,7 @@ func (s *snapshot) clusterDelay() cause.Cause {
 		return s.poolDelay()
 	}
 	name := s.job.Status.RayClusterName
-	if s.namesIdlePoolCluster() {
+	if s.namesPoolsCluster() {
 		const format = "RayCluster %s is kept for the jobs of a pool: name the pool in spec.clusterSelector, under %s"
 		return *cause.Newf(reasons.RayClusterNotFound, format, name, rayv1.LabelPool)
 	}

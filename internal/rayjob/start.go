@@ -51,7 +51,7 @@ func (p *planner) initialize() {
 		p.provideCluster()
 	case p.clusterIsGone():
 		return // it is made anew once it has gone
-	case p.namesIdlePoolCluster():
+	case p.namesPoolsCluster():
 		return
 	case p.headKeepsFailing():
 		message := fmt.Sprintf("The head failed %d times and never came up. %s", headTries, p.delay.Message)

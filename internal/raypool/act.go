@@ -41,11 +41,11 @@ func (r *reconciler) act(ctx context.Context, s *snapshot, p *plan, memory *memo
 		}
 	}
 
-	if refusal == nil {
-		memory.refusal = backoff.Refusal{}
-	} else {
+	if refusal != nil {
 		memory.refusal = memory.refusal.Again(*refusal, time.Now())
 		p.alarm.At(memory.refusal.RetryAt)
+	} else if !s.now.Before(memory.refusal.RetryAt) {
+		memory.refusal = backoff.Refusal{}
 	}
 	return statusOf(s, p, refusal)
 }

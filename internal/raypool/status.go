@@ -81,7 +81,11 @@ func summary(s *snapshot, p *plan, refusal *cause.Cause) *cause.Cause {
 	if broken := brokenCluster(p); broken != nil {
 		return broken
 	}
-	return cause.New(reasons.Filling, fmt.Sprintf("ready clusters: %d of %d", ready, p.size+len(p.queue)))
+	message := fmt.Sprintf("ready clusters: %d of %d", ready, p.size+len(p.queue))
+	if limit != nil && stock.Leaving > 0 && stock.Total() >= int(*limit) {
+		message += fmt.Sprintf(". The pool is at maxClusters until the deletion of %s ends", plural.Count(stock.Leaving, "cluster"))
+	}
+	return cause.New(reasons.Filling, message)
 }
 
 // brokenCluster passes on why an idle cluster needs attention. It is nil if none does.

@@ -4,18 +4,31 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/reasons"
 )
 
 // Waits reports whether a job's status has it waiting for a pool's cluster.
 func Waits(job *rayv1.RayJob) bool {
 	status := &job.Status
 	hasNone := status.Pool != nil && status.RayClusterName == ""
-	return hasNone && status.JobDeploymentStatus == rayv1.JobInitializing && job.DeletionTimestamp == nil
+	return hasNone && status.JobDeploymentStatus == rayv1.JobInitializing && canTake(job)
+}
+
+// canTake is false for a job that would hold up those behind it: one that is being deleted, cannot be read, or has
+// been refused its finalizer.
+func canTake(job *rayv1.RayJob) bool {
+	if job.DeletionTimestamp != nil || job.DecodeError != "" {
+		return false
+	}
+	delay := meta.FindStatusCondition(job.Status.Conditions, rayv1.ConditionComplete)
+	heldUp := delay != nil && reasons.IsHoldUp(delay.Reason)
+	return !heldUp || slices.Contains(job.Finalizers, rayv1.FinalizerRayJob)
 }
 
 // Queue has the jobs that wait, in the order in which they are served.

@@ -29,7 +29,12 @@ func TestQueueIsInOrderOfAge(t *testing.T) {
 	served := waiting("served", 0)
 	deleted := waiting("deleted", 0)
 	deleted.DeletionTimestamp = new(at(0))
+	unreadable := waiting("unreadable", 0)
+	unreadable.DecodeError = "no"
+	refused := waiting("refused", 0)
+	refused.Status.Conditions = []metav1.Condition{{Type: rayv1.ConditionComplete, Reason: "FailedToUpdateRayJob"}}
 	jobs := []*rayv1.RayJob{waiting("a", 1200*time.Millisecond), waiting("z", 1100*time.Millisecond), retried, served, deleted}
+	jobs = append(jobs, unreadable, refused)
 
 	queue := QueueOf(jobs, []*rayv1.RayCluster{clusterOf(newPool(), "c", takenBy(served))})
 	assert.Len(t, queue, 3)

@@ -105,11 +105,20 @@ func TestJobsWaitInOrderAtAPoolsMaximum(t *testing.T) {
 	h.Eventually(func(t *assert.CollectT) { assert.EqualValues(t, 2, h.AwaitPool("AtMaximum").Status.WaitingJobs) })
 	h.quiet()
 
+	// An edit that was made in the queue is checked before the job gets a cluster.
+	h.queueJob("edited")
+	edited := &rayv1.RayJob{}
+	h.Update("edited", edited, func() { edited.Spec.SubmissionMode = rayv1.SidecarMode })
+
 	h.Update("first", first, func() { first.Spec.Suspend = true })
 	assert.Nil(t, h.AwaitStage("first", rayv1.JobSuspended).Status.Pool)
 	h.awaitTake("z")
 	h.awaitJobDelay("a", "PoolFull", "the job is next")
 	assert.Len(t, h.namesOf("ray.io/v1", "RayCluster"), 1)
+
+	h.Update("p", pool, func() { pool.Spec.MaxClusters = nil })
+	h.awaitTake("a")
+	h.AwaitStage("edited", rayv1.JobValidationFailed)
 }
 
 func TestPoolReplacesOnlyIdleClustersAndShrinks(t *testing.T) {
@@ -142,7 +151,7 @@ func TestPoolReplacesOnlyIdleClustersAndShrinks(t *testing.T) {
 	h.AwaitIdleClusters(1)
 }
 
-func TestNoJobGetsASickClusterOrSharesAnIdleOne(t *testing.T) {
+func TestNoJobGetsASickClusterOrSharesAPoolsOne(t *testing.T) {
 	h := start(t)
 	h.Create(fixture.Pool(1))
 	h.warmUp()
@@ -158,7 +167,15 @@ func TestNoJobGetsASickClusterOrSharesAnIdleOne(t *testing.T) {
 	h.setStatus(pod, corev1.PodStatus{Phase: corev1.PodRunning})
 	h.AwaitPool("Filling")
 	h.queueJob("j")
-	assert.NotEqual(t, sick, h.awaitTake("j").Status.RayClusterName)
+	taken := h.awaitTake("j").Status.RayClusterName
+	assert.NotEqual(t, sick, taken)
+
+	h.settle()
+	sharer = fixture.PooledJob(rayv1.InteractiveMode, "")
+	sharer.Name = "later"
+	sharer.Spec.ClusterSelector = map[string]string{rayv1.LabelCluster: taken}
+	h.Create(sharer)
+	h.awaitJobDelay("later", "RayClusterNotFound", "is kept for the jobs of a pool")
 }
 
 func TestJobSaysWhyItsPoolCanMakeNoCluster(t *testing.T) {
