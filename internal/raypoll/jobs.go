@@ -96,6 +96,7 @@ type Jobs struct {
 	Code Code
 
 	followers followers[*jobFollower]
+	crowds    crowds
 }
 
 type jobFollower = follower[JobOrder, JobReport]
@@ -161,6 +162,8 @@ func (p *Jobs) run(f *jobFollower, namespace string) {
 	client := measuredClient(p.HTTP, order.Dashboard)
 	handover := &jobHandover{code: p.Code, namespace: namespace, head: client, order: order}
 	began := time.Now()
+	leave := p.crowds.join(order.URL)
+	defer leave()
 	if order.ID != "" {
 		go copyLog(f, client)
 	}
@@ -184,10 +187,11 @@ func (p *Jobs) run(f *jobFollower, namespace string) {
 		if report.Ended() && !last.Ended() {
 			return 0 // the receipt is looked for at once
 		}
+		interval := jobInterval
 		if time.Since(began) < eagerFor {
-			return eagerInterval
+			interval = eagerInterval
 		}
-		return jobInterval
+		return max(interval, p.crowds.leastPause(order))
 	})
 }
 
