@@ -5,6 +5,9 @@ LAB_SH := hack/lab/lab.sh
 LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
 GENERATED := api/*/zz_generated.deepcopy.go docs/api.md internal/manifest/schemas.json config $(CHART)/files/crds
 SCHEDULER_PLUGINS := v0.35.4-devel
+# BASELINE is the commit that a benchmark compares the operator with.
+BASELINE ?= bff406f
+GROWTH_BENCHES := bench-redis bench-tls bench-podtls bench-sharedjobs
 # E2E is a pattern of real-Ray tests to run.
 E2E ?= .
 RAY_VERSIONS ?= 2.39.0 2.52.1 2.54.0
@@ -21,7 +24,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test test-browser simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-startup bench-history
+.PHONY: help build image release generate verify lint test test-browser simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale $(GROWTH_BENCHES) bench-services bench-startup bench-history
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -159,12 +162,28 @@ scheduler-crds: bin/controller-gen ## Regenerate the gang schedulers' CRDs that 
 
 bench: bench-scale bench-startup bench-history ## Run every benchmark; restarts the lab (root)
 
-bench-scale: build ## Measure cost and fairness with simulated pods
+bench-scale: build $(GROWTH_BENCHES) bench-services ## Measure cost and fairness with simulated pods
 	@$(LAB_SH) install
 	@for run in scale:fleet scale:fleet:5000 scale:burst jobs:deadheads jobs:following jobs:biglog hostile:answers hostile:hosts cron:ticks \
 		storedcode:none storedcode:packages; do \
 		$(LAB_SH) down; $(LAB_SH) up api; $(LAB_SH) run python3 test/bench/$${run%%:*}.py bin/operator config/crd $$(tr : " " <<<"$${run#*:}"); \
 	done; $(LAB_SH) down
+
+bench-redis: ## Compare the cost of deleting 100 and 1,000 Redis clusters; SIZE sets the larger number
+bench-tls: ## Compare the cost of 1,000 and 10,000 workers in one TLS cluster
+bench-podtls: ## The same, with a certificate for each pod
+bench-sharedjobs: ## Compare the cost of 100 and 1,000 jobs on one cluster
+$(GROWTH_BENCHES): build
+	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up api
+	@$(LAB_SH) run python3 test/bench/growth.py bin/operator config/crd $(@:bench-%=%) $(SIZE); $(LAB_SH) down
+
+bench-services: build bin/operator-$(BASELINE) ## Count what 100 services ask of Ray, and time dead proxies, beside BASELINE
+	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up api
+	@$(LAB_SH) run python3 test/bench/services.py bin/operator config/crd bin/operator-$(BASELINE) $(SIZE); $(LAB_SH) down
+
+bin/operator-$(BASELINE):
+	source=$$(mktemp -d); git archive $(BASELINE) | tar -x -C $$source; \
+		go build -C $$source -ldflags '-s -w' -o $(CURDIR)/$@ ./cmd/operator; rm -r $$source
 
 bench-startup: build ## Measure how fast real Ray starts
 	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up
