@@ -24,7 +24,7 @@ SHELL := bash
 .NOTPARALLEL:
 export CGO_ENABLED ?= 0
 
-.PHONY: help build image release generate verify lint test test-browser simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale $(GROWTH_BENCHES) bench-services bench-startup bench-history
+.PHONY: help build image release generate verify lint test test-browser simulate fuzz test-kubernetes test-race test-race-unit record-release lab-up lab-deploy demo demo-down e2e e2e-nodes e2e-ipv6 e2e-matrix e2e-smoke bin/e2e.test addons scheduler-crds bench bench-scale bench-fleet bench-tenfold $(GROWTH_BENCHES) bench-services bench-startup bench-history
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -162,12 +162,26 @@ scheduler-crds: bin/controller-gen ## Regenerate the gang schedulers' CRDs that 
 
 bench: bench-scale bench-startup bench-history ## Run every benchmark; restarts the lab (root)
 
-bench-scale: build $(GROWTH_BENCHES) bench-services ## Measure cost and fairness with simulated pods
+bench-scale: build bench-fleet bench-tenfold $(GROWTH_BENCHES) bench-services ## Measure cost and fairness with simulated pods
 	@$(LAB_SH) install
-	@for run in scale:fleet scale:fleet:5000 scale:burst jobs:deadheads jobs:following jobs:biglog hostile:answers hostile:hosts cron:ticks \
+	@for run in scale:burst jobs:deadheads jobs:following jobs:biglog hostile:answers hostile:hosts cron:ticks \
 		storedcode:none storedcode:packages; do \
 		$(LAB_SH) down; $(LAB_SH) up api; $(LAB_SH) run python3 test/bench/$${run%%:*}.py bin/operator config/crd $$(tr : " " <<<"$${run#*:}"); \
 	done; $(LAB_SH) down
+
+# With Go's default, the lab's API server spends much of a fleet's run collecting garbage. The operator does not inherit these.
+FRESH_API := $(LAB_SH) down >&2; GOGC=400 GOMEMLIMIT=4GiB $(LAB_SH) up api >&2
+RUN_SCALE := $(FRESH_API); $(LAB_SH) run python3 test/bench/scale.py
+
+bench-fleet: build bin/at-$(BASELINE)/operator ## Compare the cost of 500 clusters with that under BASELINE
+	@$(LAB_SH) install
+	@{ $(RUN_SCALE) bin/at-$(BASELINE)/operator bin/at-$(BASELINE)/crd fleet $(SIZE); \
+		$(RUN_SCALE) bin/operator config/crd fleet $(SIZE); } | python3 test/bench/ratios.py $(BASELINE) current; $(LAB_SH) down
+
+bench-tenfold: build ## Compare the cost of 500 and 5,000 clusters in 50 namespaces; SIZE sets the larger number
+	@$(LAB_SH) install
+	@large=$(or $(SIZE),5000); for size in $$((large / 10)) $$large; do $(RUN_SCALE) bin/operator config/crd fleet $$size 50; done | \
+		python3 test/bench/ratios.py small large; $(LAB_SH) down
 
 bench-redis: ## Compare the cost of deleting 100 and 1,000 Redis clusters; SIZE sets the larger number
 bench-tls: ## Compare the cost of 1,000 and 10,000 workers in one TLS cluster
@@ -177,13 +191,12 @@ $(GROWTH_BENCHES): build
 	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up api
 	@$(LAB_SH) run python3 test/bench/growth.py bin/operator config/crd $(@:bench-%=%) $(SIZE); $(LAB_SH) down
 
-bench-services: build bin/operator-$(BASELINE) ## Count what 100 services ask of Ray, and time dead proxies, beside BASELINE
+bench-services: build bin/at-$(BASELINE)/operator ## Count what 100 services ask of Ray, and time dead proxies, beside BASELINE
 	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up api
-	@$(LAB_SH) run python3 test/bench/services.py bin/operator config/crd bin/operator-$(BASELINE) $(SIZE); $(LAB_SH) down
+	@$(LAB_SH) run python3 test/bench/services.py bin/operator config/crd bin/at-$(BASELINE)/operator $(SIZE); $(LAB_SH) down
 
-bin/operator-$(BASELINE):
-	source=$$(mktemp -d); git archive $(BASELINE) | tar -x -C $$source; \
-		go build -C $$source -ldflags '-s -w' -o $(CURDIR)/$@ ./cmd/operator; rm -r $$source
+bin/at-%/operator:
+	hack/build-commit.sh $* $(@D)
 
 bench-startup: build ## Measure how fast real Ray starts
 	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up
