@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime"
 
 	"k8s.io/klog/v2"
 	clientconfig "sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -33,9 +32,7 @@ func run() error {
 		return err
 	}
 	cfg.Nameservers = config.ReadNameservers("/etc/resolv.conf")
-	if cfg.PprofAddr == "" {
-		runtime.MemProfileRate = 0 // nothing could read the samples
-	}
+	tuneMemory(cfg)
 
 	logger := newLogger(cfg, logging)
 	log.SetLogger(logger)
