@@ -30,7 +30,8 @@ func Options(namespaces []string) cache.Options {
 			&rayv1.RayService{}: all,
 			&rayv1.RayCronJob{}: all,
 			// A template can override created-by, but not the cluster label.
-			&corev1.Pod{}: {Label: hasLabel(rayv1.LabelCluster), Transform: trimCachedPod},
+			&corev1.Pod{}:     {Label: hasLabel(rayv1.LabelCluster), Transform: trimCachedPod},
+			&corev1.Service{}: {Transform: trimService},
 			// A slice has its Service's labels, and every serve Service has this one, adopted ones too.
 			&discoveryv1.EndpointSlice{}: {Label: hasLabel(rayv1.LabelServe)},
 		},
@@ -65,6 +66,14 @@ func dropBookkeeping(item any) (any, error) {
 		object.SetAnnotations(annotations)
 	}
 	return item, nil
+}
+
+func trimService(item any) (any, error) {
+	if service, ok := item.(*corev1.Service); ok {
+		service.OwnerReferences = shareOwners(service.OwnerReferences)
+		service.Spec.Ports = sharePorts(service.Spec.Ports)
+	}
+	return dropBookkeeping(item)
 }
 
 // IndexByCluster makes InCluster work for a kind. It also registers the kind's informer, so that the

@@ -15,6 +15,7 @@ import (
 var (
 	recentContainers  = lru.New(32)
 	recentAnnotations = lru.New(256)
+	recentPorts       = lru.New(32)
 	recentOwners      = lru.New(256)
 )
 
@@ -50,6 +51,15 @@ func shareAnnotations(annotations map[string]string) map[string]string {
 		key += hashOf(value)
 	}
 	return share(recentAnnotations, key, annotations, maps.Equal)
+}
+
+// sharePorts serves head Services, which nearly all have the same.
+func sharePorts(ports []corev1.ServicePort) []corev1.ServicePort {
+	var key uint64
+	for i := range ports {
+		key += maphash.Comparable(hashSeed, ports[i].Port+ports[i].NodePort)
+	}
+	return share(recentPorts, key, ports, func(a, b []corev1.ServicePort) bool { return reflect.DeepEqual(a, b) })
 }
 
 func shareOwners(owners []metav1.OwnerReference) []metav1.OwnerReference {

@@ -19,14 +19,15 @@ import (
 )
 
 // memory is what the operator remembers of a cluster between passes. It covers for a lagging cache, paces
-// retries and spares work. Losing it in a restart costs a retry at most. Only the ledger, podGone and
-// podCount are shared with the event handlers.
+// retries and spares work. Losing it in a restart costs a retry at most. Only the ledger, podGone,
+// podCount and absent are shared with the event handlers.
 type memory struct {
 	uid     types.UID
 	ledger  ledger.Ledger
 	podGone atomic.Bool
 	// podCount is that of the last pass.
 	podCount atomic.Int64
+	absent   absentKinds
 
 	// hashes, emptyFields and refusals hold for this generation of the spec.
 	generation  int64
@@ -34,8 +35,9 @@ type memory struct {
 	emptyFields map[string]string
 	refusals    map[task]backoff.Refusal
 
-	newPods newPods
-	leaves  leafCache
+	findings lastFindings
+	newPods  newPods
+	leaves   leafCache
 	// unfinished names the multi-host replicas of which the API server refused some pods.
 	unfinished sets.Set[string]
 	// headSuffix is kept while a head's creation is in doubt, so that a retry cannot make a second head.

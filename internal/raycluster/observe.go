@@ -16,7 +16,6 @@ import (
 	"github.com/heliostat/heliostat/internal/ray"
 	"github.com/heliostat/heliostat/internal/raypoll"
 	"github.com/heliostat/heliostat/internal/rayspec"
-	"github.com/heliostat/heliostat/internal/validate"
 )
 
 // observe reads all that the plans need. It writes nothing, to Kubernetes or to Ray.
@@ -44,7 +43,8 @@ func (r *Reconciler) observe(ctx context.Context, cluster *rayv1.RayCluster, mem
 func (r *Reconciler) observeSpecAndPods(ctx context.Context, cluster *rayv1.RayCluster, memory *memory) (*snapshot, error) {
 	builder := desired.Builder{Cluster: cluster, Config: r.config}
 	memory.refresh(builder)
-	findings := validate.Cluster(cluster, r.config)
+	builder.KnownHashes = memory.hashes
+	findings := memory.findings.of(cluster, r.config)
 	s := &snapshot{
 		now:         time.Now(),
 		cluster:     cluster,

@@ -32,7 +32,7 @@ import (
 const missingCertificatesPerPass = 50
 
 // childKinds are the long-lived children that every Kubernetes cluster can have.
-var childKinds = []struct {
+var childKinds = [...]struct {
 	object client.Object
 	list   client.ObjectList
 }{
@@ -94,7 +94,7 @@ type foundSecret struct {
 
 func (r *Reconciler) observeChildren(ctx context.Context, s *snapshot, memory *memory) error {
 	memory.leaves.startPass()
-	if err := r.listExisting(ctx, s); err != nil {
+	if err := r.listExisting(ctx, s, &memory.absent); err != nil {
 		return err
 	}
 
@@ -125,35 +125,41 @@ func (r *Reconciler) observeChildren(ctx context.Context, s *snapshot, memory *m
 }
 
 // listExisting reads the cluster's own children from the cache.
-func (r *Reconciler) listExisting(ctx context.Context, s *snapshot) error {
-	var lists []client.ObjectList
-	for _, kind := range childKinds {
-		lists = append(lists, kind.list.DeepCopyObject().(client.ObjectList))
-	}
-	s.missingAPIs = map[schema.GroupVersionKind]error{}
-	for _, kind := range slices.Concat(optionalKinds, desired.GangKinds[r.config.GangScheduler()]) {
-		s.missingAPIs[kind] = r.optional.Require(ctx, kind, s.cluster.Namespace)
-		if s.missingAPIs[kind] == nil {
-			lists = append(lists, optional.ListOf(kind))
+func (r *Reconciler) listExisting(ctx context.Context, s *snapshot, absent *absentKinds) error {
+	s.existing = map[children.ID]client.Object{}
+	for i, kind := range childKinds {
+		listKind := func() (int, error) { return r.addExisting(ctx, s, kind.list.DeepCopyObject().(client.ObjectList)) }
+		if err := absent.list(i, listKind); err != nil {
+			return err
 		}
 	}
 
-	s.existing = map[children.ID]client.Object{}
-	keepOwn := func(item runtime.Object) error {
-		if object := item.(client.Object); children.Owns(s.cluster, object) {
-			s.existing[children.IDOf(object)] = object
+	s.missingAPIs = map[schema.GroupVersionKind]error{}
+	for _, kind := range slices.Concat(optionalKinds, desired.GangKinds[r.config.GangScheduler()]) {
+		s.missingAPIs[kind] = r.optional.Require(ctx, kind, s.cluster.Namespace)
+		if s.missingAPIs[kind] != nil {
+			continue
 		}
-		return nil
-	}
-	for _, list := range lists {
-		if err := r.Client.List(ctx, list, caching.InCluster(s.cluster)...); err != nil {
-			return err
-		}
-		if err := meta.EachListItem(list, keepOwn); err != nil {
+		if _, err := r.addExisting(ctx, s, optional.ListOf(kind)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// addExisting adds the cluster's own objects of one kind to the snapshot, and counts all that have its label.
+func (r *Reconciler) addExisting(ctx context.Context, s *snapshot, list client.ObjectList) (labelled int, err error) {
+	if err := r.Client.List(ctx, list, caching.InCluster(s.cluster)...); err != nil {
+		return 0, err
+	}
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		labelled++
+		if object := item.(client.Object); children.Owns(s.cluster, object) {
+			s.existing[children.IDOf(object)] = object
+		}
+		return nil
+	})
+	return labelled, err
 }
 
 // findHeadService asks the API server only if the head goes by name, since only then does a plan depend on it.

@@ -127,6 +127,8 @@ func (r *Reconciler) childEvents() handler.EventHandler {
 func (r *Reconciler) childSeen(object client.Object, q queue) {
 	if memory := r.memoryOfPod(object); memory != nil {
 		memory.ledger.Settle(object.GetName())
+	} else if memory := r.memories.find(clusterOf(object)); memory != nil {
+		memory.absent.heardOf(object)
 	}
 	r.wakeClusterOf(object, q)
 }

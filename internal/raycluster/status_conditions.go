@@ -12,8 +12,8 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
-	"github.com/heliostat/heliostat/internal/health"
 	"github.com/heliostat/heliostat/internal/clip"
+	"github.com/heliostat/heliostat/internal/health"
 	"github.com/heliostat/heliostat/internal/podstate"
 	"github.com/heliostat/heliostat/internal/reasons"
 	"github.com/heliostat/heliostat/internal/validate"

@@ -1,10 +1,8 @@
 package raypoll
 
 import (
-	"context"
 	"hash/fnv"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -52,7 +50,6 @@ type Demands struct {
 	ThroughProxy bool
 
 	followers followers[*demandsFollower]
-	running   atomic.Int64
 }
 
 type demandsFollower = follower[DemandsOrder, DemandsReport]
@@ -86,9 +83,6 @@ func (p *Demands) Forget(key types.NamespacedName) { p.followers.forget(key) }
 
 // start spreads the heads over the interval, since an operator that starts follows them all at once.
 func (p *Demands) start(f *demandsFollower, key types.NamespacedName) {
-	p.running.Add(1)
-	context.AfterFunc(f.ctx, func() { p.running.Add(-1) })
-
 	round := p.rounds(f)
 	const untilAllAreCounted = time.Second
 	time.AfterFunc(untilAllAreCounted, func() { pollSeldom(f.ctx, p.turnOf(key), round) })
@@ -135,7 +129,7 @@ func (p *Demands) calmPause() time.Duration {
 	if p.ThroughProxy {
 		spacing = proxySpacing
 	}
-	return max(calmInterval, time.Duration(p.running.Load())*spacing)
+	return max(calmInterval, time.Duration(p.followers.count())*spacing)
 }
 
 // client keeps no connection to a head between rounds. One would cost memory, and could hold up a mesh's drain.

@@ -86,6 +86,12 @@ func (all *followers[F]) get(key types.NamespacedName) F {
 	return all.byKey[key]
 }
 
+func (all *followers[F]) count() int {
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	return len(all.byKey)
+}
+
 // update stores what next makes of a key's follower. It is for next to stop whatever it does not keep.
 func (all *followers[F]) update(key types.NamespacedName, next func(old F) F) {
 	all.mutex.Lock()
