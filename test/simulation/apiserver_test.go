@@ -24,6 +24,7 @@ import (
 var served = map[string][]string{
 	"v1":                           {"Pod", "Service", "ServiceAccount", "Secret", "ConfigMap", "ResourceQuota", "Node"},
 	"ray.io/v1":                    {"RayCluster", "RayJob", "RayService", "RayCronJob"},
+	"heliostat.ray.io/v1alpha1":    {"RayClusterPool"},
 	"batch/v1":                     {"Job"},
 	"policy/v1":                    {"PodDisruptionBudget"},
 	"discovery.k8s.io/v1":          {"EndpointSlice"},

@@ -20,6 +20,8 @@ type weather struct {
 	failures float64
 	// lag is the most that every watch event is late, and longestStall the most that one which fails is.
 	lag, longestStall time.Duration
+	// poolWriteDelay is how long a write to a pool's cluster is on its way, so that another can come between.
+	poolWriteDelay time.Duration
 	// blows are what a storm chooses from, every so often.
 	blows []fault
 
@@ -29,6 +31,8 @@ type weather struct {
 	standby bool
 	// noLease lets every replica act.
 	noLease bool
+	// noClusterLocks has the API server ignore the resource version in a write to a RayCluster.
+	noClusterLocks bool
 	// snapshotTakes is how long the recorder needs for a last snapshot. Unless it is zero, history is on.
 	snapshotTakes time.Duration
 }

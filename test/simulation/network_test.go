@@ -10,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
+
+	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
 )
 
 const (
@@ -39,6 +42,10 @@ func (c call) isWrite() bool { return c.Method != http.MethodGet }
 
 // carryToKubernetes stands between a replica and the API server.
 func (p *replica) carryToKubernetes(request *http.Request) (*http.Response, error) {
+	t := targetOf(request)
+	if p.isRaceForPoolCluster(request, t) {
+		sleep(request.Context(), p.poolWriteDelay)
+	}
 	if err := p.send(request); err != nil {
 		return nil, err
 	}
@@ -46,7 +53,6 @@ func (p *replica) carryToKubernetes(request *http.Request) (*http.Response, erro
 		return nil, errLost
 	}
 
-	t := targetOf(request)
 	serve := func() *http.Response { return p.store.serve(request, p.holdBack) }
 	startsUp := t.resource == "" || t.resource == "selfsubjectaccessreviews" || t.resource == "selfsubjectrulesreviews"
 	switch {
@@ -61,6 +67,15 @@ func (p *replica) carryToKubernetes(request *http.Request) (*http.Response, erro
 		return nil, errLost
 	}
 	return p.carry(call{Request: request, serve: serve})
+}
+
+// isRaceForPoolCluster is true of a write that may meet another: one to a cluster that no job has yet.
+func (p *replica) isRaceForPoolCluster(request *http.Request, t target) bool {
+	if request.Method == http.MethodGet || t.resource != "rayclusters" || t.subresource != "" {
+		return false
+	}
+	cluster := one[rayv1.RayCluster](p.store, rayv1.KindRayCluster, t.name)
+	return cluster != nil && desired.IdleInPool(cluster)
 }
 
 func (p *replica) carryThroughProxy(request *http.Request, t target) (*http.Response, error) {

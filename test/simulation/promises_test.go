@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
@@ -59,6 +60,7 @@ func (r *run) once(format string, args ...any) {
 
 // checkChange holds each write against the promises. The store is locked.
 func (r *run) checkChange(c change) {
+	r.checkPools(c)
 	if c.gone {
 		return
 	}
@@ -95,7 +97,7 @@ func (r *run) checkCluster(c change) {
 	}
 
 	owner := metav1.GetControllerOf(cluster)
-	if c.before != nil || owner == nil {
+	if c.before != nil || owner == nil || desired.IdleInPool(cluster) {
 		return
 	}
 	if owner.Kind == rayv1.KindRayService {

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/test/driver"
 )
 
@@ -72,6 +73,9 @@ func (r *run) play(t *testing.T, s scenario) {
 	r.past.mostPods = map[string]int{}
 	r.past.clustersMade = map[string]int64{}
 	r.store = newStore(r.checkChange)
+	if r.noClusterLocks {
+		r.store.unlocked = rayv1.KindRayCluster
+	}
 	r.world = newWorld(r)
 	r.stormOver = make(chan struct{})
 	r.Driver = &driver.Driver{T: t, Client: newUserClient(r.store), Namespace: "ns", Name: "c", Patience: 20 * time.Minute}

@@ -31,6 +31,8 @@ var scenarios = map[string]scenario{
 	"spot":        {play: jobsOnSpotNodes, spared: []fault{podCrashes, podIsPreempted, nodeIsDrained, nodeIsCutOff, nodeReboots}},
 	"cron":        {play: cronLife},
 	"cronpolicy":  {play: cronsWithPolicies},
+	"poolqueue":   {play: jobsQueueForAPool},
+	"poolchanges": {play: poolChangesUnderItsJobs},
 	"edits":       {play: manyEdits},
 	"service":     {play: serviceLife},
 	"incremental": {play: incrementalLife},

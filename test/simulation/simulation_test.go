@@ -67,6 +67,7 @@ func TestCrashAfterEachWrite(t *testing.T) {
 			t.Log(writes, "writes")
 			for write := (*stride + 1) / 2; write <= writes; write += *stride {
 				w := weather{seed: uint64(write), crashAfter: write, lag: 300 * time.Millisecond, throughProxy: write%3 == 0}
+				w.poolWriteDelay = w.lag
 				keepsPromises(t, fmt.Sprint(write), scenarios[name], w)
 			}
 		})

@@ -45,6 +45,8 @@ type store struct {
 	version int
 	// check sees each change, with the store locked.
 	check func(change)
+	// unlocked is a kind whose writes succeed whatever resource version they ask for.
+	unlocked string
 }
 
 func newStore(check func(change)) *store { return &store{shelves: map[string]*shelf{}, check: check} }
@@ -209,6 +211,9 @@ func (s *store) edited(kind, name string, edit func(before *object) (fields, err
 
 	after := successor(content)
 	after.SetGroupVersionKind(before.GroupVersionKind())
+	if kind == s.unlocked {
+		after.SetResourceVersion(before.GetResourceVersion())
+	}
 	if after.GetResourceVersion() != before.GetResourceVersion() || after.GetUID() != before.GetUID() {
 		return nil, apierrors.NewConflict(resourceOf(kind), name, errors.New("the object has been modified"))
 	}
@@ -238,7 +243,7 @@ func (s *store) remove(kind, name string, options metav1.DeleteOptions) (*object
 	required := ptr.Deref(options.Preconditions, metav1.Preconditions{})
 	otherObject := required.UID != nil && *required.UID != before.GetUID()
 	otherVersion := required.ResourceVersion != nil && *required.ResourceVersion != before.GetResourceVersion()
-	if otherObject || otherVersion {
+	if otherObject || (otherVersion && kind != s.unlocked) {
 		return nil, apierrors.NewConflict(resourceOf(kind), name, errors.New("a precondition failed"))
 	}
 

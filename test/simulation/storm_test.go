@@ -39,6 +39,7 @@ func stormOf(seed uint64) weather {
 		throughProxy: seed%3 == 1,
 		standby:      seed%11%3 == 0,
 	}
+	w.poolWriteDelay = time.Duration(seed%19%4) * 500 * time.Millisecond
 	if seed%17%3 == 1 {
 		w.snapshotTakes = time.Duration(seed%17) * 3 * time.Second
 	}
@@ -52,6 +53,11 @@ func stormOf(seed uint64) weather {
 // leavesOperatorAlone is true of the weather in which the operator also has to be quick.
 func (w weather) leavesOperatorAlone() bool {
 	return w.crashAfter == 0 && w.crashes == 0 && w.failures == 0 && !slices.Contains(w.blows, leaderFreezes)
+}
+
+// isFair is true if nothing fails at all.
+func (w weather) isFair() bool {
+	return w.leavesOperatorAlone() && len(w.blows) == 0 && w.poolWriteDelay == 0
 }
 
 func (w weather) hasUnplannedBlows() bool {

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/podstate"
 )
 
@@ -72,10 +74,17 @@ func describeState(o *object) string {
 	case "ConfigMap":
 		return fmt.Sprintf("%q", typed[corev1.ConfigMap](o).Data)
 	case rayv1.KindRayCluster:
-		return fmt.Sprint("generation ", o.GetGeneration(), " ", typed[rayv1.RayCluster](o).Status.Reason)
+		const format = "generation %d of %q %s"
+		return fmt.Sprintf(format, o.GetGeneration(), o.labels()[rayv1.LabelOriginName], typed[rayv1.RayCluster](o).Status.Reason)
+	case poolv1.KindRayClusterPool:
+		status := &typed[poolv1.RayClusterPool](o).Status
+		const format = "generation %d ready=%d starting=%d taken=%d waiting=%d"
+		return fmt.Sprintf(format, o.GetGeneration(), status.Ready, status.Starting, status.Taken, status.WaitingJobs)
 	case rayv1.KindRayJob:
 		status := &typed[rayv1.RayJob](o).Status
-		return fmt.Sprintf("%s %s %s saving=%t %q", status.JobDeploymentStatus, status.JobStatus, status.Reason, status.SavingResult, status.Message)
+		const format = "%s %s %s cluster=%s choice=%s saving=%t %q"
+		return fmt.Sprintf(format, status.JobDeploymentStatus, status.JobStatus, status.Reason, status.RayClusterName,
+			ptr.Deref(status.Pool, rayv1.JobPoolStatus{}).Choice, status.SavingResult, status.Message)
 	case rayv1.KindRayService:
 		status := &typed[rayv1.RayService](o).Status
 		const format = "generation %d active=%s pending=%s %s %q"

@@ -93,7 +93,8 @@ func collectGarbage(s *store) {
 	}
 	for _, o := range all {
 		if owners := o.GetOwnerReferences(); len(owners) > 0 && !exists[owners[0].UID] {
-			_, _ = s.remove(o.GetKind(), o.GetName(), metav1.DeleteOptions{})
+			// It may have got another owner since, or given way to a namesake.
+			_, _ = s.remove(o.GetKind(), o.GetName(), *metav1.NewRVDeletionPrecondition(o.GetResourceVersion()))
 		}
 	}
 }
