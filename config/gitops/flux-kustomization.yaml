@@ -35,3 +35,7 @@ spec:
       kind: RayCronJob
       failed: status.conditions.exists(c, c.type == 'Stalled')
       current: status.conditions.exists(c, c.type == 'Ready' && (c.status == 'True' || c.reason == 'SuspendedRayCronJob'))
+    - apiVersion: heliostat.ray.io/v1alpha1
+      kind: RayClusterPool
+      failed: status.conditions.exists(c, c.type == 'Stalled')
+      current: status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/test/driver"
 	"github.com/heliostat/heliostat/test/fake"
 	"github.com/heliostat/heliostat/test/fixture"
@@ -40,6 +41,9 @@ func (h *harness) stored(kind, name string) *unstructured.Unstructured {
 	h.T.Helper()
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(rayv1.GroupVersion.WithKind(kind))
+	if kind == poolv1.KindRayClusterPool {
+		object.SetAPIVersion(poolv1.GroupVersion.String())
+	}
 	require.NoError(h.T, h.Get(name, object))
 	return object
 }
@@ -312,5 +316,38 @@ func TestGitOpsToolsJudgeACronJobAsDocumented(t *testing.T) {
 	h.Update("tick", cron, func() { cron.Spec.Suspend = true })
 	awaitSeen()
 	table.check("Suspended")
+	table.checkEveryRowWasSeen()
+}
+
+func TestGitOpsToolsJudgeAPoolAsDocumented(t *testing.T) {
+	h := newHarness(t)
+	table := h.healthTable(poolv1.KindRayClusterPool, "p")
+	pool := fixture.Pool(1, fixture.Replicas(0), fixture.Suspend(true))
+	pool.Spec.MaxClusters = new(int32(1))
+	h.Create(pool)
+	table.check("New")
+
+	h.startOperator()
+	h.AwaitPool("InvalidRayClusterPoolSpec")
+	table.check("Invalid spec", "suspend")
+
+	h.stop()
+	h.Update("p", pool, func() { pool.Spec.RayClusterSpec.Suspend = nil })
+	table.check("Edited, and not yet seen")
+	h.startOperator()
+	h.AwaitPool("Filling")
+	table.check("Filling", "0 of 1")
+	h.warmUp()
+	table.check("Filled")
+
+	h.queueJob("j")
+	job := h.awaitTake("j")
+	h.AwaitPool("AtMaximum")
+	table.check("At its maximum")
+
+	h.Update("p", pool, func() { pool.Spec.ShrinkAfterSeconds = new(int32(1)) })
+	h.Update("j", job, func() { job.Spec.Stop = true })
+	h.AwaitPool("Shrunk")
+	table.check("Shrunk")
 	table.checkEveryRowWasSeen()
 }
