@@ -34,6 +34,23 @@ func runningJob() (*Draft, *rayv1.RayJob) {
 
 func verdict(d *Draft) string { return strings.TrimSpace(fmt.Sprint(d.Outcome, " ", d.Cause)) }
 
+func TestAJobThatWaitsForAPoolHasACauseAndNoAttempt(t *testing.T) {
+	job := fixture.PooledJob(rayv1.HTTPMode, "python a.py")
+	job.Status = rayv1.RayJobStatus{JobDeploymentStatus: rayv1.JobInitializing, Attempt: 1, StartTime: stamp(0)}
+	job.Status.Conditions = []metav1.Condition{{Type: rayv1.ConditionComplete, Reason: "PoolNotFound"}}
+	d := New(rayv1.KindRayJob, job)
+	d.NoteJob(job, at(1))
+	assert.Equal(t, "Running PoolNotFound", verdict(d))
+	assert.Empty(t, d.Attempts)
+
+	job.Status.Conditions = nil
+	job.Status.RayClusterName = "p-1"
+	job.Status.Pool = &rayv1.JobPoolStatus{Name: "p", TakenTime: stamp(30)}
+	d.NoteJob(job, at(31))
+	assert.Equal(t, "Running", verdict(d))
+	assert.Equal(t, at(30), d.Latest().Start)
+}
+
 func TestOutcomesOfAJob(t *testing.T) {
 	type status = rayv1.RayJobStatus
 	for _, c := range []struct {

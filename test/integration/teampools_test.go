@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -108,4 +109,28 @@ func TestTeamLimitsHoldForAPoolsJobs(t *testing.T) {
 			team.assertVerdict(team.try(team.alice, object), refusal, object)
 		}
 	}
+}
+
+func TestTeamPoliciesLetOnlyTheOperatorFillAPoolAndHandItsClustersOver(t *testing.T) {
+	h := newHarness(t)
+	team := onboardedTeam{helmRelease: helmRelease{Driver: h.Driver, chart: "ray-team", name: "team"}, alice: clientOfUser(t, "alice")}
+	team.onboard(strictLimits)
+	pool := poolWithinLimits(1)
+	pool.Annotations = map[string]string{rayv1.AnnotationOwner: "alice"}
+	pool.Namespace = team.Namespace
+	require.NoError(t, team.alice.Create(t.Context(), pool))
+	job := fixture.PooledJob(rayv1.HTTPMode, "true")
+	job.Annotations = map[string]string{rayv1.AnnotationOwner: "bob"}
+	job.Namespace = team.Namespace
+	job.Spec.ActiveDeadlineSeconds = new(int32(7200))
+
+	posing := fixture.Cluster(fixture.TLS, fixture.Token, fixture.InPool, fixture.Annotate(rayv1.AnnotationOwner, "alice"))
+	assert.ErrorContains(t, team.try(team.alice, posing), "limits.maxIdleSeconds")
+
+	h.startOperator()
+	h.Name = h.AwaitIdleClusters(1)[0].Name
+	assert.Equal(t, "alice", h.Cluster().Annotations[rayv1.AnnotationOwner])
+	require.NoError(t, clientOfUser(t, "bob", "engineers").Create(t.Context(), job))
+	h.awaitTake("j")
+	assert.Equal(t, "bob", h.Cluster().Annotations[rayv1.AnnotationOwner])
 }
