@@ -2,6 +2,8 @@ package raypoll
 
 import (
 	"context"
+	"errors"
+	"syscall"
 	"time"
 
 	"github.com/heliostat/heliostat/internal/ray"
@@ -19,9 +21,18 @@ const (
 	probeSilence = 3 * time.Second
 )
 
-// probe reports success at once, and failure only if it lasts, since the head may be the Service's only endpoint.
+// proxyWatch is what one goroutine remembers of its proxy between probes.
+type proxyWatch struct {
+	failures int
+	// drops counts the good probes in a row whose connection the proxy has closed. Only the first calls for a probe
+	// at once, since a proxy may be set to close every one.
+	drops int
+}
+
+// probe reports success at once, and failure only if it is certain or lasts, since the head may be the Service's only
+// endpoint.
 func (p *Serve) probe(f *serveFollower) {
-	failures := 0
+	var watch proxyWatch
 
 	poll(f.ctx, nil, func() time.Duration {
 		order := f.currentOrder()
@@ -31,29 +42,50 @@ func (p *Serve) probe(f *serveFollower) {
 
 		began := time.Now()
 		connection, err := measuredClient(p.HTTP, ray.Dashboard{URL: order.ProxyURL}).ProbeProxy(f.ctx, probeTimeout)
+		if connection != nil {
+			defer connection.Close() // the next probe must show that the proxy still accepts new ones
+		}
 		if ray.StoppedOnTheWay(err) {
 			return probeInterval
 		}
-		switch {
-		case err == nil:
-			failures = 0
-		case time.Since(began) >= probeSilence:
-			failures += 2
-		default:
-			failures++
-		}
-
-		if failures == 0 || failures >= patience {
+		watch.count(err, time.Since(began))
+		if watch.failures == 0 || watch.failures >= patience {
 			f.publishProxyHealth(err == nil)
 		}
-		if connection != nil {
-			if err == nil && !order.InMesh {
-				awaitEnd(f.ctx, connection)
+
+		if err == nil && connection != nil && !order.InMesh {
+			watch.hold(f.ctx, connection)
+			if watch.drops == 1 {
+				return 0
 			}
-			_ = connection.Close() // the next probe must show that the proxy still accepts new ones
 		}
 		return max(probeInterval-time.Since(began), 0)
 	})
+}
+
+func (w *proxyWatch) count(err error, took time.Duration) {
+	nobodyListens := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ECONNRESET)
+	switch {
+	case err == nil:
+		w.failures = 0
+	case nobodyListens && w.drops > 0:
+		w.failures += patience // the proxy has exited
+	case took >= probeSilence:
+		w.failures += 2
+	default:
+		w.failures++
+	}
+}
+
+// hold waits until a connection ends, or the next probe is due.
+func (w *proxyWatch) hold(ctx context.Context, connection *ray.Connection) {
+	select {
+	case <-ctx.Done():
+	case <-connection.Ended():
+		w.drops++
+	case <-time.After(watchedProbeInterval):
+		w.drops = 0
+	}
 }
 
 // publishProxyHealth also has Serve asked about a change, since a proxy seldom fails or returns alone.
@@ -62,14 +94,5 @@ func (f *serveFollower) publishProxyHealth(healthy bool) {
 	f.publish(func(stored *ServeReport) { stored.ProxyHealthy = &healthy }, anyChange)
 	if before != nil && *before != healthy && f.resting.Load() {
 		f.hurry()
-	}
-}
-
-// awaitEnd waits until a connection ends, or the next probe is due.
-func awaitEnd(ctx context.Context, connection *ray.Connection) {
-	select {
-	case <-ctx.Done():
-	case <-connection.Ended():
-	case <-time.After(watchedProbeInterval):
 	}
 }

@@ -2,9 +2,9 @@ package raypoll
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/http"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -48,7 +48,7 @@ func (p pipes) dial(context.Context, string, string) (net.Conn, error) {
 	case p.accepted <- server:
 		return client, nil
 	case <-p.closed:
-		return nil, errors.New("connection refused")
+		return nil, syscall.ECONNREFUSED
 	}
 }
 
@@ -110,9 +110,7 @@ func TestDeadProxyIsNoticedInTimeWheneverItDies(t *testing.T) {
 		withSettledProxy(t, steadyOrder, func(t *testing.T, s serveTest, server *http.Server) {
 			pass(delay)
 			_ = server.Close()
-			pass(time.Second)
-			assert.Equal(t, new(true), s.latest().ProxyHealthy, "it may be back in a moment")
-			pass(2 * time.Second)
+			pass(0)
 			assert.Equal(t, new(false), s.latest().ProxyHealthy, "it exited after %s", delay)
 		})
 
@@ -125,6 +123,17 @@ func TestDeadProxyIsNoticedInTimeWheneverItDies(t *testing.T) {
 			assert.Equal(t, new(false), s.latest().ProxyHealthy, "it hung after %s", delay)
 		})
 	}
+}
+
+func TestOneErrorAfterAClosedConnectionLeavesAHeadHealthy(t *testing.T) {
+	withSettledProxy(t, steadyOrder, func(t *testing.T, s serveTest, server *http.Server) {
+		s.answerWith(http.HandlerFunc(unavailable))
+		server.SetKeepAlivesEnabled(false)
+		pass(time.Second)
+		assert.Equal(t, new(true), s.latest().ProxyHealthy)
+		pass(time.Second)
+		assert.Equal(t, new(false), s.latest().ProxyHealthy)
+	})
 }
 
 func TestProxyThatKeepsNoConnectionIsProbedEachSecond(t *testing.T) {
@@ -146,7 +155,7 @@ func TestAnySignOfChangeEndsServesRest(t *testing.T) {
 		"an upgrade":             func(s serveTest, _ *http.Server) { s.follow(upgrading) },
 		"a dead proxy": func(_ serveTest, server *http.Server) {
 			_ = server.Close()
-			pass(3 * time.Second)
+			pass(0)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
