@@ -135,6 +135,10 @@ func (v *visit) addIdleClusters(ctx context.Context, node *Node, pool *poolv1.Ra
 		if child.Health != Healthy && i < idleExamined && !v.foundSince(before) {
 			child = v.examineCluster(ctx, &idle[i])
 		}
+		if queue := idle[i].Labels[rayspec.KueueQueueLabel]; queue != "" && child.Health == Off {
+			child.State += ", until Kueue admits it from the queue " + queue
+			child.Health = Waiting
+		}
 		node.Children = append(node.Children, child)
 	}
 }

@@ -79,10 +79,13 @@ func TestPoolWithNothingWrong(t *testing.T) {
 	}, tree(report.Tree))
 	assert.Empty(t, report.Findings, "a taken cluster is its job's concern")
 
-	report = with(pool(fails("Ready", "Filling", ""))).examine(t, waitingJob("WaitingForPool"))
+	queued := idleCluster("a", fails("Ready", "Suspended", ""))
+	queued.Labels["kueue.x-k8s.io/queue-name"] = "ml"
+	report = with(pool(fails("Ready", "Filling", "")), queued).examine(t, waitingJob("WaitingForPool"))
 	assert.Equal(t, []string{
 		"waiting RayJob j: Initializing",
 		"  waiting RayClusterPool p: Filling, 0 ready, 0 starting, 0 taken",
+		"    waiting RayCluster a: Suspended, until Kueue admits it from the queue ml",
 	}, tree(report.Tree))
 	assert.Empty(t, report.Findings)
 }

@@ -48,7 +48,6 @@ func (a *app) createClusterCommand() *cobra.Command {
 
 	flags := command.Flags()
 	c.bind(flags)
-	c.team.bindQueue(flags)
 	flags.DurationVar(&c.idleTimeout, idleFlag, 0,
 		"Suspend the cluster once it has been idle this long, or with 0 never. The default is the team's.")
 	return command
@@ -58,6 +57,7 @@ func (c *clusterCreation) bind(flags *pflag.FlagSet) {
 	c.shape.bind(c.shapeFlags)
 	flags.AddFlagSet(c.shapeFlags)
 	c.team.bind(flags)
+	c.team.bindQueue(flags)
 	c.env.bind(flags)
 	flags.StringVar(&c.file, "file", "", "A YAML file whose keys follow these flags' names.")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "Print the manifest, and create nothing.")
@@ -173,7 +173,7 @@ func (c *clusterCreation) fillIn(cluster *rayv1.RayCluster, defaults *team) {
 	}
 
 	c.sayWhatWasUsed(defaults.used)
-	c.warnIfNotQueued(defaults.Queue, cluster)
+	c.warnIfNotQueued(defaults.Queue, cluster, cluster.Labels)
 	if policy := cluster.Spec.IdlePolicy; policy != nil && policy.Action == rayv1.IdleDelete {
 		c.say("Warning: the cluster is deleted after %s of idle time, because its queue would undo a suspension",
 			policy.After.Duration)

@@ -10,6 +10,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/owner"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 const defaultPoolSize = 1
@@ -37,6 +38,7 @@ func (a *app) createPoolCommand() *cobra.Command {
 	c.bind(flags)
 	c.size.bind(flags, defaultPoolSize)
 	flags.Lookup("file").Usage = "A YAML file that describes each cluster, with the keys of that for a single one."
+	flags.Lookup(shrinkFlag).Usage += " The default is the team's idle timeout."
 	return command
 }
 
@@ -48,6 +50,7 @@ func (c *poolCreation) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	c.team.labelWithQueue(&cluster.ObjectMeta)
 	pool := poolLike(cluster)
 	if err := c.size.setIn(&pool.Spec); err != nil {
 		return err
@@ -66,7 +69,7 @@ func (c *poolCreation) run(ctx context.Context, args []string) error {
 // poolLike has a cluster's name, and gives its labels and annotations both to the pool and to each of its clusters.
 func poolLike(cluster *rayv1.RayCluster) *poolv1.RayClusterPool {
 	owner.Remove(cluster) // the clusters get the pool's
-	return &poolv1.RayClusterPool{
+	pool := &poolv1.RayClusterPool{
 		ObjectMeta: cluster.ObjectMeta,
 		Spec: poolv1.RayClusterPoolSpec{
 			Size:            defaultPoolSize,
@@ -74,17 +77,20 @@ func poolLike(cluster *rayv1.RayCluster) *poolv1.RayClusterPool {
 			RayClusterSpec:  cluster.Spec,
 		},
 	}
+	delete(pool.Labels, rayspec.KueueQueueLabel) // the clusters wait in the queue
+	return pool
 }
 
 // fillIn adds what lies outside the shape, from the flags and the team's defaults.
 func (c *poolCreation) fillIn(pool *poolv1.RayClusterPool, defaults *team) {
+	if c.size.flags.Changed(shrinkFlag) {
+		defaults.IdleTimeoutSeconds = 0
+	}
 	c.env.override(defaults)
 	defaults.fillIn(pool)
 	fillInMaxReplicas(&pool.Spec.RayClusterSpec)
 	c.env.AddToCluster(&pool.Spec.RayClusterSpec)
 
 	c.sayWhatWasUsed(defaults.used)
-	if defaults.Queue != "" {
-		c.say("Warning: neither %s nor its jobs are in the team's queue %s, so Kueue does not count them", targetOf(pool), defaults.Queue)
-	}
+	c.warnIfNotQueued(defaults.Queue, pool, pool.Spec.ClusterMetadata.Labels)
 }

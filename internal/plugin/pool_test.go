@@ -21,28 +21,40 @@ func storedPool(t *testing.T, api client.Client) *poolv1.RayClusterPool {
 	return pool
 }
 
-func TestCreatePoolUsesTheTeamsDefaultsButForTheQueueAndIdleness(t *testing.T) {
+func TestCreatePoolUsesTheTeamsDefaults(t *testing.T) {
 	t.Setenv("TOKEN", "sesame")
 	api := kubernetes(t, everyDefault(t))
 
-	result := runWith(t, api, "", "create pool p --size=2 --max-clusters=5 --shrink-after=1h --labels=a=b --env=TOKEN")
+	result := runWith(t, api, "", "create pool p --size=2 --max-clusters=5 --shrink-after=1m --labels=a=b --env=TOKEN")
 	require.NoError(t, result.err)
 	assert.Equal(t, "rayclusterpool/p created\n", result.out)
-	assert.Contains(t, result.said, "neither rayclusterpool/p nor its jobs are in the team's queue ml")
 
 	pool := storedPool(t, api)
 	template := &pool.Spec.RayClusterSpec
 	assert.EqualValues(t, 2, pool.Spec.Size)
 	assert.Equal(t, new(int32(5)), pool.Spec.MaxClusters)
-	assert.Equal(t, new(int32(3600)), pool.Spec.ShrinkAfterSeconds)
+	assert.Equal(t, new(int32(60)), pool.Spec.ShrinkAfterSeconds)
 	assert.Equal(t, map[string]string{"a": "b"}, pool.Labels)
-	assert.Equal(t, map[string]string{"a": "b"}, pool.Spec.ClusterMetadata.Labels)
+	assert.Equal(t, map[string]string{"a": "b", rayspec.KueueQueueLabel: "ml"}, pool.Spec.ClusterMetadata.Labels)
 	assert.Nil(t, template.IdlePolicy)
 	assert.True(t, rayspec.TLSEnabled(template))
 
 	head := rayspec.Head(template).RayContainer()
 	assert.Equal(t, teamImage, head.Image)
 	assert.Equal(t, secretsIn(t, api)[0].Name, head.EnvFrom[0].SecretRef.Name)
+}
+
+func TestAPoolTakesTheTeamsQueueAndIdleTimeoutUnlessFlagsSayOtherwise(t *testing.T) {
+	const create = "create pool p --dry-run "
+	pool, _ := madeInTeam[poolv1.RayClusterPool](t, "", create+"--queue=other")
+	assert.Equal(t, new(int32(3600)), pool.Spec.ShrinkAfterSeconds)
+	assert.Equal(t, map[string]string{rayspec.KueueQueueLabel: "other"}, pool.Spec.ClusterMetadata.Labels)
+	assert.Empty(t, pool.Labels)
+
+	pool, said := madeInTeam[poolv1.RayClusterPool](t, "", create+"--shrink-after=0 --max-replicas=2")
+	assert.Nil(t, pool.Spec.ShrinkAfterSeconds)
+	assert.Empty(t, pool.Spec.ClusterMetadata.Labels)
+	assert.Contains(t, said, "rayclusterpool/p is not in the team's queue ml")
 }
 
 func TestScalePoolChangesOnlyWhatIsGiven(t *testing.T) {

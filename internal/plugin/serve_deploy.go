@@ -241,7 +241,7 @@ func (d *deployment) newService(spec *rayv1.RayClusterSpec, defaults *team) *ray
 		},
 	}
 	d.sayWhatWasUsed(defaults.used)
-	d.warnIfNotQueued(defaults.Queue, service)
+	d.warnIfNotQueued(defaults.Queue, service, service.Labels)
 	return service
 }
 

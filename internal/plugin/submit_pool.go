@@ -64,8 +64,8 @@ func (s *submission) checkPooledJob(spec *rayv1.RayJobSpec) error {
 	case !rayspec.UsesPool(spec):
 		return nil
 	case s.team.queue != "":
-		return errors.New("--queue cannot be used with a pool, whose clusters run before Kueue could admit the job: " +
-			"leave out one of the two")
+		return errors.New("--queue cannot be used with a pool, since Kueue never admits such a job: " +
+			"give it to `kubectl ray create pool`, which queues the clusters")
 	case s.keepCluster:
 		return errors.New("--" + keepFlag + " would fill a place in the pool for ever: keep the cluster for a while with --" + ttlFlag)
 	}

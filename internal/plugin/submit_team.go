@@ -42,7 +42,7 @@ func (s *submission) fillIn(ctx context.Context, job *rayv1.RayJob) error {
 	s.sayWhatWasUsed(defaults.used)
 	if spec.RayClusterSpec != nil && rayspec.MakesCluster(spec) {
 		fillInMaxReplicas(spec.RayClusterSpec)
-		s.warnIfNotQueued(teamQueue, job)
+		s.warnIfNotQueued(teamQueue, job, job.Labels)
 	}
 	return nil
 }

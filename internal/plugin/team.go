@@ -112,9 +112,9 @@ func (a *app) sayWhatWasUsed(used teamdefaults.Used) {
 	}
 }
 
-// warnIfNotQueued is for an object with a cluster of its own.
-func (a *app) warnIfNotQueued(teamQueue string, object client.Object) {
-	if _, queued := object.GetLabels()[rayspec.KueueQueueLabel]; teamQueue != "" && !queued {
+// warnIfNotQueued is for an object with clusters of its own. The labels are those that Kueue would see.
+func (a *app) warnIfNotQueued(teamQueue string, object client.Object, labels map[string]string) {
+	if _, queued := labels[rayspec.KueueQueueLabel]; teamQueue != "" && !queued {
 		a.say("Warning: %s is not in the team's queue %s, because Kueue takes neither the autoscaler "+
 			"nor a job that keeps its cluster", targetOf(object), teamQueue)
 	}

@@ -47,7 +47,7 @@ func (d *Defaults) Apply(object runtime.Object) Used {
 	case *rayv1.RayJob:
 		f.job(object)
 	case *poolv1.RayClusterPool:
-		f.clusterSpec(&object.Spec.RayClusterSpec) // its clusters are meant to be idle, and wait in no queue
+		f.pool(&object.Spec)
 	}
 	return f.used
 }
@@ -71,6 +71,22 @@ func (f *filler) cluster(cluster *rayv1.RayCluster) {
 
 	if f.IdleTimeoutSeconds > 0 && cluster.Spec.IdlePolicy == nil {
 		cluster.Spec.IdlePolicy = IdlePolicy(cluster, time.Duration(f.IdleTimeoutSeconds)*time.Second)
+		f.used.Add("idleTimeoutSeconds", f.IdleTimeoutSeconds)
+	}
+}
+
+// pool queues the clusters, since Kueue takes no job that has a clusterSelector. They are meant to be idle, so the
+// idle timeout is for the pool as a whole.
+func (f *filler) pool(spec *poolv1.RayClusterPoolSpec) {
+	f.clusterSpec(&spec.RayClusterSpec)
+	ofClusters := &metav1.ObjectMeta{Labels: spec.ClusterMetadata.Labels, Annotations: spec.ClusterMetadata.Annotations}
+	if f.canQueue(ofClusters, &spec.RayClusterSpec) {
+		f.queue(ofClusters)
+		spec.ClusterMetadata.Labels = ofClusters.Labels
+	}
+
+	if f.IdleTimeoutSeconds > 0 && spec.ShrinkAfterSeconds == nil {
+		spec.ShrinkAfterSeconds = new(f.IdleTimeoutSeconds)
 		f.used.Add("idleTimeoutSeconds", f.IdleTimeoutSeconds)
 	}
 }

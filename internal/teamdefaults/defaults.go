@@ -24,7 +24,7 @@ type Defaults struct {
 	Worker         Size   `json:"worker,omitzero"`
 	TLS            bool   `json:"tls,omitempty"`
 	Auth           bool   `json:"auth,omitempty"`
-	// IdleTimeoutSeconds is for a RayCluster that is made on its own. 0 is no idle policy.
+	// IdleTimeoutSeconds is for a RayCluster that is made on its own, and for a pool to shrink after. 0 is never.
 	IdleTimeoutSeconds int32 `json:"idleTimeoutSeconds,omitempty"`
 	// TTLSecondsAfterFinished is for a job with a cluster of its own. 0 deletes that cluster at once.
 	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
