@@ -111,7 +111,10 @@ func lostHeadSinceReady(cluster *rayv1.RayCluster) bool {
 	readyAt := cluster.Status.StateTransitionTimes[rayv1.ClusterReady].Time
 	failed := head.LastFailure != nil && head.LastFailure.Time.After(readyAt)
 	disrupted := head.LastDisruption != nil && head.LastDisruption.Time.After(readyAt)
-	return head.Lost || failed || disrupted
+	// A head that was deleted leaves only this trace, as does one whose failure a crash kept from being stored.
+	headReady := meta.FindStatusCondition(cluster.Status.Conditions, rayv1.ConditionHeadPodReady)
+	interrupted := headReady != nil && headReady.LastTransitionTime.After(readyAt)
+	return head.Lost || failed || disrupted || interrupted
 }
 
 // halfLife is when half of the time has passed that the cluster's certificates had at its start. Ray loads them only

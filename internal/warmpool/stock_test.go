@@ -52,6 +52,13 @@ func headFailed(when time.Duration) fixture.Edit {
 	return func(cluster *rayv1.RayCluster) { cluster.Status.Head.LastFailure = &rayv1.PodFailure{Time: at(when)} }
 }
 
+func headReadySince(when time.Duration) fixture.Edit {
+	return func(cluster *rayv1.RayCluster) {
+		ready := metav1.Condition{Type: rayv1.ConditionHeadPodReady, Status: metav1.ConditionTrue, LastTransitionTime: at(when)}
+		cluster.Status.Conditions = append(cluster.Status.Conditions, ready)
+	}
+}
+
 func expires(when time.Duration) fixture.Edit {
 	return func(cluster *rayv1.RayCluster) {
 		cluster.Status.TLS = &rayv1.TLSStatus{CertificateExpiry: new(at(when))}
@@ -98,6 +105,8 @@ func TestSurveyOfOneCluster(t *testing.T) {
 		"lost a worker":            {edits: []fixture.Edit{becameReady, notReady(reasons.Starting, day)}, age: day, want: "ailing", changes: day + minute},
 		"has not recovered":        {edits: []fixture.Edit{becameReady, notReady(reasons.Starting, day)}, age: day + minute, want: "unfit"},
 		"has a new head":           {edits: []fixture.Edit{becameReady, headFailed(minute)}, age: 2 * minute, want: "unfit"},
+		"had its head deleted":     {edits: []fixture.Edit{becameReady, headReadySince(minute)}, age: day, want: "unfit"},
+		"has its first head":       {edits: []fixture.Edit{becameReady, headReadySince(20 * time.Second)}, age: day, want: "ready"},
 		"began with a bad head":    {edits: []fixture.Edit{becameReady, headFailed(time.Second)}, age: minute, want: "ready"},
 		"young certificate":        {edits: []fixture.Edit{becameReady, expires(90 * day)}, age: 44 * day, want: "ready", changes: 45 * day},
 		"ageing certificate":       {edits: []fixture.Edit{becameReady, expires(90 * day)}, age: 45 * day, want: "unfit"},

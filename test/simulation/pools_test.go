@@ -120,7 +120,7 @@ func (r *run) replaceSickCluster() {
 
 	time.Sleep(2 * time.Second)
 	r.crashPod(sick.Status.Head.PodName)
-	// In a storm, the head may be out of the blow's reach, or be replaced before the operator sees why.
+	// In a storm, the head may be out of the blow's reach, or be replaced with no trace in status.
 	if len(r.blows) == 0 {
 		r.AwaitGone(sick.Name, &rayv1.RayCluster{})
 	}
