@@ -55,7 +55,7 @@ def test_a_user_keeps_a_pool(kube, ray):
         "size": 2,
         "maxClusters": 3,
         "shrinkAfterSeconds": 60,
-        "clusterMetadata": {"labels": {"team": "ml"}},
+        "clusterMetadata": {"labels": {"team": "ml", "kueue.x-k8s.io/queue-name": "ml"}},
     }
     assert template["tlsOptions"]["enabled"]
     assert "example.com/ml/ray:7" in json.dumps(template)
@@ -97,6 +97,11 @@ def test_a_missing_crd_is_named(kube, monkeypatch):
     monkeypatch.setattr("heliostat._pooled.API_VERSION", "absent.heliostat.ray.io/v1alpha1")
     with pytest.raises(heliostat.NotFound, match="does not have the CRD rayclusterpools"):
         heliostat.Client("default", api_client=kube.connect("admin")).pools.list()
+
+
+def test_a_pool_shrinks_after_the_teams_idle_timeout(ray):
+    created = ray.pools.create(heliostat.pool("shrinking", 1, cluster=shape()))
+    assert created["spec"]["shrinkAfterSeconds"] == 600
 
 
 def test_a_pooled_job_gets_its_code_and_only_the_teams_deadline(ray, tmp_path):

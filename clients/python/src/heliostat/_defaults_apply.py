@@ -26,8 +26,7 @@ def apply(defaults: Manifest, manifest: Manifest) -> None:
         _fill_cluster(defaults, cluster)
         _fill_queue(defaults, manifest, "metadata", cluster)
     elif kind == "RayClusterPool":
-        # Its clusters wait for jobs, so they get no idle policy and no queue.
-        _fill_cluster(defaults, part(spec, "rayClusterSpec"))
+        _fill_pool(defaults, spec)
     elif kind == "RayJob":
         _fill_job(defaults, spec, manifest, "metadata")
     elif kind == "RayCronJob":
@@ -86,6 +85,15 @@ def _fill_idle_policy(defaults: Manifest, cluster: Manifest) -> None:
     # Kueue would resume a suspended cluster.
     action = "Delete" if part(cluster, "metadata", "labels").get(_QUEUE_LABEL) else "Suspend"
     part(cluster, "spec").setdefault("idlePolicy", {"after": f"{seconds}s", "action": action})
+
+
+def _fill_pool(defaults: Manifest, spec: Manifest) -> None:
+    """Kueue queues a pool's clusters. They are meant to be idle, so the idle timeout is for the pool as a whole."""
+    cluster = part(spec, "rayClusterSpec")
+    _fill_cluster(defaults, cluster)
+    _fill_queue(defaults, spec, "clusterMetadata", cluster)
+    if defaults.get("idleTimeoutSeconds"):
+        spec.setdefault("shrinkAfterSeconds", defaults["idleTimeoutSeconds"])
 
 
 def _fill_job(defaults: Manifest, spec: Manifest, parent: Manifest, metadata_key: str) -> None:
