@@ -24,6 +24,8 @@ type plan struct {
 	size        int
 	unusedSince *metav1.Time
 	shrunk      bool
+	// launching counts the jobs whose clusters are not to be replaced yet.
+	launching int
 
 	remove []warmpool.Rejected
 	create int
@@ -38,6 +40,7 @@ func planPool(s *snapshot) *plan {
 	p.queue = warmpool.QueueOf(s.jobs, p.stock.Taken)
 	p.alarm = p.stock.Changes
 	p.planSize(s)
+	p.countLaunching(s)
 
 	// The clusters stay, so that undoing a bad edit costs no start.
 	if len(s.findings.Faults) > 0 {
@@ -86,7 +89,9 @@ func (p *plan) planWrites(limit int) {
 
 	// What is deleted takes up room until it has gone.
 	room := limit - stock.Total()
-	p.create = max(min(wanted-offers-keptAiling, room, mostCreations), 0)
+	forWaitingJobs := min(waiting, wanted) - offers
+	lacking := max(wanted-offers-keptAiling-p.launching, forWaitingJobs)
+	p.create = max(min(lacking, room, mostCreations), 0)
 }
 
 // surplus picks offers to delete. The worst go first, and those that jobs are about to take go last.
