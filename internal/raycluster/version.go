@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	rayv1 "github.com/heliostat/heliostat/api/v1"
 	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
 	"github.com/heliostat/heliostat/internal/cause"
 	"github.com/heliostat/heliostat/internal/podstate"
@@ -41,17 +42,18 @@ func (r *Reconciler) observeVersion(ctx context.Context, s *snapshot) observedVe
 	if err != nil {
 		return observedVersion{}
 	}
-	order := raypoll.VersionOrder{Dashboard: dashboard, Head: head.UID, WarmUp: s.isIdleInPool()}
+	order := raypoll.VersionOrder{Dashboard: dashboard, Head: head.UID, WarmUp: s.isMadeForAJob()}
 	return observedVersion{
 		reportedVersion: r.versions.Latest(client.ObjectKeyFromObject(s.cluster), order),
 		versionOrder:    &order,
 	}
 }
 
-// isIdleInPool reports whether the cluster is kept for a job that has yet to take it.
-func (s *snapshot) isIdleInPool() bool {
+// isMadeForAJob reports whether the cluster is a job's or a pool's. Its head is then worth warming up, while the job
+// waits for the workers or has yet to come.
+func (s *snapshot) isMadeForAJob() bool {
 	owner := metav1.GetControllerOfNoCopy(s.cluster)
-	return owner != nil && owner.Kind == poolv1.KindRayClusterPool
+	return owner != nil && (owner.Kind == rayv1.KindRayJob || owner.Kind == poolv1.KindRayClusterPool)
 }
 
 // warningsOnReportedVersion keeps the spec's own warnings while the head is from an earlier spec.
