@@ -187,6 +187,8 @@ bench-redis: ## Compare the cost of deleting 100 and 1,000 Redis clusters; SIZE 
 bench-tls: ## Compare the cost of 1,000 and 10,000 workers in one TLS cluster
 bench-podtls: ## The same, with a certificate for each pod
 bench-sharedjobs: ## Compare the cost of 100 and 1,000 jobs on one cluster
+# Simulated pods need no endpoints, and keeping those of thousands would take the control plane most of its time.
+$(GROWTH_BENCHES): export LAB_CONTROLLERS := *,-endpoints-controller,-endpointslice-controller,-endpointslice-mirroring-controller
 $(GROWTH_BENCHES): build
 	@$(LAB_SH) install; $(LAB_SH) down; $(LAB_SH) up api
 	@$(LAB_SH) run python3 test/bench/growth.py bin/operator config/crd $(@:bench-%=%) $(SIZE); $(LAB_SH) down

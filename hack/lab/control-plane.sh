@@ -51,7 +51,8 @@ control_plane() {
     --feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true
   await kube-apiserver inside kubectl get --raw /readyz
   spawn controller-manager kube-controller-manager --kubeconfig="$KUBECONFIG" --leader-elect=false \
-    --service-account-private-key-file=sa.key --root-ca-file=ca.crt --kube-api-qps=200 --kube-api-burst=400
+    --service-account-private-key-file=sa.key --root-ca-file=ca.crt --kube-api-qps=200 --kube-api-burst=400 \
+    --controllers="$CONTROLLERS"
   # The cache and the 30 s TTL are kubeadm's defaults: keep them, they expose DNS races that real clusters have.
   cat >Corefile <<-END
 	.:53 {

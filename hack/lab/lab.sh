@@ -27,10 +27,13 @@ RAY_VERSION=${RAY_VERSION:-2.54.0}
 RAY_ALIASES=${RAY_ALIASES:-"2.9.0 2.51.0 2.52.0 2.55.0"}
 # false lifts CPU throttling: under a limit of 500m, Ray's head can run past its own start-up timeout.
 CPU_LIMITS=${LAB_CPU_LIMITS:-true}
+# Which of Kubernetes' own controllers run, in the form of kube-controller-manager's --controllers.
+CONTROLLERS=${LAB_CONTROLLERS:-*}
 STATE=$LAB/state-$NS
 NODE_IP=10.200.0.1 API_IP=10.96.0.1 POD_CIDR=10.244.0.0/16 SERVICE_CIDR=10.96.0.0/16
 # NODE_HOST is the node's address as a URL writes it. A running lab whose SETTINGS differ is started anew.
 NODE_HOST=$NODE_IP ANY_ADDRESS=0.0.0.0 SETTINGS=$DOMAIN
+[ "$CONTROLLERS" = "*" ] || SETTINGS+=" $CONTROLLERS"
 # true gives the node, the pods and the Services IPv6 addresses only.
 IPV6=${LAB_IPV6:-false}
 if [ "$IPV6" = true ]; then
