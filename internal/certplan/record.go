@@ -1,11 +1,14 @@
 package certplan
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/lru"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/pki"
@@ -32,17 +35,44 @@ func (r Record) String() string {
 	return string(text)
 }
 
-// RecordOf reads a pod's record. It is nil if the pod has none.
+// RecordOf reads a pod's record. It is nil if the pod has none. Its Trusts are shared: do not change them.
 func RecordOf(pod *corev1.Pod) *Record {
 	text := pod.Annotations[rayv1.AnnotationCertificate]
 	if text == "" {
 		return nil
 	}
-	record := &Record{}
-	if err := json.Unmarshal([]byte(text), record); err != nil {
+	shared, address := cutAddress(text)
+	record, sound := parseRecord(shared)
+	if !sound {
 		return nil
 	}
-	return record
+	record.For = cmp.Or(address, record.For)
+	return &record
+}
+
+// cutAddress leaves the part of a record that many pods have in common.
+// The address is empty unless it is the last field, and needs no decoding.
+func cutAddress(text string) (shared, address string) {
+	shared, rest, _ := strings.Cut(text, `,"for":"`)
+	address, isLast := strings.CutSuffix(rest, `"}`)
+	if !isLast || address == "" || strings.ContainsAny(address, `"\`) {
+		return text, ""
+	}
+	return shared + "}", address
+}
+
+// recentRecords spares parsing, since each pass reads the record of every pod several times.
+var recentRecords = lru.New(1024)
+
+func parseRecord(text string) (record Record, sound bool) {
+	if known, found := recentRecords.Get(text); found {
+		return known.(Record), true
+	}
+	if err := json.Unmarshal([]byte(text), &record); err != nil {
+		return record, false
+	}
+	recentRecords.Add(text, record)
+	return record, true
 }
 
 // AnyRecorded reports whether any of the pods has loaded a certificate.

@@ -12,7 +12,7 @@ const (
 	// gatherPerPod comes to a quarter of a second for 1,000 pods.
 	gatherPerPod = 250 * time.Microsecond
 	// passesToCoverAll is how many passes it takes to do something for each pod of a large cluster.
-	passesToCoverAll = 8
+	passesToCoverAll = 4
 )
 
 // Gather is how long a change of one of so many pods waits for others, to share a pass. It is never under least.

@@ -32,7 +32,7 @@ func podsReadToGrowTo(workers int) (read int) {
 
 func TestGrowingReadsEachPodOnlyAFewTimes(t *testing.T) {
 	for _, workers := range []int{1_000, 10_000} {
-		assert.LessOrEqual(t, podsReadToGrowTo(workers), 10*workers)
+		assert.LessOrEqual(t, podsReadToGrowTo(workers), 5*workers)
 	}
 }
 

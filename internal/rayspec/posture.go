@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
@@ -31,11 +32,20 @@ func (p Posture) String() string {
 	return string(text)
 }
 
+// recentPostures spares parsing the same text for every pod of a cluster.
+var recentPostures = lru.New(64)
+
 // ParsePosture reads a pod's annotation.
 func ParsePosture(text string) (Posture, bool) {
+	if known, found := recentPostures.Get(text); found {
+		return known.(Posture), true
+	}
 	var posture Posture
-	err := json.Unmarshal([]byte(text), &posture)
-	return posture, err == nil
+	if err := json.Unmarshal([]byte(text), &posture); err != nil {
+		return posture, false
+	}
+	recentPostures.Add(text, posture)
+	return posture, true
 }
 
 // Authenticates reports whether Ray demands a token.
