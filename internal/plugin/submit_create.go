@@ -24,7 +24,7 @@ func (s *submission) checkCanCreate(ctx context.Context, object client.Object, n
 		if err != nil {
 			return err
 		}
-		if err := checkNotIdleInPool(cluster); err != nil {
+		if err := checkNotOfPool(cluster); err != nil {
 			return err
 		}
 	}

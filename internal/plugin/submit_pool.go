@@ -10,9 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
+	"github.com/heliostat/heliostat/internal/desired"
 	"github.com/heliostat/heliostat/internal/rayspec"
-	"github.com/heliostat/heliostat/internal/usage"
 )
 
 const (
@@ -91,10 +90,11 @@ func (s *submission) checkPool(ctx context.Context) error {
 	return nil
 }
 
-// checkNotIdleInPool keeps --ray-cluster off a cluster that the next job expects to find unused.
-func checkNotIdleInPool(cluster *rayv1.RayCluster) error {
-	if pool := usage.Parent(cluster, poolv1.KindRayClusterPool); pool != nil {
-		return fmt.Errorf("%s is kept for the next job of a pool: give --pool %s in place of --ray-cluster", targetOf(cluster), pool.Name)
+// checkNotOfPool keeps --ray-cluster off a cluster that the operator lets no job share.
+func checkNotOfPool(cluster *rayv1.RayCluster) error {
+	if desired.FromPool(cluster) {
+		const format = "%s serves only the job that takes it from its pool: give --pool %s in place of --ray-cluster"
+		return fmt.Errorf(format, targetOf(cluster), cluster.Labels[rayv1.LabelPool])
 	}
 	return nil
 }
