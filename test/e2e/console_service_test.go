@@ -13,8 +13,8 @@ import (
 )
 
 // browseOwnConsole runs `kubectl ray ui`, follows its link, and goes to a page.
-func (u user) browseOwnConsole(fragment string) *browser.Tab {
-	_, printed := u.background("ui")
+func (u user) browseOwnConsole(fragment string, flags ...string) *browser.Tab {
+	_, printed := u.background(append([]string{"ui"}, flags...)...)
 	tab := browser.Start(u.T, 3*time.Minute)
 	tab.Open(printed(`Open (\S+)\n`)[1])
 	tab.Shows("Clusters", "h1")

@@ -109,6 +109,24 @@ def use_a_shared_cluster() -> None:
     assert {file.name: os.path.getsize(file) for file in files} == {"result.txt": 2, "weights": 9 << 20}
 
 
+def use_a_pool() -> None:
+    write_project()
+    ray.pools.create(heliostat.pool("warm", 1, cluster=small_cluster(), max_clusters=1))
+    assert ray.pools.wait("warm", timeout=180)["status"]["ready"] == 1
+
+    ray.jobs.create(training("pooled", "python train.py task", pool="warm"))
+    check_log(list(ray.jobs.follow("pooled", timeout=180)))
+    assert ray.jobs.wait("pooled", timeout=60)["status"]["pool"]["warm"]
+    (result,) = ray.jobs.download_output("pooled", home / "results", timeout=60)
+    assert result.read_text() == "49"
+
+
+def remove_the_pool() -> None:
+    ray.pools.resize("warm", 0)
+    ray.pools.wait("warm", timeout=60, until=lambda pool: not any(pool["status"][key] for key in ("ready", "starting", "taken")))
+    ray.pools.delete("warm", wait=True, timeout=60)
+
+
 def stop_and_rerun() -> None:
     ray.jobs.create(training("slow", "python train.py slow", cluster="dev"))
     assert "the answer is 49" in ray.jobs.follow("slow", timeout=60)
