@@ -106,5 +106,10 @@ func TestTheSimulationCanFail(t *testing.T) {
 		time.Sleep(time.Minute)
 		return nil
 	}
-	assert.NotEmpty(t, simulate(t, scenario{play: grow}, weather{standby: true, noLease: true, lag: time.Second}).broken)
+	// Now and then one operator sees the other's pods in time, and nothing breaks.
+	breaksAPromise := func(seed uint64) bool {
+		twoOperators := weather{seed: seed, standby: true, noLease: true, lag: time.Second}
+		return len(simulate(t, scenario{play: grow}, twoOperators).broken) > 0
+	}
+	assert.True(t, slices.ContainsFunc([]uint64{0, 1, 2, 3, 4}, breaksAPromise))
 }
