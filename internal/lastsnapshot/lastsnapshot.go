@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
-	poolv1 "github.com/heliostat/heliostat/api/v1alpha1"
+	"github.com/heliostat/heliostat/internal/desired"
 )
 
 // The keys that the operator and the recorder share.
@@ -26,10 +26,7 @@ const (
 const Patience = 30 * time.Second
 
 // IsRecorded is false for a pool's cluster that no job has taken, since nothing has run there.
-func IsRecorded(cluster *rayv1.RayCluster) bool {
-	owner := metav1.GetControllerOfNoCopy(cluster)
-	return owner == nil || owner.Kind != poolv1.KindRayClusterPool
-}
+func IsRecorded(cluster *rayv1.RayCluster) bool { return !desired.IdleInPool(cluster) }
 
 // Wanted gives the token of a cluster's request, and reports whether that still lacks its answer.
 func Wanted(cluster *rayv1.RayCluster) (token string, isOpen bool) {
