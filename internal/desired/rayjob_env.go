@@ -16,9 +16,9 @@ import (
 
 func (j JobBuilder) attemptEnv() []corev1.EnvVar {
 	variables := []corev1.EnvVar{
-		env("HELIOSTAT_JOB_NAME", j.Job.Name),
-		env("HELIOSTAT_JOB_UID", string(j.Job.UID)),
-		env("HELIOSTAT_JOB_ATTEMPT", strconv.Itoa(int(rayspec.Attempt(&j.Job.Status)))),
+		env(rayspec.EnvJobName, j.Job.Name),
+		env(rayspec.EnvJobUID, string(j.Job.UID)),
+		env(rayspec.EnvJobAttempt, strconv.Itoa(int(rayspec.Attempt(&j.Job.Status)))),
 		env(rayv1.EnvOutputDir, j.outputDir()),
 	}
 	// A job that is only rendered has no UID, and most have no output.

@@ -7,6 +7,7 @@ import (
 	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/jsonstream"
 	"github.com/heliostat/heliostat/internal/rayerror"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 const (
@@ -26,10 +27,10 @@ type envValues []string
 func valuesIn(serialized string) envValues {
 	var values envValues
 	r := jsonstream.NewReader(strings.NewReader(serialized), maxAnswer)
-	readValue := func(string) error {
+	readValue := func(name string) error {
 		var value string
 		err := r.Text(&value, maxEnvValue, 0)()
-		if len(value) >= shortestSecret && len(values) < maxEnvValues {
+		if len(value) >= shortestSecret && len(values) < maxEnvValues && !rayspec.IsAttemptVariable(name) {
 			values = append(values, strings.TrimSuffix(value, clip.Gap))
 		}
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/heliostat/heliostat/internal/jsonstream"
 	"github.com/heliostat/heliostat/internal/rayerror"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // The calls in this file hand each record to a function, which must bound what it keeps.
@@ -67,7 +68,9 @@ func readJobRecord(a *answer, variable func(name, value string)) (JobRecord, err
 	readVariable := func(name string) error {
 		var value string
 		err := a.Text(&value, maxVariable, 0)()
-		variable(name, value)
+		if !rayspec.IsAttemptVariable(name) {
+			variable(name, value)
+		}
 		return err
 	}
 

@@ -37,7 +37,7 @@ func pooledScript(name, script string) *rayv1.RayJob {
 // leavesATrace fails on a cluster where it has run before.
 const leavesATrace = `
 open("/tmp/trace", "x").close()
-print("ran", "on", ray.get(ray.remote(socket.gethostname).remote()), "as", os.environ["HELIOSTAT_JOB_NAME"])`
+print("ran", "on", ray.get(ray.remote(lambda: socket.gethostname()).remote()), "as", os.environ["HELIOSTAT_JOB_NAME"])`
 
 func TestFiveJobsAtOnceOnAPoolOfTwo(t *testing.T) {
 	alice := onboardTeam(t, "{}")
@@ -118,6 +118,8 @@ assert attempt == "2"`).Spec
 	alice.awaitSubmitterLog(run, "a worker saw attempt 2")
 
 	alice.AwaitGone(job.Status.RayClusterName, &rayv1.RayCluster{})
-	assert.Contains(t, alice.runsRay(0, "history "+run), "a worker saw attempt 2")
+	told := alice.runsRay(0, "history "+run)
+	assert.Contains(t, told, "a worker saw attempt 2")
+	assert.Contains(t, told, "Running entrypoint for job "+job.Status.JobID)
 	assert.NotContains(t, alice.runsRay(0, "history"), "RayCluster", "an idle cluster has a record")
 }
