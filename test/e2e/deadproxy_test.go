@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -31,6 +32,17 @@ func (l lab) awaitServeLabel(pod corev1.Pod, want string) time.Duration {
 		assert.Equal(t, want, pod.Labels[rayv1.LabelServe])
 	}, l.Patience, 100*time.Millisecond)
 	return time.Since(began)
+}
+
+func (l lab) awaitClosedPort(address string) {
+	l.T.Helper()
+	require.Eventually(l.T, func() bool {
+		connection, err := (&net.Dialer{}).DialContext(l.T.Context(), "tcp", address)
+		if err == nil {
+			_ = connection.Close()
+		}
+		return err != nil
+	}, l.Patience, 20*time.Millisecond)
 }
 
 func TestHeadWithADeadProxyLeavesTheService(t *testing.T) {
@@ -62,7 +74,10 @@ func TestHeadWithADeadProxyLeavesTheService(t *testing.T) {
 	l.awaitServeLabel(pod, "true")
 
 	signal("KILL")
-	t.Logf("a proxy that exits is out after %s", l.awaitServeLabel(pod, "false"))
+	killed := time.Now()
+	l.awaitClosedPort(net.JoinHostPort(pod.Status.PodIP, "8000"))
+	closed := time.Since(killed)
+	t.Logf("a killed proxy closes its port after %s, and is out %s later", closed, l.awaitServeLabel(pod, "false"))
 	l.awaitServeLabel(pod, "true")
 	l.AwaitServing()
 }
