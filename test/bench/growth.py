@@ -66,7 +66,9 @@ def complete_cleanups(namespace: str, completed: set[str]) -> None:
     for kind, pod in kube.watch(f"{pods}?labelSelector=batch.kubernetes.io/job-name&fieldSelector=status.phase=Pending"):
         if kind == "ADDED":
             completed.add(pod["metadata"]["labels"]["batch.kubernetes.io/job-name"])
-            pool.submit(kube.patch, f"{pods}/{pod['metadata']['name']}/status", {"status": {"phase": "Succeeded"}}, rig.METADATA_ONLY)
+            pool.submit(
+                kube.patch, f"{pods}/{pod['metadata']['name']}/status", {"status": {"phase": "Succeeded"}}, rig.METADATA_ONLY
+            )
 
 
 def redis(operator: rig.Operator, namespace: str, size: int) -> Result:

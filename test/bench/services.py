@@ -151,7 +151,9 @@ def measure(heads: Heads, binary: str, crds: str, size: int) -> dict[str, Any]:
 
 def compare(binary: str, crds: str, earlier_binary: str, size: int = 100) -> dict[str, Any]:
     heads = Heads()
-    loop.run_until_complete(asyncio.start_server(heads.converse, "0.0.0.0", DASHBOARD))  # simulated addresses are local to the lab
+    loop.run_until_complete(
+        asyncio.start_server(heads.converse, "0.0.0.0", DASHBOARD)
+    )  # simulated addresses are local to the lab
     threading.Thread(target=loop.run_forever, daemon=True).start()
     threading.Thread(target=simulate_node, daemon=True).start()
     kube.simulate_kubelet()
