@@ -14,6 +14,7 @@ import (
 
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/fence"
+	"github.com/heliostat/heliostat/internal/ray"
 )
 
 const (
@@ -42,7 +43,8 @@ func (r routes) behind(f *fence.Fence) routes {
 	pods := r.pods
 	if sockets, hasSockets := pods.(*http.Transport); hasSockets {
 		sockets = sockets.Clone()
-		sockets.DialContext = f.Dial(sockets.DialContext)
+		// A probe can watch only the connection that the transport holds, which is the outermost.
+		sockets.DialContext = ray.Watched(f.Dial(sockets.DialContext))
 		pods = sockets
 	}
 	return routes{apiServer: apiServer, pods: f.Ray(pods)}

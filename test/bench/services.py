@@ -133,7 +133,9 @@ def measure(heads: Heads, binary: str, crds: str, size: int) -> dict[str, Any]:
     cluster = rig.cluster_spec(0)
     cluster["headGroupSpec"]["template"]["spec"]["nodeName"] = NODE
     spec = {"serveConfigV2": "applications: [{name: a, import_path: 'a:b'}]", "rayClusterConfig": cluster}
-    with rig.operator(binary, crds, f"--watch-namespace={namespace}") as operator:
+    # A leader reaches Ray through its fence, as an installed operator does.
+    leading = ["--enable-leader-election=true", f"--leader-election-namespace={namespace}"]
+    with rig.operator(binary, crds, f"--watch-namespace={namespace}", *leading) as operator:
         for i in range(size):
             kube.create(path, rig.resource("RayService", f"s{i}", spec))
         await_ready(path)
