@@ -64,7 +64,7 @@ rbacEnable: true
 singleNamespaceInstall: false
 # With singleNamespaceInstall, false leaves the Roles in those namespaces to you.
 crNamespacedRbacEnable: true
-# Adds the four kinds to Kubernetes' roles admin, edit and view, except with singleNamespaceInstall.
+# Adds the Ray kinds and pools to Kubernetes' roles admin, edit and view, except with singleNamespaceInstall.
 aggregateToDefaultRoles: true
 # The namespaces to manage. Empty means all.
 watchNamespace: []

@@ -46,6 +46,9 @@ MIN_UNANSWERED_CALLS = 3
 SHORTEST_PAUSE = 0.1
 LONGEST_PAUSE = 1.0
 PAUSE_PER_SECOND_OF_AGE = 0.01
+# A head that takes longer than this to answer is busy, as with many jobs, and is asked less often.
+SLOW_ANSWER = 0.5
+PAUSE_AFTER_SLOW_ANSWER = 3.0
 # Past this many characters, waiting for the log's stream to close is quicker than reading its file again.
 LONGEST_LOG_TO_READ_AGAIN = 32 << 20
 # An old Ray puts one of these before a log file's text, or sends it in place of that.
@@ -442,7 +445,10 @@ def follow(job: Job, log: Log) -> str:
             log.keep_streaming()
         age = time.monotonic() - began
         time.sleep(min(max(age * PAUSE_PER_SECOND_OF_AGE, SHORTEST_PAUSE), LONGEST_PAUSE))
+        asked = time.monotonic()
         record = job.await_record()
+        if record["status"] == "RUNNING" and time.monotonic() - asked > SLOW_ANSWER:
+            time.sleep(PAUSE_AFTER_SLOW_ANSWER)
 
     log.print_rest(record.get("driver_node_id"))
     return str(record["status"])

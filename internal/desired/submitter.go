@@ -67,7 +67,8 @@ func (j JobBuilder) submitterPodSpec(own corev1.PodSpec, cluster *rayv1.RayClust
 		return pod.Spec
 	}
 
-	if !j.addsToRequest(container) {
+	// Without a session, as when KubeRay began the attempt, the operator sends nothing.
+	if j.Job.Status.RaySession != "" && !j.addsToRequest(container) {
 		forceEnv(container, env(envAwaitJob, "1"))
 	}
 	forceEnv(container, env("HELIOSTAT_SESSION", literal(j.Job.Status.RaySession)))

@@ -35,6 +35,8 @@ func TestASubmitterOnlyFollowsIfItWouldAddNothing(t *testing.T) {
 		job.Spec = test.spec
 		job.Status.Output = &rayv1.JobOutputStatus{Directory: "/out"}
 		b := desired.JobBuilder{Job: job, Config: config.Default()}
+		assert.False(t, desired.IsFollower(b.Submitter(b.Cluster(), rayspec.Posture{})), "%s, with no session", name)
+		job.Status.RaySession = "s"
 		assert.Equal(t, test.follows, desired.IsFollower(b.Submitter(b.Cluster(), rayspec.Posture{})), name)
 	}
 }

@@ -18,6 +18,8 @@ import (
 const (
 	// sharedStopPatience is longer than stopPatience, because no deletion of the cluster will end the job.
 	sharedStopPatience = time.Minute
+	// longestSubmission is how long Ray may take to record a job whose request was cancelled on its way.
+	longestSubmission = 15 * time.Second
 	// stopCheck is how often a deleted job looks whether Ray has stopped it.
 	stopCheck = time.Second
 )
@@ -45,7 +47,8 @@ func planFinalizing(s *snapshot) finalPlan {
 	p := finalPlan{deleteSubmitter: s.submitter != nil && s.submitter.DeletionTimestamp == nil}
 
 	// Ray is given no order for a job that cannot be decoded, so there is no stop to wait for.
-	if s.job.DecodeError != "" || !s.notSeenToStop() {
+	mayRun := s.notSeenToStop() || s.submissionMayYetArrive()
+	if s.job.DecodeError != "" || !mayRun {
 		p.removeFinalizer = true
 		return p
 	}
@@ -62,6 +65,13 @@ func planFinalizing(s *snapshot) finalPlan {
 	p.warning = cause.Newf(reasons.FailedToStopJob, "Job %s was not seen to stop. %s", s.job.Status.JobID, s.report.Failure)
 	p.removeFinalizer = true
 	return p
+}
+
+// submissionMayYetArrive reports whether Ray, which lacks a deleted job, could still start it on a cluster that stays.
+func (s *snapshot) submissionMayYetArrive() bool {
+	status := &s.job.Status
+	wasBeingSent := status.JobDeploymentStatus == rayv1.JobRunning && status.JobStatus == "" && s.report.Job == nil
+	return wasBeingSent && s.mayBeRunning() && !s.ownsCluster() && s.now.Before(s.job.DeletionTimestamp.Add(longestSubmission))
 }
 
 // finalize carries a finalPlan out. A submitter that cannot be deleted now is collected with the job.

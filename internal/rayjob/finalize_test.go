@@ -39,6 +39,8 @@ func TestFinalizing(t *testing.T) {
 		"Ray is down":                   {edits{deleted(0), noSubmitter, down}, "wait"},
 		"stopped":                       {edits{deleted(0), noSubmitter, says("STOPPED")}, "-finalizer"},
 		"Ray lacks the job":             {edits{deleted(0), noSubmitter, lacks("s")}, "-finalizer"},
+		"it may be on its way to Ray":   {edits{deleted(0), noSubmitter, shared, unsent, lacks("s")}, "wait"},
+		"it has not arrived":            {edits{deleted(15 * time.Second), noSubmitter, shared, unsent, lacks("s")}, "-finalizer"},
 		"complete":                      {edits{deleted(0), complete, silent}, "-submitter -finalizer"},
 		"no cluster":                    {edits{deleted(0), noSubmitter, noCluster, silent}, "-finalizer"},
 		"undecodable":                   {edits{deleted(0), noSubmitter, undecodable, silent}, "-finalizer"},

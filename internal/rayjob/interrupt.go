@@ -40,7 +40,9 @@ func (p *planner) watchDeadlines() {
 	p.alarm.At(p.preRunningDeadline())
 }
 
-func (p *planner) activeDeadline() time.Time { return p.deadlineAfter(p.spec.ActiveDeadlineSeconds) }
+func (s *snapshot) activeDeadline() time.Time {
+	return s.deadlineAfter(s.job.Spec.ActiveDeadlineSeconds)
+}
 
 func (p *planner) preRunningDeadline() time.Time {
 	if p.status.JobDeploymentStatus == rayv1.JobRunning {
@@ -50,11 +52,11 @@ func (p *planner) preRunningDeadline() time.Time {
 }
 
 // deadlineAfter counts from the attempt's start. The zero time stands for no deadline.
-func (p *planner) deadlineAfter(seconds *int32) time.Time {
-	if seconds == nil || p.status.StartTime == nil {
+func (s *snapshot) deadlineAfter(seconds *int32) time.Time {
+	if seconds == nil || s.job.Status.StartTime == nil {
 		return time.Time{}
 	}
-	return p.status.StartTime.Add(time.Duration(*seconds) * time.Second)
+	return s.job.Status.StartTime.Add(time.Duration(*seconds) * time.Second)
 }
 
 func (s *snapshot) overdue(deadline time.Time) bool {

@@ -109,8 +109,8 @@ func (s *snapshot) orderWhileRunning() *raypoll.JobOrder {
 	if ray.Ended(s.job.Status.JobStatus) {
 		return nil
 	}
-	if s.job.Spec.Stop {
-		return order // Ray is told to stop once the job's end is stored
+	if s.job.Spec.Stop || s.job.Spec.Suspend || s.overdue(s.activeDeadline()) {
+		return order // Ray is told to stop once the attempt's end is stored
 	}
 	if s.job.Status.JobStatus == "" || s.job.Status.JobStatus == "PENDING" {
 		order.Code = s.storedCode()

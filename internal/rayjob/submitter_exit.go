@@ -31,7 +31,8 @@ func (s *snapshot) submitterMayHaveExited() bool {
 	case status.JobStatus == "":
 		return true
 	}
-	return status.EndTime != nil && s.now.Before(status.EndTime.Add(longestLogPatience))
+	justEnded := status.EndTime != nil && s.now.Before(status.EndTime.Add(longestLogPatience))
+	return justEnded || s.now.Before(s.followersDeadline())
 }
 
 // submitterExit is how the submitter's container ended in one of the Job's pods, or nil.

@@ -41,7 +41,7 @@ func (s *snapshot) submitterIsLate() bool {
 // followersDeadline is until when a finished job's cluster is kept for a follower that has not started, as while it
 // pulls its image. The job did not wait for it, and its log would stay empty. It is zero for any other submitter.
 func (s *snapshot) followersDeadline() time.Time {
-	if !desired.IsFollower(s.submitter) || s.submitter.Status.Active == 0 {
+	if !desired.IsFollower(s.submitter) || s.submitter.Status.Active == 0 || ptr.Deref(s.submitter.Status.Ready, 0) > 0 {
 		return time.Time{}
 	}
 	return s.submitter.CreationTimestamp.Add(s.config.SubmitterGracePeriod)

@@ -25,18 +25,24 @@ func submitterRuns(s *snapshot) { s.submitter.Status.Ready = new(int32(1)) }
 func receiptSettled(s *snapshot) { s.report.ReceiptSettled = true }
 
 func TestTheOperatorSubmitsOnlyBesideAFollower(t *testing.T) {
+	pastDeadline := func(s *snapshot) {
+		s.job.Status.StartTime = ago(time.Minute)
+		s.job.Spec.ActiveDeadlineSeconds = new(int32(60))
+	}
 	for name, test := range map[string]struct {
 		edits edits
 		want  string
 	}{
-		"a follower":                   {edits{unsent, follower(0)}, "submit"},
-		"even one that has failed":     {edits{unsent, follower(0), submitterFailed(0)}, "submit"},
-		"whatever the spec now says":   {edits{unsent, follower(0), own}, "submit"},
-		"an earlier release's":         {edits{unsent}, "follow"},
-		"none":                         {edits{unsent, noSubmitter}, "follow"},
-		"not before Running is stored": {edits{initializing, follower(0)}, "session"},
-		"not once Ray has had it":      {edits{follower(0)}, "follow"},
-		"not while suspending":         {edits{stage(rayv1.JobSuspending, ""), follower(0)}, "stop"},
+		"a follower":                     {edits{unsent, follower(0)}, "submit"},
+		"even one that has failed":       {edits{unsent, follower(0), submitterFailed(0)}, "submit"},
+		"whatever the spec now says":     {edits{unsent, follower(0), own}, "submit"},
+		"an earlier release's":           {edits{unsent}, "follow"},
+		"none":                           {edits{unsent, noSubmitter}, "follow"},
+		"not before Running is stored":   {edits{initializing, follower(0)}, "session"},
+		"not once Ray has had it":        {edits{follower(0)}, "follow"},
+		"not once it is to be suspended": {edits{unsent, follower(0), suspend}, "follow"},
+		"not past its deadline":          {edits{unsent, follower(0), pastDeadline}, "follow"},
+		"not while suspending":           {edits{stage(rayv1.JobSuspending, ""), follower(0)}, "stop"},
 	} {
 		assert.Equal(t, test.want, gist(planOrder(running(test.edits))), name)
 	}
@@ -79,6 +85,7 @@ func TestAClusterIsKeptForAFollowerThatPullsItsImage(t *testing.T) {
 	assert.Equal(t, "Complete", plan(follower(2*time.Minute)))
 	assert.Equal(t, "Complete DeleteCluster", plan(follower(6*time.Minute)))
 	assert.Equal(t, "Complete DeleteCluster", plan(follower(2*time.Minute), hasNoPod))
+	assert.Equal(t, "Complete DeleteCluster", plan(follower(2*time.Minute), submitterRuns))
 }
 
 func TestARunningJobSaysWhyItsFollowerHasNotStarted(t *testing.T) {
