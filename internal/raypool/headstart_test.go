@@ -10,7 +10,7 @@ import (
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 )
 
-func TestAJobsClusterIsReplacedOnceItsEntrypointRuns(t *testing.T) {
+func TestAJobsClusterIsReplacedAfterAHeadStart(t *testing.T) {
 	for name, c := range map[string]struct {
 		size     int32
 		clusters string
@@ -20,7 +20,8 @@ func TestAJobsClusterIsReplacedOnceItsEntrypointRuns(t *testing.T) {
 	}{
 		"it is about to take one":     {1, "ready", 0, "", 0},
 		"it is pending":               {1, "taken", time.Second, "PENDING", 0},
-		"it runs":                     {1, "taken", time.Second, "RUNNING", 1},
+		"it runs":                     {1, "taken", time.Second, "RUNNING", 0},
+		"it has ended":                {1, "taken", time.Second, "SUCCEEDED", 1},
 		"it is slow":                  {1, "taken", longestHeadStart, "PENDING", 1},
 		"others are replaced at once": {3, "taken taken taken", 0, "PENDING", 2},
 		"no job waits for that":       {0, "", 0, "", 1},
