@@ -157,7 +157,8 @@ def cluster(name, adds_worker, **more):
 def clear(ns):
     """Deletes owners before what they own, and waits until no pod is left to take CPU from the next measure."""
     for group, kind in ((POOLS, "rayclusterpools"), (rig.RAY, "rayjobs"), (rig.RAY, "rayclusters"), ("/apis/batch/v1", "jobs")):
-        kube.delete(f"{group}/namespaces/{ns}/{kind}")
+        # The garbage collector would give the pods their whole grace period, and the kubelet may keep to that.
+        kube.delete(f"{group}/namespaces/{ns}/{kind}?propagationPolicy=Orphan")
     pods = f"/api/v1/namespaces/{ns}/pods"
     rig.until(lambda: not kube.delete(pods + "?gracePeriodSeconds=1")["items"], 90, step=0.25)
 
