@@ -8,7 +8,7 @@ import (
 )
 
 // settledMemory only bounds memory. An object that is forgotten is compared once more.
-const settledMemory = time.Hour
+const settledMemory = 15 * time.Minute
 
 // pairing is one version of a stored object, and all that is wanted of it. Whether a write is needed follows from
 // those two alone, so a pairing that needed none once never will.

@@ -19,7 +19,9 @@ const (
 	// delete all of a namespace's clusters then does not grow with the number of those clusters.
 	restPerObject = 10 * time.Millisecond
 	longestRest   = 30 * time.Second
-	// keyListingLifetime is how long the clusters that have waited for a listing have, to use it.
+	// freshFor is how long the clusters that have waited for a listing have, to use it. Later it could lack a successor.
+	freshFor = 5 * time.Second
+	// keyListingLifetime outlasts the longest rest.
 	keyListingLifetime = time.Minute
 )
 
@@ -33,6 +35,7 @@ type keyListings struct {
 type keyListing struct {
 	rediscleanup.Listing
 	began     time.Time
+	ended     time.Time
 	restUntil time.Time
 }
 
@@ -45,7 +48,7 @@ func newKeyListings(live client.Reader) *keyListings {
 func (k *keyListings) since(ctx context.Context, namespace string, moment, atTheLatest time.Time) (*keyListing, time.Time, error) {
 	if stored, found := k.byNamespace.Get(namespace); found {
 		last := stored.(*keyListing)
-		if last.began.After(moment) {
+		if last.began.After(moment) && time.Since(last.ended) < freshFor {
 			return last, time.Time{}, nil
 		}
 		turn := last.restUntil
@@ -83,10 +86,19 @@ func (k *keyListings) take(ctx context.Context, namespace string) (*keyListing, 
 	listing := &keyListing{
 		Listing:   rediscleanup.NewListing(clusters.Items, heads),
 		began:     began,
+		ended:     time.Now(),
 		restUntil: time.Now().Add(rest),
 	}
 	k.byNamespace.Set(namespace, listing, keyListingLifetime)
+	time.AfterFunc(keyListingLifetime, func() { k.freeIfExpired(namespace) })
 	return listing, nil
+}
+
+// freeIfExpired is needed because the cache frees an entry only when it stores another.
+func (k *keyListings) freeIfExpired(namespace string) {
+	if _, current := k.byNamespace.Get(namespace); !current {
+		k.byNamespace.Delete(namespace)
+	}
 }
 
 func listHeads(ctx context.Context, live client.Reader, namespace string) ([]metav1.PartialObjectMetadata, error) {

@@ -65,6 +65,10 @@ func (m *memory) refresh(b desired.Builder) {
 		m.emptyFields = digestByGroup(b, b.EmptyFieldsDigest)
 		m.refusals = map[task]backoff.Refusal{}
 	}
+	// The hashes are of an empty spec, and mending a status does not move the generation.
+	if b.Cluster.DecodeError != "" {
+		m.generation = -1
+	}
 	podGone := m.podGone.Swap(false)
 	if !podGone {
 		return

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -226,7 +227,6 @@ func (r *Reconciler) readByName(ctx context.Context, s *snapshot, memory *memory
 	s.foundCertificates = map[string]found[unstructured.Unstructured]{}
 	s.workloads = map[children.ID]*unstructured.Unstructured{}
 	missing := 0
-	mostMissing := pace.Batch(len(s.pods), missingCertificatesPerPass)
 	for _, child := range s.wanted {
 		kind := kindOf(child.Object)
 		if s.missingAPIs[kind] != nil {
@@ -239,7 +239,7 @@ func (r *Reconciler) readByName(ctx context.Context, s *snapshot, memory *memory
 			s.workloads[children.IDOf(child.Object)] = r.findLike(ctx, child.Object).object
 		case child.Upkeep == children.Authority && kind != desired.IssuerKind:
 			r.readCertificate(ctx, s, child, s.builder.CASecretName())
-		case child.Upkeep == children.Certificate && isDue(child.Leaf) && missing < mostMissing:
+		case child.Upkeep == children.Certificate && isDue(child.Leaf) && s.hasRoomForCertificate(missing, time.Now()):
 			secret := r.readCertificate(ctx, s, child, child.Leaf.Secret)
 			if secret.Secret == nil {
 				missing++
@@ -249,6 +249,17 @@ func (r *Reconciler) readByName(ctx context.Context, s *snapshot, memory *memory
 			s.secrets[child.Leaf.Secret] = secret
 		}
 	}
+}
+
+// longestCertificateReading ends a large batch early if the API server is slow, since pods and status come after it.
+const longestCertificateReading = 2 * time.Second
+
+// hasRoomForCertificate reports whether a pass that has found so many certificates missing may look for another.
+func (s *snapshot) hasRoomForCertificate(missing int, now time.Time) bool {
+	if now.Sub(s.now) > longestCertificateReading {
+		return missing < missingCertificatesPerPass
+	}
+	return missing < pace.Batch(len(s.pods), missingCertificatesPerPass)
 }
 
 // isDue is false for the certificate of a pod that has no address to put in it, or no more use for it.
