@@ -9,7 +9,8 @@ import (
 )
 
 func TestASlowAPIServerShortensALargeBatchOfCertificates(t *testing.T) {
-	s := &snapshot{now: time.Now(), pods: make([]*corev1.Pod, 4000)}
+	s := &snapshot{now: time.Now()}
+	s.pods = make([]*corev1.Pod, 4000)
 	late := s.now.Add(3 * time.Second)
 
 	assert.True(t, s.hasRoomForCertificate(999, s.now))
