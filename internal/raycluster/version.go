@@ -3,7 +3,9 @@ package raycluster
 import (
 	"cmp"
 	"context"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,16 +44,20 @@ func (r *Reconciler) observeVersion(ctx context.Context, s *snapshot) observedVe
 	if err != nil {
 		return observedVersion{}
 	}
-	order := raypoll.VersionOrder{Dashboard: dashboard, Head: head.UID, WarmUp: s.isMadeForAJob()}
+	order := raypoll.VersionOrder{Dashboard: dashboard, Head: head.UID, WarmUp: s.awaitsFirstJob(head)}
 	return observedVersion{
 		reportedVersion: r.versions.Latest(client.ObjectKeyFromObject(s.cluster), order),
 		versionOrder:    &order,
 	}
 }
 
-// isMadeForAJob reports whether the cluster is a job's or a pool's. Its head is then worth warming up, while the job
-// waits for the workers or has yet to come.
-func (s *snapshot) isMadeForAJob() bool {
+// awaitsFirstJob reports whether this is the new head of a job's or a pool's cluster, which is worth warming up. An
+// older one, as after a takeover or an upgrade, has its job already.
+func (s *snapshot) awaitsFirstJob(head *corev1.Pod) bool {
+	readySince := podstate.Condition(head, corev1.PodReady).LastTransitionTime.Time
+	if s.now.Sub(readySince) > time.Minute {
+		return false
+	}
 	owner := metav1.GetControllerOfNoCopy(s.cluster)
 	return owner != nil && (owner.Kind == rayv1.KindRayJob || owner.Kind == poolv1.KindRayClusterPool)
 }
