@@ -98,7 +98,7 @@ spec: {headGroupSpec: {template: {}}, tlsOptions: {duration: `+duration+`}}}`), 
 
 func TestCRDsFitClientSideApply(t *testing.T) {
 	paths, _ := filepath.Glob("../../config/crd/*")
-	require.Len(t, paths, 4)
+	require.Len(t, paths, 5)
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)

@@ -38,7 +38,7 @@ func TestNoGitOpsToolDeletesACRD(t *testing.T) {
 		crds := slices.DeleteFunc(documents, func(document string) bool {
 			return !strings.Contains(document, "\nkind: CustomResourceDefinition\n")
 		})
-		assert.Len(t, crds, 4, source)
+		assert.Len(t, crds, 5, source)
 		for _, crd := range crds {
 			assert.Subset(t, parse(t, crd).GetAnnotations(), map[string]string{
 				"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
