@@ -151,6 +151,9 @@ func shorten(message string) string {
 // conclude takes Ray's verdict. A submitter of the user's own is waited for until it exits, since it may have more to do.
 func (p *planner) conclude() {
 	if p.awaitsReceipt() {
+		if p.submitterLogClosed {
+			p.alarm.At(p.now.Add(startReportCheck))
+		}
 		p.waitFor(reasons.WaitingForSubmitter, "the job has ended, and its submitter is printing the end of the log")
 		return
 	}

@@ -83,6 +83,9 @@ func (r *reconciler) observe(ctx context.Context, job *rayv1.RayJob) (*snapshot,
 	} else if order := s.orderWithoutHead(); order != nil {
 		s.report = r.latestReport(s, *order)
 	}
+	if s.submitterMayBeUnreported() {
+		s.submitterLogClosed = hasPendingPod(r.listPods(ctx, s.submitter))
+	}
 
 	r.observeOutput(ctx, s)
 

@@ -40,6 +40,8 @@ type snapshot struct {
 	workers []*corev1.Pod
 	// submitterPods is nil unless the submitter is overdue or may have exited, and its pods could be read.
 	submitterPods *corev1.PodList
+	// submitterLogClosed tells that a young submitter has printed the log, and Kubernetes does not serve that yet.
+	submitterLogClosed bool
 
 	// pool is set while the job waits for a RayClusterPool.
 	pool *poolView

@@ -1,8 +1,10 @@
 package rayjob
 
 import (
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/heliostat/heliostat/internal/desired"
@@ -11,6 +13,13 @@ import (
 
 // Tools read the submitter's log as soon as the job has ended. So the job ends only once the operator's own submitter
 // has left its receipt in Ray, which says that the log is whole. The poller bounds that wait.
+
+// Kubernetes refuses to read a pod's log until the kubelet has reported its start, which a quick submitter outruns.
+const (
+	// startReportPatience is the age of the submitter up to which the job waits for that report.
+	startReportPatience = 5 * time.Second
+	startReportCheck    = 100 * time.Millisecond
+)
 
 // expectsReceipt reports whether the operator's own submitter runs, or is young enough to be about to.
 func (s *snapshot) expectsReceipt() bool {
@@ -27,7 +36,21 @@ func (s *snapshot) awaitsReceipt() bool {
 		return false
 	}
 	// After a restart the verdict may be stored, and the poller have yet to ask.
-	return s.report.Asked.IsZero() || (s.report.Ended() && !s.report.ReceiptSettled)
+	return s.report.Asked.IsZero() || (s.report.Ended() && !s.report.ReceiptSettled) || s.submitterLogClosed
+}
+
+// submitterMayBeUnreported reports whether the receipt has come before any news of the submitter's start.
+func (s *snapshot) submitterMayBeUnreported() bool {
+	if s.submitter == nil || !s.report.ReceiptSettled || finished(&s.job.Status) {
+		return false
+	}
+	isYoung := s.now.Before(s.submitter.CreationTimestamp.Add(startReportPatience))
+	return isYoung && ptr.Deref(s.submitter.Status.Ready, 0) == 0
+}
+
+func hasPendingPod(pods *corev1.PodList) bool {
+	isPending := func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodPending }
+	return pods != nil && slices.ContainsFunc(pods.Items, isPending)
 }
 
 // submitterIsLate reports whether the submitter's Job has had time to start a pod, and has none that runs.

@@ -76,6 +76,20 @@ func TestAJobEndsOnceItsHealthySubmitterHasPrintedTheLog(t *testing.T) {
 	}
 }
 
+func TestAJobWaitsUntilKubernetesServesAQuickSubmittersLog(t *testing.T) {
+	printed := edits{says("SUCCEEDED"), receiptSettled}
+	quick := running(append(printed, follower(time.Second)))
+	assert.True(t, quick.submitterMayBeUnreported())
+	assert.Equal(t, "Complete", outcome(planJob(quick)))
+
+	quick.submitterLogClosed = true
+	assert.Equal(t, "Running", outcome(planJob(quick)))
+	assert.Equal(t, now.Add(startReportCheck), planJob(quick).alarm.Next)
+
+	assert.False(t, running(append(printed, follower(time.Second), submitterRuns)).submitterMayBeUnreported())
+	assert.False(t, running(append(printed, follower(startReportPatience))).submitterMayBeUnreported(), "the wait is bounded")
+}
+
 func TestAClusterIsKeptForAFollowerThatPullsItsImage(t *testing.T) {
 	endedAMinuteAgo := func(s *snapshot) { s.job.Status.EndTime = ago(time.Minute) }
 	hasNoPod := func(s *snapshot) { s.submitter.Status.Active = 0 }
