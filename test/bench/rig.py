@@ -120,8 +120,10 @@ class Kube:
 
         def loop():
             pool = concurrent.futures.ThreadPoolExecutor(4)
+            queued = set()  # a watch that starts over repeats every pod that still waits
             for kind, pod in self.watch("/api/v1/pods?fieldSelector=status.phase=Pending"):
-                if kind == "ADDED" and wanted(pod):
+                if kind == "ADDED" and wanted(pod) and pod["metadata"]["uid"] not in queued:
+                    queued.add(pod["metadata"]["uid"])
                     with contextlib.suppress(RuntimeError):  # the process is ending
                         pool.submit(mark, pod)
 
