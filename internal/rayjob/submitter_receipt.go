@@ -45,8 +45,10 @@ func (s *snapshot) submitterMayBeUnreported() bool {
 		return false
 	}
 	isYoung := s.now.Before(s.submitter.CreationTimestamp.Add(startReportPatience))
-	return isYoung && ptr.Deref(s.submitter.Status.Ready, 0) == 0
+	return isYoung && !s.submitterHasReadyPod()
 }
+
+func (s *snapshot) submitterHasReadyPod() bool { return ptr.Deref(s.submitter.Status.Ready, 0) > 0 }
 
 func hasPendingPod(pods *corev1.PodList) bool {
 	isPending := func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodPending }
@@ -55,7 +57,7 @@ func hasPendingPod(pods *corev1.PodList) bool {
 
 // submitterIsLate reports whether the submitter's Job has had time to start a pod, and has none that runs.
 func (s *snapshot) submitterIsLate() bool {
-	if s.submitter == nil || ptr.Deref(s.submitter.Status.Ready, 0) > 0 {
+	if s.submitter == nil || s.submitterHasReadyPod() {
 		return false
 	}
 	return !s.now.Before(s.submitter.CreationTimestamp.Add(submitterCheck))
@@ -64,7 +66,7 @@ func (s *snapshot) submitterIsLate() bool {
 // followersDeadline is until when a finished job's cluster is kept for a follower that has not started, as while it
 // pulls its image. The job did not wait for it, and its log would stay empty. It is zero for any other submitter.
 func (s *snapshot) followersDeadline() time.Time {
-	if !desired.IsFollower(s.submitter) || s.submitter.Status.Active == 0 || ptr.Deref(s.submitter.Status.Ready, 0) > 0 {
+	if !desired.IsFollower(s.submitter) || s.submitter.Status.Active == 0 || s.submitterHasReadyPod() {
 		return time.Time{}
 	}
 	return s.submitter.CreationTimestamp.Add(s.config.SubmitterGracePeriod)
