@@ -7,7 +7,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/cause"
@@ -55,7 +54,7 @@ func (p *planner) keepSubmitterFollowing() {
 
 // mentionLateFollower says why a job that runs has no submitter to print its log.
 func (p *planner) mentionLateFollower() {
-	if !desired.IsFollower(p.submitter) || p.submitterEnd() != nil || ptr.Deref(p.submitter.Status.Ready, 0) > 0 {
+	if !desired.IsFollower(p.submitter) || p.submitterEnd() != nil || p.submitterHasReadyPod() {
 		return
 	}
 	if !p.submitterIsLate() {

@@ -21,7 +21,7 @@ const exitCheck = 2 * time.Second
 // submitterMayHaveExited reports whether the submitter's pods could tell of an end that its Job does not show.
 func (s *snapshot) submitterMayHaveExited() bool {
 	// A pod is not ready once one of its containers has ended.
-	if s.submitter == nil || s.submitterJobEnd() != nil || ptr.Deref(s.submitter.Status.Ready, 0) > 0 {
+	if s.submitter == nil || s.submitterJobEnd() != nil || s.submitterHasReadyPod() {
 		return false
 	}
 	status := &s.job.Status
