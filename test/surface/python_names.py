@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-PACKAGES = ("heliostat", "python_client")
+PACKAGES = ("heliostat", "python_apiserver_client", "python_client")
 
 
 def is_ours(value: object) -> bool:
