@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs a set of programs from conda-forge into the user's cache, once, and prints its bin directory.
 #
-#   toolset.sh apiserver|lint|helm|traefik|prometheus|s3|sbom|python|buf|grpcurl
+#   toolset.sh apiserver|lint|helm|traefik|prometheus|s3|sbom|publish|python|buf|grpcurl
 #   toolset.sh apiserver-1.30     the API server of another Kubernetes
 set -euo pipefail
 
@@ -15,6 +15,7 @@ case ${1:-} in
   helm) packages=(kubernetes-helm) ;;
   python) packages=(python=3.11 python-kubernetes=35 pathspec setuptools pip pytest selenium) ;;
   sbom) packages=(syft=1) ;;
+  publish) packages=(crane=0.21 cosign=3.0) ;;
   buf) packages=(buf=1.66) ;;
   grpcurl) packages=(grpcurl) ;;
   *) sed -n '2,5s/^# \?//p' "$0" >&2; exit 2 ;;
