@@ -105,6 +105,24 @@ apiServer:
   resources:
     requests: {cpu: 50m, memory: 64Mi}
     limits: {memory: 512Mi}
+  # The v1 API with no TLS and no token, for pipelines that were written for KubeRay's API server. Whoever can reach it
+  # can run any code in its namespaces. It has pods of its own, and does not need apiServer.enabled.
+  plainListener:
+    enabled: false
+    # The service account that every caller acts as.
+    serviceAccount: ""
+    # Whether the chart makes that account, and gives it a Role in each of the namespaces.
+    createAccount: true
+    # The namespaces that callers may use.
+    namespaces: []
+    # Who may connect, as the peers of a NetworkPolicy.
+    callers: []
+    # Where it runs. Empty means the release's namespace.
+    namespace: ""
+    # KubeRay's is kuberay-apiserver-service. Empty means a name like the API server's own, which ends in -plain.
+    serviceName: ""
+    httpPort: 8888
+    rpcPort: 8887
 
 # The recorder, which keeps what happened to each job and cluster.
 history:

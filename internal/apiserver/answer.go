@@ -10,6 +10,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/heliostat/heliostat/internal/apiv1"
 )
 
 // reply answers with JSON. It returns nil, so that a route can end with it.
@@ -23,15 +25,20 @@ func badRequest(format string, args ...any) error {
 	return apierrors.NewBadRequest(fmt.Sprintf(format, args...))
 }
 
-// fail answers with a Kubernetes Status, whoever the error is from.
-func fail(w http.ResponseWriter, err error) {
-	status := statusOf(err)
+// fail answers with a Kubernetes Status, whoever the error is from. The v1 API has its own form for that.
+func fail(w http.ResponseWriter, request *http.Request, err error) {
+	status := statusOf(reasonFor(request, err))
 	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
 	}
 	if status.Code == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if apiv1.Handles(request) {
+		apiv1.Refuse(w, request, status)
+		return
+	}
+
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(status.Code))
 	_ = json.NewEncoder(w).Encode(status)

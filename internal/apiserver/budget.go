@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
@@ -30,18 +31,23 @@ type reservation struct {
 	budget *budget
 	holder string
 	size   int64
+	// isReleased is checked because a gRPC method can outlast its request.
+	isReleased bool
 }
 
 // grow takes more memory, or fails at once.
 func (r *reservation) grow(more int64) error {
 	b := r.budget
+	b.lock.Lock()
+	defer b.lock.Unlock()
+
+	if r.isReleased {
+		return context.Canceled
+	}
 	if r.size+more > b.size/2 {
 		return apierrors.NewRequestEntityTooLargeError(fmt.Sprintf(
 			"the body has too many values to parse in %d MiB: make it smaller, or send it as JSON", b.size/2>>20))
 	}
-
-	b.lock.Lock()
-	defer b.lock.Unlock()
 	if b.held[r.holder]+more > b.free-more {
 		const retryAfterSeconds = 1
 		return apierrors.NewTooManyRequests(
@@ -65,4 +71,5 @@ func (r *reservation) release() {
 		delete(b.held, r.holder)
 	}
 	r.size = 0
+	r.isReleased = true
 }

@@ -29,7 +29,7 @@ func (s *server) serveSettings(w http.ResponseWriter, _ *http.Request) {
 func serveModule(w http.ResponseWriter, name string, value any) {
 	literal, err := json.Marshal(value)
 	if err != nil {
-		fail(w, err)
+		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 

@@ -1,17 +1,19 @@
 package apiserver
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/heliostat/heliostat/internal/computetemplate"
 )
+
+const templateField = "computeTemplate"
 
 // clusterSpecPaths says where each kind keeps its cluster's spec.
 var clusterSpecPaths = map[string][]string{
@@ -66,7 +68,7 @@ func expandGroup(ctx context.Context, c *caller, namespace string, group map[str
 		return err
 	}
 
-	t, err := readTemplate(ctx, c, client.ObjectKey{Namespace: namespace, Name: name})
+	t, err := computetemplate.Get(ctx, c, client.ObjectKey{Namespace: namespace, Name: name})
 	if apierrors.IsNotFound(err) {
 		return badRequest("%s: there is no compute template %s in the namespace %s: create it first",
 			templateField, name, namespace)
@@ -80,14 +82,14 @@ func expandGroup(ctx context.Context, c *caller, namespace string, group map[str
 	if err := c.memory.grow(parsingCost(text, jsonValueCost)); err != nil {
 		return err
 	}
-	if err := t.applyTo(group); err != nil {
+	if err := applyTemplate(t, group); err != nil {
 		return badRequest("the group with the %s %s needs a template with a container", templateField, name)
 	}
 	return nil
 }
 
-// applyTo fails if the group's pod template does not have the shape of one.
-func (t *computeTemplate) applyTo(group map[string]any) error {
+// applyTemplate fails if the group's pod template does not have the shape of one.
+func applyTemplate(t *computetemplate.Template, group map[string]any) error {
 	pod := mappingAt(group, "template", "spec")
 	containers, _ := pod["containers"].([]any)
 	if len(containers) == 0 {
@@ -98,7 +100,7 @@ func (t *computeTemplate) applyTo(group map[string]any) error {
 		return errors.New("the first container is not a mapping")
 	}
 
-	for name, quantity := range t.resources() {
+	for name, quantity := range t.Resources() {
 		for _, bound := range []string{"requests", "limits"} {
 			if err := unstructured.SetNestedField(rayContainer, quantity, "resources", bound, name); err != nil {
 				return err
@@ -113,20 +115,5 @@ func (t *computeTemplate) applyTo(group map[string]any) error {
 		}
 		pod["tolerations"] = tolerations
 	}
-	return unstructured.SetNestedField(group, t.Name, "template", "metadata", "annotations", templateKey)
-}
-
-// resources gives the template's quantities, by the name of each resource.
-func (t *computeTemplate) resources() map[string]string {
-	quantities := map[string]string{
-		"cpu":    fmt.Sprint(t.CPU),
-		"memory": fmt.Sprint(t.Memory) + t.memoryUnit(),
-	}
-	if t.GPU > 0 {
-		quantities[cmp.Or(t.GPUAccelerator, defaultAccelerator)] = fmt.Sprint(t.GPU)
-	}
-	for name, count := range t.ExtendedResources {
-		quantities[name] = fmt.Sprint(count)
-	}
-	return quantities
+	return unstructured.SetNestedField(group, t.Name, "template", "metadata", "annotations", computetemplate.NameKey)
 }

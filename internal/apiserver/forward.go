@@ -92,7 +92,7 @@ func (s *server) forward(w http.ResponseWriter, request *http.Request, c *caller
 			keepOnly(response.Header, passedBack)
 			return nil
 		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, reasonFor(request, err)) },
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, request, err) },
 	}
 	proxy.ServeHTTP(impatientWriter{ResponseWriter: w, patience: s.patience}, request)
 	return nil

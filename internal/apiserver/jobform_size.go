@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/heliostat/heliostat/internal/computetemplate"
 	"github.com/heliostat/heliostat/internal/rayspec"
 	"github.com/heliostat/heliostat/internal/teamdefaults"
 )
@@ -36,7 +37,7 @@ func acceleratorOf(container *corev1.Container) corev1.ResourceName {
 			return name
 		}
 	}
-	return defaultAccelerator
+	return computetemplate.DefaultAccelerator
 }
 
 // resize gives a container the amounts that the user has changed, and leaves the others as they are.

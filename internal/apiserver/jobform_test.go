@@ -32,7 +32,7 @@ func TestWhatTheUserTypedWinsOverTheDefaults(t *testing.T) {
 	worker := job.Spec.RayClusterSpec.WorkerGroupSpecs[0].Template.Spec.Containers[0]
 	assert.Equal(t, form.Image, worker.Image)
 	assert.Equal(t, "2.53.0", job.Spec.RayClusterSpec.RayVersion)
-	assert.NotContains(t, worker.Resources.Limits, corev1.ResourceName(defaultAccelerator))
+	assert.NotContains(t, worker.Resources.Limits, corev1.ResourceName("nvidia.com/gpu"))
 }
 
 func TestABadAmountInTheFormIsNamed(t *testing.T) {

@@ -31,13 +31,13 @@ func serveOpenAPI(w http.ResponseWriter, _ *http.Request) {
 	_ = reply(w, openAPIDocument())
 }
 
-// openAPIDocument describes the API in OpenAPI 3, with the CRDs' own schemas.
+// openAPIDocument describes both versions of the API in OpenAPI 3, with the CRDs' own schemas.
 var openAPIDocument = sync.OnceValue(func() node {
 	var crdSchemas map[string]json.RawMessage
 	_ = json.Unmarshal(manifest.Schemas, &crdSchemas) // the file is generated
 
-	schemas := node{"ComputeTemplate": templateSchema()}
-	operations := slices.Concat(eventAndProxyOperations(), templateOperations(), historyOperations(), consoleOperations())
+	schemas := v1Schemas{}
+	operations := slices.Concat(eventAndProxyOperations(), schemas.operations(), historyOperations(), consoleOperations())
 	for plural, kind := range kindsByPlural {
 		schemas[kind.Kind] = crdSchemas[kind.Kind]
 		operations = append(operations, objectOperations(kind.GroupVersion().String(), plural, kind.Kind)...)
@@ -74,6 +74,10 @@ type operation struct {
 	// answerType is empty for JSON.
 	answerType string
 	queries    []string
+	// refusal is the schema of an error. It is nil for a Kubernetes Status.
+	refusal node
+	// id is empty outside the v1 API.
+	id string
 }
 
 func (op operation) describe() node {
@@ -85,14 +89,21 @@ func (op operation) describe() node {
 		parameters = append(parameters, node{"name": name, "in": "query", "schema": anyText})
 	}
 
+	refusal := anyObject
+	if op.refusal != nil {
+		refusal = op.refusal
+	}
 	responses := node{
 		"2XX":     node{"description": "Done.", "content": content(cmp.Or(op.answerType, "application/json"), op.answer)},
-		"default": response("A Kubernetes Status that says why not.", anyObject),
+		"default": response("An error, whose message says why not.", refusal),
 	}
 	described := node{
 		"summary":    op.summary,
 		"parameters": parameters,
 		"responses":  responses,
+	}
+	if op.id != "" {
+		described["operationId"] = op.id
 	}
 	if op.body != nil {
 		mediaType := "application/json"
@@ -100,9 +111,9 @@ func (op operation) describe() node {
 			mediaType = "application/merge-patch+json"
 		}
 		described["requestBody"] = node{"required": true, "content": content(mediaType, op.body)}
-		responses["408"] = response("The body paused for 20 s, or came at less than 16 KiB a second.", anyObject)
-		responses["413"] = response("The body is too large, or has too many values.", anyObject)
-		responses["429"] = response("The caller has too many bodies in flight. See Retry-After.", anyObject)
+		responses["408"] = response("The body paused for 20 s, or came at less than 16 KiB a second.", refusal)
+		responses["413"] = response("The body is too large, or has too many values.", refusal)
+		responses["429"] = response("The caller has too many bodies in flight. See Retry-After.", refusal)
 	}
 	return described
 }
@@ -164,24 +175,6 @@ func eventAndProxyOperations() []operation {
 	}
 }
 
-func templateOperations() []operation {
-	const (
-		everywhere = "/apis/v1/compute_templates"
-		all        = "/apis/v1/namespaces/{namespace}/compute_templates"
-		one        = all + "/{name}"
-	)
-	template := named("ComputeTemplate")
-	list := listOf("computeTemplates", template)
-
-	return []operation{
-		{method: "get", path: everywhere, summary: "List compute templates in every namespace", answer: list},
-		{method: "get", path: all, summary: "List compute templates", answer: list},
-		{method: "post", path: all, summary: "Create a compute template", body: template, answer: template},
-		{method: "get", path: one, summary: "Read a compute template", answer: template},
-		{method: "delete", path: one, summary: "Delete a compute template", answer: anyObject},
-	}
-}
-
 func consoleOperations() []operation {
 	const form = "/console/namespaces/{namespace}/jobform"
 	return []operation{
@@ -205,24 +198,6 @@ func consoleOperations() []operation {
 			summary: "Create a RayJob from the console's form and the team's defaults",
 			body:    anyObject,
 			answer:  named(rayv1.KindRayJob),
-		},
-	}
-}
-
-func templateSchema() node {
-	return node{
-		"type":     "object",
-		"required": []string{"name", "cpu", "memory"},
-		"properties": node{
-			"name":              anyText,
-			"namespace":         anyText,
-			"cpu":               anyCount,
-			"memory":            anyCount,
-			"memoryUnit":        anyText,
-			"gpu":               anyCount,
-			"gpuAccelerator":    anyText,
-			"extendedResources": node{"type": "object", "additionalProperties": anyCount},
-			"tolerations":       node{"type": "array", "items": anyObject},
 		},
 	}
 }

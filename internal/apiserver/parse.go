@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	yamltree "go.yaml.in/yaml/v3"
+	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	strictjson "sigs.k8s.io/json"
@@ -20,6 +21,8 @@ const (
 	// The bytes that a parser needs for each value, as BenchmarkDenseBodies shows.
 	jsonValueCost = 160
 	yamlValueCost = 512
+	// messageCost is for a value in a request of the v1 API, whose largest messages take 300 bytes when empty.
+	messageCost = 512
 )
 
 // parsingCost counts the punctuation that can start a value.
@@ -28,6 +31,17 @@ func parsingCost(body []byte, valueCost int64) int64 {
 	for _, character := range body {
 		if strings.IndexByte(",:[{-?", character) >= 0 {
 			cost += valueCost
+		}
+	}
+	return cost
+}
+
+// protobufCost counts the bytes that can start a message or a string.
+func protobufCost(body []byte) int64 {
+	cost := copiesOfText * int64(len(body))
+	for _, tag := range body {
+		if _, wireType := protowire.DecodeTag(uint64(tag)); wireType == protowire.BytesType {
+			cost += messageCost
 		}
 	}
 	return cost

@@ -19,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/client-go/rest"
 
+	"github.com/heliostat/heliostat/internal/apiv1"
 	"github.com/heliostat/heliostat/internal/doctor"
 )
 
@@ -47,6 +48,8 @@ type Options struct {
 	SecretInLink bool
 	AllowOrigin  string
 	Metrics      bool
+	// CallTimeout is the deadline of a call to the v1 API. Zero means a minute.
+	CallTimeout time.Duration
 
 	// patience replaces defaultPatience in tests.
 	patience time.Duration
@@ -57,11 +60,14 @@ type server struct {
 	upstream *url.URL
 	bodies   *budget
 	answers  *doctor.Answers
+	v1       *apiv1.Server
+	// namespaces, unless it is empty, lists the only ones that the v1 API serves.
+	namespaces []string
 }
 
-// New makes the handler of every route.
+// New makes the handler of every route, and of gRPC.
 func New(options Options) (http.Handler, error) {
-	upstream, _, err := rest.DefaultServerUrlFor(options.Kubernetes)
+	s, err := newServer(options)
 	if err != nil {
 		return nil, err
 	}
@@ -70,14 +76,43 @@ func New(options Options) (http.Handler, error) {
 		return nil, err
 	}
 
-	options.patience = cmp.Or(options.patience, defaultPatience)
-	s := &server{Options: options, upstream: upstream, bodies: newBudget(bodyMemory), answers: doctor.NewAnswers()}
 	mux := http.NewServeMux()
 	s.addAuthenticatedRoutes(mux)
-	s.addPublicRoutes(mux, pages)
-	handler := s.paced(s.guarded(mux))
-	if !options.Metrics {
-		return handler, nil
+	s.addConsoleFiles(mux, pages)
+	return s.handler(mux), nil
+}
+
+func newServer(options Options) (*server, error) {
+	upstream, _, err := rest.DefaultServerUrlFor(options.Kubernetes)
+	if err != nil {
+		return nil, err
+	}
+	v1, err := apiv1.New(cmp.Or(options.CallTimeout, apiv1.DefaultTimeout))
+	if err != nil {
+		return nil, err
+	}
+
+	options.patience = cmp.Or(options.patience, defaultPatience)
+	return &server{
+		Options:  options,
+		upstream: upstream,
+		bodies:   newBudget(bodyMemory),
+		answers:  doctor.NewAnswers(),
+		v1:       v1,
+	}, nil
+}
+
+// handler adds what every listener serves to a listener's own routes.
+func (s *server) handler(mux *http.ServeMux) http.Handler {
+	mux.HandleFunc("GET /openapi.json", serveOpenAPI)
+	mux.HandleFunc("GET /swagger/", serveOpenAPI)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "ok")
+	})
+
+	handler := s.paced(s.guarded(s.withV1(mux)))
+	if !s.Metrics {
+		return handler
 	}
 
 	requests := prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -85,11 +120,9 @@ func New(options Options) (http.Handler, error) {
 		Help: "Requests.",
 	}, []string{"code", "method"})
 	registry := prometheus.NewRegistry()
-	if err := registry.Register(requests); err != nil {
-		return nil, err
-	}
+	registry.MustRegister(requests, s.v1.Metrics())
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	return promhttp.InstrumentHandlerCounter(requests, handler), nil
+	return promhttp.InstrumentHandlerCounter(requests, handler)
 }
 
 func (s *server) addAuthenticatedRoutes(mux *http.ServeMux) {
@@ -103,12 +136,6 @@ func (s *server) addAuthenticatedRoutes(mux *http.ServeMux) {
 	handle("/api/v1/namespaces/{namespace}/services/{service}/proxy", s.proxy)
 	handle("/api/v1/namespaces/{namespace}/services/{service}/proxy/", s.proxy)
 
-	handle("GET /apis/v1/compute_templates", listTemplates)
-	handle("GET /apis/v1/namespaces/{namespace}/compute_templates", listTemplates)
-	handle("POST /apis/v1/namespaces/{namespace}/compute_templates", createTemplate)
-	handle("GET /apis/v1/namespaces/{namespace}/compute_templates/{name}", getTemplate)
-	handle("DELETE /apis/v1/namespaces/{namespace}/compute_templates/{name}", deleteTemplate)
-
 	handle("GET /history/{namespace}/{route...}", s.history)
 
 	handle("GET /console/whoami", s.whoAmI)
@@ -120,23 +147,25 @@ func (s *server) addAuthenticatedRoutes(mux *http.ServeMux) {
 	handle("GET /console/namespaces/{namespace}/rayjobs/{name}/log", s.jobLog)
 }
 
-// addPublicRoutes adds what is the same for every caller, and so needs no token.
-func (s *server) addPublicRoutes(mux *http.ServeMux, pages fs.FS) {
+// addConsoleFiles adds what is the same for every caller, and so needs no token.
+func (s *server) addConsoleFiles(mux *http.ServeMux, pages fs.FS) {
 	mux.Handle("GET /{$}", http.FileServerFS(pages))
 	mux.Handle("GET /assets/", http.FileServerFS(pages))
 	mux.HandleFunc("GET /assets/reasons.js", serveReasons)
 	mux.HandleFunc("GET /assets/settings.js", s.serveSettings)
-	mux.HandleFunc("GET /openapi.json", serveOpenAPI)
-	mux.HandleFunc("GET /swagger/", serveOpenAPI)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "ok")
-	})
 }
 
 // Serve runs until ctx ends, which also ends the watches.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	// gRPC needs HTTP/2, with or without TLS.
+	protocols := &http.Protocols{}
+	protocols.SetHTTP1(true)
+	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(true)
+
 	server := &http.Server{
 		Handler:           handler,
+		Protocols:         protocols,
 		ReadHeaderTimeout: 10 * time.Second,
 		MaxHeaderBytes:    maxHeaders,
 		IdleTimeout:       2 * time.Minute,
@@ -164,7 +193,7 @@ func (s *server) guarded(next http.Handler) http.Handler {
 
 		switch {
 		case isAmbiguous(request.URL.Path):
-			fail(w, badRequest(`the path must not contain ".", "..", an empty segment, a backslash or double encoding`))
+			fail(w, request, badRequest(`the path must not contain ".", "..", an empty segment, a backslash or double encoding`))
 		case s.AllowOrigin != "" && request.Method == http.MethodOptions:
 			w.WriteHeader(http.StatusNoContent)
 		default:
@@ -201,7 +230,7 @@ type route func(http.ResponseWriter, *http.Request, *caller) error
 func (s *server) authenticated(next route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if err := s.serveAsCaller(w, request, next); err != nil {
-			fail(w, reasonFor(request, err))
+			fail(w, request, err)
 		}
 	})
 }

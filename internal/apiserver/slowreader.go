@@ -56,3 +56,6 @@ func (w impatientWriter) Write(data []byte) (int, error) {
 
 // Unwrap lets a WebSocket take the connection over.
 func (w impatientWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// Flush is what gRPC asks of a writer.
+func (w impatientWriter) Flush() { _, _ = w.Write(nil) }

@@ -58,7 +58,7 @@ func TestAWatchIsResumedWhereKubernetesClosedIt(t *testing.T) {
 func TestAWatchEndsOnceItsCallerHasLostTheRight(t *testing.T) {
 	kubernetes := func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.Query().Get("resourceVersion") != "5" {
-			fail(w, forbidden("no more"))
+			fail(w, request, forbidden("no more"))
 			return
 		}
 		_, _ = io.WriteString(w, eventAt("ADDED", "6"))
@@ -71,7 +71,7 @@ func TestAWatchEndsOnceItsCallerHasLostTheRight(t *testing.T) {
 func TestACallerWhoMayNotListCanStillWatch(t *testing.T) {
 	kubernetes := func(w http.ResponseWriter, request *http.Request) {
 		if !request.URL.Query().Has("watch") {
-			fail(w, forbidden("no list"))
+			fail(w, request, forbidden("no list"))
 			return
 		}
 		_, _ = io.WriteString(w, eventAt("ADDED", "6"))

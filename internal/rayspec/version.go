@@ -89,6 +89,9 @@ func (v Version) Contradicts(other Version) bool {
 	return false
 }
 
+// AnnotationSentImage is on the pods of a cluster that the v1 API has made. It has the image as the request gave it.
+const AnnotationSentImage = "ray.io/compute-image"
+
 // EffectiveVersion is the Ray that a cluster is taken to run: the first stock image's tag, or else rayVersion.
 func EffectiveVersion(spec *rayv1.RayClusterSpec) Version {
 	for _, group := range Groups(spec) {
@@ -96,7 +99,14 @@ func EffectiveVersion(spec *rayv1.RayClusterSpec) Version {
 			return tag
 		}
 	}
-	return Version(spec.RayVersion)
+
+	// Clients of the v1 API send an old version, such as 2.9.3, whatever their image has.
+	stated := Version(spec.RayVersion)
+	_, isFromV1 := spec.HeadGroupSpec.Template.Annotations[AnnotationSentImage]
+	if isFromV1 && stated.Lacks(Supported) {
+		return ""
+	}
+	return stated
 }
 
 // ImageVersion is the version in the tag of the group's image, if that is one of Ray's own.

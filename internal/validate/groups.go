@@ -176,13 +176,14 @@ func (c *checker) resources(group rayspec.Group) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(group.Resources)) {
-		if text := group.Resources[name]; !isQuantity(text) {
+		if text := group.Resources[name]; !IsQuantity(text) {
 			c.Faults.add(path.Key(name), "%q is not a valid quantity: write 0 or more, as in 2, 0.5 or 4Gi", text)
 		}
 	}
 }
 
-func isQuantity(text string) bool {
+// IsQuantity reports whether a text is a quantity of 0 or more, and is safe to parse.
+func IsQuantity(text string) bool {
 	if hugeExponent.MatchString(text) {
 		return false
 	}

@@ -22,19 +22,10 @@ spec:
     spec:
       # It has no identity to lend: each call is made with its caller's token.
       automountServiceAccountToken: false
-      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" }}
-      {{- with index $.Values $field }}
-      {{ $field }}: {{ toJson . }}
-      {{- end }}
-      {{- end }}
-      {{- with .Values.podSecurityContext }}
-      securityContext: {{ toJson . }}
-      {{- end }}
+      {{- include "heliostat.apiServerPlacement" . | nindent 6 }}
       containers:
         - name: apiserver
-          image: {{ include "heliostat.image" . | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy | default "IfNotPresent" }}
-          command: [/apiserver]
+          {{- include "heliostat.apiServerProgram" . | nindent 10 }}
           args:
             - --kubernetes-ca-file=/etc/kubernetes/ca.crt
             {{- if $api.tlsSecret }}
@@ -48,10 +39,9 @@ spec:
             {{- end }}
           ports:
             - {name: https, containerPort: 8888}
+            - {name: rpc, containerPort: 8887}
           livenessProbe: {httpGet: {path: /healthz, port: https, scheme: HTTPS}, timeoutSeconds: 5}
           readinessProbe: {httpGet: {path: /healthz, port: https, scheme: HTTPS}, timeoutSeconds: 5, periodSeconds: 2}
-          securityContext: {{ .Values.securityContext | default dict | toJson }}
-          resources: {{ $api.resources | default dict | toJson }}
           volumeMounts:
             - {name: kubernetes-ca, mountPath: /etc/kubernetes, readOnly: true}
             {{- if $api.tlsSecret }}
@@ -74,4 +64,5 @@ spec:
   selector: {{ toJson $selector }}
   ports:
     - {name: https, port: 8888, targetPort: https, appProtocol: https}
+    - {name: rpc, port: 8887, targetPort: rpc, appProtocol: https}
 {{- end }}
