@@ -20,6 +20,8 @@ const (
 	// refusedByAgent starts the job agent's 400, which the dashboard wraps in a 500 with a full stop on a line of its own.
 	refusedByAgent = traceback + "RuntimeError: Request failed with status code 400: " + traceback
 	duplicateID    = refusedByAgent + "ValueError: Job with submission_id %s already exists. Please use a different submission_id.\n."
+	stillRunning   = traceback + "RuntimeError: Request failed with status code 500: " + traceback +
+		"RuntimeError: Attempted to delete job '%s', but it is in a non-terminal state %s.\n."
 
 	defaultLogLines = 1000
 	tailInterval    = 20 * time.Millisecond
@@ -104,6 +106,8 @@ func (j *Jobs) serveOneJob(w http.ResponseWriter, request *http.Request) {
 	case "POST /stop":
 		stopped := j.Stop(id)
 		writeJSON(w, map[string]bool{"stopped": stopped})
+	case "DELETE /":
+		j.serveDeletion(w, found)
 	case "GET /logs":
 		writeJSON(w, map[string]string{"logs": found.log()})
 	case "GET /logs/tail":
@@ -111,6 +115,17 @@ func (j *Jobs) serveOneJob(w http.ResponseWriter, request *http.Request) {
 	default:
 		http.NotFound(w, request)
 	}
+}
+
+func (j *Jobs) serveDeletion(w http.ResponseWriter, found jobState) {
+	if !found.ended {
+		http.Error(w, fmt.Sprintf(stillRunning, found.id, found.status), http.StatusInternalServerError)
+		return
+	}
+	j.mutex.Lock()
+	delete(j.byID, found.id)
+	j.mutex.Unlock()
+	writeJSON(w, map[string]bool{"deleted": true})
 }
 
 // streamLog sends the log from its start over a WebSocket, and closes that once the job has ended.

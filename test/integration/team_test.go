@@ -44,7 +44,9 @@ func (team onboardedTeam) onboard(values string) {
 	team.T.Helper()
 	team.upgrade(teamMembers + values)
 	team.Eventually(func(t *assert.CollectT) {
-		assert.ErrorContains(t, team.try(team.alice, fixture.Cluster(withinLimits, fixture.HostNetwork)), "limits.hostAccess")
+		// Only one policy's refusal is reported, so this cluster must pass the one on owners.
+		ownName := fixture.Annotate(rayv1.AnnotationOwner, "alice")
+		assert.ErrorContains(t, team.try(team.alice, fixture.Cluster(withinLimits, ownName, fixture.HostNetwork)), "limits.hostAccess")
 		falseName := fixture.Annotate(rayv1.AnnotationOwner, "nobody")
 		assert.ErrorContains(t, team.try(team.alice, fixture.Cluster(withinLimits, falseName)), rayv1.AnnotationOwner)
 	})
