@@ -46,7 +46,7 @@ func (r *reservation) grow(more int64) error {
 	}
 	if r.size+more > b.size/2 {
 		return apierrors.NewRequestEntityTooLargeError(fmt.Sprintf(
-			"the body has too many values to parse in %d MiB: make it smaller, or send it as JSON", b.size/2>>20))
+			"the body has too many values to parse in %d MiB: make it smaller, or send YAML as JSON", b.size/2>>20))
 	}
 	if b.held[r.holder]+more > b.free-more {
 		const retryAfterSeconds = 1

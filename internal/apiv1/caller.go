@@ -39,6 +39,8 @@ type Caller struct {
 	Head func(context.Context, *rayv1.RayCluster) (ray.Client, error)
 	// Reserve takes memory until the request ends, or fails at once.
 	Reserve func(bytes int64) error
+
+	warnings int
 }
 
 type callerKey struct{}
@@ -76,9 +78,11 @@ func checkName(field, name string) error {
 	return nil
 }
 
-// warn tells the caller of things that do not fail the call.
-func warn(ctx context.Context, warnings ...string) {
-	for _, text := range warnings[:min(len(warnings), maxWarnings)] {
+// warn tells the caller of something that does not fail the call.
+func warn(ctx context.Context, text string) {
+	caller := callerOf(ctx)
+	caller.warnings++
+	if caller.warnings <= maxWarnings {
 		_ = grpc.SetHeader(ctx, metadata.Pairs(warningKey, printable(text))) // it fails only if the caller has gone
 	}
 }

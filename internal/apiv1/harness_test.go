@@ -74,7 +74,7 @@ func (h harness) send(method, path, body string) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(method, path, strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl sends it
 	answer := httptest.NewRecorder()
-	h.server.Serve(answer, request, h.caller)
+	h.server.Serve(answer, request, new(*h.caller))
 	return answer
 }
 

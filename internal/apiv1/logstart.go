@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/heliostat/heliostat/internal/clip"
 	"github.com/heliostat/heliostat/internal/ray"
 )
 
@@ -23,7 +24,7 @@ type logStart struct {
 
 func (l *logStart) Write(more []byte) (int, error) {
 	kept := more[:min(len(more), maxLog-l.text.Len())]
-	if err := l.reserve(len(kept)); err != nil {
+	if err := l.reserve(clip.StoredSize(string(kept))); err != nil {
 		return 0, err
 	}
 	l.text.Write(kept)

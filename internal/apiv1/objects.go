@@ -2,78 +2,27 @@ package apiv1
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/heliostat/heliostat/internal/apiv1/convert"
-	"github.com/heliostat/heliostat/internal/apiv1/pb"
-	"github.com/heliostat/heliostat/internal/computetemplate"
 	"github.com/heliostat/heliostat/internal/config"
 	"github.com/heliostat/heliostat/internal/owner"
 	"github.com/heliostat/heliostat/internal/validate"
-)
-
-// Each group gets a copy of its template and of the cluster's variables, so a small request can make a large object.
-const (
-	groupCost = 32 << 10
-	// copyCost is the memory for each byte that is copied.
-	copyCost = 32
 )
 
 // named is a request about one object.
 type named interface {
 	GetNamespace() string
 	GetName() string
-}
-
-// inputs reads the compute templates that a cluster's groups name. shared is what every group gets a copy of.
-func (c *Caller) inputs(
-	ctx context.Context, namespace string, spec *pb.ClusterSpec, shared *pb.EnvironmentVariables,
-) (convert.Inputs, error) {
-	inputs := convert.Inputs{Namespace: namespace, Templates: convert.Templates{}, Now: time.Now()}
-	if err := c.checkNamespace(namespace); err != nil {
-		return inputs, err
-	}
-
-	sharedSize := proto.Size(shared)
-	for _, name := range convert.TemplateNames(spec) {
-		template, err := c.templateOnce(ctx, inputs, name)
-		if err != nil {
-			return inputs, err
-		}
-		// The conversion names the field of a template that is missing.
-		if template == nil {
-			break
-		}
-
-		text, _ := json.Marshal(template)
-		if err := c.Reserve(groupCost + copyCost*int64(sharedSize+len(text))); err != nil {
-			return inputs, err
-		}
-		inputs.Templates[name] = template
-	}
-	return inputs, nil
-}
-
-// templateOnce is nil if there is no such template.
-func (c *Caller) templateOnce(ctx context.Context, inputs convert.Inputs, name string) (*computetemplate.Template, error) {
-	isValid := checkName("", name) == nil
-	if known := inputs.Templates[name]; known != nil || !isValid {
-		return known, nil
-	}
-	template, err := computetemplate.Get(ctx, c, client.ObjectKey{Namespace: inputs.Namespace, Name: name})
-	return template, client.IgnoreNotFound(err)
 }
 
 // create validates an object, and stores it with the caller as its owner. root is the request's field that it came from.
@@ -94,11 +43,9 @@ func judge(ctx context.Context, root string, object client.Object, excused valid
 		}
 	}
 
-	var warnings []string
 	for _, warning := range result.Warnings {
-		warnings = append(warnings, convert.FieldName(root, warning.Field)+": "+warning.Message)
+		warn(ctx, convert.FieldName(root, warning.Field)+": "+warning.Message)
 	}
-	warn(ctx, warnings...)
 	return nil
 }
 
