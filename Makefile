@@ -3,7 +3,8 @@ IMAGE ?= heliostat.local/operator
 CHART := charts/heliostat-operator
 LAB_SH := hack/lab/lab.sh
 LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
-GENERATED := api/*/zz_generated.deepcopy.go docs/api.md internal/manifest/schemas.json config $(CHART)/files/crds
+GENERATED := api/*/zz_generated.deepcopy.go docs/api.md internal/manifest/schemas.json config $(CHART)/files/crds pkg/client
+CLIENT_GENERATORS := bin/applyconfiguration-gen bin/client-gen bin/informer-gen bin/lister-gen
 SCHEDULER_PLUGINS := v0.35.4-devel
 # BASELINE is the commit that a benchmark compares the operator with.
 BASELINE ?= bff406f
@@ -43,9 +44,13 @@ release: ## Build the binaries, images, charts, manifest, SBOM and checksums int
 bin/controller-gen: hack/tools/go.mod
 	go build -C hack/tools -o ../../$@ sigs.k8s.io/controller-tools/cmd/controller-gen
 
-generate: bin/controller-gen ## Regenerate the deep-copy code, the CRDs, the plain manifest and the API reference
+$(CLIENT_GENERATORS): hack/tools/go.mod
+	go build -C hack/tools -o ../../$@ k8s.io/code-generator/cmd/$(@F)
+
+generate: bin/controller-gen $(CLIENT_GENERATORS) ## Regenerate the deep-copy code, the CRDs, the Go client, the plain manifest and the API reference
 	bin/controller-gen object crd:allowDangerousTypes=true,generateEmbeddedObjectMeta=true paths=./api/... output:crd:dir=bin/crd
 	go run ./hack/crdgen bin/crd docs/api.md internal/manifest/schemas.json config/crd $(CHART)/files/crds
+	hack/generate-client.sh
 	hack/manifest.sh >config/install.yaml
 	hack/user-role.sh >config/user-role.yaml
 
@@ -118,6 +123,7 @@ e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
 	hack/toolset.sh python >/dev/null
 	hack/toolset.sh prometheus >/dev/null
 	hack/toolset.sh s3 >/dev/null
+	go mod download
 	GOBIN=$(PLUGIN_DIR) go install ./cmd/kubectl-ray
 	$(RUN_E2E) '$(E2E)'
 

@@ -7,6 +7,7 @@ import (
 
 // RayCluster is a Ray cluster: one head pod and any number of worker groups.
 //
+// +genclient
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=all

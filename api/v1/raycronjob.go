@@ -7,6 +7,7 @@ import (
 
 // RayCronJob creates RayJobs on a schedule.
 //
+// +genclient
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=all

@@ -7,6 +7,7 @@ import (
 
 // RayJob runs one Ray job, on a cluster of its own or on an existing one.
 //
+// +genclient
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=all

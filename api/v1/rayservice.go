@@ -7,6 +7,7 @@ import (
 
 // RayService runs Ray Serve applications, and replaces their cluster without dropping requests.
 //
+// +genclient
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=all
