@@ -112,7 +112,7 @@ func (o outsider) usesTheGoModule() {
 	o.runs("go", "mod", "init", "example.test/hello")
 	o.runs("go", "get", modulePath+"@"+madeUpTag)
 	o.runs("go", "build", "-mod=mod", "-o", "hello")
-	assert.Contains(t, o.runs("go", "version", "-m", "hello"), modulePath+"\t"+madeUpTag)
+	assert.Contains(t, o.runs("go", "list", "-m", modulePath), madeUpTag)
 
 	out := o.runs("./hello")
 	require.Regexp(t, `^Created hello-\w+\n`, out)

@@ -156,13 +156,16 @@ func TestGoClientMergesWorkerGroupsByName(t *testing.T) {
 		err := apply("second", "cpu", 3)
 		assert.True(t, apierrors.IsConflict(err), err)
 
-		cluster, err := clusters.Get(t.Context(), "c", metav1.GetOptions{})
+		oneField := rayapply.RayCluster("c", namespace).WithSpec(rayapply.RayClusterSpec().
+			WithWorkerGroupSpecs(rayapply.WorkerGroupSpec().WithGroupName("cpu").WithReplicas(4)))
+		cluster, err := clusters.Apply(t.Context(), oneField, metav1.ApplyOptions{FieldManager: "resizer", Force: true})
 		require.NoError(t, err)
 		replicas := map[string]int32{}
 		for _, group := range cluster.Spec.WorkerGroupSpecs {
 			replicas[group.GroupName] = *group.Replicas
+			assert.Len(t, group.Template.Spec.Containers, 1)
 		}
-		assert.Equal(t, map[string]int32{"cpu": 1, "gpu": 2}, replicas)
+		assert.Equal(t, map[string]int32{"cpu": 4, "gpu": 2}, replicas)
 	})
 }
 

@@ -39,6 +39,7 @@ func TestGoClientReportsAWrongTypeStoredThroughV1alpha1(t *testing.T) {
 	require.ErrorAs(t, err, &undecodable)
 	assert.Contains(t, undecodable.Reason, "entrypoint")
 	assert.Equal(t, stored.GetUID(), job.UID)
+	assert.NoError(t, clients.RayV1().RayJobs(namespace).Delete(t.Context(), "j", metav1.DeleteOptions{}))
 }
 
 func (k goKind[T, L, C]) testUndecodable(t *testing.T) {
@@ -75,6 +76,10 @@ func (k goKind[T, L, C]) testUndecodable(t *testing.T) {
 
 	t.Log("the empty spec cannot be written back")
 	_, err := k.client.Update(ctx, damaged, metav1.UpdateOptions{})
+	assert.ErrorContains(t, err, "not decoded whole")
+	_, err = k.client.UpdateStatus(ctx, damaged, metav1.UpdateOptions{})
+	assert.ErrorContains(t, err, "not decoded whole")
+	_, err = k.client.Create(ctx, damaged, metav1.CreateOptions{})
 	assert.ErrorContains(t, err, "not decoded whole")
 
 	t.Log("a list and an informer have both objects")
