@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,12 +18,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-func parseTree(t *testing.T, directory string) []*ast.File {
-	var files []*ast.File
+// parseTree gives the Go files under a directory, by path.
+func parseTree(t *testing.T, directory string) map[string]*ast.File {
+	files := map[string]*ast.File{}
 	for path, text := range readTree(t, directory, ".go") {
 		file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.SkipObjectResolution)
 		require.NoError(t, err)
-		files = append(files, file)
+		files[path] = file
 	}
 	return files
 }
@@ -53,16 +55,67 @@ func metricNames(t *testing.T) names {
 	return found
 }
 
-func goNames(t *testing.T) names {
+// goNames finds what the package in a directory exports.
+func goNames(directory string) func(*testing.T) names {
+	return func(t *testing.T) names {
+		found := names{}
+		for _, file := range parseTree(t, directory) {
+			found = found.Union(exportsOf(file))
+		}
+		return found
+	}
+}
+
+// goClientNames puts each name after the directory of its package.
+func goClientNames(t *testing.T) names {
+	const top = "pkg/client"
 	found := names{}
-	for _, file := range parseTree(t, "api/v1") {
-		for _, declaration := range file.Decls {
-			switch declaration := declaration.(type) {
-			case *ast.FuncDecl:
-				addFunction(found, declaration)
-			case *ast.GenDecl:
-				addDeclaration(found, declaration)
-			}
+	for path, file := range parseTree(t, top) {
+		directory, err := filepath.Rel(filepath.Join(root, top), filepath.Dir(path))
+		require.NoError(t, err)
+		if slices.Contains(strings.Split(directory, "/"), "internal") {
+			continue
+		}
+
+		replaceImportAliases(file)
+		for name := range exportsOf(file) {
+			found.Insert(directory + ": " + name)
+		}
+	}
+	return found
+}
+
+// replaceImportAliases names each package by the end of its path. The generators' aliases change with their imports.
+func replaceImportAliases(file *ast.File) {
+	pathEnds := map[string]string{}
+	for _, imported := range file.Imports {
+		parts := strings.Split(strings.Trim(imported.Path.Value, `"`), "/")
+		alias := parts[len(parts)-1]
+		if imported.Name != nil {
+			alias = imported.Name.Name
+		}
+		pathEnds[alias] = strings.Join(parts[max(len(parts)-2, 0):], "/")
+	}
+
+	for node := range ast.Preorder(file) {
+		selector, ok := node.(*ast.SelectorExpr)
+		if !ok {
+			continue
+		}
+		if qualifier, ok := selector.X.(*ast.Ident); ok && pathEnds[qualifier.Name] != "" {
+			qualifier.Name = pathEnds[qualifier.Name]
+		}
+	}
+}
+
+func exportsOf(file *ast.File) names {
+	found := names{}
+	for _, declaration := range file.Decls {
+		switch declaration := declaration.(type) {
+		case *ast.FuncDecl:
+			addFunction(found, declaration)
+		case *ast.GenDecl:
+			addDeclaration(found, declaration)
 		}
 	}
 	return found
@@ -79,7 +132,11 @@ func addFunction(found names, function *ast.FuncDecl) {
 	if receiver != "" {
 		name = "(" + receiver + ")." + name
 	}
-	found.Insert("func " + name + "(" + typesOf(function.Type.Params) + ") (" + typesOf(function.Type.Results) + ")")
+	found.Insert("func " + name + signatureOf(function.Type))
+}
+
+func signatureOf(function *ast.FuncType) string {
+	return "(" + typesOf(function.Params) + ") (" + typesOf(function.Results) + ")"
 }
 
 // typesOf leaves out the parameters' names, which no caller depends on.
@@ -127,6 +184,10 @@ func addType(found names, spec *ast.TypeSpec) {
 	if !spec.Name.IsExported() {
 		return
 	}
+	if methods, ok := spec.Type.(*ast.InterfaceType); ok {
+		addInterface(found, spec.Name.Name, methods)
+		return
+	}
 	structure, isStruct := spec.Type.(*ast.StructType)
 	if !isStruct {
 		found.Insert("type " + spec.Name.Name + " " + types.ExprString(spec.Type))
@@ -143,6 +204,19 @@ func addType(found names, spec *ast.TypeSpec) {
 			if name.IsExported() {
 				found.Insert("field " + spec.Name.Name + "." + name.Name + " " + fieldType + jsonNameOf(field))
 			}
+		}
+	}
+}
+
+// addInterface gives each method a line, so that a new kind can add one.
+func addInterface(found names, name string, methods *ast.InterfaceType) {
+	found.Insert("type " + name + " interface")
+	for _, method := range methods.Methods.List {
+		function, isMethod := method.Type.(*ast.FuncType)
+		if !isMethod {
+			found.Insert("interface " + name + " embeds " + types.ExprString(method.Type))
+		} else if method.Names[0].IsExported() {
+			found.Insert("method " + name + "." + method.Names[0].Name + signatureOf(function))
 		}
 	}
 }
