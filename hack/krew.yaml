@@ -1,4 +1,4 @@
-# The plugin's krew manifest, whose version and checksums `make release` fills in.
+# The plugin's krew manifest, which `make release` fills in. It repeats the platform for each archive.
 apiVersion: krew.googlecontainertools.github.com/v1alpha2
 kind: Plugin
 metadata:
@@ -10,26 +10,8 @@ spec:
   description: Submits local code to Ray with no local Python, and says why a cluster, job or service does not work.
   platforms:
     - selector:
-        matchLabels: {os: linux, arch: amd64}
-      uri: https://github.com/heliostat/heliostat/releases/download/vVERSION/heliostat_VERSION_linux_amd64.tar.gz
-      sha256: SHA256_linux_amd64
-      bin: kubectl-ray
-      files: [{from: kubectl-ray, to: .}, {from: LICENSE, to: .}]
-    - selector:
-        matchLabels: {os: linux, arch: arm64}
-      uri: https://github.com/heliostat/heliostat/releases/download/vVERSION/heliostat_VERSION_linux_arm64.tar.gz
-      sha256: SHA256_linux_arm64
-      bin: kubectl-ray
-      files: [{from: kubectl-ray, to: .}, {from: LICENSE, to: .}]
-    - selector:
-        matchLabels: {os: darwin, arch: amd64}
-      uri: https://github.com/heliostat/heliostat/releases/download/vVERSION/heliostat_VERSION_darwin_amd64.tar.gz
-      sha256: SHA256_darwin_amd64
-      bin: kubectl-ray
-      files: [{from: kubectl-ray, to: .}, {from: LICENSE, to: .}]
-    - selector:
-        matchLabels: {os: darwin, arch: arm64}
-      uri: https://github.com/heliostat/heliostat/releases/download/vVERSION/heliostat_VERSION_darwin_arm64.tar.gz
-      sha256: SHA256_darwin_arm64
+        matchLabels: {os: GOOS, arch: GOARCH}
+      uri: https://github.com/heliostat/heliostat/releases/download/vVERSION/heliostat_VERSION_GOOS_GOARCH.tar.gz
+      sha256: SHA256
       bin: kubectl-ray
       files: [{from: kubectl-ray, to: .}, {from: LICENSE, to: .}]

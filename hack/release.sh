@@ -71,11 +71,15 @@ write_manifests() {
 }
 
 write_krew_manifest() {
-  local archive platform
-  sed "/^#/d; s/VERSION/$VERSION/g" hack/krew.yaml >dist/ray.yaml
-  for archive in dist/*.tar.gz; do
-    platform=${archive#dist/heliostat_"$VERSION"_}
-    sed -i "s/SHA256_${platform%.tar.gz}/$(sha256sum "$archive" | cut -d' ' -f1)/" dist/ray.yaml
+  local template platform os arch sum
+  template=$(sed "/^#/d; s/VERSION/$VERSION/g" hack/krew.yaml)
+  sed '/platforms:/q' <<<"$template" >dist/ray.yaml
+
+  for platform in $PLATFORMS; do
+    os=${platform%/*}
+    arch=${platform#*/}
+    sum=$(sha256sum "dist/heliostat_${VERSION}_${os}_$arch.tar.gz" | cut -d' ' -f1)
+    sed "1,/platforms:/d; s/GOOS/$os/; s/GOARCH/$arch/; s/SHA256/$sum/" <<<"$template" >>dist/ray.yaml
   done
 }
 
