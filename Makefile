@@ -3,7 +3,7 @@ IMAGE ?= heliostat.local/operator
 CHART := charts/heliostat-operator
 LAB_SH := hack/lab/lab.sh
 LDFLAGS := -s -w -X github.com/heliostat/heliostat/internal/version.Version=$(VERSION)
-GENERATED := api/*/zz_generated.deepcopy.go docs/api.md internal/manifest/schemas.json config $(CHART)/files/crds pkg/client
+GENERATED := api/*/zz_generated.deepcopy.go docs/api.md internal/manifest/schemas.json config $(CHART)/files/crds pkg/client internal/apiv1/pb
 CLIENT_GENERATORS := bin/applyconfiguration-gen bin/client-gen bin/informer-gen bin/lister-gen
 SCHEDULER_PLUGINS := v0.35.4-devel
 # BASELINE is the commit that a benchmark compares the operator with.
@@ -47,10 +47,11 @@ bin/controller-gen: hack/tools/go.mod
 $(CLIENT_GENERATORS): hack/tools/go.mod
 	go build -C hack/tools -o ../../$@ k8s.io/code-generator/cmd/$(@F)
 
-generate: bin/controller-gen $(CLIENT_GENERATORS) ## Regenerate the deep-copy code, the CRDs, the Go client, the plain manifest and the API reference
+generate: bin/controller-gen $(CLIENT_GENERATORS) ## Regenerate the deep-copy code, the CRDs, the Go client, the v1 API, the plain manifest and the API reference
 	bin/controller-gen object crd:allowDangerousTypes=true,generateEmbeddedObjectMeta=true paths=./api/... output:crd:dir=bin/crd
 	go run ./hack/crdgen bin/crd docs/api.md internal/manifest/schemas.json config/crd $(CHART)/files/crds
 	hack/generate-client.sh
+	hack/protogen.sh
 	hack/manifest.sh >config/install.yaml
 	hack/user-role.sh >config/user-role.yaml
 
@@ -81,8 +82,11 @@ test-browser: ## Test the console in Chromium, or only the tests that match TEST
 simulate: ## The long simulation: a crash after every write, and storms until a million faults, or SEEDS for each scenario
 	cd test/simulation && go test -count 1 -timeout 2h -stride 1 $(if $(SEEDS),-seeds $(SEEDS),-seeds 1000 -faults 1000000)
 
-fuzz: ## Fuzz the validator and the builders for FUZZTIME, and try many more specs on an API server
+fuzz: ## Fuzz the validator, the builders and the v1 API's decoders for FUZZTIME each, and try many more specs on an API server
 	go test ./internal/render -run '^$$' -fuzz FuzzManifest -fuzzminimizetime 1s -fuzztime $(or $(FUZZTIME),2m)
+	for target in FuzzJSONBody FuzzProtobufRequest FuzzRaysAnswer; do \
+		go test ./internal/apiv1 -run '^$$' -fuzz $$target -fuzzminimizetime 1s -fuzztime $(or $(FUZZTIME),2m); \
+	done
 	go test ./test/integration -count 1 -run TestWhateverIsAcceptedBuildsValidObjects -specs 5000
 
 test-kubernetes: ## Run the integration tests on the oldest and the newest supported Kubernetes
@@ -123,6 +127,7 @@ e2e: lab-deploy addons bin/e2e.test ## Run the real-Ray tests in the lab (root)
 	hack/toolset.sh python >/dev/null
 	hack/toolset.sh prometheus >/dev/null
 	hack/toolset.sh s3 >/dev/null
+	hack/toolset.sh grpcurl >/dev/null
 	go mod download
 	GOBIN=$(PLUGIN_DIR) go install ./cmd/kubectl-ray
 	$(RUN_E2E) '$(E2E)'

@@ -72,6 +72,7 @@ check_charts_and_manifest() {
 
   package=dist/heliostat-operator-$VERSION.tgz
   expect "$package" "image: \"$IMAGE:$VERSION\"" helm template "$package"
+  expect "$package with a mirror" "image: \"mirror.example/ray:$VERSION\"" helm template "$package" --set image.repository=mirror.example/ray
   expect dist/install.yaml "image: \"$IMAGE:$VERSION\"" cat dist/install.yaml
 }
 

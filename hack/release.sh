@@ -61,7 +61,8 @@ build_wheel() {
 
 package_charts() {
   cp -r charts "$work"
-  sed -i "s|^heliostatImage: .*|heliostatImage: $IMAGE|" "$work/charts/heliostat-operator/values.yaml"
+  # A template has the default too, so that it can tell whether the user has set another.
+  sed -i "s|heliostat\.local/operator|$IMAGE|" "$work"/charts/heliostat-operator/{values.yaml,templates/_names.tpl}
   helm package "$work"/charts/* --version "$VERSION" --app-version "$VERSION" --destination dist >/dev/null
 }
 

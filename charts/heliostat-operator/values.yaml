@@ -6,7 +6,7 @@ fullnameOverride: kuberay-operator
 componentOverride: kuberay-operator
 
 image:
-  # No image is published. Build one with `make image` or the Dockerfile, and name it here.
+  # From a checkout, build an image with `make image` or the Dockerfile, and name it here. A released chart has its own.
   # If this is empty or names KubeRay's image, heliostatImage is used.
   repository: ""
   # The default is the chart's appVersion. A KubeRay tag such as v1.4.2 is ignored unless you name your own repository.

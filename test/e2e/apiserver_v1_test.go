@@ -197,7 +197,7 @@ func (s v1Server) runV1Job() {
 
 	clusters := s.grpcurl(t, "{namespace: NAMESPACE}", "proto.ClusterService/ListCluster")
 	assert.Equal(t, stored.Status.RayClusterName, gjson.Get(clusters, "clusters.0.name").String())
-	assert.JSONEq(t, `{"dashboard": "8265", "head": "10001", "metrics": "8080", "redis": "6379"}`,
+	assert.JSONEq(t, `{"dashboard": "8265", "head": "10001", "metrics": "8080", "redis": "6379", "serve": "8000"}`,
 		gjson.Get(clusters, "clusters.0.serviceEndpoint").Raw)
 	initContainers := s.must("", "get", "pods", "-l", "ray.io/is-ray-node", "-o", "jsonpath={.items[*].spec.initContainers[*].name}")
 	assert.Equal(t, desired.WaitContainerName, initContainers)

@@ -20,7 +20,7 @@ var routePattern = regexp.MustCompile(`^(GET|POST|PUT|PATCH|DELETE) /\S+$`)
 
 var sampleParameters = strings.NewReplacer(
 	"{namespace}", "n", "{name}", "x", "{plural}", "rayjobs", "{service}", "x-head-svc:8265", "{path}", "api/version", "{$}", "",
-	"{id}", "x-1", "{attempt}", "1", "{list}", "tasks", "{file}", "1")
+	"{id}", "x-1", "{attempt}", "1", "{list}", "tasks", "{file}", "1", "{clustername}", "x", "{submissionid}", "s")
 
 // routes tries each likely route on the real handler. Behind it stands a Kubernetes that refuses everything, so
 // only a route that is not served is answered with 404 or 405.

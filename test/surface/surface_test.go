@@ -32,6 +32,7 @@ var finders = map[string]func(*testing.T) names{
 	"go":                goNames("api/v1"),
 	"go-client":         goClientNames,
 	"go-v1alpha1":       goNames("api/v1alpha1"),
+	"grpc":              wireFormat,
 	"metrics":           metricNames,
 	"operator":          operatorSettings,
 	"plugin":            pluginCommands,
