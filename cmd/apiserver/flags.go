@@ -2,6 +2,7 @@ package main
 
 import (
 	"flag"
+	"log/slog"
 	"time"
 
 	"github.com/heliostat/heliostat/internal/apiv1"
@@ -25,7 +26,7 @@ type settings struct {
 	caFile      string
 	allowOrigin string
 	metrics     bool
-	callTimeout time.Duration
+	callTimeout string
 	logFile     string
 }
 
@@ -49,7 +50,7 @@ func parseFlags() settings {
 	flag.StringVar(&s.caFile, "kubernetes-ca-file", accountDir+"ca.crt", "The CA of the pod's own cluster.")
 	flag.StringVar(&s.allowOrigin, "cors-allow-origin", "", "An origin whose pages may call the API, or *.")
 	flag.BoolVar(&s.metrics, "collectMetricsFlag", true, "Serve /metrics.")
-	flag.DurationVar(&s.callTimeout, "grpc_timeout", apiv1.DefaultTimeout, "The deadline of each call to the v1 API, over gRPC or HTTP.")
+	flag.StringVar(&s.callTimeout, "grpc_timeout", "", "The deadline of each call to the v1 API, over gRPC or HTTP. The default is 60s.")
 	flag.StringVar(&s.logFile, "logFilePath", "", "A file that gets a copy of the log.")
 
 	// KubeRay's API server has these flags, so existing installs may pass them.
@@ -58,4 +59,17 @@ func parseFlags() settings {
 
 	flag.Parse()
 	return s
+}
+
+// timeout does not stop the server over a bad value, which installs may have from when the flag had no effect.
+func (s settings) timeout() time.Duration {
+	if s.callTimeout == "" {
+		return apiv1.DefaultTimeout
+	}
+	timeout, err := time.ParseDuration(s.callTimeout)
+	if err != nil || timeout <= 0 {
+		slog.Warn("--grpc_timeout is not a positive duration, and is ignored: write it as in 60s")
+		return apiv1.DefaultTimeout
+	}
+	return timeout
 }

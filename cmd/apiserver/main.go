@@ -33,9 +33,6 @@ func main() {
 func run(ctx context.Context) error {
 	s := parseFlags()
 	startLog(s.logFile)
-	if s.callTimeout < 0 {
-		return errors.New("--grpc_timeout is negative: write it as in 60s")
-	}
 
 	connection, err := findKubernetes(s.kubeconfig, s.caFile)
 	if err != nil {
@@ -45,7 +42,7 @@ func run(ctx context.Context) error {
 		Kubernetes:  connection,
 		AllowOrigin: s.allowOrigin,
 		Metrics:     s.metrics,
-		CallTimeout: s.callTimeout,
+		CallTimeout: s.timeout(),
 	}
 
 	secure, err := listenWithTLS(ctx, s, options)

@@ -122,7 +122,7 @@ func objectOperations(apiVersion, plural, kind string) []operation {
 	all := "/apis/" + apiVersion + "/namespaces/{namespace}/" + plural
 	one := all + "/{name}"
 	object := named(kind)
-	list := listOf("items", object)
+	list := listOf(object)
 
 	return []operation{
 		{
@@ -165,7 +165,7 @@ func eventAndProxyOperations() []operation {
 			method:  "get",
 			path:    "/apis/events.k8s.io/v1/namespaces/{namespace}/events",
 			summary: "List or watch the events of Ray objects. For those of pools, select their regarding.apiVersion",
-			answer:  listOf("items", anyObject),
+			answer:  listOf(anyObject),
 			queries: listQueries,
 		},
 		{method: "get", path: proxy, summary: summary, answer: anyObject},
@@ -189,7 +189,7 @@ func consoleOperations() []operation {
 			method:  "get",
 			path:    "/console/namespaces/{namespace}/rayclusters/{name}/jobs",
 			summary: "List the jobs and drivers that are running in Ray",
-			answer:  listOf("items", anyObject),
+			answer:  listOf(anyObject),
 		},
 		{method: "get", path: form, summary: "Give the console's job form, with the team's defaults", answer: anyObject},
 		{
@@ -210,6 +210,6 @@ func content(mediaType string, schema node) node { return node{mediaType: node{"
 
 func named(name string) node { return node{"$ref": "#/components/schemas/" + name} }
 
-func listOf(field string, item node) node {
-	return node{"type": "object", "properties": node{field: node{"type": "array", "items": item}}}
+func listOf(item node) node {
+	return node{"type": "object", "properties": node{"items": node{"type": "array", "items": item}}}
 }

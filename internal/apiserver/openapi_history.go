@@ -18,7 +18,7 @@ func historyOperations() []operation {
 			queries: []string{"search", "name", "kind", "owner", "outcome", "since", "until", "offset", "limit"},
 		},
 		{method: "get", path: run, summary: "Read a run's outcome, attempts, pods, events and usage", answer: anyObject},
-		{method: "get", path: run + "/objects", summary: "Read a run's Ray objects as last seen", answer: listOf("items", anyObject)},
+		{method: "get", path: run + "/objects", summary: "Read a run's Ray objects as last seen", answer: listOf(anyObject)},
 		{
 			method:  "get",
 			path:    attempt + "/{list}",

@@ -24,7 +24,7 @@ const (
 	typeLabel    = "ray.io/config-type"
 	templateType = "compute-template"
 
-	defaultMemoryUnit  = "Gi"
+	defaultMemoryUnit = "Gi"
 )
 
 var (

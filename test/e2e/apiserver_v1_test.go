@@ -226,18 +226,18 @@ func (s v1Server) runV1Service() {
 
 	s.grpcurl(t, request("a", "1"), "proto.RayServeService/CreateRayService")
 	first := s.AwaitServing()
-	s.awaitAnswer(s.clusterIP("s-serve-svc"), "8000", "/", "a1")
+	s.awaitAnswer(s.serveIP(), "8000", "/", "a1")
 	s.EditService(fixture.DeletionDelay(5))
 
 	t.Log("a new config is deployed in place")
 	s.grpcurl(t, request("b", "1"), "proto.RayServeService/UpdateRayService")
-	s.awaitAnswer(s.clusterIP("s-serve-svc"), "8000", "/", "b1")
+	s.awaitAnswer(s.serveIP(), "8000", "/", "b1")
 	s.AwaitClusters(first)
 	s.Eventually(func(t *assert.CollectT) { assert.Equal(t, first, activeCluster(t)) })
 
 	t.Log("a new variable takes a new cluster")
 	s.grpcurl(t, request("b", "2"), "proto.RayServeService/UpdateRayService")
-	s.awaitAnswer(s.clusterIP("s-serve-svc"), "8000", "/", "b2")
+	s.awaitAnswer(s.serveIP(), "8000", "/", "b2")
 	s.Eventually(func(t *assert.CollectT) { assert.NotEqual(t, first, activeCluster(t)) })
 
 	service := &rayv1.RayService{}

@@ -36,9 +36,9 @@ func (l lab) awaitAnswer(host, port, path, want string) {
 	l.Eventually(func(t *assert.CollectT) { assert.Contains(t, fetch(t, host, port, path), want) })
 }
 
-func (l lab) clusterIP(name string) string {
+func (l lab) serveIP() string {
 	service := &corev1.Service{}
-	require.NoError(l.T, l.Get(name, service))
+	require.NoError(l.T, l.Get("s-serve-svc", service))
 	return service.Spec.ClusterIP
 }
 
@@ -61,7 +61,7 @@ func TestMovedPortsOnTheNodesNetworkSurviveAnUpgrade(t *testing.T) {
 	l.AwaitService(func(status *rayv1.RayServiceStatus) bool { return status.NumServeEndpoints == 2 })
 
 	node := l.Pods(worker)[0].Status.HostIP
-	serve := l.clusterIP("s-serve-svc")
+	serve := l.serveIP()
 	l.awaitAnswer(serve, "9001", "/", "a1")
 	l.awaitAnswer(l.Pods(head)[0].Status.PodIP, "9090", "/metrics", "ray_")
 	l.awaitAnswer(node, nodePort, "/api/version", "session_name")
@@ -108,7 +108,7 @@ func TestIPv6Only(t *testing.T) {
 		l.createService(fixture.OnCluster(fixture.HeadFlag("dashboard-host", "0.0.0.0")))
 		l.AwaitServing()
 		l.AwaitService(func(status *rayv1.RayServiceStatus) bool { return status.NumServeEndpoints == 2 })
-		l.awaitAnswer(l.clusterIP("s-serve-svc"), "8000", "/", "a1")
+		l.awaitAnswer(l.serveIP(), "8000", "/", "a1")
 		l.requireJobOnCluster()
 
 		const overRayClient = `import ray; ray.init("ray://s-head-svc:10001"); print("nodes:", len(ray.nodes()))`

@@ -63,9 +63,7 @@ func (l lab) createService(edits ...fixture.ServiceEdit) {
 }
 
 func (l lab) serveURL() string {
-	service := &corev1.Service{}
-	require.NoError(l.T, l.Get("s-serve-svc", service))
-	return "http://" + service.Spec.ClusterIP + ":8000/"
+	return "http://" + l.serveIP() + ":8000/"
 }
 
 // awaitOnlyCluster waits until one cluster serves, and the pods of all others are gone.
