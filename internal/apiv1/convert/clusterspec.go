@@ -24,8 +24,16 @@ func (b *builder) clusterSpec(path *field.Path, message *pb.ClusterSpec, cluster
 		HeadServiceAnnotations:  maps.Clone(message.HeadServiceAnnotations),
 		EnableInTreeAutoscaling: unlessZero(message.EnableInTreeAutoscaling),
 	}
+	// An update merges groups by name, so the validator would not see that one is repeated.
+	taken := map[string]bool{}
 	for i, worker := range message.WorkerGroupSpec {
-		group := b.worker(path.Child("worker_group_spec").Index(i), worker, cluster)
+		path := path.Child("worker_group_spec").Index(i)
+		if taken[worker.GroupName] {
+			b.refuse(path.Child("group_name"), "%s is the name of another group: give each its own", quote(worker.GroupName))
+		}
+		taken[worker.GroupName] = true
+
+		group := b.worker(path, worker, cluster)
 		group.MinReplicas = new(leastWorkers(worker, message.EnableInTreeAutoscaling))
 		spec.WorkerGroupSpecs = append(spec.WorkerGroupSpecs, group)
 	}

@@ -175,6 +175,9 @@ func TestAFaultNamesItsField(t *testing.T) {
 		head + "volumes[0].volume_type: is 6":         withVolume(&pb.Volume{VolumeType: pb.Volume_VolumeType(6).Enum()}),
 		head + "volumes[0].storage: is empty":         withVolume(&pb.Volume{VolumeType: pb.Volume_EPHEMERAL.Enum()}),
 		head + `volumes[0].storage: "1e999999999" is`: withVolume(&pb.Volume{VolumeType: pb.Volume_EMPTY_DIR.Enum(), Storage: "1e999999999"}),
+		`worker_group_spec[1].group_name: "g" is the name of another`: func(c *pb.Cluster) {
+			c.ClusterSpec.WorkerGroupSpec = append(c.ClusterSpec.WorkerGroupSpec, c.ClusterSpec.WorkerGroupSpec[0])
+		},
 		"cluster.envs.valuesFrom[A].key: is empty": func(c *pb.Cluster) {
 			c.Envs = &pb.EnvironmentVariables{ValuesFrom: map[string]*pb.EnvValueFrom{"A": nil}}
 		},

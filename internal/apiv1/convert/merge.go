@@ -71,17 +71,21 @@ func mergeMaps(stored, before, after map[string]any) map[string]any {
 func mergeLists(field string, stored, before, after []any) []any {
 	beforeItems := itemsByID(field, before)
 	afterItems := itemsByID(field, after)
+	storedItems := itemsByID(field, stored)
 
 	var merged []any
 	for i, item := range stored {
 		id := itemID(field, i, item)
 		isRemoved := beforeItems[id] != nil && afterItems[id] == nil
-		if !isRemoved {
+		// Of two variables with one name the later counts, and the earlier need not follow it.
+		isAsWanted := reflect.DeepEqual(storedItems[id], afterItems[id])
+		if isAsWanted {
+			merged = append(merged, item)
+		} else if !isRemoved {
 			merged = append(merged, merge(field, item, beforeItems[id], afterItems[id]))
 		}
 	}
 
-	storedItems := itemsByID(field, stored)
 	for i, item := range after {
 		id := itemID(field, i, item)
 		isAdded := storedItems[id] == nil && !reflect.DeepEqual(beforeItems[id], afterItems[id])

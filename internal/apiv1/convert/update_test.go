@@ -113,6 +113,17 @@ func TestAnUpdateThatChangesNothingLeavesTheSpec(t *testing.T) {
 	}
 }
 
+func TestAVariableThatAnswersHideCanBeSentAgainAndChanged(t *testing.T) {
+	message := minimalService()
+	values := map[string]string{"TYPE": "mine", "REDIS_PASSWORD": "old"}
+	message.ClusterSpec.WorkerGroupSpec[0].Environment = &pb.EnvironmentVariables{Values: values}
+	service := created(t, message)
+	assert.Equal(t, specText(t, service), specText(t, updated(t, service, message)))
+
+	values["REDIS_PASSWORD"] = "new"
+	assert.Equal(t, specText(t, created(t, message)), specText(t, updated(t, service, message)))
+}
+
 func TestAnUpdateKeepsOtherPeoplesMetadataAndVolumes(t *testing.T) {
 	message := minimalService()
 	service := created(t, message)
