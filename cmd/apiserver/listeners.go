@@ -27,6 +27,10 @@ type listener struct {
 
 // listenWithTLS opens the ports for callers who have a token.
 func listenWithTLS(ctx context.Context, s settings, options apiserver.Options) ([]listener, error) {
+	if s.address == "" && s.rpcAddress == "" {
+		return nil, nil
+	}
+
 	callers, err := apiserver.BearerTokens(options.Kubernetes)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/heliostat/heliostat/internal/computetemplate"
+	"github.com/heliostat/heliostat/internal/httpwarning"
 )
 
 const templateField = "computeTemplate"
@@ -43,7 +44,7 @@ func warnOfSidecars(w http.ResponseWriter, group map[string]any) {
 	name, _ := group[templateField].(string)
 	containers, _ := mappingAt(group, "template", "spec")["containers"].([]any)
 	if name != "" && len(containers) > 1 {
-		warn(w, "the compute template %q sizes only the first container, where KubeRay sizes all: "+
+		httpwarning.Add(w.Header(), "the compute template %q sizes only the first container, where KubeRay sizes all: "+
 			"give the others resources of their own", name)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
+	"github.com/heliostat/heliostat/internal/httpwarning"
 	"github.com/heliostat/heliostat/internal/owner"
 )
 
@@ -120,7 +121,7 @@ func keepOwner(ctx context.Context, w http.ResponseWriter, c *caller, named targ
 
 	given, _, _ := unstructured.NestedString(object, "metadata", "annotations", rayv1.AnnotationOwner)
 	if given != "" && given != owner.Of(stored) {
-		warn(w, "the annotation %s records who made the object, so its new value is ignored", rayv1.AnnotationOwner)
+		httpwarning.Add(w.Header(), "the annotation %s records who made the object, so its new value is ignored", rayv1.AnnotationOwner)
 	}
 	return setOwner(object, owner.Of(stored))
 }

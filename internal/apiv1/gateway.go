@@ -10,9 +10,9 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/heliostat/heliostat/internal/apiv1/pb"
+	"github.com/heliostat/heliostat/internal/httpwarning"
 )
 
 func newGateway(connection grpc.ClientConnInterface) (http.Handler, error) {
@@ -42,17 +42,9 @@ func newGateway(connection grpc.ClientConnInterface) (http.Handler, error) {
 func sendWarnings(ctx context.Context, w http.ResponseWriter, _ proto.Message) error {
 	sent, _ := runtime.ServerMetadataFromContext(ctx)
 	for _, text := range sent.HeaderMD.Get(warningKey) {
-		addWarning(w.Header(), text)
+		httpwarning.Add(w.Header(), "%s", text)
 	}
 	return nil
-}
-
-// addWarning adds a Warning header, as Kubernetes does.
-func addWarning(headers http.Header, text string) {
-	const miscellaneous = 299
-	if header, err := utilnet.NewWarningHeader(miscellaneous, "-", text); err == nil {
-		headers.Add("Warning", header)
-	}
 }
 
 // keepEmptyList spells out the two lists without which KubeRay's Python client fails.

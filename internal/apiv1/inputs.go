@@ -38,6 +38,7 @@ func (c *Caller) inputs(
 		if err != nil {
 			return inputs, err
 		}
+		inputs.Templates[name] = template
 		// The conversion names the field of a template that is missing.
 		if template == nil {
 			continue
@@ -47,7 +48,6 @@ func (c *Caller) inputs(
 		if err := c.Reserve(copyCost * int64(len(text))); err != nil {
 			return inputs, err
 		}
-		inputs.Templates[name] = template
 	}
 	return inputs, nil
 }
@@ -64,7 +64,7 @@ func specCost(spec *pb.ClusterSpec, variables *pb.EnvironmentVariables) int64 {
 // templateOnce is nil if there is no such template.
 func (c *Caller) templateOnce(ctx context.Context, inputs convert.Inputs, name string) (*computetemplate.Template, error) {
 	isValid := checkName("", name) == nil
-	if known := inputs.Templates[name]; known != nil || !isValid {
+	if known, wasAsked := inputs.Templates[name]; wasAsked || !isValid {
 		return known, nil
 	}
 	template, err := computetemplate.Get(ctx, c, client.ObjectKey{Namespace: inputs.Namespace, Name: name})

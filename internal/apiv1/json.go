@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/heliostat/heliostat/internal/clip"
+	"github.com/heliostat/heliostat/internal/httpwarning"
 )
 
 var (
@@ -64,7 +65,7 @@ func (m *jsonMarshaler) NewDecoder(body io.Reader) runtime.Decoder {
 
 		slot.Set(message)
 		for _, key := range ignored[:min(len(ignored), maxWarnings)] {
-			addWarning(body.(jsonBody).headers, printable(fmt.Sprintf("%q is unknown, and is ignored", key)))
+			httpwarning.Add(body.(jsonBody).headers, "%s", printable(fmt.Sprintf("%q is unknown, and is ignored", key)))
 		}
 		return nil
 	})

@@ -150,14 +150,14 @@ func explainRay(err error) error {
 	}
 
 	// A traceback has its exception on the last line.
-	lines := rayerror.Lines(rayerror.WithoutEnvVars(strings.TrimRight(text, ".\n")))
+	lines := rayerror.Lines(strings.TrimRight(text, ".\n"))
 	verdict := "no reason"
 	if len(lines) > 0 {
 		verdict = lines[len(lines)-1]
 	}
 
 	switch {
-	case strings.Contains(text, "Please use a different submission_id"):
+	case strings.Contains(text, ray.IDInUse):
 		return status.Error(codes.AlreadyExists, "jobsubmission.submission_id: is in use: choose another, or leave it out")
 	case strings.Contains(text, "non-terminal state"):
 		return status.Error(codes.FailedPrecondition, "submissionid: the job has not ended: stop it first")

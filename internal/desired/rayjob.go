@@ -56,17 +56,6 @@ func (j JobBuilder) Result(data map[string]string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: j.owned(ResultName(j.Job.Name)), Data: data}
 }
 
-// submission is the body of Ray's POST /api/jobs/.
-type submission struct {
-	Entrypoint string             `json:"entrypoint"`
-	ID         string             `json:"submission_id"`
-	RuntimeEnv map[string]any     `json:"runtime_env,omitempty"`
-	Metadata   map[string]string  `json:"metadata,omitempty"`
-	CPUs       float64            `json:"entrypoint_num_cpus,omitempty"`
-	GPUs       float64            `json:"entrypoint_num_gpus,omitempty"`
-	Resources  map[string]float64 `json:"entrypoint_resources,omitempty"`
-}
-
 // Request is the body of the call that submits the job.
 func (j JobBuilder) Request() string {
 	spec := &j.Job.Spec
@@ -77,9 +66,9 @@ func (j JobBuilder) Request() string {
 		runtimeEnv = j.withAttemptEnv(runtimeEnv)
 	}
 
-	text, _ := json.Marshal(submission{
+	text, _ := json.Marshal(rayspec.Submission{
 		Entrypoint: j.withOutputDir(strings.TrimSpace(spec.Entrypoint)),
-		ID:         j.Job.Status.JobID,
+		ID:         &j.Job.Status.JobID,
 		RuntimeEnv: runtimeEnv,
 		Metadata:   spec.Metadata,
 		CPUs:       spec.EntrypointNumCpus,

@@ -26,9 +26,9 @@ var disconnectSource string
 
 // DisconnectRequest is the body that submits the job that sends a replaced cluster's keep-alive clients away.
 func DisconnectRequest() string {
-	text, _ := json.Marshal(submission{
+	text, _ := json.Marshal(rayspec.Submission{
 		Entrypoint: rayPython + " -c " + shellQuote(withoutComments(disconnectSource)),
-		ID:         "heliostat-close-connections", // a fixed id makes the job run once
+		ID:         new("heliostat-close-connections"), // a fixed id makes the job run once
 	})
 	return string(text)
 }

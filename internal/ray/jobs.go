@@ -16,6 +16,9 @@ import (
 const (
 	jobsPath = "/api/jobs/"
 
+	// IDInUse is part of Ray's refusal of a submission whose id another job has.
+	IDInUse = "Please use a different submission_id"
+
 	// Users' code runs on the head, so what goes into status is bounded.
 	maxJobStatus   = 32
 	maxSessionName = 256
@@ -99,7 +102,7 @@ func (c Client) Job(ctx context.Context, id string) (*Job, error) {
 // Submit succeeds if Ray already has a job of that id, so that it can be repeated.
 func (c Client) Submit(ctx context.Context, request string) error {
 	err := c.post(ctx, jobsPath, request)
-	if answered(err, http.StatusInternalServerError, "Please use a different submission_id") {
+	if answered(err, http.StatusInternalServerError, IDInUse) {
 		return nil
 	}
 	return unwrapAgentsRefusal(err)

@@ -1,7 +1,6 @@
 package ray
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,24 +8,16 @@ import (
 	"net/http"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/heliostat/heliostat/internal/jsonstream"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 // The calls in this file are for callers who use the Jobs API through the API server, and so get Ray's answers whole.
 
 // submissionOverhead is the memory that a Submission takes apart from its texts.
 const submissionOverhead = 1 << 10
-
-// SubmissionRequest is what Ray's Jobs API takes.
-type SubmissionRequest struct {
-	Entrypoint string             `json:"entrypoint"`
-	ID         string             `json:"submission_id,omitempty"`
-	Metadata   map[string]string  `json:"metadata,omitempty"`
-	RuntimeEnv map[string]any     `json:"runtime_env,omitempty"`
-	CPUs       float64            `json:"entrypoint_num_cpus,omitempty"`
-	GPUs       float64            `json:"entrypoint_num_gpus,omitempty"`
-	Resources  map[string]float64 `json:"entrypoint_resources,omitempty"`
-}
 
 // Submission is Ray's record of a job. A driver that connected by itself has no ID.
 type Submission struct {
@@ -48,7 +39,7 @@ type Submission struct {
 type Reserve func(bytes int) error
 
 // SubmitOnce gives the job's ID. Unlike Submit, it fails if that is in use.
-func (c Client) SubmitOnce(ctx context.Context, submission *SubmissionRequest) (string, error) {
+func (c Client) SubmitOnce(ctx context.Context, submission *rayspec.Submission) (string, error) {
 	body, err := json.Marshal(submission)
 	if err != nil {
 		return "", err
@@ -57,7 +48,7 @@ func (c Client) SubmitOnce(ctx context.Context, submission *SubmissionRequest) (
 	var id string
 	post := request{method: http.MethodPost, path: jobsPath, body: string(body), timeout: recordsTimeout}
 	err = c.call(ctx, post, fields(jsonstream.Fields{"submission_id": &id}))
-	return cmp.Or(submission.ID, id), unwrapAgentsRefusal(err)
+	return ptr.Deref(submission.ID, id), unwrapAgentsRefusal(err)
 }
 
 // Delete makes Ray forget a job that has ended.

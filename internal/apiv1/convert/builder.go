@@ -41,7 +41,7 @@ type Templates map[string]*computetemplate.Template
 type Inputs struct {
 	// Namespace is the request's, which the message must repeat.
 	Namespace string
-	// Templates has those of TemplateNames that exist.
+	// Templates has those of TemplateNames. One that does not exist is nil or absent.
 	Templates Templates
 	Now       time.Time
 }

@@ -10,12 +10,12 @@ import (
 
 	rayv1 "github.com/heliostat/heliostat/api/v1"
 	"github.com/heliostat/heliostat/internal/apiv1/pb"
+	"github.com/heliostat/heliostat/internal/desired"
 )
 
 const (
-	submitterContainer = "ray-job-submitter"
-	submitterCPU       = "1"
-	submitterMemory    = "1Gi"
+	submitterCPU    = "1"
+	submitterMemory = "1Gi"
 )
 
 // JobObject makes a RayJob, or gives the message's first Fault. A job that selects a cluster has its cluster_spec ignored.
@@ -60,7 +60,7 @@ func JobObject(message *pb.RayJob, inputs Inputs) (*rayv1.RayJob, error) {
 
 func (b *builder) submitter(path *field.Path, message *pb.RayJobSubmitter) *corev1.PodTemplateSpec {
 	container := corev1.Container{
-		Name:      submitterContainer,
+		Name:      desired.SubmitterContainerName,
 		Image:     message.Image,
 		Resources: b.size(path, cmp.Or(message.Cpu, submitterCPU), cmp.Or(message.Memory, submitterMemory)),
 	}

@@ -49,7 +49,7 @@ func (b *builder) metadata(path *field.Path, message identity) metav1.ObjectMeta
 		Namespace: b.Namespace,
 		Labels: map[string]string{
 			ManagedByLabel:     ManagedBy,
-			rayv1.LabelAppName: "kuberay",
+			rayv1.LabelAppName: rayv1.AppName,
 			userLabel:          message.GetUser(),
 		},
 		Annotations: map[string]string{},

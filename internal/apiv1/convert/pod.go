@@ -29,7 +29,7 @@ var (
 		rayv1.LabelIsRayNode, rayv1.LabelNodeType, "ray.io/cluster-dashboard",
 	}
 	hiddenAnnotations = []string{
-		rayspec.AnnotationSentImage, computetemplate.NameKey, "ray.io/health-state", "ray.io/ft-enabled", "openshift.io/scc",
+		rayspec.AnnotationSentImage, computetemplate.NameKey, "ray.io/health-state", rayv1.AnnotationFaultTolerance, "openshift.io/scc",
 		"cni.projectcalico.org/podIP", "cni.projectcalico.org/podIPs", "cni.projectcalico.org/containerID",
 		"k8s.v1.cni.cncf.io/network-status", "k8s.v1.cni.cncf.io/networks-status",
 	}

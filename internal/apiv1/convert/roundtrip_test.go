@@ -13,10 +13,11 @@ import (
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/heliostat/heliostat/internal/apiv1/pb"
 	"github.com/heliostat/heliostat/internal/computetemplate"
-	"github.com/heliostat/heliostat/internal/ray"
+	"github.com/heliostat/heliostat/internal/rayspec"
 )
 
 const seeds = 300
@@ -122,9 +123,9 @@ func TestSubmissionsReachRayWhole(t *testing.T) {
 	})
 }
 
-func submissionIn(t *testing.T, request *ray.SubmissionRequest) *pb.RayJobSubmission {
+func submissionIn(t *testing.T, request *rayspec.Submission) *pb.RayJobSubmission {
 	message := &pb.RayJobSubmission{
-		Entrypoint: request.Entrypoint, SubmissionId: request.ID, Metadata: request.Metadata,
+		Entrypoint: request.Entrypoint, SubmissionId: ptr.Deref(request.ID, ""), Metadata: request.Metadata,
 		EntrypointNumCpus: float32(request.CPUs), EntrypointNumGpus: float32(request.GPUs),
 		EntrypointResources: map[string]string{},
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // SubmissionRequest makes a request to Ray's Jobs API, or gives the message's first Fault.
-func SubmissionRequest(message *pb.RayJobSubmission) (*ray.SubmissionRequest, error) {
+func SubmissionRequest(message *pb.RayJobSubmission) (*rayspec.Submission, error) {
 	b := &builder{}
 	path := field.NewPath("jobsubmission")
 	if message == nil {
@@ -25,9 +25,9 @@ func SubmissionRequest(message *pb.RayJobSubmission) (*ray.SubmissionRequest, er
 
 	b.require(path.Child("entrypoint"), strings.TrimSpace(message.Entrypoint), "write a shell command, as in python train.py")
 	b.submissionID(path.Child("submission_id"), message.SubmissionId)
-	request := &ray.SubmissionRequest{
+	request := &rayspec.Submission{
 		Entrypoint: message.Entrypoint,
-		ID:         message.SubmissionId,
+		ID:         unlessZero(message.SubmissionId),
 		Metadata:   message.Metadata,
 		RuntimeEnv: b.runtimeEnv(path.Child("runtime_env"), message.RuntimeEnv),
 		CPUs:       b.amount(path.Child("entrypoint_num_cpus"), message.EntrypointNumCpus),
