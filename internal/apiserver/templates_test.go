@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
+
+	"github.com/heliostat/heliostat/internal/computetemplate"
 )
 
 // post sends a body through the server, to a Kubernetes that has the compute template "big" and accepts any write.
@@ -60,4 +62,13 @@ func TestTemplateLeavesSidecarsAloneAndSaysSo(t *testing.T) {
 	assert.Contains(t, answer.Header().Get("Warning"), "sizes only the first container")
 
 	assert.Empty(t, post(t, path, strings.Replace(cluster, ", {name: logs}", "", 1)).Header().Values("Warning"))
+}
+
+func TestATemplatesCountOfZeroReplacesTheContainers(t *testing.T) {
+	container := map[string]any{"resources": map[string]any{"limits": map[string]any{"example.com/fpga": "1"}}}
+	group := map[string]any{"template": map[string]any{"spec": map[string]any{"containers": []any{container}}}}
+	template := &computetemplate.Template{ExtendedResources: map[string]uint32{"example.com/fpga": 0}}
+
+	require.NoError(t, applyTemplate(template, group))
+	assert.Equal(t, "0", mappingAt(container, "resources", "limits")["example.com/fpga"])
 }

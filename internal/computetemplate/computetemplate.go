@@ -61,9 +61,7 @@ func (t *Template) Resources() map[string]string {
 		quantities[cmp.Or(t.GPUAccelerator, DefaultAccelerator)] = fmt.Sprint(t.GPU)
 	}
 	for name, count := range t.ExtendedResources {
-		if count > 0 {
-			quantities[name] = fmt.Sprint(count)
-		}
+		quantities[name] = fmt.Sprint(count)
 	}
 	return quantities
 }

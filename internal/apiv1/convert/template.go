@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -120,10 +121,14 @@ func (b *builder) template(path *field.Path, name string) *computetemplate.Templ
 	return template
 }
 
-// resources makes requests that equal the limits.
+// resources makes requests that equal the limits, and leaves out counts of 0.
 func (b *builder) resources(path *field.Path, template *computetemplate.Template) corev1.ResourceRequirements {
+	counted := *template
+	counted.ExtendedResources = maps.Clone(template.ExtendedResources)
+	maps.DeleteFunc(counted.ExtendedResources, func(_ string, count uint32) bool { return count == 0 })
+
 	amounts := corev1.ResourceList{}
-	for name, text := range template.Resources() {
+	for name, text := range counted.Resources() {
 		amounts[corev1.ResourceName(name)] = b.quantity(path, text)
 	}
 	return guaranteed(amounts)
